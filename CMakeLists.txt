@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(stressrig VERSION 0.1.0 LANGUAGES C CXX)
+
+option(STRESSRIG_WORKLOAD "Build stressrig-workload, which needs libtorch" ON)
+option(STRESSRIG_TESTS "Build the tests and benchmarks" OFF)
+option(STRESSRIG_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+# The build folder is laid out like an installation, so that the programs find each other alike.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/stressrig")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/scenarios" "${PROJECT_BINARY_DIR}/share/stressrig/scenarios" SYMBOLIC)
+
+# The programs keep the libraries that they were built with, whatever LD_LIBRARY_PATH says.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_link_options(-Wl,--disable-new-dtags)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(StressrigLibrary)
+include(Dependencies)
+
+add_subdirectory(core)
+add_subdirectory(probe)
+add_subdirectory(workloads)
+add_subdirectory(injectors)
+add_subdirectory(harness)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace stressrig {
+
+/// Owns a file descriptor.
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd() { close(); }
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  void close();
+  int release() { return std::exchange(fd_, -1); }
+
+ private:
+  int fd_ = -1;
+};
+
+/// Both ends are closed on exec.
+struct Pipe {
+  Pipe();
+
+  Fd reader;
+  Fd writer;
+};
+
+void set_nonblocking(int fd);
+
+/// False, with `errno` set, if not all of `data` could be written.
+bool write_all(int fd, std::string_view data);
+
+enum class ReadState : unsigned char { got_data, would_block, ended };
+
+/// Appends what one read gives, at most 64 KiB. An error counts as the end.
+ReadState read_some(int fd, std::string& into);
+
+/// Blocks the signals for the rest of the process, and makes them readable through a descriptor.
+class SignalReader {
+ public:
+  explicit SignalReader(const std::vector<int>& signals);
+
+  int fd() const { return fd_.get(); }
+
+  /// The next pending signal, or 0.
+  int take();
+
+ private:
+  Fd fd_;
+};
+
+}  // namespace stressrig

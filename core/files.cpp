@@ -1,0 +1,118 @@
+#include "core/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <random>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace stressrig {
+namespace {
+
+std::optional<int64_t> leading_number(std::string_view text) {
+  text = trim(text);
+  int64_t value = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
+  return result.ec == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+Fd open_file(const fs::path& path, int flags) {
+  Fd fd(open(path.c_str(), flags | O_CLOEXEC, 0666));
+  if (!fd) throw_errno("cannot open {}", path.string());
+  return fd;
+}
+
+std::optional<std::string> try_read_file_at(int folder, const char* name, size_t max_bytes) {
+  const Fd fd(openat(folder, name, O_RDONLY | O_CLOEXEC));
+  if (!fd) return std::nullopt;
+  std::string content;
+  std::array<char, 16384> buffer;
+  while (content.size() <= max_bytes) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), buffer.data(), buffer.size()));
+    if (count < 0) return std::nullopt;
+    if (count == 0) break;
+    content.append(buffer.data(), static_cast<size_t>(count));
+  }
+  return content;
+}
+
+std::optional<std::string> try_read_file(const fs::path& path, size_t max_bytes) {
+  return try_read_file_at(AT_FDCWD, path.c_str(), max_bytes);
+}
+
+bool try_write_setting(const fs::path& path, std::string_view value) {
+  const Fd fd(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  return fd && write_all(fd.get(), value);
+}
+
+void write_setting(const fs::path& path, std::string_view value) {
+  if (!try_write_setting(path, value)) throw_errno("cannot write {} to {}", value, path.string());
+}
+
+void replace_file(const fs::path& path, std::string_view content) {
+  const fs::path draft = path.string() + ".new";
+  const Fd fd = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!write_all(fd.get(), content) || rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    unlink(draft.c_str());
+    errno = cause;
+    throw_errno("cannot write {}", path.string());
+  }
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
+    entries.push_back(it->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+std::optional<int64_t> number_after(std::string_view text, std::string_view key) {
+  for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+    const std::string_view rest = text.substr(at + key.size());
+    const bool starts_line = at == 0 || text[at - 1] == '\n';
+    if (starts_line && (rest.starts_with(' ') || rest.starts_with('\t'))) {
+      return leading_number(rest);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<int64_t> read_number(const fs::path& path) {
+  return leading_number(try_read_file(path).value_or(""));
+}
+
+fs::path temporary_folder() {
+  std::error_code error;
+  const fs::path folder = fs::temp_directory_path(error);
+  return error ? "/tmp" : fs::absolute(folder);
+}
+
+std::optional<fs::path> find_in_path(const std::string& program) {
+  const char* folders = std::getenv("PATH");
+  for (const std::string& folder : split(folders != nullptr ? folders : "", ':')) {
+    const fs::path path = fs::path(folder) / program;
+    if (path.is_absolute() && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+std::string random_name(size_t length) {
+  constexpr std::string_view kLetters = "0123456789abcdefghijkmnpqrstuvwxyz";
+  std::random_device random;
+  std::string name(length, '0');
+  for (char& letter : name) letter = kLetters[random() % kLetters.size()];
+  return name;
+}
+
+}  // namespace stressrig

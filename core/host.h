@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/named_enum.h"
+#include "core/units.h"
+
+namespace stressrig {
+
+STRESSRIG_NAMED_ENUM(MemoryControl, cgroup_v2, cgroup_v1, userspace)
+
+/// What a host lets this user do. Each entry was found by trying.
+struct HostFeatures {
+  MemoryControl memory_control = MemoryControl::userspace;
+  // Why a feature is missing; nothing where it is there.
+  std::optional<std::string> no_cgroup;
+  std::optional<std::string> no_pidfd_getfd;
+  std::optional<std::string> no_mount_namespace;
+
+  static void fields(auto& self, auto& field) {
+    field("memory_control", self.memory_control);
+    field("no_cgroup", self.no_cgroup);
+    field("no_pidfd_getfd", self.no_pidfd_getfd);
+    field("no_mount_namespace", self.no_mount_namespace);
+  }
+};
+
+/// How a host carries out a fault or a limit.
+struct Mechanism {
+  /// Nothing if it cannot.
+  std::optional<std::string> name;
+  /// Done by stressrig where the kernel would be more faithful.
+  bool emulated = false;
+  /// Why there is no better one, and what to ask the administrator for.
+  std::optional<std::string> why;
+  std::optional<std::string> advice;
+
+  static void fields(auto& self, auto& field) {
+    field("mechanism", self.name);
+    field("emulated", self.emulated);
+    field("why", self.why);
+    field("advice", self.advice);
+  }
+};
+
+inline Mechanism memory_mechanism(const HostFeatures& host) {
+  if (host.memory_control != MemoryControl::userspace) return {name_of(host.memory_control)};
+  return {.name = name_of(host.memory_control),
+          .emulated = true,
+          .why = host.no_cgroup,
+          .advice = "ask for a cgroup that you may write to and that has the memory controller "
+                    "(systemd: Delegate=memory), and start stressrig alone in it"};
+}
+
+/// A rank's processes, counted and limited together.
+class MemoryGroup {
+ public:
+  MemoryGroup() = default;
+  MemoryGroup(const MemoryGroup&) = delete;
+  MemoryGroup& operator=(const MemoryGroup&) = delete;
+  virtual ~MemoryGroup() = default;
+
+  /// A new member calls enter() after fork, before it allocates: charges do not move. Its parent
+  /// calls admit(). The member's descendants belong to the group too.
+  virtual void enter() const = 0;
+  virtual void admit(int pid) = 0;
+
+  /// What the group holds that cannot be reclaimed.
+  virtual Bytes usage() = 0;
+
+  virtual std::optional<Bytes> limit() const = 0;
+  virtual void set_limit(std::optional<Bytes> limit) = 0;
+
+  /// Kills so far. A kill is counted before its victim dies.
+  virtual int64_t oom_kills() const = 0;
+
+  /// Called often. A group that the kernel does not police does that here.
+  virtual void enforce() {}
+};
+
+}  // namespace stressrig

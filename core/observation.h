@@ -1,0 +1,190 @@
+#pragma once
+
+// What a monitor on a node can see of a job. Detectors get these and nothing else, so nothing here
+// may tell whether a fault was injected. docs/record.md describes the stored form; `fields` names
+// the members for core/json.h.
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "core/signals.h"
+#include "core/units.h"
+#include "core/vocabulary.h"
+
+namespace stressrig {
+
+struct ProcessStart {
+  static constexpr std::string_view kType = "start";
+  int pid = 0;
+  Role process = Role::trainer;
+
+  static void fields(auto& self, auto& field) {
+    field("pid", self.pid);
+    field("process", self.process);
+  }
+};
+
+struct ProcessExit {
+  static constexpr std::string_view kType = "exit";
+  int pid = 0;
+  Role process = Role::trainer;
+  ExitStatus status;
+  bool ended_by_harness = false;
+
+  static void fields(auto& self, auto& field) {
+    field("pid", self.pid);
+    field("process", self.process);
+    field("exit_code", self.status.code);
+    field("signal", self.status.signal);
+    field("ended_by_harness", self.ended_by_harness);
+  }
+};
+
+/// Steps and epochs that a rank has finished.
+struct Progress {
+  static constexpr std::string_view kType = "progress";
+  int64_t step = 0;
+  int64_t epoch = 0;
+  Phase phase = Phase::none;
+  std::optional<int64_t> planned_steps;
+
+  friend bool operator==(const Progress&, const Progress&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("step", self.step);
+    field("epoch", self.epoch);
+    field("phase", self.phase);
+    field("planned_steps", self.planned_steps);
+  }
+};
+
+/// What a rank's trainer holds. A sample `at_epoch_end` was taken exactly there, by the trainer.
+struct Sample {
+  static constexpr std::string_view kType = "sample";
+  int64_t step = 0;
+  int64_t epoch = 0;
+  bool at_epoch_end = false;
+  /// Resident memory that is not backed by a file.
+  Bytes memory;
+  Bytes address_space;
+  std::optional<int64_t> open_files;
+  int64_t threads = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("step", self.step);
+    field("epoch", self.epoch);
+    field("at_epoch_end", self.at_epoch_end);
+    field("memory_bytes", self.memory);
+    field("address_space_bytes", self.address_space);
+    field("open_files", self.open_files);
+    field("threads", self.threads);
+  }
+};
+
+/// How far each quantity of a Sample can rise, as the node stands now.
+struct Ceilings {
+  static constexpr std::string_view kType = "ceilings";
+  std::optional<Bytes> memory;
+  std::optional<Bytes> address_space;
+  std::optional<int64_t> open_files;
+  std::optional<int64_t> threads;
+
+  static void fields(auto& self, auto& field) {
+    field("memory_bytes", self.memory);
+    field("address_space_bytes", self.address_space);
+    field("open_files", self.open_files);
+    field("threads", self.threads);
+  }
+};
+
+struct LogLine {
+  static constexpr std::string_view kType = "log";
+  std::string text;
+
+  static void fields(auto& self, auto& field) { field("text", self.text); }
+};
+
+/// A call into the C library that failed in a way that healthy programs do not meet.
+struct FailedCall {
+  static constexpr std::string_view kType = "failed_call";
+  int pid = 0;
+  Role process = Role::trainer;
+  std::string call;
+  /// "EIO".
+  std::string error;
+  std::string path;
+
+  static void fields(auto& self, auto& field) {
+    field("pid", self.pid);
+    field("process", self.process);
+    field("call", self.call);
+    field("errno", self.error);
+    field("path", self.path);
+  }
+};
+
+/// The rank's memory group counted a kill. Like the kernel's counter, this does not say of whom.
+struct OomKill {
+  static constexpr std::string_view kType = "oom_kill";
+  std::optional<Bytes> limit;
+
+  static void fields(auto& self, auto& field) { field("limit_bytes", self.limit); }
+};
+
+/// Something that the job says about itself, such as its device or its framework's version.
+struct JobNote {
+  static constexpr std::string_view kType = "note";
+  std::string key;
+  std::string value;
+
+  static void fields(auto& self, auto& field) {
+    field("key", self.key);
+    field("value", self.value);
+  }
+};
+
+inline constexpr const char* kDroppedLogLines = "log lines";
+
+/// Observations are missing here, because they came faster than they could be kept.
+struct Dropped {
+  static constexpr std::string_view kType = "dropped";
+  std::string what;
+  int64_t count = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("what", self.what);
+    field("count", self.count);
+  }
+};
+
+/// Time has passed, and the node is still being watched.
+struct Tick {
+  static constexpr std::string_view kType = "tick";
+
+  static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine,
+                           FailedCall, OomKill, JobNote, Dropped, Tick>;
+
+struct Observation {
+  static constexpr std::string_view kType = "observation";
+  /// The place in the run's one stream, from 0.
+  int64_t seq = 0;
+  /// Since the job was launched.
+  Duration time{};
+  std::string node;
+  std::optional<int> rank;
+  Event event;
+
+  static void fields(auto& self, auto& field) {
+    field("seq", self.seq);
+    field("time_s", self.time);
+    field("node", self.node);
+    field("rank", self.rank);
+    field.flatten("type", self.event);
+  }
+};
+
+}  // namespace stressrig

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/fd.h"
+#include "core/units.h"
+
+namespace stressrig {
+
+/// The fields of /proc/PID/stat that stressrig uses.
+struct ProcessStat {
+  char state = '?';
+  pid_t parent = 0;
+  int64_t threads = 0;
+  /// Dead, on its way out, or about to receive SIGKILL.
+  bool dying = false;
+  /// Of a zombie. Reads 0 where the kernel withholds it.
+  int wait_status = 0;
+
+  /// A zombie whose other threads have gone too, so that its descriptors are closed.
+  bool ended() const { return state == 'Z' && threads <= 1; }
+};
+
+std::optional<ProcessStat> parse_process_stat(std::string_view text);
+
+struct ProcessMemory {
+  Bytes address_space;
+  Bytes resident;
+  /// Resident and not backed by a file. Pages shared since a fork count in every process.
+  Bytes anonymous;
+};
+
+/// One particular process. It holds the process's folder in /proc open, so it never comes to mean
+/// another process that reuses the id. Queries give nothing once the process has been reaped.
+class Process {
+ public:
+  static std::optional<Process> find(pid_t pid);
+
+  pid_t pid() const { return pid_; }
+
+  /// A file of the process's folder in /proc.
+  std::optional<std::string> read(const char* name) const;
+  std::optional<ProcessStat> stat() const;
+  std::optional<ProcessMemory> memory() const;
+  std::vector<int> descriptors() const;
+  std::optional<int64_t> descriptor_count() const;
+
+  bool dying() const;
+  bool descends_from(pid_t ancestor) const;
+
+  /// False, with `errno` set, if the signal could not be sent.
+  bool send_signal(int signal) const;
+
+  /// A duplicate of one of the process's descriptors. Empty, with `errno` set, on failure.
+  Fd borrow_descriptor(int fd) const;
+
+ private:
+  Process(pid_t pid, Fd folder) : pid_(pid), folder_(std::move(folder)) {}
+
+  pid_t pid_;
+  Fd folder_;
+};
+
+/// All processes below `ancestor`, parents before their children.
+std::vector<pid_t> descendants_of(pid_t ancestor);
+
+}  // namespace stressrig

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stressrig {
+
+std::string_view trim(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// "a", "a or b", "a, b or c".
+std::string join_or(std::vector<std::string> parts);
+
+/// ASCII case folding: other bytes are kept.
+std::string lower(std::string_view text);
+std::string upper(std::string_view text);
+
+/// The candidate that `word` is most likely a misspelling of, if any is close.
+std::optional<std::string> nearest(std::string_view word,
+                                   const std::vector<std::string>& candidates);
+
+/// "did you mean 'x'?" where a candidate is close, and otherwise the list of candidates.
+std::string suggest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// Valid UTF-8: each byte that belongs to no character becomes U+FFFD.
+std::string valid_utf8(std::string_view text);
+
+/// Text that cannot steer a terminal, cut to about `max_bytes` with "..." where it was longer.
+std::string printable(std::string_view text, size_t max_bytes = std::string::npos);
+
+}  // namespace stressrig

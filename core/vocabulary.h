@@ -1,0 +1,35 @@
+#pragma once
+
+// These words appear in users' scenarios and stored runs: add to them, but never rename one.
+
+#include "core/named_enum.h"
+
+namespace stressrig {
+
+/// The version of the files in a run's folder.
+inline constexpr int kRecordFormat = 1;
+
+/// What became of the job.
+STRESSRIG_NAMED_ENUM(Outcome, completed, recovered, failed, hung)
+
+/// What became of the test.
+STRESSRIG_NAMED_ENUM(Verdict, pass, fail, inconclusive, skipped)
+
+/// A class of error message.
+STRESSRIG_NAMED_ENUM(Symptom, peer_disconnected, broken_pipe, collective_timeout, io_error,
+                     out_of_memory, device_out_of_memory, worker_died, bad_data, no_space,
+                     too_many_files, file_unavailable)
+
+STRESSRIG_NAMED_ENUM(Cause, host_oom, device_oom, memory_leak, fd_exhaustion, shm_exhaustion,
+                     pid_exhaustion, process_killed, process_crash, hangup, preemption, hang,
+                     collective_mismatch, straggler, network, node_lost, ipc_broken, rendezvous,
+                     storage_error, disk_full, data_corruption, checkpoint_corruption, numeric,
+                     silent_corruption, device_error, gpu_hardware, app_error, undetermined)
+
+/// What a process does for its rank. In the order of the constants in probe/stressrig_probe.h.
+STRESSRIG_NAMED_ENUM(Role, trainer, loader_worker, loader_manager)
+
+/// The part of a step that a rank is in. In the order of the constants in probe/stressrig_probe.h.
+STRESSRIG_NAMED_ENUM(Phase, none, data, forward, backward, optimizer)
+
+}  // namespace stressrig

@@ -1,0 +1,71 @@
+#include "harness/agent/rank_limits.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "harness/host/private_shm.h"
+
+namespace stressrig {
+
+RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory, const HostFeatures& host, Reporter& reporter)
+    : rank_(rank), memory_(memory), host_(&host), reporter_(&reporter) {
+  for (const Limit& limit : all) {
+    if (std::ranges::find(limit.ranks, rank) == limit.ranks.end()) continue;
+    limits_.push_back(limit);
+    if (limit.resource == Resource::memory && !limit.headroom) set(limit.resource, limit.amount, 0);
+  }
+}
+
+void RankLimits::before_exec() const {
+  // Backwards, so that the mount comes before the limits that would hinder making it.
+  for (auto limit = limits_.rbegin(); limit != limits_.rend(); ++limit) {
+    if (limit->resource != Resource::memory && !limit->headroom) set(limit->resource, limit->amount, 0);
+  }
+}
+
+void RankLimits::after_launch() const {
+  for (const Limit& limit : limits_) {
+    if (!limit.headroom) record(limit.resource, limit.amount);
+  }
+}
+
+void RankLimits::after_first_step(const Process& trainer) const {
+  for (const Limit& limit : limits_) {
+    if (!limit.headroom) continue;
+    const int64_t value = usage(limit.resource, trainer) + limit.amount;
+    set(limit.resource, value, trainer.pid());
+    record(limit.resource, value);
+  }
+}
+
+int64_t RankLimits::usage(Resource resource, const Process& trainer) const {
+  if (resource == Resource::memory) return memory_->usage().count;
+  if (resource == Resource::open_files) return trainer.descriptor_count().value_or(0);
+  return trainer.memory().value_or(ProcessMemory{}).address_space.count;
+}
+
+void RankLimits::set(Resource resource, int64_t value, pid_t pid) const {
+  if (resource == Resource::memory) {
+    memory_->set_limit(Bytes{value});
+  } else if (resource == Resource::shm) {
+    enter_private_shm(Bytes{value});
+  } else {
+    const auto kind = resource == Resource::open_files ? RLIMIT_NOFILE : RLIMIT_AS;
+    rlimit limit{};
+    prlimit(pid, kind, nullptr, &limit);
+    limit.rlim_cur = static_cast<rlim_t>(value);
+    if (limit.rlim_cur > limit.rlim_max) {
+      throw Error("cannot limit {} to {}: this host allows at most {}", name_of(resource), value, limit.rlim_max);
+    }
+    if (prlimit(pid, kind, &limit, nullptr) != 0) throw_errno("cannot limit {} to {}", name_of(resource), value);
+  }
+}
+
+void RankLimits::record(Resource resource, int64_t value) const {
+  const Mechanism mechanism = limit_mechanism(resource, *host_);
+  reporter_->record({LimitRecord{resource, rank_, reporter_->since_launch(), value, mechanism.name.value_or(""), mechanism.emulated}});
+}
+
+}  // namespace stressrig

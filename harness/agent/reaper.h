@@ -1,0 +1,24 @@
+#pragma once
+
+// The agent and its keeper are both subreapers, so no process of the job can leave their care: not
+// by setsid, and not by outliving its parent.
+
+#include <sys/types.h>
+
+#include <functional>
+
+#include "core/signals.h"
+
+namespace stressrig {
+
+using OnReaped = std::function<void(pid_t, const ExitStatus&)>;
+
+void become_subreaper();
+
+/// Reaps the children that have ended. False if there are no children left.
+bool reap(const OnReaped& on_reaped);
+
+/// Stops, kills and reaps everything below this process.
+void end_descendants(const OnReaped& on_reaped);
+
+}  // namespace stressrig

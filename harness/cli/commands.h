@@ -1,0 +1,45 @@
+#pragma once
+
+// What each command does. main.cpp maps the words and flags onto these.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stressrig {
+
+// Exit codes, beside 128+N for a stop by signal N.
+inline constexpr int kExitPass = 0;
+inline constexpr int kExitFail = 1;
+inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitInconclusive = 3;
+
+/// Which scenarios, and with what changed.
+struct Selection {
+  std::vector<std::string> scenarios;
+  std::vector<std::string> settings;
+  std::optional<std::string> seed;
+  std::optional<std::string> device;
+  std::vector<std::string> tags;
+  std::optional<std::string> shard;
+};
+
+/// How to run and where to keep the record.
+struct RunFlags {
+  std::string out = "results/runs";
+  std::optional<std::string> work_dir;
+  int repeat = 1;
+  bool allow_skips = false;
+  bool no_emulation = false;
+  bool json = false;
+};
+
+// Each returns the exit code, or throws InputError before it has run anything.
+int run_command(const Selection& selection, const RunFlags& flags);
+int replay_command(const std::string& run, const RunFlags& flags);
+int lint_command(const Selection& selection, bool json);
+int list_command(const std::string& topic, bool json);
+int schema_command();
+int doctor_command(bool json);
+
+}  // namespace stressrig

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "harness/detect/detector.h"
+
+namespace stressrig {
+
+/// Runs all detectors over one stream of observations, live or stored.
+class Analysis {
+ public:
+  void observe(const Observation& observation);
+
+  const JobView& view() const { return view_; }
+  const std::vector<Finding>& findings() const { return findings_; }
+  const std::vector<Finding>& notices() const { return notices_; }
+
+ private:
+  JobView view_;
+  std::map<int, std::vector<DetectorKind>> detectors_;
+  std::vector<Finding> findings_;
+  std::vector<Finding> notices_;
+};
+
+}  // namespace stressrig

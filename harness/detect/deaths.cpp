@@ -1,0 +1,80 @@
+// Detectors of how a process died. Between them they explain every death by a signal.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "harness/detect/detector.h"
+#include "harness/detect/symptoms.h"
+
+namespace stressrig {
+namespace {
+
+/// Signals that a program brings on itself.
+bool is_crash(Signal signal) {
+  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+  return std::ranges::find(kCrashes, signal.number) != kCrashes.end();
+}
+
+void detect_oom_kill(const Moment& moment) {
+  const Ending* ending = moment.failure();
+  if (ending == nullptr || !ending->oom) return;
+  const auto& limit = ending->oom->limit;
+  moment.explain_exit(Cause::host_oom, fmt::format(" as its memory group counted an OOM kill{}", limit ? ", at a limit of " + rounded_text(*limit) : ""));
+}
+
+void detect_signal(const Moment& moment) {
+  const Ending* ending = moment.failure();
+  if (ending == nullptr || ending->oom) return;
+  const auto& signal = ending->exit.status.signal;
+  if (!signal || is_crash(*signal)) return;
+  if (signal->number == SIGHUP) {
+    moment.explain_exit(Cause::hangup, "");
+  } else if (signal->number == SIGPIPE) {
+    moment.explain_exit(Cause::ipc_broken, "");
+  } else {
+    moment.explain_exit(Cause::process_killed, signal->number == SIGKILL ? ", and no OOM kill was seen" : "");
+  }
+}
+
+void detect_crash(const Moment& moment) {
+  const Ending* ending = moment.failure();
+  // An abort after a known error is an uncaught exception, which that error explains.
+  if (ending == nullptr || moment.fatal_error() != nullptr) return;
+  const ExitStatus& status = ending->exit.status;
+  if (status.signal && is_crash(*status.signal)) {
+    moment.explain_exit(Cause::process_crash, "");
+  } else if (status.code && ending->exit.process == Role::trainer) {
+    const std::string& line = moment.rank().last_line;
+    moment.explain_exit(Cause::app_error, line.empty() ? " and printed nothing" : " after printing " + quote(line));
+  }
+}
+
+void detect_broken_loader(const Moment& moment) {
+  const Sighting* error = moment.fatal_error();
+  if (error != nullptr && !cause_behind(error->symptom) && !blames_a_peer(error->symptom)) {
+    moment.explain_exit(Cause::ipc_broken, " after its rank printed " + quote(error->line));
+  }
+}
+
+}  // namespace
+
+DetectorKind oom_detector() {
+  return {"oom", "A SIGKILL that the rank's memory group counted as an OOM kill.", {Cause::host_oom}, detect_oom_kill};
+}
+
+DetectorKind signal_detector() {
+  return {"signal", "Death by any other signal from outside.", {Cause::process_killed, Cause::hangup, Cause::ipc_broken}, detect_signal};
+}
+
+DetectorKind crash_detector() {
+  return {"crash", "A segmentation fault or the like, or an exit on an error of no known kind.", {Cause::process_crash, Cause::app_error}, detect_crash};
+}
+
+DetectorKind loader_detector() {
+  return {"loader", "A trainer that fails on a broken or dead connection to its loader.", {Cause::ipc_broken}, detect_broken_loader};
+}
+
+}  // namespace stressrig

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/vocabulary.h"
+
+namespace stressrig {
+
+/// The class of error that a line of a job's output reports, if any. Wording drifts between
+/// versions and between runs, so everything else compares these classes and never the text.
+std::optional<Symptom> classify_line(std::string_view line);
+
+/// The cause that a symptom all but proves. Nothing if it shows only that another process failed.
+std::optional<Cause> cause_behind(Symptom symptom);
+
+/// It says that another rank failed.
+bool blames_a_peer(Symptom symptom);
+
+}  // namespace stressrig

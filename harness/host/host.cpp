@@ -1,0 +1,53 @@
+#include "harness/host/host.h"
+
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/process.h"
+#include "core/spawn.h"
+#include "harness/host/cgroup.h"
+#include "harness/host/enforcer.h"
+#include "harness/host/owned_folder.h"
+#include "harness/host/private_shm.h"
+
+namespace stressrig {
+namespace {
+
+/// On a child, because the right depends on how the two processes are related.
+void try_borrowing_a_descriptor() {
+  const Pipe lifeline;
+  const int waited_on = lifeline.reader.get();
+  const Child child(fork_into([&] { std::string none; return static_cast<int>(read_some(waited_on, none)); }, {waited_on}));
+  const auto process = Process::find(child.pid());
+  if (!process || !process->borrow_descriptor(waited_on)) throw_errno("pidfd_getfd fails");
+}
+
+}  // namespace
+
+Host::Host() {
+  try {
+    cgroup_home_ = prepare_cgroup_home();
+    features_.memory_control = cgroup_home_->v2 ? MemoryControl::cgroup_v2 : MemoryControl::cgroup_v1;
+  } catch (const std::exception& error) {
+    features_.no_cgroup = error.what();
+  }
+  features_.no_pidfd_getfd = try_in_child(try_borrowing_a_descriptor);
+  features_.no_mount_namespace = try_in_child([] { enter_private_shm(kMiB); });
+}
+
+std::unique_ptr<MemoryGroup> Host::make_memory_group() const {
+  return cgroup_home_ ? make_cgroup(*cgroup_home_) : make_enforcer();
+}
+
+fs::path shared_memory_folder() {
+  return access("/dev/shm", W_OK) == 0 ? "/dev/shm" : temporary_folder();
+}
+
+void remove_leftovers(const fs::path& work_parent) {
+  restore_cgroup_home();
+  OwnedFolder::remove_stale(shared_memory_folder());
+  OwnedFolder::remove_stale(temporary_folder());
+  if (work_parent != temporary_folder()) OwnedFolder::remove_stale(work_parent);
+}
+
+}  // namespace stressrig

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/host.h"
+#include "harness/host/own_cgroup.h"
+
+namespace stressrig {
+
+/// This machine, as the agent may use it.
+class Host {
+ public:
+  /// Tries each feature. Call remove_leftovers when done.
+  Host();
+
+  const HostFeatures& features() const { return features_; }
+
+  /// The most faithful kind that the host allows.
+  std::unique_ptr<MemoryGroup> make_memory_group() const;
+
+ private:
+  HostFeatures features_;
+  std::optional<CgroupPath> cgroup_home_;
+};
+
+/// Where pages shared with the job go: memory if possible, so that writing to one never waits.
+fs::path shared_memory_folder();
+
+/// Removes the folders and cgroups of runs that are over, however they ended.
+void remove_leftovers(const fs::path& work_parent);
+
+
+}  // namespace stressrig

@@ -1,0 +1,19 @@
+#pragma once
+
+// Where the other parts of stressrig are. They are found from this program's own place, so an
+// installation can be moved.
+
+#include "core/files.h"
+
+namespace stressrig {
+
+std::string_view version();
+
+fs::path own_program();
+fs::path probe_library();
+fs::path installed_scenarios();
+
+/// $STRESSRIG_WORKLOAD, or the one beside this program, or the first in PATH. Throws if none.
+fs::path workload_program();
+
+}  // namespace stressrig

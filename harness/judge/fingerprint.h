@@ -1,0 +1,18 @@
+#pragma once
+
+// Stored runs are compared by these, so neither may change for a run that format 1 can describe.
+
+#include <string>
+
+#include "harness/record/result.h"
+
+namespace stressrig {
+
+/// How a run failed: its outcome, the planned faults and whether they fired, the cause, the
+/// culprit, and the culprit's exit and first symptom. Survivors race with each other, so they are
+/// left out, as are mechanisms, node names, times and wording.
+std::string fingerprint_text(const RunResult& result);
+
+std::string fingerprint_of(const std::string& text);
+
+}  // namespace stressrig

@@ -1,0 +1,1 @@
+stressrig_library(launch SOURCES agent_session.cpp LINKS stressrig_host stressrig_protocol)

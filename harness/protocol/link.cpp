@@ -1,0 +1,69 @@
+#include "harness/protocol/link.h"
+
+#include "core/json.h"
+
+namespace stressrig {
+namespace {
+
+struct Envelope {
+  Message message;
+
+  static void fields(auto& self, auto& field) { field.flatten("message", self.message); }
+};
+
+/// Finished goes with the observations, because it must come after the last of them.
+Lane lane_of(const Message& message) {
+  const bool bulk = std::holds_alternative<Observation>(message) || std::holds_alternative<Finished>(message);
+  return bulk ? Lane::bulk : Lane::control;
+}
+
+}  // namespace
+
+Link::Link(Fd input, Fd output, int node)
+    : input_(std::move(input)), output_(std::move(output)), reader_(node), writer_(node) {
+  set_nonblocking(input_.get());
+  set_nonblocking(output_.get());
+}
+
+void Link::send(const Message& message) {
+  if (output_) writer_.queue(lane_of(message), json_text(encode(Envelope{message})));
+}
+
+void Link::flush() {
+  if (output_ && !writer_.flush(output_.get())) output_.close();
+}
+
+std::vector<Message> Link::exchange() {
+  flush();
+  std::string bytes;
+  if (input_ && read_some(input_.get(), bytes) == ReadState::ended) input_.close();
+  if (!bytes.empty()) heard_at_ = monotonic_now();
+  std::vector<Message> messages;
+  for (const std::string& text : reader_.feed(bytes)) {
+    try {
+      messages.push_back(parse_json<Envelope>(text).message);
+    } catch (const InputError& error) {
+      throw Error("a message between controller and agent is damaged: {}", error.what());
+    }
+  }
+  return messages;
+}
+
+void Link::drain(Duration patience) {
+  const Duration deadline = monotonic_now() + patience;
+  for (flush(); output_ && backlog_bytes() > 0 && monotonic_now() < deadline; flush()) {
+    wait_for_any({{.fd = output_.get(), .events = POLLOUT}}, deadline - monotonic_now());
+  }
+}
+
+void Link::add_waits(std::vector<pollfd>& waits) const {
+  waits.push_back({.fd = input_.get(), .events = POLLIN});
+  if (backlog_bytes() > 0) waits.push_back({.fd = output_.get(), .events = POLLOUT});
+}
+
+void wait_for_any(std::vector<pollfd> waits, Duration longest) {
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(longest).count();
+  poll(waits.data(), waits.size(), static_cast<int>(std::max<int64_t>(milliseconds, 0)));
+}
+
+}  // namespace stressrig

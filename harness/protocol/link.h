@@ -1,0 +1,52 @@
+#pragma once
+
+#include <poll.h>
+
+#include <vector>
+
+#include "core/fd.h"
+#include "harness/protocol/frames.h"
+#include "harness/protocol/messages.h"
+
+namespace stressrig {
+
+/// One end of the conversation between the controller and an agent. Only `drain` ever blocks.
+class Link {
+ public:
+  Link(Fd input, Fd output, int node = 0);
+
+  void send(const Message& message);
+
+  /// Writes what it can, and returns the messages that have arrived.
+  std::vector<Message> exchange();
+
+  /// Waits until all is written, the other end has gone, or `patience` is over.
+  void drain(Duration patience);
+
+  /// Adds what to wait for before the next exchange.
+  void add_waits(std::vector<pollfd>& waits) const;
+
+  /// Nothing more will be sent or read.
+  void hang_up() {
+    output_.close();
+    input_.close();
+  }
+
+  bool closed() const { return !input_; }
+  bool silent() const { return monotonic_now() - heard_at_ > kLongestSilence; }
+  size_t backlog_bytes() const { return writer_.backlog_bytes(); }
+
+ private:
+  void flush();
+
+  Fd input_;
+  Fd output_;
+  FrameReader reader_;
+  FrameWriter writer_;
+  Duration heard_at_ = monotonic_now();
+};
+
+/// Waits until one of `waits` is ready, or for `longest`.
+void wait_for_any(std::vector<pollfd> waits, Duration longest);
+
+}  // namespace stressrig

@@ -1,0 +1,109 @@
+#pragma once
+
+// One conversation: Survey and its HostReport; then Launch, a stream of observations and fault
+// entries, perhaps Stop, and Finished. The controller may hang up at any point.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/host.h"
+#include "core/observation.h"
+#include "injectors/fault_record.h"
+#include "injectors/limits.h"
+#include "injectors/planned_fault.h"
+
+namespace stressrig {
+
+inline constexpr Duration kHeartbeatEvery = std::chrono::seconds(1);
+/// Either side gives the other up after this much silence.
+inline constexpr Duration kLongestSilence = std::chrono::seconds(15);
+
+/// Loading a CUDA build of libtorch from a cold network disk can take a minute.
+inline constexpr Duration kLongestSurvey = std::chrono::seconds(240);
+
+struct Survey {
+  static constexpr std::string_view kType = "survey";
+  /// Also start the workload to ask about its libraries and GPUs, which takes a moment.
+  bool ask_workload = false;
+
+  static void fields(auto& self, auto& field) { field("ask_workload", self.ask_workload); }
+};
+
+struct HostReport {
+  static constexpr std::string_view kType = "host";
+  std::string node;
+  std::string stressrig;
+  std::string kernel;
+  std::string architecture;
+  int cpus = 0;
+  std::optional<std::string> gpu_driver;
+  Bytes available_memory;
+  /// Free where the work folder goes.
+  Bytes available_disk;
+  HostFeatures features;
+  /// Why the built-in workload cannot run here, if it cannot.
+  std::optional<std::string> no_workload;
+  /// What the workload said of itself: `torch`, `cuda`, `nccl`, `gpus`.
+  std::map<std::string, std::string> workload;
+
+  static void fields(auto& self, auto& field) {
+    field("node", self.node);
+    field("stressrig", self.stressrig);
+    field("kernel", self.kernel);
+    field("architecture", self.architecture);
+    field("cpus", self.cpus);
+    field("gpu_driver", self.gpu_driver);
+    field("available_memory_bytes", self.available_memory);
+    field("available_disk_bytes", self.available_disk);
+    field("features", self.features);
+    field("no_workload", self.no_workload);
+    field("workload", self.workload);
+  }
+};
+
+/// A node's part of the plan. It holds neither the scenario's name nor its expectations.
+struct Launch {
+  static constexpr std::string_view kType = "launch";
+  int ranks = 1;
+  int64_t seed = 0;
+  std::vector<std::string> workload_arguments;
+  std::vector<Limit> limits;
+  std::vector<PlannedFault> faults;
+
+  static void fields(auto& self, auto& field) {
+    field("ranks", self.ranks);
+    field("seed", self.seed);
+    field("workload_arguments", self.workload_arguments);
+    field("limits", self.limits);
+    field("faults", self.faults);
+  }
+};
+
+/// End the job, and report how each process ended.
+struct Stop {
+  static constexpr std::string_view kType = "stop";
+
+  static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+struct Heartbeat {
+  static constexpr std::string_view kType = "heartbeat";
+
+  static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+/// The agent's last message. No process of the job is left.
+struct Finished {
+  static constexpr std::string_view kType = "finished";
+  /// Set if the agent had to end the run.
+  std::optional<std::string> error;
+
+  static void fields(auto& self, auto& field) { field("error", self.error); }
+};
+
+using Message = std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry, Finished>;
+
+}  // namespace stressrig

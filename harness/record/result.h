@@ -1,0 +1,144 @@
+#pragma once
+
+// result.json. Users' scripts read these keys: add to them, but never rename one.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/detect/diagnosis.h"
+#include "injectors/fault_record.h"
+
+namespace stressrig {
+
+/// One planned fault on one rank.
+struct FaultResult {
+  std::string kind;
+  int rank = 0;
+  Role process = Role::trainer;
+  /// As Trigger::describe puts it.
+  std::string trigger;
+  bool fired = false;
+  // These stay empty if it was never injected.
+  std::optional<int64_t> step;
+  std::optional<Duration> onset;
+  std::optional<std::string> mechanism;
+  bool emulated = false;
+  std::optional<std::string> evidence;
+
+  static void fields(auto& self, auto& field) {
+    field("kind", self.kind);
+    field("rank", self.rank);
+    field("process", self.process);
+    field("trigger", self.trigger);
+    field("fired", self.fired);
+    field("step", self.step);
+    field("time_s", self.onset);
+    field("mechanism", self.mechanism);
+    field("emulated", self.emulated);
+    field("evidence", self.evidence);
+  }
+};
+
+/// How a rank's trainer ended, and what the rank printed.
+struct RankResult {
+  int rank = 0;
+  std::string node;
+  int64_t steps = 0;
+  int64_t epochs = 0;
+  ExitStatus status;
+  bool ended_by_harness = false;
+  std::vector<Symptom> symptoms;
+
+  static void fields(auto& self, auto& field) {
+    field("rank", self.rank);
+    field("node", self.node);
+    field("steps", self.steps);
+    field("epochs", self.epochs);
+    field("exit_code", self.status.code);
+    field("signal", self.status.signal);
+    field("ended_by_harness", self.ended_by_harness);
+    field("symptoms", self.symptoms);
+  }
+};
+
+struct Attempt {
+  std::optional<Outcome> outcome;
+  /// Of the furthest rank.
+  int64_t steps = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("outcome", self.outcome);
+    field("steps", self.steps);
+  }
+};
+
+struct Check {
+  std::string expect;
+  std::string wanted;
+  std::string actual;
+  bool ok = false;
+
+  static void fields(auto& self, auto& field) {
+    field("expect", self.expect);
+    field("wanted", self.wanted);
+    field("actual", self.actual);
+    field("ok", self.ok);
+  }
+};
+
+struct RunResult {
+  int format = kRecordFormat;
+  std::string scenario;
+  std::map<std::string, std::string> variant;
+  int64_t seed = 0;
+  std::optional<std::string> dir;
+  Verdict verdict = Verdict::inconclusive;
+  /// Why it is no pass.
+  std::optional<std::string> reason;
+  /// Nothing if the job was not run to an end.
+  std::optional<Outcome> outcome;
+  std::optional<std::string> device;
+  std::optional<std::string> backend;
+  Duration duration{};
+  std::vector<LimitRecord> limits;
+  std::vector<FaultResult> faults;
+  std::vector<RankResult> ranks;
+  std::vector<Finding> findings;
+  std::vector<Finding> notices;
+  std::optional<Diagnosis> diagnosis;
+  std::vector<Attempt> attempts;
+  std::vector<Check> checks;
+  std::optional<std::string> fingerprint;
+  /// What the fingerprint is a hash of.
+  std::optional<std::string> fingerprint_text;
+
+  static void fields(auto& self, auto& field) {
+    field("format", self.format);
+    field("scenario", self.scenario);
+    field("variant", self.variant);
+    field("seed", self.seed);
+    field("dir", self.dir);
+    field("verdict", self.verdict);
+    field("reason", self.reason);
+    field("outcome", self.outcome);
+    field("device", self.device);
+    field("backend", self.backend);
+    field("duration_s", self.duration);
+    field("limits", self.limits);
+    field("faults", self.faults);
+    field("ranks", self.ranks);
+    field("findings", self.findings);
+    field("notices", self.notices);
+    field("diagnosis", self.diagnosis);
+    field("attempts", self.attempts);
+    std::optional<bool> no_recovery;  // null: nothing restarts a job
+    field("recovery", no_recovery);
+    field("checks", self.checks);
+    field("fingerprint", self.fingerprint);
+    field("fingerprint_text", self.fingerprint_text);
+  }
+};
+
+}  // namespace stressrig

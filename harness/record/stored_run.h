@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/files.h"
+#include "core/observation.h"
+
+namespace stressrig {
+
+/// A run's folder, finished or not.
+class StoredRun {
+ public:
+  /// Takes the folder or a file in it. Throws InputError if that is no run, or of a newer format.
+  explicit StoredRun(const fs::path& path);
+
+  const fs::path& dir() const { return dir_; }
+  fs::path plan_file() const;
+
+  /// The part of result.json that every release can read, whatever words later ones add.
+  struct Summary {
+    int format = 0;
+    std::map<std::string, std::string> variant;
+    std::optional<std::string> fingerprint;
+    std::optional<std::string> fingerprint_text;
+
+    static void fields(auto& self, auto& field) {
+      field("format", self.format);
+      field("variant", self.variant);
+      field("fingerprint", self.fingerprint);
+      field("fingerprint_text", self.fingerprint_text);
+    }
+  };
+  const Summary& summary() const { return summary_; }
+
+  /// Skips a torn last line, and observations in a later release's vocabulary.
+  void read_observations(const std::function<void(const Observation&)>& take) const;
+
+ private:
+  fs::path dir_;
+  Summary summary_;
+};
+
+}  // namespace stressrig

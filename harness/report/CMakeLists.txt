@@ -1,0 +1,1 @@
+stressrig_library(report SOURCES live_view.cpp summary.cpp terminal.cpp timeline.cpp LINKS stressrig_record)

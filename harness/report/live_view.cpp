@@ -1,0 +1,71 @@
+#include "harness/report/live_view.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMostLines = 16;
+constexpr size_t kBarWidth = 20;
+
+std::string state_of(const RankView& rank) {
+  const Progress& progress = rank.progress;
+  const Ending* ending = rank.trainer_ending();
+  if (!progress.planned_steps && progress.step == 0 && ending == nullptr) return "starting";
+  std::string text = fmt::format("step {}", progress.step);
+  if (progress.planned_steps) text += fmt::format("/{}", *progress.planned_steps);
+  if (ending == nullptr) return text + fmt::format(", in epoch {}", progress.epoch + 1);
+  return text + ", " + (ending->exit.ended_by_harness ? "ended by stressrig" : ending->exit.status.describe());
+}
+
+std::string bar_of(const Progress& progress) {
+  const double done = progress.planned_steps ? static_cast<double>(progress.step) / static_cast<double>(*progress.planned_steps) : 0;
+  const auto filled = static_cast<size_t>(std::clamp(done, 0.0, 1.0) * kBarWidth);
+  return "[" + std::string(filled, '#') + std::string(kBarWidth - filled, '.') + "]";
+}
+
+}  // namespace
+
+void LiveView::update(const JobView& view, Duration time) {
+  if (terminal_->live()) {
+    if (time < next_update_) return;
+    next_update_ = time + 50ms;
+    redraw(view);
+  } else {
+    print_changes(view, time);
+  }
+}
+
+void LiveView::redraw(const JobView& view) {
+  std::string text = lines_drawn_ > 0 ? fmt::format("\r\x1b[{}A", lines_drawn_) : "";
+  lines_drawn_ = 0;
+  for (const auto& [number, rank] : view.ranks()) {
+    const bool is_overflow = ++lines_drawn_ > kMostLines;
+    const std::string line = is_overflow ? fmt::format("  and {} more ranks", view.ranks().size() - kMostLines) : fmt::format("  rank {:<2} {} {}", number, bar_of(rank.progress), state_of(rank));
+    // A line that wrapped would throw off the count.
+    text += line.substr(0, terminal_->width() - 1) + "\x1b[K\n";
+    if (is_overflow) break;
+  }
+  terminal_->write(text);
+}
+
+void LiveView::print_changes(const JobView& view, Duration time) {
+  // Exits show at once; steps at growing intervals, so that a long job does not flood a CI log.
+  const bool due = time >= std::max<Duration>(next_update_, 1s);
+  if (due) next_update_ = time + std::clamp<Duration>(time / 2, 1s, 60s);
+  for (const auto& [number, rank] : view.ranks()) {
+    if (!due && rank.trainer_ending() == nullptr) continue;
+    const std::string state = state_of(rank);
+    if (std::exchange(printed_[number], state) != state) terminal_->write(fmt::format("  rank {}: {}\n", number, state));
+  }
+}
+
+void LiveView::erase() {
+  if (lines_drawn_ > 0) terminal_->write(fmt::format("\r\x1b[{}A\x1b[J", std::exchange(lines_drawn_, 0)));
+}
+
+}  // namespace stressrig

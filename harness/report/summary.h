@@ -1,0 +1,25 @@
+#pragma once
+
+// What a person reads after a run. Text from scenarios and jobs cannot steer the terminal.
+
+#include <string>
+#include <vector>
+
+#include "harness/record/result.h"
+#include "harness/report/terminal.h"
+
+namespace stressrig {
+
+/// "epoch_leak", or "epoch_leak [faults.0.amount=8MiB]".
+std::string title_of(const std::string& scenario, const std::map<std::string, std::string>& variant);
+
+/// The timeline, the cause with its evidence, the verdict and the run's folder.
+std::string run_summary(const RunResult& result, const JobView& view, const Terminal& terminal);
+
+/// For a repeat that has nothing new to tell.
+std::string run_line(const RunResult& result, const Terminal& terminal);
+
+/// A row for each scenario, and the count of each verdict.
+std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal);
+
+}  // namespace stressrig

@@ -1,0 +1,1 @@
+stressrig_library(run SOURCES controller.cpp preflight.cpp LINKS stressrig_judge stressrig_launch)

@@ -1,0 +1,121 @@
+#include "harness/run/controller.h"
+
+#include "core/error.h"
+#include "harness/launch/agent_session.h"
+#include "harness/record/run_writer.h"
+#include "harness/run/preflight.h"
+
+namespace stressrig {
+namespace {
+
+constexpr Duration kLongestWait = std::chrono::milliseconds(50);
+
+class Controller {
+ public:
+  Controller(const Plan& plan, const RunSettings& settings, Interruption& interruption)
+      : plan_(&plan), settings_(&settings), interruption_(&interruption) {}
+
+  Run run() {
+    try {
+      writer_.emplace(settings_->out, plan_->name, plan_->yaml);
+      // This stands if the controller is killed.
+      writer_->write_result(result_of({.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
+      conduct();
+    } catch (const std::exception& error) {
+      break_off(error.what());
+    }
+    RunResult result = result_of(history_);
+    if (settings_->on_judged) settings_->on_judged(result);
+    try {
+      if (writer_) store(result);
+    } catch (const Error& error) {
+      break_off(error.what());
+      result = result_of(history_);
+    }
+    return {std::move(result), history_.analysis.view()};
+  }
+
+ private:
+  void conduct() {
+    AgentSession agent(settings_->work_parent);
+    host_ = agent.survey(plan_->device == "cuda", interruption_->fd());
+    if (interrupted() || !host_) return;
+    writer_->write_environment(*host_, {});
+    history_.skipped = reason_to_skip(*plan_, *host_, settings_->allow_emulation);
+    if (history_.skipped) return;
+
+    agent.send(Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->limits, plan_->faults});
+    launched_at_ = monotonic_now();
+    for (bool stopping = false; !finished_;) {
+      for (Message& message : agent.receive(kLongestWait, interruption_->fd())) take(message);
+      writer_->flush();
+      history_.duration = monotonic_now() - launched_at_;
+      if (settings_->on_progress) settings_->on_progress(history_.analysis.view(), history_.duration);
+      const bool must_stop = interrupted() || (!stopping && !finished_ && time_is_up());
+      if (must_stop && !std::exchange(stopping, true)) agent.send(Stop{});
+    }
+  }
+
+  void take(Message& message) {
+    if (auto* observation = std::get_if<Observation>(&message)) {
+      observation->seq = next_seq_++;
+      writer_->append(*observation);
+      history_.analysis.observe(*observation);
+      const auto* exit = std::get_if<ProcessExit>(&observation->event);
+      // The grace starts when a rank fails, and starts again at each exit after that.
+      if (exit != nullptr && exit->process == Role::trainer && (grace_began_ || exit->status.failed())) grace_began_ = monotonic_now();
+    } else if (const auto* entry = std::get_if<FaultEntry>(&message)) {
+      writer_->append(*entry);
+      history_.fault_journal.push_back(*entry);
+    } else if (const auto* finished = std::get_if<Finished>(&message)) {
+      finished_ = true;
+      if (finished->error) break_off(*finished->error);
+    }
+  }
+
+  bool time_is_up() {
+    if (grace_began_ && plan_->survivor_grace && monotonic_now() >= *grace_began_ + *plan_->survivor_grace) return true;
+    history_.timed_out = plan_->timeout && history_.duration >= *plan_->timeout;
+    return history_.timed_out;
+  }
+
+  bool interrupted() {
+    const auto signal = interruption_->signal();
+    if (signal) break_off("stopped by " + signal_name(*signal));
+    return signal.has_value();
+  }
+
+  void break_off(const std::string& why) { history_.broken_off = history_.broken_off.value_or(why); }
+
+  RunResult result_of(const History& history) const {
+    RunResult result = judge(*plan_, history);
+    if (writer_) result.dir = writer_->dir();
+    return result;
+  }
+
+  void store(const RunResult& result) {
+    const auto& ranks = history_.analysis.view().ranks();
+    if (host_ && !ranks.empty()) writer_->write_environment(*host_, ranks.begin()->second.notes);
+    writer_->flush();
+    writer_->write_result(result);
+  }
+
+  const Plan* plan_;
+  const RunSettings* settings_;
+  Interruption* interruption_;
+  std::optional<RunWriter> writer_;
+  std::optional<HostReport> host_;
+  History history_;
+  Duration launched_at_{};
+  std::optional<Duration> grace_began_;
+  int64_t next_seq_ = 0;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+Run run_plan(const Plan& plan, const RunSettings& settings, Interruption& interruption) {
+  return Controller(plan, settings, interruption).run();
+}
+
+}  // namespace stressrig

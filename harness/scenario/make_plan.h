@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/files.h"
+#include "harness/scenario/node.h"
+#include "harness/scenario/plan.h"
+
+namespace stressrig {
+
+/// Checks a scenario without a matrix, which came from `file`. Throws ScenarioError.
+Plan make_plan(Node scenario, const fs::path& file);
+
+}  // namespace stressrig

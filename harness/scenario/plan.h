@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/signals.h"
+#include "core/units.h"
+#include "core/vocabulary.h"
+#include "injectors/limits.h"
+#include "injectors/planned_fault.h"
+
+namespace stressrig {
+
+/// One way for a rank to end. Each list that is not empty must hold the actual value.
+struct RankExpectation {
+  std::vector<std::string> signals;
+  std::vector<std::string> exit_codes;
+  /// May hold "none".
+  std::vector<std::string> symptoms;
+  std::vector<std::string> steps;
+  std::optional<bool> ended_by_harness;
+};
+
+struct FindingExpectation {
+  std::optional<std::string> detector;
+  std::optional<Cause> cause;
+  std::optional<int> rank;
+  std::optional<Role> process;
+  std::optional<Duration> within;
+  std::vector<std::string> chain;
+};
+
+struct Expectations {
+  std::vector<std::string> outcomes;
+  /// Alternatives, by rank.
+  std::map<int, std::vector<RankExpectation>> ranks;
+  bool no_findings = false;
+  std::optional<FindingExpectation> diagnosis;
+  std::vector<FindingExpectation> findings;
+
+  bool empty() const { return outcomes.empty() && ranks.empty() && !no_findings && !diagnosis && findings.empty(); }
+};
+
+struct WorkloadPlan {
+  std::vector<std::string> arguments;
+  int64_t epochs = 0;
+  int64_t steps = 0;
+  int64_t workers = 0;
+  /// Estimates, for refusing a job that the host cannot hold.
+  Bytes disk;
+  Bytes memory_per_rank;
+};
+
+/// One run of a scenario: checked, with every default and random choice filled in.
+struct Plan {
+  std::string name;
+  std::string description;
+  std::vector<std::string> tags;
+  /// The values that the matrix gave this run.
+  std::map<std::string, std::string> variant;
+  int64_t seed = 0;
+  std::optional<Duration> timeout;
+  std::optional<Duration> survivor_grace;
+  int ranks = 0;
+  std::string device;
+  std::vector<Limit> limits;
+  WorkloadPlan workload;
+  std::vector<PlannedFault> faults;
+  Expectations expect;
+
+  /// All of the above but `variant`, as a scenario.
+  std::string yaml;
+  /// What is allowed but probably not meant, each with its position.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace stressrig

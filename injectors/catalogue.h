@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "injectors/fault.h"
+
+namespace stressrig {
+
+const std::vector<FaultKind>& fault_kinds();
+
+/// Throws if there is none of that name.
+const FaultKind& fault_kind(std::string_view name);
+
+}  // namespace stressrig

@@ -1,0 +1,119 @@
+#pragma once
+
+// A kind of fault is one file that defines a FaultKind, and one row in catalogue.cpp.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/files.h"
+#include "core/host.h"
+#include "core/process.h"
+#include "core/signals.h"
+#include "injectors/planned_fault.h"
+#include "probe/page.h"
+
+namespace stressrig {
+
+/// One rank of the running job: all that a fault can reach.
+class Target {
+ public:
+  Target() = default;
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  virtual ~Target() = default;
+
+  /// The rank's first living process of this role. Throws if there is none.
+  virtual const Process& process(Role role) const = 0;
+  virtual std::vector<const Process*> processes() const = 0;
+
+  /// How one of the rank's processes or helpers ended, once it has.
+  virtual std::optional<ExitStatus> end_of(pid_t pid) const = 0;
+
+  /// Runs `body` in a process that shares the rank's memory group but is no part of the job.
+  virtual const Process& start_helper(const std::function<int()>& body) = 0;
+
+  /// Only for kinds with `needs_memory_group`.
+  virtual MemoryGroup& memory() = 0;
+
+  virtual probe::Page& page() = 0;
+};
+
+/// One fault on one rank, at the moment when it is due.
+struct Injection {
+  Target* target;
+  const PlannedFault* plan;
+  /// The fault's place in the scenario, which is also that of its rule in the page.
+  uint32_t index;
+  /// Mixes the scenario's seed, the fault and the rank.
+  uint64_t seed;
+  const HostFeatures* host;
+  fs::path work_dir;
+  /// The most memory that this fault may take.
+  Bytes memory_budget;
+
+  const std::string& param(const std::string& name) const { return plan->params.at(name); }
+  bool has(const std::string& name) const { return plan->params.contains(name); }
+};
+
+struct Effect {
+  /// The fault is not in place yet, so its target must go on waiting.
+  bool pending = false;
+  /// What shows that it took effect. Until there is some, it has not.
+  std::optional<std::string> evidence;
+  /// When it first bit, by monotonic_now(), if that was later than its injection.
+  std::optional<Duration> onset;
+};
+
+/// A fault in progress. Construction injects it and must not block; destruction undoes it.
+class Fault {
+ public:
+  Fault() = default;
+  Fault(const Fault&) = delete;
+  Fault& operator=(const Fault&) = delete;
+  virtual ~Fault() = default;
+
+  /// Called every few milliseconds, and once more after the job has ended by itself. Throws if the
+  /// fault cannot be carried out as planned, which ends the run as inconclusive.
+  virtual Effect poll() = 0;
+};
+
+/// Why a fault cannot be planned so, and the key of the scenario to point at.
+struct Objection {
+  std::string key;
+  std::string text;
+};
+
+struct FaultKind {
+  std::string name;
+  std::string summary;
+  std::vector<Param> params;
+  /// What `target.process` may be.
+  std::vector<Role> roles{Role::trainer, Role::loader_worker, Role::loader_manager};
+  /// The causes that are a right diagnosis.
+  std::vector<Cause> causes;
+  bool needs_loader_processes = false;
+  bool needs_memory_group = false;
+  /// It needs a share of the host's free memory as its `memory_budget`.
+  bool takes_memory = false;
+  /// It only arms a rule in the page. Without `at` that is done before launch, not before step 0.
+  bool acts_through_probe = false;
+
+  /// Checks what the types of the parameters cannot. May be null.
+  std::optional<Objection> (*check)(const PlannedFault&) = nullptr;
+  Mechanism (*mechanism)(const HostFeatures&, Role) = nullptr;
+  std::unique_ptr<Fault> (*inject)(const Injection&) = nullptr;
+};
+
+template <class T>
+std::unique_ptr<Fault> make_fault(const Injection& injection) {
+  return std::make_unique<T>(injection);
+}
+
+inline Mechanism probe_mechanism(const HostFeatures& /*host*/, Role /*role*/) {
+  return {"probe"};
+}
+
+}  // namespace stressrig

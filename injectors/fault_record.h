@@ -1,0 +1,78 @@
+#pragma once
+
+// The lines of faults.jsonl. Detectors never see them.
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "injectors/limits.h"
+#include "core/units.h"
+#include "core/vocabulary.h"
+
+namespace stressrig {
+
+/// `injected`: begun. `fired`: there is evidence of its effect; repeated when that grows.
+/// `failed`: it could not be carried out.
+STRESSRIG_NAMED_ENUM(FaultState, injected, fired, failed)
+
+struct FaultRecord {
+  static constexpr std::string_view kType = "fault";
+  /// The fault's place in the plan, from 0.
+  int index = 0;
+  std::string kind;
+  int rank = 0;
+  Role process = Role::trainer;
+  FaultState state = FaultState::injected;
+  /// Of the injection, or for `fired` of the onset.
+  Duration time{};
+  /// The steps that the rank had finished at the injection.
+  int64_t step = 0;
+  std::string mechanism;
+  bool emulated = false;
+  /// For `failed`, the reason.
+  std::optional<std::string> evidence;
+
+  static void fields(auto& self, auto& field) {
+    field("index", self.index);
+    field("kind", self.kind);
+    field("rank", self.rank);
+    field("process", self.process);
+    field("state", self.state);
+    field("time_s", self.time);
+    field("step", self.step);
+    field("mechanism", self.mechanism);
+    field("emulated", self.emulated);
+    field("evidence", self.evidence);
+  }
+};
+
+/// A limit has been put in force.
+struct LimitRecord {
+  static constexpr std::string_view kType = "limit";
+  Resource resource = Resource::memory;
+  int rank = 0;
+  Duration time{};
+  /// Bytes, or descriptors.
+  int64_t value = 0;
+  std::string mechanism;
+  bool emulated = false;
+
+  static void fields(auto& self, auto& field) {
+    field("resource", self.resource);
+    field("rank", self.rank);
+    field("time_s", self.time);
+    field("value", self.value);
+    field("mechanism", self.mechanism);
+    field("emulated", self.emulated);
+  }
+};
+
+struct FaultEntry {
+  static constexpr std::string_view kType = "injection";
+  std::variant<FaultRecord, LimitRecord> record;
+
+  static void fields(auto& self, auto& field) { field.flatten("type", self.record); }
+};
+
+}  // namespace stressrig

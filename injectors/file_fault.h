@@ -1,0 +1,28 @@
+#pragma once
+
+#include "injectors/fault.h"
+
+namespace stressrig {
+
+/// Stands for the run's work folder at the start of a path, until the node knows where that is.
+inline constexpr std::string_view kWorkDirVariable = "${STRESSRIG_WORK_DIR}";
+
+/// The descriptor of a fault on files: `own` parameters, then `path`, `probability` and `count`.
+FaultKind file_fault_kind(FaultKind own);
+
+/// Arms a rule in the probe, and reports its hits.
+class FileFault : public Fault {
+ public:
+  /// `deed` goes before a path in the evidence: "EIO on open of".
+  FileFault(const Injection& injection, probe::FileRule::Action action, int error, std::string deed);
+  ~FileFault() override;
+
+  Effect poll() override;
+
+ private:
+  probe::Page* page_;
+  uint32_t index_;
+  std::string deed_;
+};
+
+}  // namespace stressrig

@@ -1,0 +1,113 @@
+#include <cctype>
+
+#include "core/error.h"
+#include "injectors/fault.h"
+
+namespace stressrig {
+namespace {
+
+using Resource = probe::LeakRule::Resource;
+
+// Where the job has no lower limit of its own, these keep a leak from hurting the host.
+constexpr int64_t kMostDescriptors = 100'000;
+constexpr int64_t kMostThreads = 2'000;
+
+Resource resource_named(const std::string& name) {
+  if (name == "file_descriptors") return Resource::descriptors;
+  return name == "threads" ? Resource::threads : Resource::memory;
+}
+
+bool is_size(const std::string& amount) {
+  return std::isalpha(static_cast<unsigned char>(amount.back())) != 0;
+}
+
+int64_t parse_amount(const std::string& amount) {
+  return is_size(amount) ? parse_size(amount).count : parse_integer(amount);
+}
+
+class Leak : public Fault {
+ public:
+  explicit Leak(const Injection& injection)
+      : page_(&injection.target->page()),
+        index_(injection.index),
+        rule_(&page_->leaks.at(index_)),
+        resource_(resource_named(injection.param("resource"))) {
+    const int64_t most_counted = resource_ == Resource::threads ? kMostThreads : kMostDescriptors;
+    const int64_t safe = resource_ == Resource::memory ? injection.memory_budget.count : most_counted;
+    const int64_t wanted = injection.has("max") ? parse_amount(injection.param("max")) : INT64_MAX;
+    cut_short_ = wanted > safe;
+    bound_ = std::min(wanted, safe);
+    rule_->resource = resource_;
+    rule_->period = injection.param("per") == "step" ? probe::LeakRule::Period::step : probe::LeakRule::Period::epoch;
+    rule_->unchecked = injection.param("unchecked") == "true";
+    rule_->amount = parse_amount(injection.param("amount"));
+    rule_->reserve = parse_size(injection.param("reserve")).count;
+    rule_->max_total = bound_;
+    page_->armed_leaks |= 1U << index_;
+  }
+
+  ~Leak() override { page_->armed_leaks &= ~(1U << index_); }
+
+  Effect poll() override {
+    if (rule_->hits.first_us == 0) return {};
+    if (cut_short_ && rule_->total >= bound_ && !rule_->exhausted) {
+      throw Error("the leak reached {}, the most that is safe on this host, before any limit; set a lower one in cluster.limits, or give the leak a max", quantity(bound_));
+    }
+    return {.evidence = fmt::format("leaked {}{}", quantity(rule_->total), rule_->exhausted ? ", until no more was to be had" : ""),
+            .onset = Duration{rule_->hits.first_us}};
+  }
+
+ private:
+  std::string quantity(int64_t amount) const {
+    if (resource_ == Resource::memory) return rounded_text(Bytes{amount});
+    return fmt::format("{} {}", amount, resource_ == Resource::threads ? "threads" : "descriptors");
+  }
+
+  probe::Page* page_;
+  uint32_t index_;
+  probe::LeakRule* rule_;
+  Resource resource_;
+  int64_t bound_ = 0;
+  bool cut_short_ = false;
+};
+
+std::optional<Objection> check(const PlannedFault& fault) {
+  const std::string& resource = fault.params.at("resource");
+  const bool memory = resource_named(resource) == Resource::memory;
+  for (const char* key : {"amount", "max"}) {
+    const auto amount = fault.params.find(key);
+    if (amount == fault.params.end() || is_size(amount->second) == memory) continue;
+    return Objection{key, memory ? fmt::format("the size '{0}' has no unit; did you mean '{0}MiB'?", amount->second)
+                                 : fmt::format("{} are counted: write a number without a unit", resource)};
+  }
+  if (!memory && fault.params.at("unchecked") == "true") {
+    return Objection{"unchecked", "only a leak of host_memory can be unchecked"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+FaultKind leak_kind() {
+  return {
+      .name = "leak",
+      .summary = "Makes the trainer take more of a resource after each epoch or step, and keep it.",
+      .params = {
+          {.name = "resource", .type = ParamType::word, .help = "What leaks.", .fallback = "host_memory", .words = {"host_memory", "file_descriptors", "threads"}},
+          {.name = "amount", .type = ParamType::amount, .help = "How much each time.", .required = true, .min = 1},
+          {.name = "per", .type = ParamType::word, .help = "How often.", .fallback = "epoch", .words = {"epoch", "step"}},
+          {.name = "max", .type = ParamType::amount, .help = "Stop at this total.", .min = 1},
+          {"unchecked", ParamType::boolean, "Use a failed allocation, as careless native code does, and crash.", "false"},
+          {"reserve", ParamType::size, "Address space that an unchecked leak needs for a moment on top of its amount.", "8MiB"},
+      },
+      .roles = {Role::trainer},
+      .causes = {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},
+      .takes_memory = true,
+      .acts_through_probe = true,
+      .check = check,
+      .mechanism = probe_mechanism,
+      .inject = make_fault<Leak>,
+  };
+}
+
+}  // namespace stressrig

@@ -1,0 +1,23 @@
+# The headers: the C interface for jobs, and the shared page for the agent.
+add_library(stressrig_probe_headers INTERFACE)
+target_include_directories(stressrig_probe_headers INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(stressrig_probe_headers INTERFACE ${CMAKE_DL_LIBS})
+
+add_library(stressrig_probe SHARED
+  cut_connections.cpp failed_calls.cpp file_faults.cpp leak.cpp open_hooks.cpp own_usage.cpp
+  progress.cpp read_hooks.cpp runtime.cpp wait_hooks.cpp)
+target_link_libraries(stressrig_probe PRIVATE stressrig_probe_headers stressrig_warnings Threads::Threads)
+# Fortified headers would define the very functions that the probe hooks.
+target_compile_options(stressrig_probe PRIVATE
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+# Linking as C, with nothing left undefined, proves that it needs no C++ runtime.
+target_link_options(stressrig_probe PRIVATE -Wl,--no-undefined -Wl,--as-needed -Wl,-z,now)
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+set_target_properties(stressrig_probe PROPERTIES
+  LINKER_LANGUAGE C
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/stressrig")
+
+install(TARGETS stressrig_probe LIBRARY DESTINATION lib/stressrig)
+install(FILES stressrig_probe.h DESTINATION include)

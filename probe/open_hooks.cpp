@@ -1,0 +1,114 @@
+// glibc's fopen and its fortified wrappers do not call open, so each has a hook of its own.
+
+#include <fcntl.h>
+
+#include <cstdarg>
+#include <cstdio>
+
+#include "probe/failed_calls.h"
+#include "probe/file_faults.h"
+
+namespace stressrig::probe {
+namespace {
+
+using Open = int(const char*, int, ...);
+using OpenAt = int(int, const char*, int, ...);
+using Fopen = FILE*(const char*, const char*);
+
+Next<Open> next_open("open");
+Next<Open> next_open64("open64");
+Next<OpenAt> next_openat("openat");
+Next<OpenAt> next_openat64("openat64");
+Next<int(const char*, int)> next_open_2("__open_2");
+Next<int(const char*, int)> next_open64_2("__open64_2");
+Next<int(int, const char*, int)> next_openat_2("__openat_2");
+Next<int(int, const char*, int)> next_openat64_2("__openat64_2");
+Next<Fopen> next_fopen("fopen");
+Next<Fopen> next_fopen64("fopen64");
+
+__attribute__((constructor)) void look_up_all() {
+  look_up(next_open, next_open64, next_openat, next_openat64, next_open_2, next_open64_2,
+          next_openat_2, next_openat64_2, next_fopen, next_fopen64);
+}
+
+int opened(int fd, int folder, const char* path) {
+  if (const int error = fd >= 0 && file_faults_armed() ? open_fault(fd) : 0) {
+    close(fd);
+    fd = -1;
+    errno = error;
+  }
+  if (fd < 0) report_failed_call("open", folder, path);
+  return fd;
+}
+
+FILE* opened(FILE* file, const char* path) {
+  if (const int error = file != nullptr && file_faults_armed() ? open_fault(fileno(file)) : 0) {
+    fclose(file);
+    file = nullptr;
+    errno = error;
+  }
+  if (file == nullptr) report_failed_call("open", AT_FDCWD, path);
+  return file;
+}
+
+bool takes_mode(int flags) {
+  return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
+}
+
+}  // namespace
+
+// Declares `mode` and fills it from the variable arguments after `flags`.
+#define STRESSRIG_TAKE_MODE()      \
+  mode_t mode = 0;                 \
+  if (takes_mode(flags)) {         \
+    va_list rest;                  \
+    va_start(rest, flags);         \
+    mode = va_arg(rest, mode_t);   \
+    va_end(rest);                  \
+  }
+
+STRESSRIG_EXPORT int open(const char* path, int flags, ...) {
+  STRESSRIG_TAKE_MODE()
+  return opened(next_open.get()(path, flags, mode), AT_FDCWD, path);
+}
+
+STRESSRIG_EXPORT int open64(const char* path, int flags, ...) {
+  STRESSRIG_TAKE_MODE()
+  return opened(next_open64.get()(path, flags, mode), AT_FDCWD, path);
+}
+
+STRESSRIG_EXPORT int openat(int folder, const char* path, int flags, ...) {
+  STRESSRIG_TAKE_MODE()
+  return opened(next_openat.get()(folder, path, flags, mode), folder, path);
+}
+
+STRESSRIG_EXPORT int openat64(int folder, const char* path, int flags, ...) {
+  STRESSRIG_TAKE_MODE()
+  return opened(next_openat64.get()(folder, path, flags, mode), folder, path);
+}
+
+STRESSRIG_EXPORT int __open_2(const char* path, int flags) {
+  return opened(next_open_2.get()(path, flags), AT_FDCWD, path);
+}
+
+STRESSRIG_EXPORT int __open64_2(const char* path, int flags) {
+  return opened(next_open64_2.get()(path, flags), AT_FDCWD, path);
+}
+
+STRESSRIG_EXPORT int __openat_2(int folder, const char* path, int flags) {
+  return opened(next_openat_2.get()(folder, path, flags), folder, path);
+}
+
+STRESSRIG_EXPORT int __openat64_2(int folder, const char* path, int flags) {
+  return opened(next_openat64_2.get()(folder, path, flags), folder, path);
+}
+
+STRESSRIG_EXPORT FILE* fopen(const char* path, const char* mode) {
+  return opened(next_fopen.get()(path, mode), path);
+}
+
+STRESSRIG_EXPORT FILE* fopen64(const char* path, const char* mode) {
+  return opened(next_fopen64.get()(path, mode), path);
+}
+
+}  // namespace stressrig::probe

@@ -1,0 +1,187 @@
+#pragma once
+
+// The memory that a rank's processes share with their agent: the only thing that the probe and the
+// rest of stressrig have in common. A page starts as zeros. It holds no pointers and no locks,
+// because any process that uses it may be killed at any instruction.
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <climits>
+#include <cstdint>
+#include <cstring>
+
+namespace stressrig::probe {
+
+/// Changes with the layout. A probe leaves a page of another version alone.
+inline constexpr uint32_t kPageVersion = 0x53520001;
+
+/// Names the rank's page. The agent's doorbell, a FIFO, is at that path plus kDoorbellSuffix.
+inline constexpr const char* kPageVariable = "STRESSRIG_PROBE_PAGE";
+inline constexpr const char* kDoorbellSuffix = ".bell";
+
+/// Rules are indexed by their fault's place in the scenario.
+inline constexpr uint32_t kMaxFaults = 16;
+
+/// Text in a fixed buffer. Longer text is cut.
+template <size_t Capacity>
+struct Text {
+  static constexpr size_t kMaxLength = Capacity - 1;
+  std::array<char, Capacity> bytes;
+
+  void assign(const char* text) {
+    const size_t count = strnlen(text, kMaxLength);
+    memcpy(bytes.data(), text, count);
+    bytes[count] = 0;
+  }
+  const char* data() const { return bytes.data(); }
+  size_t size() const { return strnlen(bytes.data(), kMaxLength); }
+};
+
+/// A place in the job's progress where the trainer stops until the agent lets it go on.
+struct Gate {
+  enum class State : uint32_t { open, armed, reached, expired };
+
+  std::atomic<State> state;
+  /// The gate is reached in `phase` (0: between steps) once both counts have been.
+  int32_t phase;
+  int64_t step;
+  int64_t epoch;
+
+  /// Lets a waiting trainer go on. With `armed` it will stop here again.
+  void release(State next) {
+    state.store(next);
+    syscall(SYS_futex, &state, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+  }
+};
+
+/// What a fault inside the job has done. This goes to the fault journal, never to detectors.
+struct Hits {
+  std::atomic<int64_t> count;
+  /// CLOCK_MONOTONIC at the first hit. Set last: while it is 0, `first` is not ready.
+  std::atomic<int64_t> first_us;
+  Text<512> first;
+};
+
+struct FileRule {
+  enum class Action : uint32_t { fail_open, fail_read, flip, zero, truncate };
+
+  Action action;
+  int32_t error;
+  /// Only processes of this role, or all of the rank's for the trainer's.
+  int32_t role;
+  /// Mixes the scenario's seed, the fault and the rank.
+  uint64_t seed;
+  double probability;
+  int64_t max_hits;
+  /// A real folder with a slash at its end, and a glob for the rest of the path.
+  Text<1024> root;
+  Text<256> pattern;
+  Hits hits;
+};
+
+struct LeakRule {
+  enum class Resource : uint32_t { memory, descriptors, threads };
+  enum class Period : uint32_t { step, epoch };
+
+  Resource resource;
+  Period period;
+  bool unchecked;
+  int64_t amount;
+  int64_t reserve;
+  int64_t max_total;
+  std::atomic<int64_t> total;
+  std::atomic<bool> exhausted;
+  Hits hits;
+};
+
+/// Asks the trainer to shut its own connections, where the agent may not reach into it.
+struct CutRule {
+  std::atomic<bool> wanted;
+  std::atomic<bool> done;
+  Hits hits;
+};
+
+/// Something that happened in the job, on its way to becoming an observation.
+struct Report {
+  enum class Kind : uint32_t { role, note, failed_call, step_end, epoch_end, child_ended };
+
+  Kind kind;
+  /// The reporting process; for child_ended, the child.
+  int32_t pid;
+  int32_t role;
+  /// `errno` of a failed call; the wait status of a child.
+  int32_t code;
+  int64_t time_us;
+  int64_t step;
+  int64_t epoch;
+  int64_t memory_bytes;
+  int64_t address_space_bytes;
+  int64_t open_files;
+  int64_t threads;
+  /// A call and its path, or a note's key and value.
+  Text<16> name;
+  Text<400> text;
+};
+
+/// Many writers, one reader. A writer claims the number `head`, fills that slot, then stamps it
+/// with the number plus one. It needs no descriptor, so it works when the job has run out of them.
+struct Ring {
+  static constexpr uint64_t kSlots = 512;
+  struct Slot {
+    std::atomic<uint64_t> stamp;
+    Report report;
+  };
+
+  std::atomic<uint64_t> head;
+  std::atomic<uint64_t> tail;
+  std::atomic<int64_t> dropped;
+  std::array<Slot, kSlots> slots;
+
+  void push(const Report& report) {
+    uint64_t number = head.load();
+    do {
+      if (number >= tail.load() + kSlots) {
+        ++dropped;
+        return;
+      }
+    } while (!head.compare_exchange_weak(number, number + 1));
+    Slot& slot = slots[number % kSlots];
+    slot.report = report;
+    slot.stamp.store(number + 1, std::memory_order_release);
+  }
+};
+
+struct Page {
+  uint32_t version;
+
+  std::atomic<int64_t> step;
+  std::atomic<int64_t> epoch;
+  std::atomic<int64_t> planned_steps;
+  std::atomic<int32_t> phase;
+
+  /// One for each distinct trigger, and one for limits that are set after the first step.
+  std::atomic<uint32_t> gate_count;
+  std::array<Gate, kMaxFaults + 1> gates;
+  /// Passed at the end of every step before it is counted, so that the agent can measure first.
+  Gate before_count;
+
+  /// Bit N: the rule of fault N is in force.
+  std::atomic<uint32_t> armed_files;
+  std::atomic<uint32_t> armed_leaks;
+  std::array<FileRule, kMaxFaults> files;
+  std::array<LeakRule, kMaxFaults> leaks;
+  CutRule cut;
+
+  Ring ring;
+
+  /// How often each rule has met each path: a 40-bit key above a 24-bit count, open addressing.
+  std::array<std::atomic<uint64_t>, size_t{1} << 16> accesses;
+};
+
+static_assert(std::atomic<uint64_t>::is_always_lock_free, "shared atomics must not hide a lock");
+
+}  // namespace stressrig::probe

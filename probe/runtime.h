@@ -1,0 +1,71 @@
+#pragma once
+
+// What all parts of the probe share. The probe runs inside other people's programs: it uses no C++
+// runtime, takes no lock, and does its own I/O with raw system calls so as not to meet its hooks.
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cerrno>
+
+#include "probe/page.h"
+
+namespace stressrig::probe {
+
+/// Null outside stressrig, and until the probe's constructor has run.
+extern Page* page;
+/// This process's role. Children inherit it until they say otherwise.
+extern std::atomic<int> role;
+
+int64_t now_us();
+
+/// A report from this process, made now.
+Report new_report(Report::Kind kind);
+
+/// Wakes the agent. If that fails, it looks at the page within a few milliseconds anyway.
+void ring_doorbell();
+
+/// Counts a hit unless there have been `max` already, and says whether it did.
+bool count_hit(Hits& hits, int64_t max, const char* what);
+
+/// Puts `errno` back when it goes out of scope.
+class KeepErrno {
+ public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno&) = delete;
+  KeepErrno& operator=(const KeepErrno&) = delete;
+  ~KeepErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+/// The definition that a hook hides. Each file of hooks looks its own up when the probe loads,
+/// since dlsym is not safe in a signal handler; a hook that is called earlier looks it up then.
+template <class Function>
+class Next {
+ public:
+  explicit constexpr Next(const char* name) : name_(name) {}
+
+  Function* get() {
+    Function* function = function_.load(std::memory_order_relaxed);
+    if (function == nullptr) [[unlikely]] {
+      function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
+      function_.store(function, std::memory_order_relaxed);
+    }
+    return function;
+  }
+
+ private:
+  const char* name_;
+  std::atomic<Function*> function_{nullptr};
+};
+
+template <class... Nexts>
+void look_up(Nexts&... nexts) {
+  (nexts.get(), ...);
+}
+
+}  // namespace stressrig::probe
+
+#define STRESSRIG_EXPORT extern "C" __attribute__((visibility("default")))

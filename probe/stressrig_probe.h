@@ -1,0 +1,77 @@
+/* How a job tells stressrig where it is. Usable from C and C++; link with -ldl before glibc 2.34.
+ * Outside stressrig every call does nothing. */
+#ifndef STRESSRIG_PROBE_H
+#define STRESSRIG_PROBE_H
+
+#include <dlfcn.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { STRESSRIG_TRAINER, STRESSRIG_LOADER_WORKER, STRESSRIG_LOADER_MANAGER };
+enum { STRESSRIG_DATA = 1, STRESSRIG_FORWARD, STRESSRIG_BACKWARD, STRESSRIG_OPTIMIZER };
+
+/* What the preloaded probe exports under the name stressrig_probe_v1. Use the calls below. */
+struct stressrig_probe_calls {
+  void (*role)(int role);
+  void (*note)(const char* key, const char* value);
+  void (*on_sync)(void (*synchronise)(void));
+  void (*begin)(int64_t planned_steps);
+  void (*phase)(int phase);
+  void (*step)(void);
+  void (*epoch)(void);
+};
+
+static inline const struct stressrig_probe_calls* stressrig_probe(void) {
+  static const void* found;
+  static int looked;
+  if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE)) {
+    /* A null handle is RTLD_DEFAULT, which plain C would need _GNU_SOURCE to name. */
+    __atomic_store_n(&found, dlsym((void*)0, "stressrig_probe_v1"), __ATOMIC_RELAXED);
+    __atomic_store_n(&looked, 1, __ATOMIC_RELEASE);
+  }
+  return (const struct stressrig_probe_calls*)__atomic_load_n(&found, __ATOMIC_RELAXED);
+}
+
+/* Says what the calling process does for its rank. The process that was launched is the trainer. */
+static inline void stressrig_role(int role) {
+  if (stressrig_probe()) stressrig_probe()->role(role);
+}
+
+/* Records a fact about the job: "device", "backend", "torch", "cuda", "nccl" or "gpu". */
+static inline void stressrig_note(const char* key, const char* value) {
+  if (stressrig_probe()) stressrig_probe()->note(key, value);
+}
+
+/* `synchronise` waits for queued device work. It is called only where a fault is about to land. */
+static inline void stressrig_on_sync(void (*synchronise)(void)) {
+  if (stressrig_probe()) stressrig_probe()->on_sync(synchronise);
+}
+
+/* Set-up is over and the first step is next. Pass 0 if the number of steps is not known. */
+static inline void stressrig_begin(int64_t planned_steps) {
+  if (stressrig_probe()) stressrig_probe()->begin(planned_steps);
+}
+
+/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD or _OPTIMIZER. */
+static inline void stressrig_phase(int phase) {
+  if (stressrig_probe()) stressrig_probe()->phase(phase);
+}
+
+/* One weight update is finished. */
+static inline void stressrig_step(void) {
+  if (stressrig_probe()) stressrig_probe()->step();
+}
+
+/* One epoch is finished. Call it after the epoch's last stressrig_step. */
+static inline void stressrig_epoch(void) {
+  if (stressrig_probe()) stressrig_probe()->epoch();
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* STRESSRIG_PROBE_H */

@@ -1,0 +1,13 @@
+name: stressrig-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22.1
+  - clang-format=22.1
+  - shellcheck=0.11
+  - python=3.11
+  - ruff=0.16
+  - mypy=2.3
+  - jsonschema=4.26
+  - pyyaml=6

@@ -1,0 +1,27 @@
+# All that needs no libtorch, so that it builds and is tested quickly.
+stressrig_library(workload_parts
+  SOURCES data/channel.cpp data/dataset.cpp data/loader.cpp data/loader_processes.cpp
+          train/loopback.cpp train/placement.cpp
+  LINKS stressrig_core stressrig_probe_headers)
+
+if(NOT STRESSRIG_WORKLOAD)
+  return()
+endif()
+
+find_package(LibTorch REQUIRED)
+
+if(LibTorch_HAS_CUDA)
+  set(gpu_source train/gpu_cuda.cpp)
+else()
+  set(gpu_source train/gpu_none.cpp)
+endif()
+
+add_executable(stressrig-workload
+  main.cpp train/data_parallel.cpp train/models.cpp train/trainer.cpp ${gpu_source})
+target_link_libraries(stressrig-workload PRIVATE
+  stressrig_workload_parts stressrig_warnings CLI11::CLI11 LibTorch::LibTorch Threads::Threads)
+if(NOT EXISTS "${LibTorch_INCLUDE_DIR}/gloo/context.h")
+  target_include_directories(stressrig-workload SYSTEM PRIVATE gloo_declarations)
+endif()
+
+install(TARGETS stressrig-workload RUNTIME DESTINATION bin)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "core/fd.h"
+
+namespace stressrig::workload {
+
+/// The other end of a Channel has gone, or the connection was shut.
+class ChannelClosed : public Error {
+ public:
+  using Error::Error;
+};
+
+enum class MessageKind : uint8_t { ready, get, batch, failure, stop };
+
+/// Messages between two of the loader's processes, over a unix socket.
+class Channel {
+ public:
+  /// Both ends of a new connection. Each is named for whoever is at its other end.
+  static std::pair<Channel, Channel> connect(std::string first_peer, std::string second_peer);
+
+  int fd() const { return socket_.get(); }
+  void close() { socket_.close(); }
+  bool hung_up() const;
+
+  void send(MessageKind kind, int64_t number = 0, std::string_view body = {}) const;
+
+  struct Message {
+    MessageKind kind;
+    int64_t number;
+  };
+
+  /// Waits for a message, and puts its body in `body`.
+  Message receive(std::string& body) const;
+
+ private:
+  Channel(Fd socket, std::string peer) : socket_(std::move(socket)), peer_(std::move(peer)) {}
+
+  void send_bytes(const void* data, size_t size) const;
+  void receive_bytes(void* data, size_t size) const;
+
+  Fd socket_;
+  std::string peer_;
+};
+
+}  // namespace stressrig::workload

@@ -1,0 +1,3 @@
+#pragma once
+
+// ProcessGroupGloo.hpp includes this file and needs nothing from it. See gloo/context.h.

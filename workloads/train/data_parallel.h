@@ -1,0 +1,33 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <vector>
+
+#include "workloads/train/placement.h"
+
+namespace stressrig::workload {
+
+/// Averages gradients over all ranks during the backward pass, as DistributedDataParallel does.
+/// This is the one adapter to c10d, whose interfaces change between versions of torch.
+class DataParallel {
+ public:
+  /// Meets the other ranks. They must hold equal `parameters`.
+  DataParallel(const World& world, const Placement& placement, const std::vector<at::Tensor>& parameters);
+  DataParallel(const DataParallel&) = delete;
+  DataParallel& operator=(const DataParallel&) = delete;
+  ~DataParallel();
+
+  void before_forward();
+  void before_backward();
+
+  /// Waits until no rank needs this one any more.
+  void finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stressrig::workload

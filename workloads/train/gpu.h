@@ -1,0 +1,25 @@
+#pragma once
+
+// All that needs CUDA's headers. gpu_cuda.cpp or gpu_none.cpp is built, as libtorch has CUDA or
+// not. What gpu_cuda.cpp does with a GPU has not run on a real one.
+
+#include <map>
+#include <string>
+#include <torch/csrc/distributed/c10d/Backend.hpp>
+#include <torch/csrc/distributed/c10d/Store.hpp>
+
+#include "workloads/train/placement.h"
+
+namespace stressrig::workload {
+
+int usable_gpus();
+
+/// The versions of CUDA and NCCL in this build, if it has them.
+std::map<std::string, std::string> gpu_library_versions();
+
+/// Makes `gpu` this process's device, and returns its name.
+std::string select_gpu(int gpu);
+
+c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store, const World& world);
+
+}  // namespace stressrig::workload

@@ -1,0 +1,35 @@
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAFunctions.h>
+#include <cuda_runtime_api.h>
+
+#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+
+#include "core/error.h"
+#include "probe/stressrig_probe.h"
+#include "workloads/train/gpu.h"
+
+namespace stressrig::workload {
+
+int usable_gpus() {
+  return c10::cuda::device_count();
+}
+
+std::map<std::string, std::string> gpu_library_versions() {
+  return {{"cuda", fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10)},
+          {"nccl", fmt::format("{}.{}.{}", NCCL_MAJOR, NCCL_MINOR, NCCL_PATCH)}};
+}
+
+std::string select_gpu(int gpu) {
+  c10::cuda::set_device(static_cast<c10::DeviceIndex>(gpu));
+  // An error here is sticky: the trainer meets it again at its next call, where it can be thrown.
+  stressrig_on_sync([] { std::ignore = cudaDeviceSynchronize(); });
+  cudaDeviceProp properties{};
+  C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, gpu));
+  return properties.name;
+}
+
+c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store, const World& world) {
+  return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, world.rank, world.size, c10d::ProcessGroupNCCL::Options::create());
+}
+
+}  // namespace stressrig::workload
