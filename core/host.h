@@ -49,8 +49,9 @@ inline Mechanism memory_mechanism(const HostFeatures& host) {
   return {.name = name_of(host.memory_control),
           .emulated = true,
           .why = host.no_cgroup,
-          .advice = "ask for a cgroup that you may write to and that has the memory controller "
-                    "(systemd: Delegate=memory), and start stressrig alone in it"};
+          .advice =
+              "ask for a cgroup that you may write to and that has the memory controller "
+              "(systemd: Delegate=memory), and start stressrig alone in it"};
 }
 
 /// A rank's processes, counted and limited together.

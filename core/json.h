@@ -42,7 +42,8 @@ inline constexpr bool kIs<Template<Args...>, Template> = true;
 /// Sets `value` to the alternative whose kType is `type`.
 template <class... Ts>
 void decode_alternative(const Json& json, const std::string& type, std::variant<Ts...>& value) {
-  const bool known = ((type == Ts::kType && (decode(json, value.template emplace<Ts>()), true)) || ...);
+  const bool known =
+      ((type == Ts::kType && (decode(json, value.template emplace<Ts>()), true)) || ...);
   if (!known) throw UnknownWord("unknown type '{}'", printable(type, 40));
 }
 

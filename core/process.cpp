@@ -105,7 +105,7 @@ std::vector<int> Process::descriptors() const {
 }
 
 std::optional<int64_t> Process::descriptor_count() const {
-  struct stat info {};
+  struct stat info{};
   if (fstatat(folder_.get(), "fd", &info, 0) != 0) return std::nullopt;
   // Since Linux 6.2 the folder's size is the count, which saves listing it.
   return info.st_size > 0 ? info.st_size : static_cast<int64_t>(descriptors().size());

@@ -20,15 +20,33 @@ struct Unit {
 
 // Where several units divide a value, exact_text takes the first.
 constexpr auto kSizeUnits = std::to_array<Unit>({
-    {"TiB", 1LL << 40}, {"GiB", 1LL << 30}, {"MiB", 1LL << 20}, {"TB", 1'000'000'000'000},
-    {"GB", 1'000'000'000}, {"MB", 1'000'000}, {"KiB", 1LL << 10}, {"KB", 1'000}, {"B", 1},
+    {"TiB", 1LL << 40},
+    {"GiB", 1LL << 30},
+    {"MiB", 1LL << 20},
+    {"TB", 1'000'000'000'000},
+    {"GB", 1'000'000'000},
+    {"MB", 1'000'000},
+    {"KiB", 1LL << 10},
+    {"KB", 1'000},
+    {"B", 1},
     // Slurm's and Kubernetes' spellings.
-    {"T", 1LL << 40}, {"G", 1LL << 30}, {"M", 1LL << 20}, {"K", 1LL << 10},
-    {"Ti", 1LL << 40}, {"Gi", 1LL << 30}, {"Mi", 1LL << 20}, {"Ki", 1LL << 10},
+    {"T", 1LL << 40},
+    {"G", 1LL << 30},
+    {"M", 1LL << 20},
+    {"K", 1LL << 10},
+    {"Ti", 1LL << 40},
+    {"Gi", 1LL << 30},
+    {"Mi", 1LL << 20},
+    {"Ki", 1LL << 10},
 });
 constexpr auto kTimeUnits = std::to_array<Unit>({
-    {"h", 3'600'000'000}, {"m", 60'000'000}, {"s", 1'000'000}, {"ms", 1'000}, {"us", 1},
-    {"min", 60'000'000}, {"sec", 1'000'000},
+    {"h", 3'600'000'000},
+    {"m", 60'000'000},
+    {"s", 1'000'000},
+    {"ms", 1'000},
+    {"us", 1},
+    {"min", 60'000'000},
+    {"sec", 1'000'000},
 });
 
 /// Doubles count exactly up to here, and sums of such values cannot overflow.

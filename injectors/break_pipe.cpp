@@ -28,8 +28,10 @@ class BreakPipe : public Fault {
       if (!target_->page().cut.done) return {.pending = true};
       shut_ = target_->page().cut.hits.count;
     }
-    if (shut_ == 0) throw Error("pid {} has no connection to another process of its rank", victim_->pid());
-    return {.evidence = fmt::format("shut {} socket{} of pid {}", shut_, shut_ == 1 ? "" : "s", victim_->pid())};
+    if (shut_ == 0)
+      throw Error("pid {} has no connection to another process of its rank", victim_->pid());
+    return {.evidence = fmt::format("shut {} socket{} of pid {}", shut_, shut_ == 1 ? "" : "s",
+                                    victim_->pid())};
   }
 
  private:
@@ -40,7 +42,8 @@ class BreakPipe : public Fault {
     for (const int number : victim_->descriptors()) {
       Fd fd = number > STDERR_FILENO ? victim_->borrow_descriptor(number) : Fd();
       const pid_t peer = fd ? probe::unix_stream_peer(fd.get()) : 0;
-      if (std::ranges::find(family, peer, &Process::pid) != family.end()) sockets.push_back(std::move(fd));
+      if (std::ranges::find(family, peer, &Process::pid) != family.end())
+        sockets.push_back(std::move(fd));
     }
     for (const Fd& socket : sockets) shut_ += shutdown(socket.get(), SHUT_RDWR) == 0 ? 1 : 0;
   }
@@ -55,8 +58,9 @@ Mechanism mechanism(const HostFeatures& host, Role role) {
   if (!host.no_pidfd_getfd) return {"pidfd_getfd"};
   if (role == Role::trainer) return {"probe"};
   return {.why = host.no_pidfd_getfd,
-          .advice = "target the trainer, or ask for Linux 5.6 or later with pidfd_getfd allowed "
-                    "(in a container: the capability SYS_PTRACE)"};
+          .advice =
+              "target the trainer, or ask for Linux 5.6 or later with pidfd_getfd allowed "
+              "(in a container: the capability SYS_PTRACE)"};
 }
 
 }  // namespace

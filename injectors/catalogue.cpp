@@ -13,7 +13,8 @@ FaultKind corrupt_read_kind();
 
 const std::vector<FaultKind>& fault_kinds() {
   static const std::vector<FaultKind> kinds{
-      memory_pressure_kind(), leak_kind(), kill_kind(), break_pipe_kind(), read_error_kind(), corrupt_read_kind(),
+      memory_pressure_kind(), leak_kind(),       kill_kind(),
+      break_pipe_kind(),      read_error_kind(), corrupt_read_kind(),
   };
   return kinds;
 }

@@ -6,8 +6,10 @@ namespace {
 std::unique_ptr<Fault> inject(const Injection& injection) {
   using Action = probe::FileRule::Action;
   const std::string& mode = injection.param("mode");
-  if (mode == "zero") return std::make_unique<FileFault>(injection, Action::zero, 0, "zeroed a read of");
-  if (mode == "truncate") return std::make_unique<FileFault>(injection, Action::truncate, 0, "cut short a read of");
+  if (mode == "zero")
+    return std::make_unique<FileFault>(injection, Action::zero, 0, "zeroed a read of");
+  if (mode == "truncate")
+    return std::make_unique<FileFault>(injection, Action::truncate, 0, "cut short a read of");
   return std::make_unique<FileFault>(injection, Action::flip, 0, "flipped a bit in a read of");
 }
 
@@ -17,7 +19,11 @@ FaultKind corrupt_read_kind() {
   return file_fault_kind({
       .name = "corrupt_read",
       .summary = "Damages what a read returns, and reports no error. The files stay sound.",
-      .params = {{.name = "mode", .type = ParamType::word, .help = "Flip one bit, return zeros, or end the file halfway through the read.", .fallback = "flip", .words = {"flip", "zero", "truncate"}}},
+      .params = {{.name = "mode",
+                  .type = ParamType::word,
+                  .help = "Flip one bit, return zeros, or end the file halfway through the read.",
+                  .fallback = "flip",
+                  .words = {"flip", "zero", "truncate"}}},
       .causes = {Cause::data_corruption},
       .inject = inject,
   });

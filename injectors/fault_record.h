@@ -6,9 +6,9 @@
 #include <string>
 #include <variant>
 
-#include "injectors/limits.h"
 #include "core/units.h"
 #include "core/vocabulary.h"
+#include "injectors/limits.h"
 
 namespace stressrig {
 

@@ -24,20 +24,31 @@ Glob split_glob(const std::string& glob, const fs::path& work_dir) {
 }  // namespace
 
 FaultKind file_fault_kind(FaultKind own) {
-  own.params.push_back({"path", ParamType::path, "A glob of the files; * also matches slashes. The default is the data set.", std::string(kWorkDirVariable) + "/data/*"});
-  own.params.push_back({.name = "probability", .type = ParamType::real, .help = "The chance of each call.", .fallback = "1", .max = 1});
-  own.params.push_back({.name = "count", .type = ParamType::integer, .help = "Stop after this many hits on a rank.", .min = 1});
+  own.params.push_back({"path", ParamType::path,
+                        "A glob of the files; * also matches slashes. The default is the data set.",
+                        std::string(kWorkDirVariable) + "/data/*"});
+  own.params.push_back({.name = "probability",
+                        .type = ParamType::real,
+                        .help = "The chance of each call.",
+                        .fallback = "1",
+                        .max = 1});
+  own.params.push_back({.name = "count",
+                        .type = ParamType::integer,
+                        .help = "Stop after this many hits on a rank.",
+                        .min = 1});
   own.roles = {Role::trainer, Role::loader_worker};
   own.acts_through_probe = true;
   own.mechanism = probe_mechanism;
   return own;
 }
 
-FileFault::FileFault(const Injection& injection, probe::FileRule::Action action, int error, std::string deed)
+FileFault::FileFault(const Injection& injection, probe::FileRule::Action action, int error,
+                     std::string deed)
     : page_(&injection.target->page()), index_(injection.index), deed_(std::move(deed)) {
   probe::FileRule& rule = page_->files.at(index_);
   const Glob glob = split_glob(injection.param("path"), injection.work_dir);
-  if (glob.root.size() > decltype(rule.root)::kMaxLength || glob.pattern.size() > decltype(rule.pattern)::kMaxLength) {
+  if (glob.root.size() > decltype(rule.root)::kMaxLength ||
+      glob.pattern.size() > decltype(rule.pattern)::kMaxLength) {
     throw Error("the path {}{} is too long", glob.root, glob.pattern);
   }
   rule.action = action;
@@ -59,8 +70,9 @@ Effect FileFault::poll() {
   const probe::Hits& hits = page_->files.at(index_).hits;
   if (hits.first_us == 0) return {};
   const int64_t count = hits.count;
-  return {.evidence = fmt::format("{} {}{}", deed_, std::string_view(hits.first.data(), hits.first.size()),
-                                  count > 1 ? fmt::format(", and {} more", count - 1) : ""),
+  return {.evidence =
+              fmt::format("{} {}{}", deed_, std::string_view(hits.first.data(), hits.first.size()),
+                          count > 1 ? fmt::format(", and {} more", count - 1) : ""),
           .onset = Duration{hits.first_us}};
 }
 

@@ -14,7 +14,8 @@ FaultKind file_fault_kind(FaultKind own);
 class FileFault : public Fault {
  public:
   /// `deed` goes before a path in the evidence: "EIO on open of".
-  FileFault(const Injection& injection, probe::FileRule::Action action, int error, std::string deed);
+  FileFault(const Injection& injection, probe::FileRule::Action action, int error,
+            std::string deed);
   ~FileFault() override;
 
   Effect poll() override;

@@ -33,12 +33,14 @@ class Leak : public Fault {
         rule_(&page_->leaks.at(index_)),
         resource_(resource_named(injection.param("resource"))) {
     const int64_t most_counted = resource_ == Resource::threads ? kMostThreads : kMostDescriptors;
-    const int64_t safe = resource_ == Resource::memory ? injection.memory_budget.count : most_counted;
+    const int64_t safe =
+        resource_ == Resource::memory ? injection.memory_budget.count : most_counted;
     const int64_t wanted = injection.has("max") ? parse_amount(injection.param("max")) : INT64_MAX;
     cut_short_ = wanted > safe;
     bound_ = std::min(wanted, safe);
     rule_->resource = resource_;
-    rule_->period = injection.param("per") == "step" ? probe::LeakRule::Period::step : probe::LeakRule::Period::epoch;
+    rule_->period = injection.param("per") == "step" ? probe::LeakRule::Period::step
+                                                     : probe::LeakRule::Period::epoch;
     rule_->unchecked = injection.param("unchecked") == "true";
     rule_->amount = parse_amount(injection.param("amount"));
     rule_->reserve = parse_size(injection.param("reserve")).count;
@@ -51,9 +53,13 @@ class Leak : public Fault {
   Effect poll() override {
     if (rule_->hits.first_us == 0) return {};
     if (cut_short_ && rule_->total >= bound_ && !rule_->exhausted) {
-      throw Error("the leak reached {}, the most that is safe on this host, before any limit; set a lower one in cluster.limits, or give the leak a max", quantity(bound_));
+      throw Error(
+          "the leak reached {}, the most that is safe on this host, before any limit; set a lower "
+          "one in cluster.limits, or give the leak a max",
+          quantity(bound_));
     }
-    return {.evidence = fmt::format("leaked {}{}", quantity(rule_->total), rule_->exhausted ? ", until no more was to be had" : ""),
+    return {.evidence = fmt::format("leaked {}{}", quantity(rule_->total),
+                                    rule_->exhausted ? ", until no more was to be had" : ""),
             .onset = Duration{rule_->hits.first_us}};
   }
 
@@ -77,8 +83,10 @@ std::optional<Objection> check(const PlannedFault& fault) {
   for (const char* key : {"amount", "max"}) {
     const auto amount = fault.params.find(key);
     if (amount == fault.params.end() || is_size(amount->second) == memory) continue;
-    return Objection{key, memory ? fmt::format("the size '{0}' has no unit; did you mean '{0}MiB'?", amount->second)
-                                 : fmt::format("{} are counted: write a number without a unit", resource)};
+    return Objection{
+        key, memory
+                 ? fmt::format("the size '{0}' has no unit; did you mean '{0}MiB'?", amount->second)
+                 : fmt::format("{} are counted: write a number without a unit", resource)};
   }
   if (!memory && fault.params.at("unchecked") == "true") {
     return Objection{"unchecked", "only a leak of host_memory can be unchecked"};
@@ -92,14 +100,30 @@ FaultKind leak_kind() {
   return {
       .name = "leak",
       .summary = "Makes the trainer take more of a resource after each epoch or step, and keep it.",
-      .params = {
-          {.name = "resource", .type = ParamType::word, .help = "What leaks.", .fallback = "host_memory", .words = {"host_memory", "file_descriptors", "threads"}},
-          {.name = "amount", .type = ParamType::amount, .help = "How much each time.", .required = true, .min = 1},
-          {.name = "per", .type = ParamType::word, .help = "How often.", .fallback = "epoch", .words = {"epoch", "step"}},
-          {.name = "max", .type = ParamType::amount, .help = "Stop at this total.", .min = 1},
-          {"unchecked", ParamType::boolean, "Use a failed allocation, as careless native code does, and crash.", "false"},
-          {"reserve", ParamType::size, "Address space that an unchecked leak needs for a moment on top of its amount.", "8MiB"},
-      },
+      .params =
+          {
+              {.name = "resource",
+               .type = ParamType::word,
+               .help = "What leaks.",
+               .fallback = "host_memory",
+               .words = {"host_memory", "file_descriptors", "threads"}},
+              {.name = "amount",
+               .type = ParamType::amount,
+               .help = "How much each time.",
+               .required = true,
+               .min = 1},
+              {.name = "per",
+               .type = ParamType::word,
+               .help = "How often.",
+               .fallback = "epoch",
+               .words = {"epoch", "step"}},
+              {.name = "max", .type = ParamType::amount, .help = "Stop at this total.", .min = 1},
+              {"unchecked", ParamType::boolean,
+               "Use a failed allocation, as careless native code does, and crash.", "false"},
+              {"reserve", ParamType::size,
+               "Address space that an unchecked leak needs for a moment on top of its amount.",
+               "8MiB"},
+          },
       .roles = {Role::trainer},
       .causes = {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},
       .takes_memory = true,

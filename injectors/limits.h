@@ -32,8 +32,9 @@ inline Mechanism limit_mechanism(Resource resource, const HostFeatures& host) {
   if (resource != Resource::shm) return {"rlimit"};
   if (!host.no_mount_namespace) return {"mount_namespace"};
   return {.why = host.no_mount_namespace,
-          .advice = "ask for unprivileged user namespaces (user.max_user_namespaces above 0; in a "
-                    "container, a profile that allows unshare and mount)"};
+          .advice =
+              "ask for unprivileged user namespaces (user.max_user_namespaces above 0; in a "
+              "container, a profile that allows unshare and mount)"};
 }
 
 }  // namespace stressrig

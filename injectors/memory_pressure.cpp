@@ -29,7 +29,9 @@ constexpr Duration kPatience = 5s;
 int occupy(Bytes size, pid_t victim_pid) {
   prctl(PR_SET_NAME, "co-tenant");
   const auto victim = Process::find(victim_pid);
-  auto* memory = static_cast<char*>(mmap(nullptr, static_cast<size_t>(size.count), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  auto* memory =
+      static_cast<char*>(mmap(nullptr, static_cast<size_t>(size.count), PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   if (memory == MAP_FAILED) throw_errno("the co-tenant cannot map {}", rounded_text(size));
   madvise(memory, static_cast<size_t>(size.count), MADV_NOHUGEPAGE);
   for (Bytes held; victim && !victim->dying(); held = std::min(held + kStride, size)) {
@@ -60,7 +62,8 @@ class MemoryPressure : public Fault {
       size_ = parse_size(injection.param("size"));
     }
     if (size_ > injection.memory_budget) {
-      throw Error("the co-tenant would need {}, and this host can spare only {}", rounded_text(size_), rounded_text(injection.memory_budget));
+      throw Error("the co-tenant would need {}, and this host can spare only {}",
+                  rounded_text(size_), rounded_text(injection.memory_budget));
     }
     // Raised only now: children that inherited it would be killed instead.
     write_setting(fmt::format("/proc/{}/oom_score_adj", victim_->pid()), "1000");
@@ -75,14 +78,16 @@ class MemoryPressure : public Fault {
     const bool oom = target_->memory().oom_kills() > kills_before_;
     if (const auto end = target_->end_of(victim_->pid())) return after_end(*end, oom);
     if (const auto end = target_->end_of(tenant_->pid()); end && end->failed()) {
-      throw Error("the co-tenant {}{}", end->describe(), oom ? " for lack of memory, in place of the target" : "");
+      throw Error("the co-tenant {}{}", end->describe(),
+                  oom ? " for lack of memory, in place of the target" : "");
     }
     if (!grown_at_ && tenant_->memory().value_or(ProcessMemory{}).anonymous >= size_) {
       grown_at_ = monotonic_now();
       if (!until_killed_) evidence_ = fmt::format("a co-tenant holds {}", rounded_text(size_));
     }
     if (until_killed_ && grown_at_ && monotonic_now() > *grown_at_ + kPatience) {
-      throw Error("the co-tenant reached {} and pid {} was not killed", rounded_text(size_), victim_->pid());
+      throw Error("the co-tenant reached {} and pid {} was not killed", rounded_text(size_),
+                  victim_->pid());
     }
     return {.pending = !evidence_, .evidence = evidence_};
   }
@@ -92,14 +97,16 @@ class MemoryPressure : public Fault {
   /// bonus. A small victim beside a large process needs the limit to be larger by the difference.
   Bytes handicap() const {
     Bytes largest;
-    for (const Process* process : target_->processes()) largest = std::max(largest, resident(*process));
+    for (const Process* process : target_->processes())
+      largest = std::max(largest, resident(*process));
     return std::max(largest - resident(*victim_), Bytes{});
   }
 
   Effect after_end(const ExitStatus& end, bool oom) {
     if (oom && end.signal == Signal{SIGKILL}) {
-      evidence_ = fmt::format("a co-tenant filled the rank's memory{}, and the OOM killer took pid {}",
-                              limit_ ? " limit of " + rounded_text(*limit_) : "", victim_->pid());
+      evidence_ =
+          fmt::format("a co-tenant filled the rank's memory{}, and the OOM killer took pid {}",
+                      limit_ ? " limit of " + rounded_text(*limit_) : "", victim_->pid());
     } else if (!evidence_) {
       throw Error("pid {} {} before memory ran out", victim_->pid(), end.describe());
     }
@@ -129,7 +136,10 @@ FaultKind memory_pressure_kind() {
   return {
       .name = "memory_pressure",
       .summary = "Grows a co-tenant in the rank's memory group until the target is OOM-killed.",
-      .params = {{.name = "size", .type = ParamType::size, .help = "Hold this much and stop growing.", .min = 1 << 20}},
+      .params = {{.name = "size",
+                  .type = ParamType::size,
+                  .help = "Hold this much and stop growing.",
+                  .min = 1 << 20}},
       .causes = {Cause::host_oom},
       .needs_memory_group = true,
       .takes_memory = true,

@@ -9,14 +9,16 @@ std::unique_ptr<Fault> inject(const Injection& injection) {
   using Action = probe::FileRule::Action;
   const std::string& call = injection.param("call");
   const std::string& error = injection.param("errno");
-  return std::make_unique<FileFault>(injection, call == "open" ? Action::fail_open : Action::fail_read,
-                                     error_named(error)->number, fmt::format("{} on {} of", error, call));
+  return std::make_unique<FileFault>(
+      injection, call == "open" ? Action::fail_open : Action::fail_read, error_named(error)->number,
+      fmt::format("{} on {} of", error, call));
 }
 
 std::vector<std::string> injectable_errors() {
   std::vector<std::string> names;
   for (const ErrorName& error : kErrorNames) {
-    if (error.storage || error.number == ENOENT || error.number == EACCES) names.emplace_back(error.name);
+    if (error.storage || error.number == ENOENT || error.number == EACCES)
+      names.emplace_back(error.name);
   }
   return names;
 }
@@ -27,8 +29,16 @@ FaultKind read_error_kind() {
   return file_fault_kind({
       .name = "read_error",
       .summary = "Makes opening or reading files fail. The files stay sound.",
-      .params = {{.name = "errno", .type = ParamType::word, .help = "The error.", .fallback = "EIO", .words = injectable_errors()},
-                 {.name = "call", .type = ParamType::word, .help = "What fails.", .fallback = "read", .words = {"open", "read"}}},
+      .params = {{.name = "errno",
+                  .type = ParamType::word,
+                  .help = "The error.",
+                  .fallback = "EIO",
+                  .words = injectable_errors()},
+                 {.name = "call",
+                  .type = ParamType::word,
+                  .help = "What fails.",
+                  .fallback = "read",
+                  .words = {"open", "read"}}},
       .causes = {Cause::storage_error},
       .inject = inject,
   });

@@ -58,13 +58,13 @@ bool takes_mode(int flags) {
 }  // namespace
 
 // Declares `mode` and fills it from the variable arguments after `flags`.
-#define STRESSRIG_TAKE_MODE()      \
-  mode_t mode = 0;                 \
-  if (takes_mode(flags)) {         \
-    va_list rest;                  \
-    va_start(rest, flags);         \
-    mode = va_arg(rest, mode_t);   \
-    va_end(rest);                  \
+#define STRESSRIG_TAKE_MODE()    \
+  mode_t mode = 0;               \
+  if (takes_mode(flags)) {       \
+    va_list rest;                \
+    va_start(rest, flags);       \
+    mode = va_arg(rest, mode_t); \
+    va_end(rest);                \
   }
 
 STRESSRIG_EXPORT int open(const char* path, int flags, ...) {

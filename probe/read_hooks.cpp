@@ -98,31 +98,39 @@ STRESSRIG_EXPORT ssize_t pread64(int fd, void* data, size_t size, off64_t at) {
 }
 
 STRESSRIG_EXPORT ssize_t __pread_chk(int fd, void* data, size_t size, off_t at, size_t room) {
-  return hooked_read(fd, {data, size}, [&] { return next_pread_chk.get()(fd, data, size, at, room); });
+  return hooked_read(fd, {data, size},
+                     [&] { return next_pread_chk.get()(fd, data, size, at, room); });
 }
 
 STRESSRIG_EXPORT ssize_t __pread64_chk(int fd, void* data, size_t size, off64_t at, size_t room) {
-  return hooked_read(fd, {data, size}, [&] { return next_pread64_chk.get()(fd, data, size, at, room); });
+  return hooked_read(fd, {data, size},
+                     [&] { return next_pread64_chk.get()(fd, data, size, at, room); });
 }
 
 STRESSRIG_EXPORT ssize_t readv(int fd, const iovec* buffers, int count) {
-  return hooked_read(fd, first_of(buffers, count), [&] { return next_readv.get()(fd, buffers, count); });
+  return hooked_read(fd, first_of(buffers, count),
+                     [&] { return next_readv.get()(fd, buffers, count); });
 }
 
 STRESSRIG_EXPORT ssize_t preadv(int fd, const iovec* buffers, int count, off_t at) {
-  return hooked_read(fd, first_of(buffers, count), [&] { return next_preadv.get()(fd, buffers, count, at); });
+  return hooked_read(fd, first_of(buffers, count),
+                     [&] { return next_preadv.get()(fd, buffers, count, at); });
 }
 
 STRESSRIG_EXPORT ssize_t preadv64(int fd, const iovec* buffers, int count, off64_t at) {
-  return hooked_read(fd, first_of(buffers, count), [&] { return next_preadv64.get()(fd, buffers, count, at); });
+  return hooked_read(fd, first_of(buffers, count),
+                     [&] { return next_preadv64.get()(fd, buffers, count, at); });
 }
 
 STRESSRIG_EXPORT size_t fread(void* data, size_t size, size_t count, FILE* file) {
-  return hooked_fread(data, size, count, file, [&] { return next_fread.get()(data, size, count, file); });
+  return hooked_fread(data, size, count, file,
+                      [&] { return next_fread.get()(data, size, count, file); });
 }
 
-STRESSRIG_EXPORT size_t __fread_chk(void* data, size_t room, size_t size, size_t count, FILE* file) {
-  return hooked_fread(data, size, count, file, [&] { return next_fread_chk.get()(data, room, size, count, file); });
+STRESSRIG_EXPORT size_t __fread_chk(void* data, size_t room, size_t size, size_t count,
+                                    FILE* file) {
+  return hooked_fread(data, size, count, file,
+                      [&] { return next_fread_chk.get()(data, room, size, count, file); });
 }
 
 }  // namespace stressrig::probe

@@ -46,7 +46,8 @@ STRESSRIG_EXPORT pid_t wait(int* status) {
 }
 
 STRESSRIG_EXPORT pid_t wait4(pid_t pid, int* status, int options, rusage* usage) noexcept {
-  return hooked_wait(status, [&](int* into) { return next_wait4.get()(pid, into, options, usage); });
+  return hooked_wait(status,
+                     [&](int* into) { return next_wait4.get()(pid, into, options, usage); });
 }
 
 STRESSRIG_EXPORT int waitid(idtype_t type, id_t id, siginfo_t* info, int options) {

@@ -20,6 +20,8 @@ add_executable(stressrig-workload
   main.cpp train/data_parallel.cpp train/models.cpp train/trainer.cpp ${gpu_source})
 target_link_libraries(stressrig-workload PRIVATE
   stressrig_workload_parts stressrig_warnings CLI11::CLI11 LibTorch::LibTorch Threads::Threads)
+# pip's torch has its own version of fmt among its headers, which the fmt library would not match.
+target_compile_definitions(stressrig-workload PRIVATE FMT_HEADER_ONLY)
 if(NOT EXISTS "${LibTorch_INCLUDE_DIR}/gloo/context.h")
   target_include_directories(stressrig-workload SYSTEM PRIVATE gloo_declarations)
 endif()

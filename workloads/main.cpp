@@ -13,32 +13,45 @@ namespace stressrig::workload {
 namespace {
 
 template <class Value>
-void add_quantity(CLI::App& app, const std::string& flag, Value& value, Value (*parse)(std::string_view), const std::string& help) {
-  app.add_option_function<std::string>(flag, [&value, parse](const std::string& text) { value = parse(text); }, help)
+void add_quantity(CLI::App& app, const std::string& flag, Value& value,
+                  Value (*parse)(std::string_view), const std::string& help) {
+  app.add_option_function<std::string>(
+         flag, [&value, parse](const std::string& text) { value = parse(text); }, help)
       ->default_str(exact_text(value));
 }
 
 void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
   app.option_defaults()->always_capture_default();
-  app.add_option("--model", options.model, "The model")->check(CLI::IsMember({"mlp", "cnn", "transformer"}));
+  app.add_option("--model", options.model, "The model")
+      ->check(CLI::IsMember({"mlp", "cnn", "transformer"}));
   app.add_option("--width", options.width, "The model's width")->check(CLI::PositiveNumber);
   app.add_option("--epochs", options.epochs, "Epochs to train")->check(CLI::PositiveNumber);
-  app.add_option("--steps-per-epoch", options.steps_per_epoch, "Weight updates in an epoch")->check(CLI::PositiveNumber);
-  app.add_option("--batch-size", options.data.batch_size, "Samples in a rank's step")->check(CLI::PositiveNumber);
+  app.add_option("--steps-per-epoch", options.steps_per_epoch, "Weight updates in an epoch")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--batch-size", options.data.batch_size, "Samples in a rank's step")
+      ->check(CLI::PositiveNumber);
   add_quantity(app, "--step-time", options.step_time, parse_duration, "The least time for a step");
   app.add_option("--threads", options.threads, "Compute threads")->check(CLI::PositiveNumber);
-  app.add_option("--device", options.device, "Where to compute")->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  app.add_option("--device", options.device, "Where to compute")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--seed", options.seed, "Seeds the data, its order and the weights");
-  app.add_option("--samples", options.data.samples, "Files in the data set")->check(CLI::PositiveNumber);
+  app.add_option("--samples", options.data.samples, "Files in the data set")
+      ->check(CLI::PositiveNumber);
   add_quantity(app, "--sample-size", options.data.sample_size, parse_size, "The size of a file");
-  add_quantity(app, "--decoded-size", options.data.decoded_size, parse_size, "A sample's size in memory; 0 is four times its file");
-  app.add_option("--workers", options.data.workers, "Reading processes; 0 reads in the trainer")->check(CLI::NonNegativeNumber);
+  add_quantity(app, "--decoded-size", options.data.decoded_size, parse_size,
+               "A sample's size in memory; 0 is four times its file");
+  app.add_option("--workers", options.data.workers, "Reading processes; 0 reads in the trainer")
+      ->check(CLI::NonNegativeNumber);
   app.add_option("--cache", options.data.cache, "Keep decoded samples in memory: true or false");
-  app.add_option("--work-dir", work_dir, "Gets the data set; by default a temporary folder")->envname("STRESSRIG_WORK_DIR");
+  app.add_option("--work-dir", work_dir, "Gets the data set; by default a temporary folder")
+      ->envname("STRESSRIG_WORK_DIR");
 }
 
 int run(int argc, char** argv, fs::path& temporary) {
-  CLI::App app("One rank of a synthetic data-parallel training job. It reads RANK, WORLD_SIZE, LOCAL_RANK, MASTER_ADDR and MASTER_PORT, and trains alone without them.", "stressrig-workload");
+  CLI::App app(
+      "One rank of a synthetic data-parallel training job. It reads RANK, WORLD_SIZE, LOCAL_RANK, "
+      "MASTER_ADDR and MASTER_PORT, and trains alone without them.",
+      "stressrig-workload");
   app.footer("Example:\n  torchrun --nproc-per-node 2 --no-python stressrig-workload --model cnn");
   TrainOptions options;
   std::string work_dir;

@@ -14,13 +14,16 @@
 namespace stressrig {
 namespace {
 
-/// How soon the agent notices what no descriptor announces: a grandchild's end, memory over a limit.
+/// How soon the agent notices what no descriptor announces: a grandchild's end, memory over a
+/// limit.
 constexpr Duration kTick = std::chrono::milliseconds(5);
 
 class Agent {
  public:
   Agent(Fd keeper, fs::path work_parent)
-      : keeper_(std::move(keeper)), work_parent_(std::move(work_parent)), link_(Fd(STDIN_FILENO), Fd(STDOUT_FILENO)) {}
+      : keeper_(std::move(keeper)),
+        work_parent_(std::move(work_parent)),
+        link_(Fd(STDIN_FILENO), Fd(STDOUT_FILENO)) {}
 
   void run() {
     Finished finished;
@@ -30,7 +33,8 @@ class Agent {
     } catch (const std::exception& error) {
       finished.error = error.what();
     }
-    if (const auto failure = job_ ? job_->end() : std::nullopt; !finished.error) finished.error = failure;
+    if (const auto failure = job_ ? job_->end() : std::nullopt; !finished.error)
+      finished.error = failure;
     job_.reset();
     remove_leftovers(work_parent_);
     link_.send(finished);
@@ -40,7 +44,8 @@ class Agent {
  private:
   /// One turn of the event loop. False when the agent's work is done.
   bool turn() {
-    std::vector<pollfd> waits{{.fd = signals_.fd(), .events = POLLIN}, {.fd = keeper_.get(), .events = POLLIN}};
+    std::vector<pollfd> waits{{.fd = signals_.fd(), .events = POLLIN},
+                              {.fd = keeper_.get(), .events = POLLIN}};
     link_.add_waits(waits);
     if (job_) job_->add_waits(waits);
     wait_for_any(std::move(waits), kTick);
@@ -48,13 +53,17 @@ class Agent {
     for (int signal = signals_.take(); signal != 0; signal = signals_.take()) {
       if (signal != SIGCHLD) throw Error("the agent was told to end by {}", signal_name({signal}));
     }
-    if (std::string none; read_some(keeper_.get(), none) == ReadState::ended) throw Error("the agent's keeper was killed");
+    if (std::string none; read_some(keeper_.get(), none) == ReadState::ended)
+      throw Error("the agent's keeper was killed");
     if (job_) job_->advance();
     const std::vector<Message> messages = link_.exchange();
-    if (link_.silent()) throw Error("the controller was silent for {}", exact_text(kLongestSilence));
+    if (link_.silent())
+      throw Error("the controller was silent for {}", exact_text(kLongestSilence));
     for (const Message& message : messages) {
-      if (const auto* survey = std::get_if<Survey>(&message)) link_.send(survey_host(*survey, host_, work_parent_));
-      if (const auto* launch = std::get_if<Launch>(&message)) job_.emplace(*launch, host_, work_parent_, link_).launch();
+      if (const auto* survey = std::get_if<Survey>(&message))
+        link_.send(survey_host(*survey, host_, work_parent_));
+      if (const auto* launch = std::get_if<Launch>(&message))
+        job_.emplace(*launch, host_, work_parent_, link_).launch();
       if (std::holds_alternative<Stop>(message)) return false;
     }
     return !link_.closed() && !(job_ && job_->over());

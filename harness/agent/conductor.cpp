@@ -34,7 +34,8 @@ Bytes memory_budget(const Launch& job) {
 
 }  // namespace
 
-Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks, const HostFeatures& host, const fs::path& work_dir, Reporter& reporter)
+Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
+                     const HostFeatures& host, const fs::path& work_dir, Reporter& reporter)
     : reporter_(&reporter) {
   // Armed first, so that a fault at step 1 finds the limits in force.
   for (const auto& rank : ranks) {
@@ -49,11 +50,18 @@ Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>
     Cue& cue = cue_for(from_start && !kind.acts_through_probe ? Trigger{.step = 0} : plan.at);
     for (const int number : plan.ranks) {
       Rank* rank = ranks.at(static_cast<size_t>(number)).get();
-      const uint64_t seed = stable_hash(fmt::format("fault {} rank {}", index, number), static_cast<uint64_t>(job.seed));
+      const uint64_t seed = stable_hash(fmt::format("fault {} rank {}", index, number),
+                                        static_cast<uint64_t>(job.seed));
       cue.shots.push_back({.injection = {rank, &plan, index, seed, &host, work_dir, budget},
-                           .record = {.index = static_cast<int>(index), .kind = plan.kind, .rank = number, .process = plan.process, .mechanism = mechanism.name.value_or(""), .emulated = mechanism.emulated}});
+                           .record = {.index = static_cast<int>(index),
+                                      .kind = plan.kind,
+                                      .rank = number,
+                                      .process = plan.process,
+                                      .mechanism = mechanism.name.value_or(""),
+                                      .emulated = mechanism.emulated}});
       const bool gated = cue.trigger.step || cue.trigger.epoch;
-      if (gated && std::ranges::find(cue.halts, rank, &Halt::rank) == cue.halts.end()) cue.halts.push_back({rank, &arm_gate(*rank, cue.trigger)});
+      if (gated && std::ranges::find(cue.halts, rank, &Halt::rank) == cue.halts.end())
+        cue.halts.push_back({rank, &arm_gate(*rank, cue.trigger)});
     }
   }
   for (Shot& shot : cue_for({}).shots) inject(shot);
@@ -75,16 +83,20 @@ void Conductor::advance() {
 
 bool Conductor::all_arrived(Cue& cue) {
   const auto waits = [](const Halt& halt) { return halt.gate->state == GateState::reached; };
-  const auto to_come = [](const Halt& halt) { return halt.gate->state == GateState::armed && halt.rank->trainer_running(); };
+  const auto to_come = [](const Halt& halt) {
+    return halt.gate->state == GateState::armed && halt.rank->trainer_running();
+  };
   if (std::ranges::none_of(cue.halts, waits)) return false;
   cue.first_arrival = cue.first_arrival.value_or(monotonic_now());
-  return std::ranges::none_of(cue.halts, to_come) || monotonic_now() > *cue.first_arrival + kLongestGathering;
+  return std::ranges::none_of(cue.halts, to_come) ||
+         monotonic_now() > *cue.first_arrival + kLongestGathering;
 }
 
 void Conductor::advance(Cue& cue) {
   std::vector<Halt> waiting;
   if (all_arrived(cue)) {
-    std::ranges::copy_if(cue.halts, std::back_inserter(waiting), [](const Halt& halt) { return halt.gate->state == GateState::reached; });
+    std::ranges::copy_if(cue.halts, std::back_inserter(waiting),
+                         [](const Halt& halt) { return halt.gate->state == GateState::reached; });
   }
   // What a rank reported on its way to the gate, such as a new loader process, must be known.
   for (const Halt& halt : waiting) halt.rank->observe();
@@ -93,7 +105,8 @@ void Conductor::advance(Cue& cue) {
   for (Shot& shot : cue.shots) {
     const Target* target = shot.injection.target;
     const auto halt = std::ranges::find(cue.halts, target, &Halt::rank);
-    if (halt != cue.halts.end() && halt->gate->state == GateState::expired) fail(shot, "it was not in place when its target had waited as long as it may");
+    if (halt != cue.halts.end() && halt->gate->state == GateState::expired)
+      fail(shot, "it was not in place when its target had waited as long as it may");
     const bool due = time_is_up || std::ranges::find(waiting, target, &Halt::rank) != waiting.end();
     if (due && !shot.fault && !target->processes().empty()) inject(shot);
     if (shot.fault) poll(shot);
@@ -132,7 +145,8 @@ void Conductor::fail(Shot& shot, const std::string& why) {
   shot.record.state = FaultState::failed;
   shot.record.evidence = why;
   reporter_->record({shot.record});
-  throw Error("{} on rank {} could not be carried out: {}", shot.record.kind, shot.record.rank, why);
+  throw Error("{} on rank {} could not be carried out: {}", shot.record.kind, shot.record.rank,
+              why);
 }
 
 void Conductor::conclude() {

@@ -37,7 +37,8 @@ int port_of(const Fd& socket) {
 
 /// A rank with a private /dev/shm could not see pages in the host's.
 fs::path page_parent(const Launch& plan) {
-  const bool private_shm = std::ranges::find(plan.limits, Resource::shm, &Limit::resource) != plan.limits.end();
+  const bool private_shm =
+      std::ranges::find(plan.limits, Resource::shm, &Limit::resource) != plan.limits.end();
   return private_shm ? temporary_folder() : shared_memory_folder();
 }
 
@@ -56,23 +57,26 @@ Job::~Job() {
 }
 
 Command Job::command() const {
-  if (!fs::exists(probe_library())) throw Error("{} is missing; install stressrig again", probe_library().string());
+  if (!fs::exists(probe_library()))
+    throw Error("{} is missing; install stressrig again", probe_library().string());
   // LD_PRELOAD cannot name a path with a space or a colon, as the installation's may have.
   const fs::path probe = pages_.path() / probe_library().filename();
   fs::create_symlink(probe_library(), probe);
   const char* users_preload = std::getenv("LD_PRELOAD");
   const std::string ranks = std::to_string(plan_.ranks);
-  Command command{.argv = plan_.workload_arguments,
-                  .env = {{"LD_PRELOAD", probe.string() + (users_preload != nullptr ? std::string(":") + users_preload : "")},
-                          {"MASTER_ADDR", "127.0.0.1"},
-                          {"MASTER_PORT", std::to_string(port_of(reserved_port_))},
-                          {"WORLD_SIZE", ranks},
-                          {"LOCAL_WORLD_SIZE", ranks},
-                          {"NPROC_PER_NODE", ranks},
-                          {"NODE_RANK", "0"},
-                          {"NNODES", "1"},
-                          {"TORCHELASTIC_USE_AGENT_STORE", "False"},
-                          {"STRESSRIG_WORK_DIR", work_.path()}}};
+  Command command{
+      .argv = plan_.workload_arguments,
+      .env = {{"LD_PRELOAD",
+               probe.string() + (users_preload != nullptr ? std::string(":") + users_preload : "")},
+              {"MASTER_ADDR", "127.0.0.1"},
+              {"MASTER_PORT", std::to_string(port_of(reserved_port_))},
+              {"WORLD_SIZE", ranks},
+              {"LOCAL_WORLD_SIZE", ranks},
+              {"NPROC_PER_NODE", ranks},
+              {"NODE_RANK", "0"},
+              {"NNODES", "1"},
+              {"TORCHELASTIC_USE_AGENT_STORE", "False"},
+              {"STRESSRIG_WORK_DIR", work_.path()}}};
   command.argv.insert(command.argv.begin(), workload_program());
   return command;
 }
@@ -94,7 +98,8 @@ void Job::advance() {
   reap([this](pid_t pid, const ExitStatus& status) { note_end(pid, status); });
   for (const auto& rank : ranks_) rank->observe();
   if (conductor_) conductor_->advance();
-  if (!trainers_ended_at_ && std::ranges::none_of(ranks_, &Rank::trainer_running)) trainers_ended_at_ = monotonic_now();
+  if (!trainers_ended_at_ && std::ranges::none_of(ranks_, &Rank::trainer_running))
+    trainers_ended_at_ = monotonic_now();
   if (monotonic_now() >= next_tick_) {
     reporter_.observe(std::nullopt, Tick{});
     next_tick_ = monotonic_now() + kHeartbeatEvery;
@@ -103,7 +108,8 @@ void Job::advance() {
 
 bool Job::over() const {
   const auto empty = [](const auto& rank) { return rank->processes().empty(); };
-  return trainers_ended_at_ && (std::ranges::all_of(ranks_, empty) || monotonic_now() > *trainers_ended_at_ + kLinger);
+  return trainers_ended_at_ &&
+         (std::ranges::all_of(ranks_, empty) || monotonic_now() > *trainers_ended_at_ + kLinger);
 }
 
 std::optional<std::string> Job::end() {

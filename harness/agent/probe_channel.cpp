@@ -28,7 +28,8 @@ ProbeChannel::ProbeChannel(fs::path path) : path_(std::move(path)) {
   const std::string bell = path_.string() + probe::kDoorbellSuffix;
   if (mkfifo(bell.c_str(), 0600) != 0) throw_errno("cannot make {}", bell);
   doorbell_ = open_file(bell, O_RDWR | O_NONBLOCK);
-  void* mapped = mmap(nullptr, sizeof(probe::Page), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  void* mapped =
+      mmap(nullptr, sizeof(probe::Page), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (mapped == MAP_FAILED) throw_errno("cannot map {}", path_.string());
   page_ = static_cast<probe::Page*>(mapped);
   page_->version = probe::kPageVersion;
@@ -70,16 +71,18 @@ std::optional<Event> event_of(const probe::Report& report) {
   using Kind = probe::Report::Kind;
   if (report.kind == Kind::note) return JobNote{text_of(report.name), text_of(report.text)};
   if (report.kind == Kind::failed_call) {
-    return FailedCall{report.pid, enum_from_page<Role>(report.role), text_of(report.name), error_name(report.code), text_of(report.text)};
+    return FailedCall{report.pid, enum_from_page<Role>(report.role), text_of(report.name),
+                      error_name(report.code), text_of(report.text)};
   }
   if (report.kind != Kind::step_end && report.kind != Kind::epoch_end) return std::nullopt;
-  return Sample{.step = report.step,
-                .epoch = report.epoch,
-                .at_epoch_end = report.kind == Kind::epoch_end,
-                .memory = {report.memory_bytes},
-                .address_space = {report.address_space_bytes},
-                .open_files = report.open_files >= 0 ? std::optional(report.open_files) : std::nullopt,
-                .threads = report.threads};
+  return Sample{
+      .step = report.step,
+      .epoch = report.epoch,
+      .at_epoch_end = report.kind == Kind::epoch_end,
+      .memory = {report.memory_bytes},
+      .address_space = {report.address_space_bytes},
+      .open_files = report.open_files >= 0 ? std::optional(report.open_files) : std::nullopt,
+      .threads = report.threads};
 }
 
 }  // namespace stressrig

@@ -40,7 +40,9 @@ class ProbeChannel {
 /// An enumerator from the page; the first one if it is out of range.
 template <NamedEnum Enum>
 Enum enum_from_page(int32_t value) {
-  return value >= 0 && static_cast<size_t>(value) < names_of(Enum{}).size() ? static_cast<Enum>(value) : Enum{};
+  return value >= 0 && static_cast<size_t>(value) < names_of(Enum{}).size()
+             ? static_cast<Enum>(value)
+             : Enum{};
 }
 
 /// The observation that a note, a failed call or a sample makes. Other reports make none.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace stressrig {
 namespace {
@@ -33,7 +34,8 @@ void ProcessTable::look_for_ends() {
     if (entry.end) continue;
     if (const auto stat = entry.process.stat()) {
       // A status of 0 may have been withheld, so for that one wait until somebody reaps it.
-      if (stat->ended() && stat->wait_status != 0) entry.end = ExitStatus::from_wait(stat->wait_status);
+      if (stat->ended() && stat->wait_status != 0)
+        entry.end = ExitStatus::from_wait(stat->wait_status);
     } else if (!entry.missing_since) {
       entry.missing_since = monotonic_now();
     } else if (monotonic_now() > *entry.missing_since + kReportPatience) {
@@ -58,7 +60,8 @@ std::vector<ProcessExit> ProcessTable::take_exits() {
     if (!entry.end || !entry.role || std::exchange(entry.taken, true)) continue;
     exits.push_back({entry.process.pid(), *entry.role, *entry.end, entry.condemned});
   }
-  std::ranges::stable_partition(exits, [](const ProcessExit& exit) { return exit.process != Role::trainer; });
+  std::ranges::stable_partition(
+      exits, [](const ProcessExit& exit) { return exit.process != Role::trainer; });
   return exits;
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "core/error.h"
 #include "harness/agent/usage.h"
@@ -21,9 +22,16 @@ using GateState = probe::Gate::State;
 constexpr int64_t kMostReports = 200'000;
 
 bool needs_memory_group(const Launch& job, int rank) {
-  const auto on_rank = [&](const auto& item) { return std::ranges::find(item.ranks, rank) != item.ranks.end(); };
-  return std::ranges::any_of(job.limits, [&](const Limit& limit) { return limit.resource == Resource::memory && on_rank(limit); }) ||
-         std::ranges::any_of(job.faults, [&](const PlannedFault& fault) { return fault_kind(fault.kind).needs_memory_group && on_rank(fault); });
+  const auto on_rank = [&](const auto& item) {
+    return std::ranges::find(item.ranks, rank) != item.ranks.end();
+  };
+  return std::ranges::any_of(job.limits,
+                             [&](const Limit& limit) {
+                               return limit.resource == Resource::memory && on_rank(limit);
+                             }) ||
+         std::ranges::any_of(job.faults, [&](const PlannedFault& fault) {
+           return fault_kind(fault.kind).needs_memory_group && on_rank(fault);
+         });
 }
 
 /// Common to the job's processes and a fault's helpers.
@@ -37,7 +45,8 @@ void become_part_of_rank(const MemoryGroup* memory) {
 
 }  // namespace
 
-Rank::Rank(int number, const Launch& job, const Host& host, const fs::path& page_folder, Reporter& reporter)
+Rank::Rank(int number, const Launch& job, const Host& host, const fs::path& page_folder,
+           Reporter& reporter)
     : number_(number),
       reporter_(&reporter),
       memory_(needs_memory_group(job, number) ? host.make_memory_group() : nullptr),
@@ -47,7 +56,8 @@ Rank::Rank(int number, const Launch& job, const Host& host, const fs::path& page
       reports_left_(kMostReports) {
   // The kernel stops a rank at the very allocation that is too much. An enforcer comes later, so
   // the rank waits for it before each step is counted: otherwise the step of its death would vary.
-  if (memory_ && host.features().memory_control == MemoryControl::userspace) page().before_count.state = GateState::armed;
+  if (memory_ && host.features().memory_control == MemoryControl::userspace)
+    page().before_count.state = GateState::armed;
 }
 
 void Rank::launch(Command command) {
@@ -67,9 +77,10 @@ void Rank::launch(Command command) {
 
 const Process& Rank::start_helper(const std::function<int()>& body) {
   return adopt(fork_into([&] {
-    become_part_of_rank(memory_.get());
-    return body();
-  }), std::nullopt);
+                 become_part_of_rank(memory_.get());
+                 return body();
+               }),
+               std::nullopt);
 }
 
 const Process& Rank::adopt(pid_t pid, std::optional<Role> role) {
@@ -101,7 +112,8 @@ void Rank::observe(bool last) {
   const bool trainer_ended = !exits.empty() && exits.back().process == Role::trainer;
   if (trainer_ended || last) std::ranges::move(log_.flush(), std::back_inserter(events));
   if (memory_) {
-    for (const int64_t kills = memory_->oom_kills(); oom_kills_ < kills; ++oom_kills_) events.emplace_back(OomKill{memory_->limit()});
+    for (const int64_t kills = memory_->oom_kills(); oom_kills_ < kills; ++oom_kills_)
+      events.emplace_back(OomKill{memory_->limit()});
   }
   events.insert(events.end(), exits.begin(), exits.end());
   report_progress(!events.empty());
@@ -120,7 +132,8 @@ void Rank::take_reports(bool last) {
   for (const probe::Report& report : channel_.take_reports(last)) {
     if (report.kind == Kind::role) {
       const Role role = enum_from_page<Role>(report.role);
-      if (role != Role::trainer && table_.add(report.pid, role) != nullptr) reporter_->observe(number_, ProcessStart{report.pid, role});
+      if (role != Role::trainer && table_.add(report.pid, role) != nullptr)
+        reporter_->observe(number_, ProcessStart{report.pid, role});
     } else if (report.kind == Kind::child_ended) {
       table_.note_end(report.pid, ExitStatus::from_wait(report.code));
     } else if (reporter_->congested() || reports_left_ == 0) {
@@ -129,8 +142,10 @@ void Rank::take_reports(bool last) {
       --reports_left_;
       // Detectors must know the step of a failed call, and the ceilings above a sample.
       if (report.kind == Kind::failed_call) report_progress(true);
-      if (std::holds_alternative<Sample>(*event) && monotonic_now() >= next_ceilings_) report_ceilings();
-      reporter_->observe(number_, std::move(*event), std::min(Duration{report.time_us}, monotonic_now()));
+      if (std::holds_alternative<Sample>(*event) && monotonic_now() >= next_ceilings_)
+        report_ceilings();
+      reporter_->observe(number_, std::move(*event),
+                         std::min(Duration{report.time_us}, monotonic_now()));
     }
   }
   reports_dropped_ += channel_.take_dropped();
@@ -149,7 +164,8 @@ void Rank::report_progress(bool now) {
   if (!due) return;
   // Often while the run is young, and then less, so that the journal grows slowly.
   next_progress_ = monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 50, 10ms, 1s);
-  if (const auto sample = progress.step > 0 && trainer_ != nullptr ? sample_of(*trainer_, progress) : std::nullopt) {
+  if (const auto sample = progress.step > 0 && trainer_ != nullptr ? sample_of(*trainer_, progress)
+                                                                   : std::nullopt) {
     if (monotonic_now() >= next_ceilings_) report_ceilings();
     reporter_->observe(number_, *sample);
   }
@@ -157,7 +173,8 @@ void Rank::report_progress(bool now) {
 
 void Rank::report_ceilings() {
   next_ceilings_ = monotonic_now() + 5s;
-  if (const auto ceilings = ceilings_of(*trainer_, memory_.get())) reporter_->observe(number_, *ceilings);
+  if (const auto ceilings = ceilings_of(*trainer_, memory_.get()))
+    reporter_->observe(number_, *ceilings);
 }
 
 void Rank::apply_limits_after_first_step() {

@@ -19,7 +19,8 @@ namespace stressrig {
 class Rank : public Target {
  public:
   /// Prepares the rank, so that rules can be armed in its page before it starts.
-  Rank(int number, const Launch& job, const Host& host, const fs::path& page_folder, Reporter& reporter);
+  Rank(int number, const Launch& job, const Host& host, const fs::path& page_folder,
+       Reporter& reporter);
 
   void launch(Command command);
 

@@ -9,7 +9,8 @@
 
 namespace stressrig {
 
-RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory, const HostFeatures& host, Reporter& reporter)
+RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory,
+                       const HostFeatures& host, Reporter& reporter)
     : rank_(rank), memory_(memory), host_(&host), reporter_(&reporter) {
   for (const Limit& limit : all) {
     if (std::ranges::find(limit.ranks, rank) == limit.ranks.end()) continue;
@@ -21,7 +22,8 @@ RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* mem
 void RankLimits::before_exec() const {
   // Backwards, so that the mount comes before the limits that would hinder making it.
   for (auto limit = limits_.rbegin(); limit != limits_.rend(); ++limit) {
-    if (limit->resource != Resource::memory && !limit->headroom) set(limit->resource, limit->amount, 0);
+    if (limit->resource != Resource::memory && !limit->headroom)
+      set(limit->resource, limit->amount, 0);
   }
 }
 
@@ -57,15 +59,18 @@ void RankLimits::set(Resource resource, int64_t value, pid_t pid) const {
     prlimit(pid, kind, nullptr, &limit);
     limit.rlim_cur = static_cast<rlim_t>(value);
     if (limit.rlim_cur > limit.rlim_max) {
-      throw Error("cannot limit {} to {}: this host allows at most {}", name_of(resource), value, limit.rlim_max);
+      throw Error("cannot limit {} to {}: this host allows at most {}", name_of(resource), value,
+                  limit.rlim_max);
     }
-    if (prlimit(pid, kind, &limit, nullptr) != 0) throw_errno("cannot limit {} to {}", name_of(resource), value);
+    if (prlimit(pid, kind, &limit, nullptr) != 0)
+      throw_errno("cannot limit {} to {}", name_of(resource), value);
   }
 }
 
 void RankLimits::record(Resource resource, int64_t value) const {
   const Mechanism mechanism = limit_mechanism(resource, *host_);
-  reporter_->record({LimitRecord{resource, rank_, reporter_->since_launch(), value, mechanism.name.value_or(""), mechanism.emulated}});
+  reporter_->record({LimitRecord{resource, rank_, reporter_->since_launch(), value,
+                                 mechanism.name.value_or(""), mechanism.emulated}});
 }
 
 }  // namespace stressrig

@@ -13,7 +13,8 @@ namespace stressrig {
 class RankLimits {
  public:
   /// `memory` may be null unless one of `all` limits this rank's memory.
-  RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory, const HostFeatures& host, Reporter& reporter);
+  RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory, const HostFeatures& host,
+             Reporter& reporter);
 
   bool empty() const { return limits_.empty(); }
 

@@ -16,7 +16,8 @@ class Reporter {
   Duration since_launch(Duration instant = monotonic_now()) const { return instant - launched_at_; }
 
   void observe(std::optional<int> rank, Event event, Duration instant = monotonic_now()) {
-    link_->send(Observation{.time = since_launch(instant), .node = node_, .rank = rank, .event = std::move(event)});
+    link_->send(Observation{
+        .time = since_launch(instant), .node = node_, .rank = rank, .event = std::move(event)});
   }
 
   void record(const FaultEntry& entry) { link_->send(entry); }

@@ -19,11 +19,13 @@ int usable_cpus() {
 std::map<std::string, std::string> ask_workload(const fs::path& program) {
   const Captured answer = capture({.argv = {program, "--describe"}}, kLongestSurvey / 2);
   if (answer.status.failed()) {
-    throw Error("{} {}: {}", program.string(), answer.status.describe(), printable(trim(answer.errors), 300));
+    throw Error("{} {}: {}", program.string(), answer.status.describe(),
+                printable(trim(answer.errors), 300));
   }
   std::map<std::string, std::string> facts;
   for (const std::string& line : split(answer.output, '\n')) {
-    if (const size_t space = line.find(' '); space != std::string::npos) facts[line.substr(0, space)] = line.substr(space + 1);
+    if (const size_t space = line.find(' '); space != std::string::npos)
+      facts[line.substr(0, space)] = line.substr(space + 1);
   }
   return facts;
 }
@@ -41,7 +43,8 @@ HostReport survey_host(const Survey& survey, const Host& host, const fs::path& w
                     .available_memory = available_memory(),
                     .available_disk = {static_cast<int64_t>(fs::space(work_parent).available)},
                     .features = host.features()};
-  if (const auto driver = try_read_file("/sys/module/nvidia/version")) report.gpu_driver = trim(*driver);
+  if (const auto driver = try_read_file("/sys/module/nvidia/version"))
+    report.gpu_driver = trim(*driver);
   try {
     const fs::path program = workload_program();
     if (survey.ask_workload) report.workload = ask_workload(program);

@@ -27,7 +27,8 @@ std::vector<Ability> fault_abilities(const HostFeatures& host) {
     const Mechanism usual = kind.mechanism(host, Role::trainer);
     abilities.push_back({kind.name, std::nullopt, usual});
     for (const Role role : kind.roles) {
-      if (const Mechanism own = kind.mechanism(host, role); own.name != usual.name) abilities.push_back({kind.name, role, own});
+      if (const Mechanism own = kind.mechanism(host, role); own.name != usual.name)
+        abilities.push_back({kind.name, role, own});
     }
   }
   return abilities;
@@ -36,7 +37,8 @@ std::vector<Ability> fault_abilities(const HostFeatures& host) {
 std::vector<Ability> limit_abilities(const HostFeatures& host) {
   std::vector<Ability> abilities;
   for (const std::string& name : names_of(Resource{})) {
-    abilities.push_back({name, std::nullopt, limit_mechanism(enum_named<Resource>(name).value_or(Resource{}), host)});
+    abilities.push_back({name, std::nullopt,
+                         limit_mechanism(enum_named<Resource>(name).value_or(Resource{}), host)});
   }
   return abilities;
 }
@@ -44,7 +46,9 @@ std::vector<Ability> limit_abilities(const HostFeatures& host) {
 Rows rows_of(const std::vector<Ability>& abilities) {
   Rows rows;
   for (const auto& [name, process, mechanism] : abilities) {
-    rows.push_back({process ? fmt::format("{} on a {}", name, name_of(*process)) : name, mechanism.name.value_or("not possible") + (mechanism.emulated ? " (emulated)" : "")});
+    rows.push_back(
+        {process ? fmt::format("{} on a {}", name, name_of(*process)) : name,
+         mechanism.name.value_or("not possible") + (mechanism.emulated ? " (emulated)" : "")});
     if (mechanism.why) rows.push_back({"", "why: " + printable(*mechanism.why)});
     if (mechanism.advice) rows.push_back({"", "to get more: " + *mechanism.advice});
   }
@@ -54,13 +58,18 @@ Rows rows_of(const std::vector<Ability>& abilities) {
 Rows rows_of(const HostReport& host) {
   std::vector<std::string> libraries;
   for (const char* name : {"torch", "cuda", "nccl"}) {
-    if (host.workload.contains(name)) libraries.push_back(fmt::format("{} {}", name, host.workload.at(name)));
+    if (host.workload.contains(name))
+      libraries.push_back(fmt::format("{} {}", name, host.workload.at(name)));
   }
-  std::string gpus = host.workload.contains("cuda") ? host.workload.at("gpus") + " usable" : "none usable: the workload has no CUDA";
+  std::string gpus = host.workload.contains("cuda") ? host.workload.at("gpus") + " usable"
+                                                    : "none usable: the workload has no CUDA";
   gpus += host.gpu_driver ? "; driver " + *host.gpu_driver : "; no NVIDIA driver";
   return {{"stressrig", host.stressrig},
-          {"node", printable(fmt::format("{}: Linux {}, {}, {} CPUs, {} of memory free", host.node, host.kernel, host.architecture, host.cpus, rounded_text(host.available_memory)))},
-          {"workload", printable(host.no_workload ? "not usable: " + *host.no_workload : join(libraries, ", "))},
+          {"node", printable(fmt::format("{}: Linux {}, {}, {} CPUs, {} of memory free", host.node,
+                                         host.kernel, host.architecture, host.cpus,
+                                         rounded_text(host.available_memory)))},
+          {"workload", printable(host.no_workload ? "not usable: " + *host.no_workload
+                                                  : join(libraries, ", "))},
           {"GPUs", printable(gpus)}};
 }
 
@@ -78,8 +87,12 @@ int doctor_command(bool json) {
     return kExitPass;
   }
   const Terminal terminal(STDOUT_FILENO);
-  const auto section = [&](const char* title, const Rows& rows) { return terminal.paint(Style::bold, title) + "\n" + terminal.table(rows); };
-  print_document(join({section("host", rows_of(host)), section("faults", rows_of(faults)), section("limits", rows_of(limits))}, "\n"));
+  const auto section = [&](const char* title, const Rows& rows) {
+    return terminal.paint(Style::bold, title) + "\n" + terminal.table(rows);
+  };
+  print_document(join({section("host", rows_of(host)), section("faults", rows_of(faults)),
+                       section("limits", rows_of(limits))},
+                      "\n"));
   return kExitPass;
 }
 

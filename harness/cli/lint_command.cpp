@@ -32,9 +32,10 @@ FileReport lint(const fs::path& file, const std::vector<Override>& overrides) {
   try {
     for (const Plan& plan : load_plans(file, overrides)) {
       ++report.runs;
-      std::ranges::copy_if(plan.warnings, std::back_inserter(report.warnings), [&](const std::string& warning) {
-        return std::ranges::find(report.warnings, warning) == report.warnings.end();
-      });
+      std::ranges::copy_if(
+          plan.warnings, std::back_inserter(report.warnings), [&](const std::string& warning) {
+            return std::ranges::find(report.warnings, warning) == report.warnings.end();
+          });
     }
   } catch (const ScenarioError& error) {
     report.error = error.what();
@@ -59,7 +60,8 @@ int lint_command(const Selection& selection, bool json) {
       all_sound = false;
       Terminal(STDERR_FILENO).write(*report.error + "\n");
     } else if (!json) {
-      print_document(fmt::format("{}: ok{}\n", printable(report.file), report.runs > 1 ? fmt::format(", {} runs", report.runs) : ""));
+      print_document(fmt::format("{}: ok{}\n", printable(report.file),
+                                 report.runs > 1 ? fmt::format(", {} runs", report.runs) : ""));
     }
   }
   if (json) print_json({{"files", encode(reports)}});

@@ -20,11 +20,22 @@ Listing list_faults() {
     Json params = Json::array();
     listing.rows.push_back({kind.name, kind.summary});
     for (const Param& param : kind.params) {
-      params.push_back({{"name", param.name}, {"type", name_of(param.type)}, {"words", param.words}, {"default", encode(param.fallback)}, {"required", param.required}, {"help", param.help}});
+      params.push_back({{"name", param.name},
+                        {"type", name_of(param.type)},
+                        {"words", param.words},
+                        {"default", encode(param.fallback)},
+                        {"required", param.required},
+                        {"help", param.help}});
       const std::string usual = param.fallback ? "; default " + *param.fallback : "";
-      listing.rows.push_back({"  " + param.name, fmt::format("{} ({}{})", param.help, describe_type(param), param.required ? "; required" : usual)});
+      listing.rows.push_back(
+          {"  " + param.name, fmt::format("{} ({}{})", param.help, describe_type(param),
+                                          param.required ? "; required" : usual)});
     }
-    listing.items.push_back({{"name", kind.name}, {"summary", kind.summary}, {"parameters", params}, {"processes", encode(kind.roles)}, {"causes", encode(kind.causes)}});
+    listing.items.push_back({{"name", kind.name},
+                             {"summary", kind.summary},
+                             {"parameters", params},
+                             {"processes", encode(kind.roles)},
+                             {"causes", encode(kind.causes)}});
   }
   return listing;
 }
@@ -32,8 +43,10 @@ Listing list_faults() {
 Listing list_detectors() {
   Listing listing;
   for (const DetectorKind& kind : detector_kinds()) {
-    listing.items.push_back({{"name", kind.name}, {"summary", kind.summary}, {"causes", encode(kind.causes)}});
-    listing.rows.push_back({kind.name, fmt::format("{} ({})", kind.summary, join(name_each(kind.causes), ", "))});
+    listing.items.push_back(
+        {{"name", kind.name}, {"summary", kind.summary}, {"causes", encode(kind.causes)}});
+    listing.rows.push_back(
+        {kind.name, fmt::format("{} ({})", kind.summary, join(name_each(kind.causes), ", "))});
   }
   return listing;
 }
@@ -43,7 +56,10 @@ Listing list_scenarios() {
   for (const fs::path& file : find_scenarios(installed_scenarios(), installed_scenarios())) {
     try {
       const Plan plan = load_plans(file).front();
-      listing.items.push_back({{"name", file.stem().string()}, {"description", plan.description}, {"tags", plan.tags}, {"file", file.string()}});
+      listing.items.push_back({{"name", file.stem().string()},
+                               {"description", plan.description},
+                               {"tags", plan.tags},
+                               {"file", file.string()}});
       listing.rows.push_back({printable(file.stem().string()), printable(trim(plan.description))});
     } catch (const ScenarioError& error) {
       print_warning(error.what());
@@ -58,7 +74,9 @@ int list_command(const std::string& topic, bool json) {
   const Terminal terminal(STDOUT_FILENO);
   Json members;
   std::vector<std::string> sections;
-  for (const auto& [name, list] : {std::pair{"faults", &list_faults}, {"detectors", &list_detectors}, {"scenarios", &list_scenarios}}) {
+  for (const auto& [name, list] : {std::pair{"faults", &list_faults},
+                                   {"detectors", &list_detectors},
+                                   {"scenarios", &list_scenarios}}) {
     if (!topic.empty() && topic != name) continue;
     const Listing listing = list();
     members[name] = listing.items;

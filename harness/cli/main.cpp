@@ -17,13 +17,15 @@ class CommandLine {
  public:
   CommandLine() {
     app_.set_version_flag("--version", fmt::format("stressrig {}", version()));
-    app_.footer("Example:\n  stressrig run ddp_peer_oom\n\n"
-                "Exit codes:\n"
-                "  0      every expectation held; a job that died as expected is a pass\n"
-                "  1      an expectation failed\n"
-                "  2      bad usage or input; nothing was run\n"
-                "  3      inconclusive: a fault never took effect, the harness failed, or a scenario was skipped\n"
-                "  128+N  stopped by signal N, after cleaning up and saving the record");
+    app_.footer(
+        "Example:\n  stressrig run ddp_peer_oom\n\n"
+        "Exit codes:\n"
+        "  0      every expectation held; a job that died as expected is a pass\n"
+        "  1      an expectation failed\n"
+        "  2      bad usage or input; nothing was run\n"
+        "  3      inconclusive: a fault never took effect, the harness failed, or a scenario was "
+        "skipped\n"
+        "  128+N  stopped by signal N, after cleaning up and saving the record");
     app_.require_subcommand(0, 1);
     add_run();
     add_others();
@@ -46,49 +48,84 @@ class CommandLine {
   bool wants_json() const { return flags_.json; }
 
  private:
-  CLI::App& command(const std::string& name, const std::string& summary, const std::string& example, std::function<int()> action) {
+  CLI::App& command(const std::string& name, const std::string& summary, const std::string& example,
+                    std::function<int()> action) {
     CLI::App& added = *app_.add_subcommand(name, summary);
     added.footer("Example:\n  " + example);
     added.callback([this, action = std::move(action)] { action_ = action; });
-    added.add_flag("--json", flags_.json, "Print one JSON document, and nothing else, on standard output");
+    added.add_flag("--json", flags_.json,
+                   "Print one JSON document, and nothing else, on standard output");
     return added;
   }
 
   void add_selection(CLI::App& command) {
-    command.add_option("SCENARIO", selection_.scenarios, "Files, folders, or names of installed scenarios")->required();
-    command.add_option("--set", selection_.settings, "Change a key, such as workload.epochs=5 or faults.0.at.step=3; repeatable")->type_name("KEY=VALUE")->allow_extra_args(false);
+    command
+        .add_option("SCENARIO", selection_.scenarios,
+                    "Files, folders, or names of installed scenarios")
+        ->required();
+    command
+        .add_option("--set", selection_.settings,
+                    "Change a key, such as workload.epochs=5 or faults.0.at.step=3; repeatable")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
   }
 
   void add_run_flags(CLI::App& command) {
-    command.add_option("--out", flags_.out, "Where runs are kept (default: results/runs)")->type_name("DIR");
-    command.add_option("--work-dir", flags_.work_dir, "Where each run's temporary work folder goes (default: $TMPDIR or /tmp)")->type_name("DIR");
-    command.add_option("--repeat", flags_.repeat, "Run each this many times, with the same seed")->type_name("N")->check(CLI::Range(1, 1'000'000).description(""));
-    command.add_flag("--allow-skips", flags_.allow_skips, "Exit 0 even if this host cannot run some scenario");
-    command.add_flag("--no-emulation", flags_.no_emulation, "Skip a scenario rather than emulate what the kernel would do");
+    command.add_option("--out", flags_.out, "Where runs are kept (default: results/runs)")
+        ->type_name("DIR");
+    command
+        .add_option("--work-dir", flags_.work_dir,
+                    "Where each run's temporary work folder goes (default: $TMPDIR or /tmp)")
+        ->type_name("DIR");
+    command.add_option("--repeat", flags_.repeat, "Run each this many times, with the same seed")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000).description(""));
+    command.add_flag("--allow-skips", flags_.allow_skips,
+                     "Exit 0 even if this host cannot run some scenario");
+    command.add_flag("--no-emulation", flags_.no_emulation,
+                     "Skip a scenario rather than emulate what the kernel would do");
   }
 
   void add_run() {
-    CLI::App& run = command("run", "Run scenarios, and judge how the job failed", "stressrig run scenarios/ddp_peer_oom.yaml --repeat 20", [this] { return run_command(selection_, flags_); });
+    CLI::App& run = command("run", "Run scenarios, and judge how the job failed",
+                            "stressrig run scenarios/ddp_peer_oom.yaml --repeat 20",
+                            [this] { return run_command(selection_, flags_); });
     add_selection(run);
-    run.add_option("--seed", selection_.seed, "Use this seed instead of the scenario's")->type_name("N");
-    run.add_option("--device", selection_.device, "Use this device instead of the scenario's")->type_name("auto|cpu|cuda");
-    run.add_option("--tag", selection_.tags, "Run only scenarios that have one of these tags; repeatable")->type_name("TAG")->allow_extra_args(false);
-    run.add_option("--shard", selection_.shard, "Run the Ith of N equal parts, counted from 1")->type_name("I/N");
+    run.add_option("--seed", selection_.seed, "Use this seed instead of the scenario's")
+        ->type_name("N");
+    run.add_option("--device", selection_.device, "Use this device instead of the scenario's")
+        ->type_name("auto|cpu|cuda");
+    run.add_option("--tag", selection_.tags,
+                   "Run only scenarios that have one of these tags; repeatable")
+        ->type_name("TAG")
+        ->allow_extra_args(false);
+    run.add_option("--shard", selection_.shard, "Run the Ith of N equal parts, counted from 1")
+        ->type_name("I/N");
     add_run_flags(run);
 
-    CLI::App& replay = command("replay", "Run a stored run's plan again, and say whether it failed the same way", "stressrig replay results/runs/ddp_peer_oom/20261225-093000.120-k3x9", [this] { return replay_command(argument_, flags_); });
+    CLI::App& replay =
+        command("replay", "Run a stored run's plan again, and say whether it failed the same way",
+                "stressrig replay results/runs/ddp_peer_oom/20261225-093000.120-k3x9",
+                [this] { return replay_command(argument_, flags_); });
     replay.add_option("RUN", argument_, "A run's folder")->required();
     add_run_flags(replay);
   }
 
   void add_others() {
-    add_selection(command("lint", "Find mistakes in scenarios without running them", "stressrig lint scenarios/", [this] { return lint_command(selection_, flags_.json); }));
-    command("list", "List the faults, detectors and installed scenarios", "stressrig list faults", [this] { return list_command(argument_, flags_.json); })
+    add_selection(command("lint", "Find mistakes in scenarios without running them",
+                          "stressrig lint scenarios/",
+                          [this] { return lint_command(selection_, flags_.json); }));
+    command("list", "List the faults, detectors and installed scenarios", "stressrig list faults",
+            [this] { return list_command(argument_, flags_.json); })
         .add_option("TOPIC", argument_, "Only this")
         ->check(CLI::IsMember({"faults", "detectors", "scenarios"}));
-    command("schema", "Print the JSON Schema of scenarios, for editors", "stressrig schema > scenario.schema.json", schema_command);
-    command("doctor", "Show how this host carries out each fault and limit, and how to get more", "stressrig doctor", [this] { return doctor_command(flags_.json); });
-    CLI::App& agent = command("agent", "Serve a controller on the standard streams", "(started by stressrig run)", [this] { return run_agent(argument_); });
+    command("schema", "Print the JSON Schema of scenarios, for editors",
+            "stressrig schema > scenario.schema.json", schema_command);
+    command("doctor", "Show how this host carries out each fault and limit, and how to get more",
+            "stressrig doctor", [this] { return doctor_command(flags_.json); });
+    CLI::App& agent =
+        command("agent", "Serve a controller on the standard streams", "(started by stressrig run)",
+                [this] { return run_agent(argument_); });
     agent.group("");
     agent.add_option("--work-dir", argument_, "Where the work folder goes")->required();
   }
@@ -99,7 +136,8 @@ class CommandLine {
       if (command->get_name() == word) return;
       if (!command->get_group().empty()) shown.push_back(command->get_name());
     }
-    if (!word.starts_with('-')) throw InputError("unknown command '{}'; {}", printable(word, 60), suggest(word, shown));
+    if (!word.starts_with('-'))
+      throw InputError("unknown command '{}'; {}", printable(word, 60), suggest(word, shown));
   }
 
   std::string usage_hint() {
@@ -108,12 +146,14 @@ class CommandLine {
     std::vector<std::string> flags;
     for (const CLI::Option* option : command.get_options()) flags.push_back(option->get_name());
     for (const std::string& unknown : command.remaining()) {
-      if (const auto close = nearest(unknown.substr(0, unknown.find('=')), flags)) return fmt::format("did you mean '{}'?", *close);
+      if (const auto close = nearest(unknown.substr(0, unknown.find('=')), flags))
+        return fmt::format("did you mean '{}'?", *close);
     }
     return fmt::format("see 'stressrig {} --help'", command.get_name());
   }
 
-  CLI::App app_{"A reproducible stress-test and fault-injection harness for ML training.", "stressrig"};
+  CLI::App app_{"A reproducible stress-test and fault-injection harness for ML training.",
+                "stressrig"};
   std::function<int()> action_;
   Selection selection_;
   RunFlags flags_;
@@ -151,6 +191,8 @@ int main(int argc, char** argv) {
     return stressrig::run_program(argc, argv);
   } catch (const std::exception& error) {
     dprintf(STDERR_FILENO, "stressrig: %s\n", error.what());
-    return dynamic_cast<const stressrig::InputError*>(&error) != nullptr ? stressrig::kExitBadInput : stressrig::kExitInconclusive;
+    return dynamic_cast<const stressrig::InputError*>(&error) != nullptr
+               ? stressrig::kExitBadInput
+               : stressrig::kExitInconclusive;
   }
 }

@@ -15,8 +15,11 @@ namespace {
 fs::path writable_folder(const fs::path& path, const char* flag) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (!error && access(path.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw InputError("cannot write to the folder '{}': {}; choose another with {}", printable(path.string()), error.message(), flag);
+  if (!error && access(path.c_str(), W_OK | X_OK) != 0)
+    error.assign(errno, std::generic_category());
+  if (error)
+    throw InputError("cannot write to the folder '{}': {}; choose another with {}",
+                     printable(path.string()), error.message(), flag);
   return path;
 }
 
@@ -27,7 +30,8 @@ class Series {
       : flags_(&flags),
         report_(flags.json ? STDERR_FILENO : STDOUT_FILENO),
         settings_{.out = writable_folder(flags.out, "--out"),
-                  .work_parent = fs::canonical(writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
+                  .work_parent = fs::canonical(
+                      writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
                   .allow_emulation = !flags.no_emulation} {}
 
   void run(const Plan& plan, const std::function<void(RunResult&)>& on_judged = nullptr) {
@@ -35,8 +39,11 @@ class Series {
       if (repeat == 1) announce(plan);
       const Run run = run_once(plan, on_judged);
       const RunResult& result = run.result;
-      const bool nothing_new = repeat > 1 && result.verdict == Verdict::pass && results_.back().verdict == Verdict::pass && result.fingerprint == results_.back().fingerprint;
-      report_.write(nothing_new ? run_line(result, report_) : run_summary(result, run.view, report_));
+      const bool nothing_new = repeat > 1 && result.verdict == Verdict::pass &&
+                               results_.back().verdict == Verdict::pass &&
+                               result.fingerprint == results_.back().fingerprint;
+      report_.write(nothing_new ? run_line(result, report_)
+                                : run_summary(result, run.view, report_));
       results_.push_back(result);
     }
   }
@@ -52,17 +59,22 @@ class Series {
       members.update(more);
       print_json(members);
     }
-    const auto any = [&](Verdict verdict) { return std::ranges::find(results_, verdict, &RunResult::verdict) != results_.end(); };
+    const auto any = [&](Verdict verdict) {
+      return std::ranges::find(results_, verdict, &RunResult::verdict) != results_.end();
+    };
     if (const auto signal = interruption_.signal()) return 128 + signal->number;
     if (any(Verdict::fail)) return kExitFail;
-    return any(Verdict::inconclusive) || (any(Verdict::skipped) && !flags_->allow_skips) ? kExitInconclusive : kExitPass;
+    return any(Verdict::inconclusive) || (any(Verdict::skipped) && !flags_->allow_skips)
+               ? kExitInconclusive
+               : kExitPass;
   }
 
  private:
   void announce(const Plan& plan) const {
     const std::string title = title_of(plan.name, plan.variant);
     report_.write(report_.paint(Style::bold, title) + "\n");
-    if (!plan.description.empty()) report_.write(report_.hang("  ", Style::plain, printable(trim(plan.description))));
+    if (!plan.description.empty())
+      report_.write(report_.hang("  ", Style::plain, printable(trim(plan.description))));
     for (const std::string& warning : plan.warnings) print_warning(warning);
   }
 
@@ -85,7 +97,9 @@ class Series {
 void compare_with(const StoredRun::Summary& stored, RunResult& result) {
   if (result.verdict != Verdict::pass && result.verdict != Verdict::fail) return;
   if (stored.fingerprint) {
-    add_check(result, {"fingerprint", stored.fingerprint_text.value_or(*stored.fingerprint), result.fingerprint_text.value_or(""), stored.fingerprint == result.fingerprint});
+    add_check(result,
+              {"fingerprint", stored.fingerprint_text.value_or(*stored.fingerprint),
+               result.fingerprint_text.value_or(""), stored.fingerprint == result.fingerprint});
   } else if (result.verdict == Verdict::pass) {
     result.verdict = Verdict::inconclusive;
     result.reason = "the stored run did not reach its end, so there is nothing to compare with";
@@ -111,10 +125,13 @@ int replay_command(const std::string& run, const RunFlags& flags) {
 
   std::optional<bool> same;
   for (const RunResult& result : series.results()) {
-    if (before.fingerprint && result.fingerprint) same = same.value_or(true) && before.fingerprint == result.fingerprint;
+    if (before.fingerprint && result.fingerprint)
+      same = same.value_or(true) && before.fingerprint == result.fingerprint;
   }
   const std::string name = printable(stored.dir().string());
-  series.say(same ? fmt::format("The job ended {} {}.\n", *same ? "the same way as in" : "differently from", name) : fmt::format("The job cannot be compared with {}.\n", name));
+  series.say(same ? fmt::format("The job ended {} {}.\n",
+                                *same ? "the same way as in" : "differently from", name)
+                  : fmt::format("The job cannot be compared with {}.\n", name));
   return series.finish({{"replay", {{"of", stored.dir().string()}, {"same", encode(same)}}}});
 }
 

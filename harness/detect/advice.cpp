@@ -14,20 +14,40 @@ struct Wording {
 
 /// The last row serves for any cause without one.
 constexpr auto kWordings = std::to_array<Wording>({
-    {Cause::host_oom, "ran out of host memory", "Give the job more memory or make it use less, and look at what else shares its memory: the process that is killed need not be the one that grew."},
-    {Cause::device_oom, "ran out of GPU memory", "Use a smaller batch or model, and look for other processes on the GPU."},
-    {Cause::memory_leak, "kept taking more memory", "Find what is kept from each epoch or step, such as an unbounded cache or a list of tensors. More memory only puts the end off."},
-    {Cause::fd_exhaustion, "used up its file descriptors", "List /proc/PID/fd to see what is opened and not closed. Raise ulimit -n only if the count levels off."},
-    {Cause::pid_exhaustion, "kept starting threads", "Find the pool or loader that is made anew and never shut down."},
-    {Cause::process_killed, "was killed from outside", "Ask who sent the signal: a person, the scheduler, or the OOM killer of a cgroup above the job's, which the kernel's log would show."},
-    {Cause::process_crash, "crashed", "Run it again with core dumps or under a debugger. If it crashes only on this node, suspect the node."},
-    {Cause::hangup, "was hung up on", "A terminal or ssh session closed. Start the job through the scheduler, or with nohup or setsid."},
-    {Cause::ipc_broken, "lost its connection to the loader", "No loader process died first, so look for what closed the connection."},
-    {Cause::storage_error, "could not get at a file", "Read the file again. If it is sound, the fault is in the storage or the way to it: retry reads, or copy the data to the node."},
+    {Cause::host_oom, "ran out of host memory",
+     "Give the job more memory or make it use less, and look at what else shares its memory: the "
+     "process that is killed need not be the one that grew."},
+    {Cause::device_oom, "ran out of GPU memory",
+     "Use a smaller batch or model, and look for other processes on the GPU."},
+    {Cause::memory_leak, "kept taking more memory",
+     "Find what is kept from each epoch or step, such as an unbounded cache or a list of tensors. "
+     "More memory only puts the end off."},
+    {Cause::fd_exhaustion, "used up its file descriptors",
+     "List /proc/PID/fd to see what is opened and not closed. Raise ulimit -n only if the count "
+     "levels off."},
+    {Cause::pid_exhaustion, "kept starting threads",
+     "Find the pool or loader that is made anew and never shut down."},
+    {Cause::process_killed, "was killed from outside",
+     "Ask who sent the signal: a person, the scheduler, or the OOM killer of a cgroup above the "
+     "job's, which the kernel's log would show."},
+    {Cause::process_crash, "crashed",
+     "Run it again with core dumps or under a debugger. If it crashes only on this node, suspect "
+     "the node."},
+    {Cause::hangup, "was hung up on",
+     "A terminal or ssh session closed. Start the job through the scheduler, or with nohup or "
+     "setsid."},
+    {Cause::ipc_broken, "lost its connection to the loader",
+     "No loader process died first, so look for what closed the connection."},
+    {Cause::storage_error, "could not get at a file",
+     "Read the file again. If it is sound, the fault is in the storage or the way to it: retry "
+     "reads, or copy the data to the node."},
     {Cause::disk_full, "ran out of disk space", "Free some space or raise the quota."},
-    {Cause::data_corruption, "was given damaged data", "Check the file against its checksum. If it is sound, the damage happens on the way: suspect the storage, the network or the node's memory."},
+    {Cause::data_corruption, "was given damaged data",
+     "Check the file against its checksum. If it is sound, the damage happens on the way: suspect "
+     "the storage, the network or the node's memory."},
     {Cause::app_error, "stopped with an error of its own", "Read the end of this rank's log."},
-    {Cause::undetermined, "failed", "Look for a rank that left early without an error, and at the network between the ranks."},
+    {Cause::undetermined, "failed",
+     "Look for a rank that left early without an error, and at the network between the ranks."},
 });
 
 const Wording& wording_of(Cause cause) {

@@ -14,7 +14,9 @@ DetectorKind allocation_detector();
 
 const std::vector<DetectorKind>& detector_kinds() {
   static const std::vector<DetectorKind> kinds{
-      growth_detector(), oom_detector(), signal_detector(), crash_detector(), loader_detector(), storage_detector(), data_detector(), descriptors_detector(), allocation_detector(),
+      growth_detector(), oom_detector(),         signal_detector(),
+      crash_detector(),  loader_detector(),      storage_detector(),
+      data_detector(),   descriptors_detector(), allocation_detector(),
   };
   return kinds;
 }

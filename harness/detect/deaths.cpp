@@ -22,7 +22,9 @@ void detect_oom_kill(const Moment& moment) {
   const Ending* ending = moment.failure();
   if (ending == nullptr || !ending->oom) return;
   const auto& limit = ending->oom->limit;
-  moment.explain_exit(Cause::host_oom, fmt::format(" as its memory group counted an OOM kill{}", limit ? ", at a limit of " + rounded_text(*limit) : ""));
+  moment.explain_exit(Cause::host_oom,
+                      fmt::format(" as its memory group counted an OOM kill{}",
+                                  limit ? ", at a limit of " + rounded_text(*limit) : ""));
 }
 
 void detect_signal(const Moment& moment) {
@@ -35,7 +37,8 @@ void detect_signal(const Moment& moment) {
   } else if (signal->number == SIGPIPE) {
     moment.explain_exit(Cause::ipc_broken, "");
   } else {
-    moment.explain_exit(Cause::process_killed, signal->number == SIGKILL ? ", and no OOM kill was seen" : "");
+    moment.explain_exit(Cause::process_killed,
+                        signal->number == SIGKILL ? ", and no OOM kill was seen" : "");
   }
 }
 
@@ -48,7 +51,8 @@ void detect_crash(const Moment& moment) {
     moment.explain_exit(Cause::process_crash, "");
   } else if (status.code && ending->exit.process == Role::trainer) {
     const std::string& line = moment.rank().last_line;
-    moment.explain_exit(Cause::app_error, line.empty() ? " and printed nothing" : " after printing " + quote(line));
+    moment.explain_exit(Cause::app_error,
+                        line.empty() ? " and printed nothing" : " after printing " + quote(line));
   }
 }
 
@@ -62,19 +66,31 @@ void detect_broken_loader(const Moment& moment) {
 }  // namespace
 
 DetectorKind oom_detector() {
-  return {"oom", "A SIGKILL that the rank's memory group counted as an OOM kill.", {Cause::host_oom}, detect_oom_kill};
+  return {"oom",
+          "A SIGKILL that the rank's memory group counted as an OOM kill.",
+          {Cause::host_oom},
+          detect_oom_kill};
 }
 
 DetectorKind signal_detector() {
-  return {"signal", "Death by any other signal from outside.", {Cause::process_killed, Cause::hangup, Cause::ipc_broken}, detect_signal};
+  return {"signal",
+          "Death by any other signal from outside.",
+          {Cause::process_killed, Cause::hangup, Cause::ipc_broken},
+          detect_signal};
 }
 
 DetectorKind crash_detector() {
-  return {"crash", "A segmentation fault or the like, or an exit on an error of no known kind.", {Cause::process_crash, Cause::app_error}, detect_crash};
+  return {"crash",
+          "A segmentation fault or the like, or an exit on an error of no known kind.",
+          {Cause::process_crash, Cause::app_error},
+          detect_crash};
 }
 
 DetectorKind loader_detector() {
-  return {"loader", "A trainer that fails on a broken or dead connection to its loader.", {Cause::ipc_broken}, detect_broken_loader};
+  return {"loader",
+          "A trainer that fails on a broken or dead connection to its loader.",
+          {Cause::ipc_broken},
+          detect_broken_loader};
 }
 
 }  // namespace stressrig

@@ -5,16 +5,25 @@
 namespace stressrig {
 
 const Ending* Moment::failure() const {
-  return event<ProcessExit>() != nullptr && rank_->endings.back().is_failure() ? &rank_->endings.back() : nullptr;
+  return event<ProcessExit>() != nullptr && rank_->endings.back().is_failure()
+             ? &rank_->endings.back()
+             : nullptr;
 }
 
 const Sighting* Moment::fatal_error() const {
   const Ending* ending = failure();
-  return ending != nullptr && ending->exit.process == Role::trainer && ending->is_error_exit() ? rank_->last_words() : nullptr;
+  return ending != nullptr && ending->exit.process == Role::trainer && ending->is_error_exit()
+             ? rank_->last_words()
+             : nullptr;
 }
 
 Finding Moment::make(Cause cause, std::string evidence) const {
-  return {.detector = *detector_, .cause = cause, .rank = observation_->rank.value_or(0), .time = observation_->time, .step = rank_->progress.step, .evidence = std::move(evidence)};
+  return {.detector = *detector_,
+          .cause = cause,
+          .rank = observation_->rank.value_or(0),
+          .time = observation_->time,
+          .step = rank_->progress.step,
+          .evidence = std::move(evidence)};
 }
 
 Finding& Moment::raise(Cause cause, std::string evidence) const {
@@ -23,7 +32,8 @@ Finding& Moment::raise(Cause cause, std::string evidence) const {
 
 void Moment::explain_exit(Cause cause, const std::string& why) const {
   const ProcessExit& exit = rank_->endings.back().exit;
-  Finding& finding = raise(cause, fmt::format("the {} (pid {}) {}{}", name_of(exit.process), exit.pid, exit.status.describe(), why));
+  Finding& finding = raise(cause, fmt::format("the {} (pid {}) {}{}", name_of(exit.process),
+                                              exit.pid, exit.status.describe(), why));
   finding.process = exit.process;
   finding.explains_exit = true;
 }

@@ -15,14 +15,21 @@ namespace stressrig {
 /// One observation of one rank, as one detector meets it.
 class Moment {
  public:
-  Moment(const std::string& detector, const Observation& observation, const RankView& rank, std::vector<Finding>& findings, std::vector<Finding>& notices)
-      : detector_(&detector), observation_(&observation), rank_(&rank), findings_(&findings), notices_(&notices) {}
+  Moment(const std::string& detector, const Observation& observation, const RankView& rank,
+         std::vector<Finding>& findings, std::vector<Finding>& notices)
+      : detector_(&detector),
+        observation_(&observation),
+        rank_(&rank),
+        findings_(&findings),
+        notices_(&notices) {}
 
   /// The rank, with this observation already applied.
   const RankView& rank() const { return *rank_; }
 
   template <class T>
-  const T* event() const { return std::get_if<T>(&observation_->event); }
+  const T* event() const {
+    return std::get_if<T>(&observation_->event);
+  }
 
   /// Set if a process of the rank has just failed. What the harness ended is never blamed.
   const Ending* failure() const;

@@ -30,69 +30,94 @@ struct Story {
 
 /// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
 int tier_of(Cause cause) {
-  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup) return 0;
+  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup)
+    return 0;
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
 bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step) {
   if (&earlier == &fatal || earlier.explains_exit) return false;
-  if (!earlier.forecast) return fatal.cause == Cause::app_error && shortly_before(earlier.step, step);
-  const bool ran_out = static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
+  if (!earlier.forecast)
+    return fatal.cause == Cause::app_error && shortly_before(earlier.step, step);
+  const bool ran_out =
+      static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
   const bool unspecific = fatal.cause == Cause::process_crash || fatal.cause == Cause::app_error;
   const Cause exhaustion = earlier.cause == Cause::memory_leak ? Cause::host_oom : earlier.cause;
   return ran_out && (fatal.cause == exhaustion || (unspecific && fatal.process == Role::trainer));
 }
 
 /// Findings that account for the end of one of the rank's processes, in order.
-std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& own, const RankView& rank) {
+std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& own,
+                                           const RankView& rank) {
   const Ending* trainer = rank.trainer_ending();
-  const Sighting* words = trainer != nullptr && trainer->is_error_exit() ? rank.last_words() : nullptr;
+  const Sighting* words =
+      trainer != nullptr && trainer->is_error_exit() ? rank.last_words() : nullptr;
   std::vector<const Finding*> fatal;
   std::ranges::copy_if(own, std::back_inserter(fatal), [&](const Finding* finding) {
-    return finding->explains_exit || (words != nullptr && !finding->forecast && cause_behind(words->symptom) == finding->cause);
+    return finding->explains_exit || (words != nullptr && !finding->forecast &&
+                                      cause_behind(words->symptom) == finding->cause);
   });
   return fatal;
 }
 
-std::optional<Story> story_of(int number, const RankView& rank, const std::vector<Finding>& findings) {
+std::optional<Story> story_of(int number, const RankView& rank,
+                              const std::vector<Finding>& findings) {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
     if (finding.rank == number) own.push_back(&finding);
   }
   const std::vector<const Finding*> fatal = fatal_findings(own, rank);
   if (fatal.empty()) return std::nullopt;
-  const auto is_broken_link = [](const Finding* finding) { return finding->cause == Cause::ipc_broken; };
+  const auto is_broken_link = [](const Finding* finding) {
+    return finding->cause == Cause::ipc_broken;
+  };
   const Finding* first = *std::ranges::min_element(fatal, {}, is_broken_link);
 
   // However a rank dies after complaining of a peer, it was not the first.
   const Sighting* words = rank.last_words();
-  if (words != nullptr && blames_a_peer(words->symptom) && words->time <= first->time && first->process == Role::trainer) return std::nullopt;
+  if (words != nullptr && blames_a_peer(words->symptom) && words->time <= first->time &&
+      first->process == Role::trainer)
+    return std::nullopt;
 
   const Ending* trainer = rank.trainer_ending();
-  Story story{.fatal = first, .failed_at = first->explains_exit ? first->time : trainer->time, .step = first->explains_exit ? first->step : trainer->step};
-  std::ranges::copy_if(own, std::back_inserter(story.chain), [&](const Finding* finding) { return leads_to(*finding, *first, story.step); });
+  Story story{.fatal = first,
+              .failed_at = first->explains_exit ? first->time : trainer->time,
+              .step = first->explains_exit ? first->step : trainer->step};
+  std::ranges::copy_if(own, std::back_inserter(story.chain), [&](const Finding* finding) {
+    return leads_to(*finding, *first, story.step);
+  });
   story.chain.push_back(first);
-  if (const auto link = std::ranges::find_if(fatal, is_broken_link); link != fatal.end() && *link != first) story.chain.push_back(*link);
+  if (const auto link = std::ranges::find_if(fatal, is_broken_link);
+      link != fatal.end() && *link != first)
+    story.chain.push_back(*link);
   return story;
 }
 
 const Story& first_of(const std::vector<Story>& stories) {
   const Duration earliest = std::ranges::min(stories, {}, &Story::failed_at).failed_at;
   return *std::ranges::min_element(stories, {}, [&](const Story& story) {
-    return std::tuple(story.failed_at > earliest + kSameMoment, tier_of(story.fatal->cause), story.step, story.fatal->rank);
+    return std::tuple(story.failed_at > earliest + kSameMoment, tier_of(story.fatal->cause),
+                      story.step, story.fatal->rank);
   });
 }
 
 Diagnosis from_chain(const std::vector<const Finding*>& chain, const JobView& view) {
   const Finding& first = *chain.front();
-  Diagnosis diagnosis{.cause = first.cause, .rank = first.rank, .node = view.ranks().at(first.rank).node, .process = first.process, .advice = advice_for(first.cause), .found_at = first.time};
+  Diagnosis diagnosis{.cause = first.cause,
+                      .rank = first.rank,
+                      .node = view.ranks().at(first.rank).node,
+                      .process = first.process,
+                      .advice = advice_for(first.cause),
+                      .found_at = first.time};
   std::vector<std::string> clauses;
   for (const Finding* finding : chain) {
     diagnosis.evidence.push_back(finding->evidence);
     if (!diagnosis.chain.empty() && diagnosis.chain.back() == finding->cause) continue;
     diagnosis.chain.push_back(finding->cause);
     const bool same_subject = !clauses.empty() && finding->process == first.process;
-    const std::string subject = clauses.empty() ? fmt::format("Rank {}'s {} ", first.rank, name_of(first.process)) : fmt::format("its {} ", name_of(finding->process));
+    const std::string subject =
+        clauses.empty() ? fmt::format("Rank {}'s {} ", first.rank, name_of(first.process))
+                        : fmt::format("its {} ", name_of(finding->process));
     clauses.push_back((same_subject ? "" : subject) + deed_of(finding->cause));
   }
   diagnosis.summary = join(clauses, ", and then ") + ".";
@@ -112,20 +137,28 @@ void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, con
   for (const auto& [number, rank] : view.ranks()) {
     if (number == diagnosis.rank) continue;
     const Sighting* words = rank.last_words();
-    if (std::ranges::any_of(stories, [n = number](const Story& story) { return story.fatal->rank == n; })) {
+    if (std::ranges::any_of(stories,
+                            [n = number](const Story& story) { return story.fatal->rank == n; })) {
       independent.push_back(std::to_string(number));
     } else if (words != nullptr && blames_a_peer(words->symptom)) {
       complaining.push_back(std::to_string(number));
     }
   }
-  if (!independent.empty()) diagnosis.summary += fmt::format(" {} failed too, not as a consequence.", name_ranks(independent));
-  if (!complaining.empty()) diagnosis.summary += fmt::format(" {} only lost a peer.", name_ranks(complaining));
+  if (!independent.empty())
+    diagnosis.summary +=
+        fmt::format(" {} failed too, not as a consequence.", name_ranks(independent));
+  if (!complaining.empty())
+    diagnosis.summary += fmt::format(" {} only lost a peer.", name_ranks(complaining));
 }
 
 Diagnosis undetermined(const Analysis& analysis) {
-  Diagnosis diagnosis{.chain = {Cause::undetermined}, .candidates = {Cause::network, Cause::app_error}, .summary = "The job failed, and no rank shows a cause of its own.", .advice = advice_for(Cause::undetermined)};
+  Diagnosis diagnosis{.chain = {Cause::undetermined},
+                      .candidates = {Cause::network, Cause::app_error},
+                      .summary = "The job failed, and no rank shows a cause of its own.",
+                      .advice = advice_for(Cause::undetermined)};
   for (const Finding& finding : analysis.findings()) {
-    if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) diagnosis.candidates.push_back(finding.cause);
+    if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end())
+      diagnosis.candidates.push_back(finding.cause);
     diagnosis.evidence.push_back(fmt::format("rank {}: {}", finding.rank, finding.evidence));
   }
   return diagnosis;
@@ -137,7 +170,8 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
   std::vector<Story> stories;
   bool failed = false;
   for (const auto& [number, rank] : analysis.view().ranks()) {
-    if (auto story = story_of(number, rank, analysis.findings())) stories.push_back(std::move(*story));
+    if (auto story = story_of(number, rank, analysis.findings()))
+      stories.push_back(std::move(*story));
     failed = failed || (rank.trainer_ending() != nullptr && rank.trainer_ending()->is_failure());
   }
   if (!stories.empty()) {

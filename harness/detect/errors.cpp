@@ -18,7 +18,8 @@ std::optional<Cause> cause_of(const FailedCall& call) {
   if (error->number == EMFILE || error->number == ENFILE) return Cause::fd_exhaustion;
   // Sockets, terminals and the kernel's own files give the same errors for other reasons.
   const auto below = [&](const char* folder) { return call.path.starts_with(folder); };
-  const bool on_storage = below("/") && !below("/proc/") && !below("/sys/") && (!below("/dev/") || below("/dev/shm/"));
+  const bool on_storage =
+      below("/") && !below("/proc/") && !below("/sys/") && (!below("/dev/") || below("/dev/shm/"));
   if (!on_storage) return std::nullopt;
   if (error->number == ENOSPC || error->number == EDQUOT) return Cause::disk_full;
   return error->storage ? std::optional(Cause::storage_error) : std::nullopt;
@@ -26,12 +27,17 @@ std::optional<Cause> cause_of(const FailedCall& call) {
 
 class ErrorDetector {
  public:
-  explicit ErrorDetector(const std::vector<Cause>& causes) : unraised_(causes.begin(), causes.end()) {}
+  explicit ErrorDetector(const std::vector<Cause>& causes)
+      : unraised_(causes.begin(), causes.end()) {}
 
   void operator()(const Moment& moment) {
     if (const auto* call = moment.event<FailedCall>()) {
       if (const auto cause = cause_of(*call); cause && unraised_.erase(*cause) > 0) {
-        moment.raise(*cause, fmt::format("{} of {} failed with {} in the {} (pid {})", call->call, printable(call->path), call->error, name_of(call->process), call->pid)).process = call->process;
+        moment
+            .raise(*cause, fmt::format("{} of {} failed with {} in the {} (pid {})", call->call,
+                                       printable(call->path), call->error, name_of(call->process),
+                                       call->pid))
+            .process = call->process;
       }
     } else if (const Sighting* error = moment.fatal_error()) {
       if (const auto cause = cause_behind(error->symptom); cause && unraised_.erase(*cause) > 0) {
@@ -44,26 +50,31 @@ class ErrorDetector {
   std::set<Cause> unraised_;
 };
 
-DetectorKind error_detector(std::string name, std::string summary, const std::vector<Cause>& causes) {
+DetectorKind error_detector(std::string name, std::string summary,
+                            const std::vector<Cause>& causes) {
   return {std::move(name), std::move(summary), causes, ErrorDetector(causes)};
 }
 
 }  // namespace
 
 DetectorKind storage_detector() {
-  return error_detector("storage", "A file that cannot be opened, read or written.", {Cause::storage_error, Cause::disk_full});
+  return error_detector("storage", "A file that cannot be opened, read or written.",
+                        {Cause::storage_error, Cause::disk_full});
 }
 
 DetectorKind data_detector() {
-  return error_detector("data", "A trainer that fails on a damaged sample.", {Cause::data_corruption});
+  return error_detector("data", "A trainer that fails on a damaged sample.",
+                        {Cause::data_corruption});
 }
 
 DetectorKind descriptors_detector() {
-  return error_detector("descriptors", "A process that has run out of file descriptors.", {Cause::fd_exhaustion});
+  return error_detector("descriptors", "A process that has run out of file descriptors.",
+                        {Cause::fd_exhaustion});
 }
 
 DetectorKind allocation_detector() {
-  return error_detector("allocation", "A trainer that fails because it cannot allocate memory.", {Cause::host_oom, Cause::device_oom});
+  return error_detector("allocation", "A trainer that fails because it cannot allocate memory.",
+                        {Cause::host_oom, Cause::device_oom});
 }
 
 }  // namespace stressrig

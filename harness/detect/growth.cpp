@@ -1,5 +1,5 @@
-// Steady growth of what a trainer holds. From outside, a leak and a cache that is still filling look
-// the same. So growth is at first only a notice, and becomes an alarm when
+// Steady growth of what a trainer holds. From outside, a leak and a cache that is still filling
+// look the same. So growth is at first only a notice, and becomes an alarm when
 //  - it is a tenth of the way to a ceiling that it will reach before the job's planned end, or
 //  - the rank ends and it has not levelled off.
 
@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "harness/detect/detector.h"
 #include "harness/detect/trend.h"
@@ -42,7 +43,9 @@ struct Quantity {
 constexpr auto kQuantities = std::to_array<Quantity>({
     // Address space is reserved freely, so it matters only where it is limited.
     {"address space", Cause::memory_leak, true, (kMiB * 8).count,
-     [](const Sample& s, const Ceilings& c) { return c.address_space ? bytes(s.address_space) : std::nullopt; },
+     [](const Sample& s, const Ceilings& c) {
+       return c.address_space ? bytes(s.address_space) : std::nullopt;
+     },
      [](const Ceilings& c) { return bytes(c.address_space); }},
     {"memory", Cause::memory_leak, true, (kMiB * 8).count,
      [](const Sample& s, const Ceilings&) { return bytes(s.memory); },
@@ -77,11 +80,13 @@ class GrowthDetector {
 
   void operator()(const Moment& moment) {
     if (const auto* sample = moment.event<Sample>()) {
-      if (sample->at_epoch_end && sample->epoch > 0) steps_per_epoch_ = static_cast<double>(sample->step) / static_cast<double>(sample->epoch);
+      if (sample->at_epoch_end && sample->epoch > 0)
+        steps_per_epoch_ = static_cast<double>(sample->step) / static_cast<double>(sample->epoch);
       for (Series& series : series_) {
         if (add(series, *sample, moment.rank().ceilings)) judge(series, moment);
       }
-    } else if (const auto* exit = moment.event<ProcessExit>(); exit != nullptr && exit->process == Role::trainer) {
+    } else if (const auto* exit = moment.event<ProcessExit>();
+               exit != nullptr && exit->process == Role::trainer) {
       for (const Series& series : series_) judge_at_end(series, moment);
     }
   }
@@ -111,31 +116,41 @@ class GrowthDetector {
   void judge_at_end(const Series& series, const Moment& moment) {
     const Quantity& quantity = *series.quantity;
     const auto rise = series.rise(static_cast<double>(quantity.least) * kUnlevelledTimes);
-    if (rise && !raised_[quantity.cause] && rise->last.step - rise->first.step >= rise->last.step * kUnlevelledShare) {
+    if (rise && !raised_[quantity.cause] &&
+        rise->last.step - rise->first.step >= rise->last.step * kUnlevelledShare) {
       raise(quantity, *rise, moment);
     }
   }
 
   void raise(const Quantity& quantity, const Rise& rise, const Moment& moment) {
     raised_[quantity.cause] = true;
-    moment.raise(quantity.cause, describe(quantity, rise, moment)).forecast = forecast_of(quantity, rise, moment);
+    moment.raise(quantity.cause, describe(quantity, rise, moment)).forecast =
+        forecast_of(quantity, rise, moment);
   }
 
-  std::optional<Forecast> forecast_of(const Quantity& quantity, const Rise& rise, const Moment& moment) const {
+  std::optional<Forecast> forecast_of(const Quantity& quantity, const Rise& rise,
+                                      const Moment& moment) const {
     const Reading ceiling = quantity.ceiling(moment.rank().ceilings);
     if (!ceiling) return std::nullopt;
     constexpr double kNever = 1e15;
     const double room = std::max(static_cast<double>(*ceiling) - rise.last.value, 0.0);
     const double step = std::min(rise.last.step + (room / rise.per_step), kNever);
-    return Forecast{static_cast<int64_t>(step), steps_per_epoch_ ? static_cast<int64_t>(step / *steps_per_epoch_) : 0};
+    return Forecast{static_cast<int64_t>(step),
+                    steps_per_epoch_ ? static_cast<int64_t>(step / *steps_per_epoch_) : 0};
   }
 
   std::string describe(const Quantity& quantity, const Rise& rise, const Moment& moment) const {
-    std::string text = fmt::format("the trainer's {} grew steadily from {} at step {:.0f} to {} at step {:.0f}", quantity.name, quantity.text(rise.first.value), rise.first.step, quantity.text(rise.last.value), rise.last.step);
-    if (steps_per_epoch_) text += fmt::format(", {} an epoch", quantity.text(rise.per_step * *steps_per_epoch_));
+    std::string text =
+        fmt::format("the trainer's {} grew steadily from {} at step {:.0f} to {} at step {:.0f}",
+                    quantity.name, quantity.text(rise.first.value), rise.first.step,
+                    quantity.text(rise.last.value), rise.last.step);
+    if (steps_per_epoch_)
+      text += fmt::format(", {} an epoch", quantity.text(rise.per_step * *steps_per_epoch_));
     if (const auto forecast = forecast_of(quantity, rise, moment)) {
-      const auto ceiling = static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));
-      text += fmt::format("; it will reach its ceiling of {} near step {}", quantity.text(ceiling), forecast->step);
+      const auto ceiling =
+          static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));
+      text += fmt::format("; it will reach its ceiling of {} near step {}", quantity.text(ceiling),
+                          forecast->step);
       if (steps_per_epoch_) text += fmt::format(", after epoch {}", forecast->epoch);
     }
     return text;
@@ -150,7 +165,11 @@ class GrowthDetector {
 }  // namespace
 
 DetectorKind growth_detector() {
-  return {"growth", "Memory, descriptors or threads that grow steadily, with a forecast of when they run out.", {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion}, GrowthDetector()};
+  return {
+      "growth",
+      "Memory, descriptors or threads that grow steadily, with a forecast of when they run out.",
+      {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},
+      GrowthDetector()};
 }
 
 }  // namespace stressrig

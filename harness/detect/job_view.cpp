@@ -18,7 +18,8 @@ void see_line(RankView& rank, const LogLine& line, Duration time) {
   const auto symptom = classify_line(line.text);
   if (!symptom) return;
   const Sighting sighting{*symptom, line.text, time, rank.progress.step};
-  if (std::erase_if(rank.recent, [&](const Sighting& old) { return old.symptom == *symptom; }) == 0) {
+  if (std::erase_if(rank.recent, [&](const Sighting& old) { return old.symptom == *symptom; }) ==
+      0) {
     rank.symptoms.push_back(sighting);
   }
   rank.recent.push_back(sighting);
@@ -26,8 +27,10 @@ void see_line(RankView& rank, const LogLine& line, Duration time) {
 
 void see_exit(RankView& rank, const ProcessExit& exit, Duration time) {
   Ending& ending = rank.endings.emplace_back(Ending{exit, time, rank.progress.step});
-  std::erase_if(rank.unclaimed_kills, [&](const auto& kill) { return time - kill.first > kLongestOomDeath; });
-  if (ending.is_failure() && exit.status.signal == Signal{SIGKILL} && !rank.unclaimed_kills.empty()) {
+  std::erase_if(rank.unclaimed_kills,
+                [&](const auto& kill) { return time - kill.first > kLongestOomDeath; });
+  if (ending.is_failure() && exit.status.signal == Signal{SIGKILL} &&
+      !rank.unclaimed_kills.empty()) {
     ending.oom = rank.unclaimed_kills.back().second;
     rank.unclaimed_kills.pop_back();
   }
@@ -44,7 +47,8 @@ bool Ending::is_error_exit() const {
 }
 
 const Ending* RankView::trainer_ending() const {
-  const auto found = std::ranges::find_if(endings, [](const Ending& ending) { return ending.exit.process == Role::trainer; });
+  const auto found = std::ranges::find_if(
+      endings, [](const Ending& ending) { return ending.exit.process == Role::trainer; });
   return found == endings.end() ? nullptr : &*found;
 }
 
@@ -67,7 +71,8 @@ void JobView::update(const Observation& observation) {
     rank.progress = *progress;
   } else if (const auto* ceilings = std::get_if<Ceilings>(&event)) {
     rank.ceilings = *ceilings;
-  } else if (const auto* note = std::get_if<JobNote>(&event); note != nullptr && rank.notes.size() < kMostNotes) {
+  } else if (const auto* note = std::get_if<JobNote>(&event);
+             note != nullptr && rank.notes.size() < kMostNotes) {
     rank.notes[note->key] = note->value;
   } else if (const auto* line = std::get_if<LogLine>(&event)) {
     see_line(rank, *line, observation.time);

@@ -21,20 +21,32 @@ struct Row {
 /// Where several match, the first wins: a proof before a consequence, and a collective library's
 /// broken pipe, which is a lost peer, before anybody else's.
 constexpr auto kRows = std::to_array<Row>({
-    {Symptom::device_out_of_memory, Cause::device_oom, "CUDA out of memory|CUDA error: out of memory"},
-    {Symptom::out_of_memory, Cause::host_oom, R"(DefaultCPUAllocator: can't allocate|std::bad_alloc|\bMemoryError\b|Cannot allocate memory)"},
+    {Symptom::device_out_of_memory, Cause::device_oom,
+     "CUDA out of memory|CUDA error: out of memory"},
+    {Symptom::out_of_memory, Cause::host_oom,
+     R"(DefaultCPUAllocator: can't allocate|std::bad_alloc|\bMemoryError\b|Cannot allocate memory)"},
     {Symptom::too_many_files, Cause::fd_exhaustion, "Too many open files|items of ancdata"},
     {Symptom::no_space, Cause::disk_full, "No space left on device|Disk quota exceeded"},
-    {Symptom::io_error, Cause::storage_error, "Input/output error|Stale file handle|Remote I/O error"},
+    {Symptom::io_error, Cause::storage_error,
+     "Input/output error|Stale file handle|Remote I/O error"},
     // On a file, these are a network file system's failures.
-    {Symptom::io_error, Cause::storage_error, "cannot (open|read) /.*: (Connection timed out|Transport endpoint is not connected|Cannot send after transport endpoint shutdown)"},
-    {Symptom::file_unavailable, Cause::storage_error, "cannot (open|read) /.*: (No such file or directory|Permission denied)"},
-    {Symptom::bad_data, Cause::data_corruption, "checksum mismatch|truncated sample|image file is truncated|corrupted record at"},
-    {Symptom::collective_timeout, std::nullopt, "Watchdog caught collective operation timeout|Timed out waiting"},
+    {Symptom::io_error, Cause::storage_error,
+     "cannot (open|read) /.*: (Connection timed out|Transport endpoint is not connected|Cannot "
+     "send after transport endpoint shutdown)"},
+    {Symptom::file_unavailable, Cause::storage_error,
+     "cannot (open|read) /.*: (No such file or directory|Permission denied)"},
+    {Symptom::bad_data, Cause::data_corruption,
+     "checksum mismatch|truncated sample|image file is truncated|corrupted record at"},
+    {Symptom::collective_timeout, std::nullopt,
+     "Watchdog caught collective operation timeout|Timed out waiting"},
     {Symptom::peer_disconnected, std::nullopt, "(gloo|c10d|TCPStore).*Broken pipe"},
-    {Symptom::worker_died, std::nullopt, "(?i)loader worker .*(exited unexpectedly|is killed by signal)"},
-    {Symptom::broken_pipe, std::nullopt, R"(Broken pipe|\bEOFError\b|unexpected EOF on the connection)"},
-    {Symptom::peer_disconnected, std::nullopt, "Connection (closed|reset) by (remote )?peer|Socket closed|Failed to recv, got 0 bytes|remote process exited or there was a network error"},
+    {Symptom::worker_died, std::nullopt,
+     "(?i)loader worker .*(exited unexpectedly|is killed by signal)"},
+    {Symptom::broken_pipe, std::nullopt,
+     R"(Broken pipe|\bEOFError\b|unexpected EOF on the connection)"},
+    {Symptom::peer_disconnected, std::nullopt,
+     "Connection (closed|reset) by (remote )?peer|Socket closed|Failed to recv, got 0 bytes|remote "
+     "process exited or there was a network error"},
 });
 
 const RE2::Set& patterns() {
@@ -43,7 +55,8 @@ const RE2::Set& patterns() {
     options.set_encoding(RE2::Options::EncodingLatin1);  // logs hold any bytes
     RE2::Set all(options, RE2::UNANCHORED);
     for (const Row& row : kRows) {
-      if (all.Add(row.pattern, nullptr) < 0) throw Error("bad pattern for a symptom: {}", row.pattern);
+      if (all.Add(row.pattern, nullptr) < 0)
+        throw Error("bad pattern for a symptom: {}", row.pattern);
     }
     all.Compile();
     return all;

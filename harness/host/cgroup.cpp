@@ -48,7 +48,8 @@ void remove_cgroup(const fs::path& cgroup) {
 std::vector<pid_t> own_processes() {
   std::vector<pid_t> own;
   std::error_code error;
-  for (pid_t pid = getpid(); fs::equivalent("/proc/self/exe", fmt::format("/proc/{}/exe", pid), error);) {
+  for (pid_t pid = getpid();
+       fs::equivalent("/proc/self/exe", fmt::format("/proc/{}/exe", pid), error);) {
     own.push_back(pid);
     const auto process = Process::find(pid);
     pid = process ? process->stat().value_or(ProcessStat{}).parent : 0;
@@ -72,25 +73,30 @@ void enable_memory_for_children(const fs::path& home) {
     }
   }
   fs::create_directory(home / kLeafName);
-  for (const pid_t pid : members) write_setting(home / kLeafName / "cgroup.procs", std::to_string(pid));
+  for (const pid_t pid : members)
+    write_setting(home / kLeafName / "cgroup.procs", std::to_string(pid));
   write_setting(control, "+memory");
 }
 
 /// Our own cgroup, or its parent if we are in the leaf.
 std::optional<CgroupPath> find_home() {
   auto home = own_cgroup();
-  if (home && home->v2 && home->folder.filename() == kLeafName) home->folder = home->folder.parent_path();
+  if (home && home->v2 && home->folder.filename() == kLeafName)
+    home->folder = home->folder.parent_path();
   return home;
 }
 
 class Cgroup : public MemoryGroup {
  public:
-  explicit Cgroup(const CgroupPath& home) : folder_(home.folder, remove_cgroup), path_{home.v2, home.mount, folder_.path()} {
-    // With swap a full group would crawl instead of dying. These are absent where swap is not counted.
+  explicit Cgroup(const CgroupPath& home)
+      : folder_(home.folder, remove_cgroup), path_{home.v2, home.mount, folder_.path()} {
+    // With swap a full group would crawl instead of dying. These are absent where swap is not
+    // counted.
     try_write_setting(path_.folder / (path_.v2 ? "memory.swap.max" : "memory.swappiness"), "0");
     // A v1 child inherits a disabled OOM killer, as Slurm and Docker can set it.
     if (!path_.v2) try_write_setting(path_.folder / "memory.oom_control", "0");
-    if (access(path_.limit_file().c_str(), W_OK) != 0) throw_errno("cannot use {}", path_.limit_file().string());
+    if (access(path_.limit_file().c_str(), W_OK) != 0)
+      throw_errno("cannot use {}", path_.limit_file().string());
   }
 
   void enter() const override { write_setting(path_.folder / "cgroup.procs", "0"); }
@@ -110,7 +116,8 @@ class Cgroup : public MemoryGroup {
   }
 
   int64_t oom_kills() const override {
-    const auto events = try_read_file(path_.folder / (path_.v2 ? "memory.events" : "memory.oom_control"));
+    const auto events =
+        try_read_file(path_.folder / (path_.v2 ? "memory.events" : "memory.oom_control"));
     return number_after(events.value_or(""), "oom_kill").value_or(0);
   }
 
@@ -128,7 +135,8 @@ CgroupPath prepare_cgroup_home() {
   if (home->v2) enable_memory_for_children(home->folder);
   const Cgroup trial(*home);
   // Making a cgroup and moving a process into it are separate rights in v2.
-  if (const auto failure = home->v2 ? try_in_child([&] { trial.enter(); }) : std::nullopt) throw Error("{}", *failure);
+  if (const auto failure = home->v2 ? try_in_child([&] { trial.enter(); }) : std::nullopt)
+    throw Error("{}", *failure);
   return *home;
 }
 
@@ -140,7 +148,8 @@ void restore_cgroup_home() {
   const std::vector<pid_t> members = members_of(leaf);
   if (std::ranges::find(members, getpid()) == members.end()) return;
   try_write_setting(home->folder / "cgroup.subtree_control", "-memory");
-  for (const pid_t pid : members) try_write_setting(home->folder / "cgroup.procs", std::to_string(pid));
+  for (const pid_t pid : members)
+    try_write_setting(home->folder / "cgroup.procs", std::to_string(pid));
   rmdir(leaf.c_str());
 }
 

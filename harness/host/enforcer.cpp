@@ -57,7 +57,8 @@ class Enforcer : public MemoryGroup {
   void enforce() override {
     if (!limit_ || monotonic_now() < resting_until_) return;
     refresh_members();
-    const bool may_be_over = sum(anonymous) - counted_twice_ > *limit_ || monotonic_now() > measured_at_ + kExactEvery;
+    const bool may_be_over =
+        sum(anonymous) - counted_twice_ > *limit_ || monotonic_now() > measured_at_ + kExactEvery;
     if (may_be_over && usage() > *limit_) kill_worst(*limit_);
   }
 
@@ -81,7 +82,8 @@ class Enforcer : public MemoryGroup {
 
   void kill_worst(Bytes limit) {
     const auto badness = [&](const auto& member) {
-      const int64_t adjustment = std::strtol(member.second.read("oom_score_adj").value_or("0").c_str(), nullptr, 10);
+      const int64_t adjustment =
+          std::strtol(member.second.read("oom_score_adj").value_or("0").c_str(), nullptr, 10);
       return member.second.memory().value_or(ProcessMemory{}).resident + limit * adjustment / 1000;
     };
     const auto worst = std::ranges::max_element(members_, {}, badness);

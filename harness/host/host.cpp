@@ -17,7 +17,12 @@ namespace {
 void try_borrowing_a_descriptor() {
   const Pipe lifeline;
   const int waited_on = lifeline.reader.get();
-  const Child child(fork_into([&] { std::string none; return static_cast<int>(read_some(waited_on, none)); }, {waited_on}));
+  const Child child(fork_into(
+      [&] {
+        std::string none;
+        return static_cast<int>(read_some(waited_on, none));
+      },
+      {waited_on}));
   const auto process = Process::find(child.pid());
   if (!process || !process->borrow_descriptor(waited_on)) throw_errno("pidfd_getfd fails");
 }
@@ -27,7 +32,8 @@ void try_borrowing_a_descriptor() {
 Host::Host() {
   try {
     cgroup_home_ = prepare_cgroup_home();
-    features_.memory_control = cgroup_home_->v2 ? MemoryControl::cgroup_v2 : MemoryControl::cgroup_v1;
+    features_.memory_control =
+        cgroup_home_->v2 ? MemoryControl::cgroup_v2 : MemoryControl::cgroup_v1;
   } catch (const std::exception& error) {
     features_.no_cgroup = error.what();
   }

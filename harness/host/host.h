@@ -30,5 +30,4 @@ fs::path shared_memory_folder();
 /// Removes the folders and cgroups of runs that are over, however they ended.
 void remove_leftovers(const fs::path& work_parent);
 
-
 }  // namespace stressrig

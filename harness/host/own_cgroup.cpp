@@ -31,7 +31,9 @@ std::optional<Bytes> CgroupPath::usage() const {
   const auto total = read_number(folder / (v2 ? "memory.current" : "memory.usage_in_bytes"));
   if (!total) return std::nullopt;
   const std::string stat = try_read_file(folder / "memory.stat").value_or("");
-  const auto count = [&](const std::string& key) { return number_after(stat, v2 ? key : "total_" + key).value_or(0); };
+  const auto count = [&](const std::string& key) {
+    return number_after(stat, v2 ? key : "total_" + key).value_or(0);
+  };
   return Bytes{std::max<int64_t>(*total - count("active_file") - count("inactive_file"), 0)};
 }
 
@@ -54,7 +56,8 @@ std::optional<CgroupPath> locate_cgroup(std::string_view cgroups, std::string_vi
 }
 
 std::optional<CgroupPath> own_cgroup() {
-  return locate_cgroup(try_read_file("/proc/self/cgroup").value_or(""), try_read_file("/proc/self/mountinfo").value_or(""));
+  return locate_cgroup(try_read_file("/proc/self/cgroup").value_or(""),
+                       try_read_file("/proc/self/mountinfo").value_or(""));
 }
 
 std::optional<Bytes> room_under_cgroup_limits() {
@@ -62,7 +65,8 @@ std::optional<Bytes> room_under_cgroup_limits() {
   constexpr int64_t kNoLimit = int64_t{1} << 60;
   std::optional<Bytes> least;
   for (auto cgroup = own_cgroup(); cgroup; cgroup->folder = cgroup->folder.parent_path()) {
-    if (const int64_t limit = read_number(cgroup->limit_file()).value_or(kNoLimit); limit < kNoLimit) {
+    if (const int64_t limit = read_number(cgroup->limit_file()).value_or(kNoLimit);
+        limit < kNoLimit) {
       const Bytes room = std::max(Bytes{limit} - cgroup->usage().value_or(Bytes{}), Bytes{});
       least = std::min(room, least.value_or(room));
     }

@@ -38,7 +38,8 @@ OwnedFolder::OwnedFolder(const fs::path& parent, Remover remover) : remover_(rem
     if (mkdir(path_.c_str(), 0700) != 0) throw_errno("cannot make a folder in {}", parent.string());
     lock_ = open_folder(path_);
     // Where the file system has no locks, remove_stale gets none either and leaves the folder be.
-    const bool taken = !lock_ || (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK);
+    const bool taken =
+        !lock_ || (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK);
     if (!taken && fs::exists(path_)) return;
   }
   throw Error("cannot keep a folder in {}: something removes each at once", parent.string());
@@ -50,7 +51,7 @@ void OwnedFolder::remove_stale(const fs::path& parent, Remover remover) {
     const std::string name = path.filename();
     if (!name.starts_with(prefix) || name.size() != prefix.size() + kRandomLength) continue;
     const Fd folder = open_folder(path);
-    struct stat info {};
+    struct stat info{};
     if (folder && fstat(folder.get(), &info) == 0 && info.st_uid == geteuid() &&
         flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
       remover(path);

@@ -22,16 +22,23 @@ Check any_of(std::string expect, const Words& wanted, const Words& actual) {
 std::vector<Check> check_way(const RankExpectation& wanted, const RankResult& rank) {
   std::vector<Check> checks;
   const auto check = [&](const char* key, const Words& alternatives, const Words& actual) {
-    if (!alternatives.empty()) checks.push_back(any_of(fmt::format("ranks.{}.{}", rank.rank, key), alternatives, actual));
+    if (!alternatives.empty())
+      checks.push_back(any_of(fmt::format("ranks.{}.{}", rank.rank, key), alternatives, actual));
   };
   // The harness's own SIGKILL must not pass for the one that a scenario is waiting for.
   const bool unasked_end = rank.ended_by_harness && wanted.ended_by_harness != true;
-  const std::string other_end = unasked_end ? "none: the harness ended it" : "none: it " + rank.status.describe();
-  check("signal", wanted.signals, {rank.status.signal && !unasked_end ? signal_name(*rank.status.signal) : other_end});
-  check("exit_code", wanted.exit_codes, {rank.status.code && !unasked_end ? std::to_string(*rank.status.code) : other_end});
-  check("symptom", wanted.symptoms, rank.symptoms.empty() ? Words{"none"} : name_each(rank.symptoms));
+  const std::string other_end =
+      unasked_end ? "none: the harness ended it" : "none: it " + rank.status.describe();
+  check("signal", wanted.signals,
+        {rank.status.signal && !unasked_end ? signal_name(*rank.status.signal) : other_end});
+  check("exit_code", wanted.exit_codes,
+        {rank.status.code && !unasked_end ? std::to_string(*rank.status.code) : other_end});
+  check("symptom", wanted.symptoms,
+        rank.symptoms.empty() ? Words{"none"} : name_each(rank.symptoms));
   check("steps", wanted.steps, {std::to_string(rank.steps)});
-  if (wanted.ended_by_harness) check("ended_by_harness", {fmt::format("{}", *wanted.ended_by_harness)}, {fmt::format("{}", rank.ended_by_harness)});
+  if (wanted.ended_by_harness)
+    check("ended_by_harness", {fmt::format("{}", *wanted.ended_by_harness)},
+          {fmt::format("{}", rank.ended_by_harness)});
   return checks;
 }
 
@@ -40,7 +47,9 @@ std::vector<Check> check_rank(const std::vector<RankExpectation>& ways, const Ra
   std::vector<std::vector<Check>> tried;
   tried.reserve(ways.size());
   for (const RankExpectation& way : ways) tried.push_back(check_way(way, rank));
-  return std::ranges::min(tried, {}, [](const std::vector<Check>& checks) { return std::ranges::count(checks, false, &Check::ok); });
+  return std::ranges::min(tried, {}, [](const std::vector<Check>& checks) {
+    return std::ranges::count(checks, false, &Check::ok);
+  });
 }
 
 /// What a finding and a diagnosis have in common.
@@ -53,10 +62,12 @@ struct Claim {
   std::vector<Cause> chain;
 };
 
-std::vector<Check> check_claim(const std::string& prefix, const FindingExpectation& wanted, const Claim& claim) {
+std::vector<Check> check_claim(const std::string& prefix, const FindingExpectation& wanted,
+                               const Claim& claim) {
   std::vector<Check> checks;
   const auto same = [&](const char* key, const auto& want, const auto& got, const auto& spell) {
-    if (want) checks.push_back({prefix + key, spell(*want), got ? spell(*got) : "none", want == got});
+    if (want)
+      checks.push_back({prefix + key, spell(*want), got ? spell(*got) : "none", want == got});
   };
   const auto named = [](auto value) { return name_of(value); };
   same("detector", wanted.detector, claim.detector, [](const std::string& name) { return name; });
@@ -65,37 +76,48 @@ std::vector<Check> check_claim(const std::string& prefix, const FindingExpectati
   same("process", wanted.process, claim.process, named);
   if (!wanted.chain.empty()) {
     const Words chain = name_each(claim.chain);
-    checks.push_back({prefix + "chain", join(wanted.chain, " > "), chain.empty() ? "none" : join(chain, " > "), chain == wanted.chain});
+    checks.push_back({prefix + "chain", join(wanted.chain, " > "),
+                      chain.empty() ? "none" : join(chain, " > "), chain == wanted.chain});
   }
   if (wanted.within) {
-    checks.push_back({prefix + "within", exact_text(*wanted.within), claim.latency ? exact_text(*claim.latency) : "none", claim.latency && *claim.latency <= *wanted.within});
+    checks.push_back({prefix + "within", exact_text(*wanted.within),
+                      claim.latency ? exact_text(*claim.latency) : "none",
+                      claim.latency && *claim.latency <= *wanted.within});
   }
   return checks;
 }
 
 Claim claim_of(const std::optional<Diagnosis>& diagnosis) {
   if (!diagnosis) return {};
-  return {std::nullopt, diagnosis->cause, diagnosis->rank, diagnosis->process, diagnosis->latency, diagnosis->chain};
+  return {std::nullopt,       diagnosis->cause,   diagnosis->rank,
+          diagnosis->process, diagnosis->latency, diagnosis->chain};
 }
 
 std::string list_findings(const std::vector<Finding>& findings) {
   Words each;
-  for (const Finding& finding : findings) each.push_back(fmt::format("{} on rank {} by {}", name_of(finding.cause), finding.rank, finding.detector));
+  for (const Finding& finding : findings)
+    each.push_back(
+        fmt::format("{} on rank {} by {}", name_of(finding.cause), finding.rank, finding.detector));
   return each.empty() ? "none" : join(each, "; ");
 }
 
 Check check_finding(size_t index, const FindingExpectation& wanted, const RunResult& result) {
   Words parts;
-  for (const Check& part : check_claim("", wanted, {})) parts.push_back(part.expect + " " + part.wanted);
+  for (const Check& part : check_claim("", wanted, {}))
+    parts.push_back(part.expect + " " + part.wanted);
   const bool made = std::ranges::any_of(result.findings, [&](const Finding& finding) {
-    return all_ok(check_claim("", wanted, {finding.detector, finding.cause, finding.rank, finding.process, latency_of(finding.time, finding.rank, result.faults)}));
+    return all_ok(check_claim("", wanted,
+                              {finding.detector, finding.cause, finding.rank, finding.process,
+                               latency_of(finding.time, finding.rank, result.faults)}));
   });
-  return {fmt::format("findings.{}", index), join(parts, ", "), list_findings(result.findings), made};
+  return {fmt::format("findings.{}", index), join(parts, ", "), list_findings(result.findings),
+          made};
 }
 
 }  // namespace
 
-std::optional<Duration> latency_of(Duration found_at, std::optional<int> rank, const std::vector<FaultResult>& faults) {
+std::optional<Duration> latency_of(Duration found_at, std::optional<int> rank,
+                                   const std::vector<FaultResult>& faults) {
   std::optional<std::pair<bool, Duration>> best;
   for (const FaultResult& fault : faults) {
     if (!fault.fired || !fault.onset || *fault.onset > found_at) continue;
@@ -107,18 +129,27 @@ std::optional<Duration> latency_of(Duration found_at, std::optional<int> rank, c
 std::vector<Check> check_expectations(const Plan& plan, const RunResult& result) {
   const Expectations& expect = plan.expect;
   std::vector<Check> checks;
-  const auto add = [&](const std::vector<Check>& more) { checks.insert(checks.end(), more.begin(), more.end()); };
+  const auto add = [&](const std::vector<Check>& more) {
+    checks.insert(checks.end(), more.begin(), more.end());
+  };
 
   const bool must_complete = plan.faults.empty() && expect.empty();
   const Words outcomes = must_complete ? Words{name_of(Outcome::completed)} : expect.outcomes;
-  if (!outcomes.empty()) checks.push_back(any_of("outcome", outcomes, {result.outcome ? name_of(*result.outcome) : "none"}));
-  for (const auto& [rank, ways] : expect.ranks) add(check_rank(ways, result.ranks.at(static_cast<size_t>(rank))));
+  if (!outcomes.empty())
+    checks.push_back(
+        any_of("outcome", outcomes, {result.outcome ? name_of(*result.outcome) : "none"}));
+  for (const auto& [rank, ways] : expect.ranks)
+    add(check_rank(ways, result.ranks.at(static_cast<size_t>(rank))));
   if (expect.no_findings) {
-    const std::string found = result.findings.empty() && result.diagnosis ? name_of(result.diagnosis->cause) : list_findings(result.findings);
+    const std::string found = result.findings.empty() && result.diagnosis
+                                  ? name_of(result.diagnosis->cause)
+                                  : list_findings(result.findings);
     checks.push_back({"diagnosis", "none", found, !result.diagnosis});
   }
-  if (expect.diagnosis) add(check_claim("diagnosis.", *expect.diagnosis, claim_of(result.diagnosis)));
-  for (size_t i = 0; i < expect.findings.size(); ++i) checks.push_back(check_finding(i, expect.findings[i], result));
+  if (expect.diagnosis)
+    add(check_claim("diagnosis.", *expect.diagnosis, claim_of(result.diagnosis)));
+  for (size_t i = 0; i < expect.findings.size(); ++i)
+    checks.push_back(check_finding(i, expect.findings[i], result));
   return checks;
 }
 

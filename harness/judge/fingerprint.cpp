@@ -18,13 +18,16 @@ std::string kind_of_exit(const RankResult& rank) {
 std::string fingerprint_text(const RunResult& result) {
   std::vector<std::string> parts{"outcome " + (result.outcome ? name_of(*result.outcome) : "none")};
   for (const FaultResult& fault : result.faults) {
-    parts.push_back(fmt::format("{} on rank {} {} {} {}", fault.kind, fault.rank, name_of(fault.process), fault.trigger, fault.fired ? "fired" : "did not fire"));
+    parts.push_back(fmt::format("{} on rank {} {} {} {}", fault.kind, fault.rank,
+                                name_of(fault.process), fault.trigger,
+                                fault.fired ? "fired" : "did not fire"));
   }
   const auto& diagnosis = result.diagnosis;
   parts.push_back("cause " + (diagnosis ? name_of(diagnosis->cause) : "none"));
   for (const RankResult& rank : result.ranks) {
     if (!diagnosis || diagnosis->rank != rank.rank) continue;
-    parts.push_back(fmt::format("culprit rank {} {}", rank.rank, name_of(diagnosis->process.value_or(Role::trainer))));
+    parts.push_back(fmt::format("culprit rank {} {}", rank.rank,
+                                name_of(diagnosis->process.value_or(Role::trainer))));
     parts.push_back("exit " + kind_of_exit(rank));
     parts.push_back("symptom " + (rank.symptoms.empty() ? "none" : name_of(rank.symptoms.front())));
   }

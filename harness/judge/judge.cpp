@@ -24,7 +24,8 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
   std::vector<FaultResult> results;
   for (int index = 0; const PlannedFault& fault : plan.faults) {
     for (const int rank : fault.ranks) {
-      FaultResult& result = results.emplace_back(FaultResult{fault.kind, rank, fault.process, fault.at.describe()});
+      FaultResult& result =
+          results.emplace_back(FaultResult{fault.kind, rank, fault.process, fault.at.describe()});
       for (const FaultRecord& record : records) {
         if (record.index != index || record.rank != rank) continue;
         result.fired = record.state == FaultState::fired;
@@ -43,7 +44,8 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
 std::vector<RankResult> rank_results(const JobView& view) {
   std::vector<RankResult> results;
   for (const auto& [number, rank] : view.ranks()) {
-    RankResult& result = results.emplace_back(RankResult{number, rank.node, rank.progress.step, rank.progress.epoch});
+    RankResult& result = results.emplace_back(
+        RankResult{number, rank.node, rank.progress.step, rank.progress.epoch});
     if (const Ending* ending = rank.trainer_ending()) {
       result.status = ending->exit.status;
       result.ended_by_harness = ending->exit.ended_by_harness;
@@ -54,8 +56,12 @@ std::vector<RankResult> rank_results(const JobView& view) {
 }
 
 Outcome outcome_of(const Plan& plan, const History& history, const std::vector<RankResult>& ranks) {
-  if (std::ranges::count_if(ranks, [](const RankResult& rank) { return rank.status.code == 0; }) == plan.ranks) return Outcome::completed;
-  return history.timed_out && std::ranges::any_of(ranks, &RankResult::ended_by_harness) ? Outcome::hung : Outcome::failed;
+  if (std::ranges::count_if(ranks, [](const RankResult& rank) { return rank.status.code == 0; }) ==
+      plan.ranks)
+    return Outcome::completed;
+  return history.timed_out && std::ranges::any_of(ranks, &RankResult::ended_by_harness)
+             ? Outcome::hung
+             : Outcome::failed;
 }
 
 /// What was planned and did not happen, so that the run shows nothing about it.
@@ -68,13 +74,18 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
     if (fault.fired) continue;
     const std::string name = fmt::format("{} on rank {} {}", fault.kind, fault.rank, fault.trigger);
     return fault.step ? fmt::format("{} was in place and never took effect", name)
-                      : fmt::format("{} never landed: the rank ended after {} steps", name, steps_of(fault.rank));
+                      : fmt::format("{} never landed: the rank ended after {} steps", name,
+                                    steps_of(fault.rank));
   }
   for (const Limit& limit : plan.limits) {
     for (const int rank : limit.ranks) {
-      const auto is_it = [&](const LimitRecord& record) { return record.resource == limit.resource && record.rank == rank; };
+      const auto is_it = [&](const LimitRecord& record) {
+        return record.resource == limit.resource && record.rank == rank;
+      };
       if (std::ranges::none_of(result.limits, is_it)) {
-        return fmt::format("the limit on {} of rank {} was never set: the rank did not finish its first step", name_of(limit.resource), rank);
+        return fmt::format(
+            "the limit on {} of rank {} was never set: the rank did not finish its first step",
+            name_of(limit.resource), rank);
       }
     }
   }
@@ -111,7 +122,9 @@ RunResult judge(const Plan& plan, const History& history) {
     diagnosis->latency = latency_of(*diagnosis->found_at, diagnosis->rank, result.faults);
   }
   if (!result.reason) result.outcome = outcome_of(plan, history, result.ranks);
-  if (!result.ranks.empty()) result.attempts.push_back({result.outcome, std::ranges::max(result.ranks, {}, &RankResult::steps).steps});
+  if (!result.ranks.empty())
+    result.attempts.push_back(
+        {result.outcome, std::ranges::max(result.ranks, {}, &RankResult::steps).steps});
   if (result.reason) return result;
 
   result.fingerprint_text = fingerprint_text(result);

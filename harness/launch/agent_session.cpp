@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 constexpr Duration kLongestCleanUp = 60s;
 
 pid_t start_agent(const fs::path& work_parent, int input, int output) {
-  // In a session of its own, so that Ctrl-C reaches only the controller, which ends things in order.
+  // In a session of its own, so that Ctrl-C reaches only the controller, which ends things in
+  // order.
   return spawn({.argv = {own_program(), "agent", "--work-dir", work_parent},
                 .input = input,
                 .output = output,
@@ -35,7 +36,8 @@ AgentSession::~AgentSession() {
   // An agent that no longer answers will not see us hang up. Its keeper cleans up once it is dead.
   if (link_.silent()) {
     const std::vector<pid_t> below = descendants_of(keeper_.pid());
-    if (const auto agent = below.empty() ? std::nullopt : Process::find(below.front())) agent->send_signal(SIGKILL);
+    if (const auto agent = below.empty() ? std::nullopt : Process::find(below.front()))
+      agent->send_signal(SIGKILL);
   }
   link_.hang_up();
   keeper_.wait(kLongestCleanUp);
@@ -65,9 +67,11 @@ std::optional<HostReport> AgentSession::survey(bool ask_workload, int interrupt)
   for (const Duration deadline = monotonic_now() + kLongestSurvey; monotonic_now() < deadline;) {
     for (const Message& message : exchange(kHeartbeatEvery, interrupt)) {
       if (const auto* report = std::get_if<HostReport>(&message)) return *report;
-      if (const auto* finished = std::get_if<Finished>(&message)) throw Error("{}", finished->error.value_or("the agent left"));
+      if (const auto* finished = std::get_if<Finished>(&message))
+        throw Error("{}", finished->error.value_or("the agent left"));
     }
-    if (pollfd pending{.fd = interrupt, .events = POLLIN}; poll(&pending, 1, 0) > 0) return std::nullopt;
+    if (pollfd pending{.fd = interrupt, .events = POLLIN}; poll(&pending, 1, 0) > 0)
+      return std::nullopt;
   }
   throw Error("the agent did not answer within {}", exact_text(kLongestSurvey));
 }

@@ -24,7 +24,8 @@ void FrameWriter::queue(Lane lane, std::string_view message) {
   do {
     const std::string_view payload = message.substr(0, kLongestPayload);
     message.remove_prefix(payload.size());
-    lanes_[index].push_back(fmt::format("{}{} {}{} {}\n", kVersion, node_, kLaneLetters[index], message.empty() ? '.' : '+', payload));
+    lanes_[index].push_back(fmt::format("{}{} {}{} {}\n", kVersion, node_, kLaneLetters[index],
+                                        message.empty() ? '.' : '+', payload));
     backlog_bytes_ += lanes_[index].back().size();
   } while (!message.empty());
 }
@@ -32,7 +33,8 @@ void FrameWriter::queue(Lane lane, std::string_view message) {
 bool FrameWriter::flush(int fd) {
   while (backlog_bytes_ > 0) {
     for (auto& lane : lanes_) {
-      for (; !lane.empty() && in_flight_.size() < kWriteBatch; lane.pop_front()) in_flight_ += lane.front();
+      for (; !lane.empty() && in_flight_.size() < kWriteBatch; lane.pop_front())
+        in_flight_ += lane.front();
     }
     const ssize_t written = write(fd, in_flight_.data(), in_flight_.size());
     if (written < 0) return errno == EAGAIN || errno == EINTR;
@@ -58,9 +60,12 @@ std::vector<std::string> FrameReader::feed(std::string_view bytes) {
 }
 
 void FrameReader::take_line(std::string_view line, std::vector<std::string>& messages) {
-  const bool framed = line.size() > 3 && line.starts_with("SR") && std::isdigit(static_cast<unsigned char>(line[2])) != 0;
+  const bool framed = line.size() > 3 && line.starts_with("SR") &&
+                      std::isdigit(static_cast<unsigned char>(line[2])) != 0;
   if (framed && !line.starts_with(kVersion)) {
-    throw Error("controller and agent are different versions of stressrig; install the same one everywhere");
+    throw Error(
+        "controller and agent are different versions of stressrig; install the same one "
+        "everywhere");
   }
   const std::string address = fmt::format("{}{} ", kVersion, node_);
   if (!line.starts_with(address) || line.size() < address.size() + 3) return;

@@ -13,7 +13,8 @@ struct Envelope {
 
 /// Finished goes with the observations, because it must come after the last of them.
 Lane lane_of(const Message& message) {
-  const bool bulk = std::holds_alternative<Observation>(message) || std::holds_alternative<Finished>(message);
+  const bool bulk =
+      std::holds_alternative<Observation>(message) || std::holds_alternative<Finished>(message);
   return bulk ? Lane::bulk : Lane::control;
 }
 

@@ -104,6 +104,7 @@ struct Finished {
   static void fields(auto& self, auto& field) { field("error", self.error); }
 };
 
-using Message = std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry, Finished>;
+using Message =
+    std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry, Finished>;
 
 }  // namespace stressrig

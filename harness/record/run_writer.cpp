@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <ctime>
+#include <utility>
 
 #include "core/json.h"
 #include "harness/record/file_names.h"
@@ -25,7 +26,9 @@ std::string new_run_id() {
   clock_gettime(CLOCK_REALTIME, &now);
   tm utc{};
   gmtime_r(&now.tv_sec, &utc);
-  return fmt::format("{:04}{:02}{:02}-{:02}{:02}{:02}.{:03}-{}", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, now.tv_nsec / 1'000'000, random_name(4));
+  return fmt::format("{:04}{:02}{:02}-{:02}{:02}{:02}.{:03}-{}", utc.tm_year + 1900, utc.tm_mon + 1,
+                     utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, now.tv_nsec / 1'000'000,
+                     random_name(4));
 }
 
 std::string log_name(int rank) {
@@ -38,7 +41,8 @@ void write_json(const fs::path& path, const Json& json) {
 
 }  // namespace
 
-RunWriter::RunWriter(const fs::path& out, const std::string& scenario, const std::string& plan_yaml) {
+RunWriter::RunWriter(const fs::path& out, const std::string& scenario,
+                     const std::string& plan_yaml) {
   try {
     const fs::path parent = out / folder_name(scenario);
     fs::create_directories(parent);
@@ -54,7 +58,8 @@ RunWriter::RunWriter(const fs::path& out, const std::string& scenario, const std
   buffer_of(kFaultsFile);
 }
 
-void RunWriter::write_environment(const HostReport& host, const std::map<std::string, std::string>& job) {
+void RunWriter::write_environment(const HostReport& host,
+                                  const std::map<std::string, std::string>& job) {
   Json environment{{"format", kRecordFormat}, {"stressrig", host.stressrig}};
   for (const char* key : {"torch", "cuda", "nccl", "device", "backend", "gpu"}) {
     environment[key] = job.contains(key) ? Json(job.at(key)) : Json();
@@ -78,7 +83,8 @@ void RunWriter::append(const Observation& observation) {
   if (!observation.rank) return;
   std::string& log = buffer_of(log_name(*observation.rank));
   if (const auto* line = std::get_if<LogLine>(&observation.event)) log += line->text + "\n";
-  if (const auto* gap = std::get_if<Dropped>(&observation.event); gap != nullptr && gap->what == kDroppedLogLines) {
+  if (const auto* gap = std::get_if<Dropped>(&observation.event);
+      gap != nullptr && gap->what == kDroppedLogLines) {
     log += fmt::format("[stressrig: {} lines dropped here]\n", gap->count);
   }
 }
@@ -89,7 +95,8 @@ void RunWriter::append(const FaultEntry& entry) {
 
 void RunWriter::flush() {
   for (auto& [name, stream] : streams_) {
-    if (!write_all(stream.file.get(), std::exchange(stream.buffer, {}))) throw_errno("cannot write {}", (dir_ / name).string());
+    if (!write_all(stream.file.get(), std::exchange(stream.buffer, {})))
+      throw_errno("cannot write {}", (dir_ / name).string());
   }
 }
 

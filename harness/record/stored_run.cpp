@@ -19,7 +19,8 @@ struct FormatOnly {
   std::string hint = "a run's folder is <out>/<scenario>/<run id>";
   for (const fs::path& entry : list_folder(dir)) {
     std::error_code ignored;
-    if (fs::exists(entry / kResultFile, ignored)) hint = fmt::format("did you mean its latest run, {}?", printable(entry.string()));
+    if (fs::exists(entry / kResultFile, ignored))
+      hint = fmt::format("did you mean its latest run, {}?", printable(entry.string()));
   }
   throw InputError("cannot read {}: {}; {}", printable((dir / kResultFile).string()), why, hint);
 }
@@ -41,7 +42,8 @@ StoredRun::StoredRun(const fs::path& path) {
   }
   if (format < 1) throw InputError("{} is not a result of stressrig: it has no format", name);
   if (format > kRecordFormat) {
-    throw InputError("{} has format {}, and this stressrig reads up to {}; use a newer one", name, format, kRecordFormat);
+    throw InputError("{} has format {}, and this stressrig reads up to {}; use a newer one", name,
+                     format, kRecordFormat);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace stressrig {
 namespace {
@@ -19,11 +20,14 @@ std::string state_of(const RankView& rank) {
   std::string text = fmt::format("step {}", progress.step);
   if (progress.planned_steps) text += fmt::format("/{}", *progress.planned_steps);
   if (ending == nullptr) return text + fmt::format(", in epoch {}", progress.epoch + 1);
-  return text + ", " + (ending->exit.ended_by_harness ? "ended by stressrig" : ending->exit.status.describe());
+  return text + ", " +
+         (ending->exit.ended_by_harness ? "ended by stressrig" : ending->exit.status.describe());
 }
 
 std::string bar_of(const Progress& progress) {
-  const double done = progress.planned_steps ? static_cast<double>(progress.step) / static_cast<double>(*progress.planned_steps) : 0;
+  const double done = progress.planned_steps ? static_cast<double>(progress.step) /
+                                                   static_cast<double>(*progress.planned_steps)
+                                             : 0;
   const auto filled = static_cast<size_t>(std::clamp(done, 0.0, 1.0) * kBarWidth);
   return "[" + std::string(filled, '#') + std::string(kBarWidth - filled, '.') + "]";
 }
@@ -45,7 +49,10 @@ void LiveView::redraw(const JobView& view) {
   lines_drawn_ = 0;
   for (const auto& [number, rank] : view.ranks()) {
     const bool is_overflow = ++lines_drawn_ > kMostLines;
-    const std::string line = is_overflow ? fmt::format("  and {} more ranks", view.ranks().size() - kMostLines) : fmt::format("  rank {:<2} {} {}", number, bar_of(rank.progress), state_of(rank));
+    const std::string line =
+        is_overflow
+            ? fmt::format("  and {} more ranks", view.ranks().size() - kMostLines)
+            : fmt::format("  rank {:<2} {} {}", number, bar_of(rank.progress), state_of(rank));
     // A line that wrapped would throw off the count.
     text += line.substr(0, terminal_->width() - 1) + "\x1b[K\n";
     if (is_overflow) break;
@@ -60,12 +67,14 @@ void LiveView::print_changes(const JobView& view, Duration time) {
   for (const auto& [number, rank] : view.ranks()) {
     if (!due && rank.trainer_ending() == nullptr) continue;
     const std::string state = state_of(rank);
-    if (std::exchange(printed_[number], state) != state) terminal_->write(fmt::format("  rank {}: {}\n", number, state));
+    if (std::exchange(printed_[number], state) != state)
+      terminal_->write(fmt::format("  rank {}: {}\n", number, state));
   }
 }
 
 void LiveView::erase() {
-  if (lines_drawn_ > 0) terminal_->write(fmt::format("\r\x1b[{}A\x1b[J", std::exchange(lines_drawn_, 0)));
+  if (lines_drawn_ > 0)
+    terminal_->write(fmt::format("\r\x1b[{}A\x1b[J", std::exchange(lines_drawn_, 0)));
 }
 
 }  // namespace stressrig

@@ -22,59 +22,82 @@ std::string paint_verdict(Verdict verdict, const Terminal& terminal) {
 std::string cause_and_rank(const RunResult& result) {
   const auto& diagnosis = result.diagnosis;
   if (!diagnosis) return "no finding";
-  return name_of(diagnosis->cause) + (diagnosis->rank ? fmt::format(" on rank {}", *diagnosis->rank) : "");
+  return name_of(diagnosis->cause) +
+         (diagnosis->rank ? fmt::format(" on rank {}", *diagnosis->rank) : "");
 }
 
 std::string grounds_of(const RunResult& result) {
-  if (result.verdict != Verdict::pass && result.verdict != Verdict::fail) return printable(result.reason.value_or(""));
-  const std::string outcome = result.outcome == Outcome::hung ? "hung until the timeout" : name_of(result.outcome.value_or(Outcome::failed));
+  if (result.verdict != Verdict::pass && result.verdict != Verdict::fail)
+    return printable(result.reason.value_or(""));
+  const std::string outcome = result.outcome == Outcome::hung
+                                  ? "hung until the timeout"
+                                  : name_of(result.outcome.value_or(Outcome::failed));
   const auto held = std::ranges::count(result.checks, true, &Check::ok);
-  if (result.checks.empty()) return fmt::format("the job {}; every fault took effect, and nothing more was expected", outcome);
+  if (result.checks.empty())
+    return fmt::format("the job {}; every fault took effect, and nothing more was expected",
+                       outcome);
   return fmt::format("the job {}; {} of {} expectations held", outcome, held, result.checks.size());
 }
 
 }  // namespace
 
-std::string title_of(const std::string& scenario, const std::map<std::string, std::string>& variant) {
+std::string title_of(const std::string& scenario,
+                     const std::map<std::string, std::string>& variant) {
   std::vector<std::string> values;
   values.reserve(variant.size());
   for (const auto& [key, value] : variant) values.push_back(fmt::format("{}={}", key, value));
-  return printable(values.empty() ? scenario : fmt::format("{} [{}]", scenario, join(values, ", ")));
+  return printable(values.empty() ? scenario
+                                  : fmt::format("{} [{}]", scenario, join(values, ", ")));
 }
 
 std::string run_summary(const RunResult& result, const JobView& view, const Terminal& terminal) {
   std::vector<std::vector<std::string>> rows;
-  for (const TimelineEntry& entry : make_timeline(result, view)) rows.push_back({rounded_text(entry.time), entry.who, entry.what});
+  for (const TimelineEntry& entry : make_timeline(result, view))
+    rows.push_back({rounded_text(entry.time), entry.who, entry.what});
   std::string text = rows.empty() ? "" : "\n" + terminal.table(rows) + "\n";
-  const auto line = [&](std::string_view label, const std::string& content) { text += terminal.hang(fmt::format("  {:10}", label), Style::bold, content); };
+  const auto line = [&](std::string_view label, const std::string& content) {
+    text += terminal.hang(fmt::format("  {:10}", label), Style::bold, content);
+  };
 
   if (const auto& diagnosis = result.diagnosis) {
     line("Cause", fmt::format("{}. {}", cause_and_rank(result), diagnosis->summary));
-    for (size_t i = 0; i < diagnosis->evidence.size(); ++i) line(i == 0 ? "Evidence" : "", diagnosis->evidence[i]);
+    for (size_t i = 0; i < diagnosis->evidence.size(); ++i)
+      line(i == 0 ? "Evidence" : "", diagnosis->evidence[i]);
     if (!diagnosis->candidates.empty()) line("Could be", join_or(name_each(diagnosis->candidates)));
     line("Advice", diagnosis->advice);
   } else if (result.outcome) {
     line("Cause", "none found");
-    for (const Finding& notice : result.notices) line("Notice", fmt::format("rank {}: {}", notice.rank, notice.evidence));
+    for (const Finding& notice : result.notices)
+      line("Notice", fmt::format("rank {}: {}", notice.rank, notice.evidence));
   }
-  line("Verdict", fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
+  line("Verdict",
+       fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
   for (const Check& check : result.checks) {
-    if (!check.ok) line("", fmt::format("{}: wanted {}, got {}", check.expect, printable(check.wanted), printable(check.actual)));
+    if (!check.ok)
+      line("", fmt::format("{}: wanted {}, got {}", check.expect, printable(check.wanted),
+                           printable(check.actual)));
   }
-  if (result.dir) text += fmt::format("  {}{}\n", terminal.paint(Style::bold, "Record    "), printable(*result.dir));
+  if (result.dir)
+    text +=
+        fmt::format("  {}{}\n", terminal.paint(Style::bold, "Record    "), printable(*result.dir));
   return text + "\n";
 }
 
 std::string run_line(const RunResult& result, const Terminal& terminal) {
-  return fmt::format("  {}: the same way as before; {}\n", paint_verdict(result.verdict, terminal), printable(result.dir.value_or("")));
+  return fmt::format("  {}: the same way as before; {}\n", paint_verdict(result.verdict, terminal),
+                     printable(result.dir.value_or("")));
 }
 
 std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal) {
   std::vector<std::vector<std::string>> rows;
   std::map<Verdict, int> totals;
-  const auto title = [](const RunResult& result) { return title_of(result.scenario, result.variant); };
+  const auto title = [](const RunResult& result) {
+    return title_of(result.scenario, result.variant);
+  };
   for (auto first = results.begin(); first != results.end();) {
-    const auto end = std::find_if(first, results.end(), [&](const RunResult& result) { return title(result) != title(*first); });
+    const auto end = std::find_if(first, results.end(), [&](const RunResult& result) {
+      return title(result) != title(*first);
+    });
     std::map<Verdict, int> verdicts;
     std::set<std::string> fingerprints;
     for (auto result = first; result != end; ++result) {
@@ -83,13 +106,23 @@ std::string series_summary(const std::vector<RunResult>& results, const Terminal
       if (result->fingerprint) fingerprints.insert(*result->fingerprint);
     }
     std::vector<std::string> parts;
-    for (const auto& [verdict, count] : verdicts) parts.push_back((end - first > 1 ? fmt::format("{} ", count) : "") + paint_verdict(verdict, terminal));
-    if (fingerprints.size() == 1) parts.push_back(cause_and_rank(*std::find_if(first, end, [](const RunResult& result) { return result.fingerprint.has_value(); })));
-    if (end - first > 1 && !fingerprints.empty()) parts.push_back(fingerprints.size() == 1 ? "one fingerprint" : fmt::format("{} different fingerprints", fingerprints.size()));
+    for (const auto& [verdict, count] : verdicts)
+      parts.push_back((end - first > 1 ? fmt::format("{} ", count) : "") +
+                      paint_verdict(verdict, terminal));
+    if (fingerprints.size() == 1)
+      parts.push_back(cause_and_rank(*std::find_if(
+          first, end, [](const RunResult& result) { return result.fingerprint.has_value(); })));
+    if (end - first > 1 && !fingerprints.empty())
+      parts.push_back(fingerprints.size() == 1
+                          ? "one fingerprint"
+                          : fmt::format("{} different fingerprints", fingerprints.size()));
     rows.push_back({title(*first), join(parts, ", ")});
     first = end;
   }
-  return fmt::format("\n{}\n{} runs: {} passed, {} failed, {} inconclusive, {} skipped\n", terminal.table(rows), results.size(), totals[Verdict::pass], totals[Verdict::fail], totals[Verdict::inconclusive], totals[Verdict::skipped]);
+  return fmt::format("\n{}\n{} runs: {} passed, {} failed, {} inconclusive, {} skipped\n",
+                     terminal.table(rows), results.size(), totals[Verdict::pass],
+                     totals[Verdict::fail], totals[Verdict::inconclusive],
+                     totals[Verdict::skipped]);
 }
 
 }  // namespace stressrig

@@ -21,13 +21,17 @@ std::string_view variable(const char* name) {
 
 }  // namespace
 
-Terminal::Terminal(int fd) : fd_(fd), live_(isatty(fd) == 1 && variable("TERM") != "dumb"), colour_(live_ && variable("NO_COLOR").empty()) {}
+Terminal::Terminal(int fd)
+    : fd_(fd),
+      live_(isatty(fd) == 1 && variable("TERM") != "dumb"),
+      colour_(live_ && variable("NO_COLOR").empty()) {}
 
 size_t Terminal::width() const {
   // Lines in a log are left whole, so that they can be searched for.
   if (!live_) return SIZE_MAX;
   winsize size{};
-  return ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? std::min<size_t>(size.ws_col, 120) : 80;
+  return ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? std::min<size_t>(size.ws_col, 120)
+                                                               : 80;
 }
 
 std::string Terminal::paint(Style style, std::string_view text) const {
@@ -40,7 +44,8 @@ void Terminal::write(std::string_view text) const {
   write_all(fd_, text);
 }
 
-std::string Terminal::hang(const std::string& label, Style label_style, std::string_view text) const {
+std::string Terminal::hang(const std::string& label, Style label_style,
+                           std::string_view text) const {
   std::string result = paint(label_style, label);
   const size_t columns = width();
   size_t column = label.size();

@@ -39,7 +39,8 @@ class Happenings {
     }
     std::vector<TimelineEntry> entries;
     entries.reserve(merged.size());
-    for (const Happening& happening : merged) entries.push_back({happening.time, name_ranks(happening.ranks), happening.what});
+    for (const Happening& happening : merged)
+      entries.push_back({happening.time, name_ranks(happening.ranks), happening.what});
     return entries;
   }
 
@@ -63,34 +64,50 @@ std::string gist(std::string line) {
 
 void add_faults(const RunResult& result, Happenings& happenings) {
   for (const LimitRecord& limit : result.limits) {
-    const std::string value = limit.resource == Resource::open_files ? std::to_string(limit.value) : rounded_text(Bytes{limit.value});
+    const std::string value = limit.resource == Resource::open_files
+                                  ? std::to_string(limit.value)
+                                  : rounded_text(Bytes{limit.value});
     const std::string name = name_of(limit.resource);
-    happenings.add(limit.time, limit.rank, fmt::format("{} limited to {} ({}{})", name, value, limit.mechanism, limit.emulated ? ", emulated" : ""));
+    happenings.add(limit.time, limit.rank,
+                   fmt::format("{} limited to {} ({}{})", name, value, limit.mechanism,
+                               limit.emulated ? ", emulated" : ""));
   }
   for (const FaultResult& fault : result.faults) {
     if (!fault.onset) continue;
-    const std::string target = fault.process == Role::trainer ? "" : " on the " + name_of(fault.process);
-    happenings.add(*fault.onset, fault.rank, fmt::format("injected {}{} {} ({}{}): {}", fault.kind, target, fault.trigger, fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "", printable(fault.evidence.value_or("no effect seen"))));
+    const std::string target =
+        fault.process == Role::trainer ? "" : " on the " + name_of(fault.process);
+    happenings.add(*fault.onset, fault.rank,
+                   fmt::format("injected {}{} {} ({}{}): {}", fault.kind, target, fault.trigger,
+                               fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",
+                               printable(fault.evidence.value_or("no effect seen"))));
   }
 }
 
 void add_rank(int number, const RankView& rank, Duration peer_lost_after, Happenings& happenings) {
   // A dying process closes its sockets before its exit is seen: tell its peers' part after it.
   const Sighting* words = rank.last_words();
-  const Duration earliest = words != nullptr && blames_a_peer(words->symptom) ? peer_lost_after : Duration{};
+  const Duration earliest =
+      words != nullptr && blames_a_peer(words->symptom) ? peer_lost_after : Duration{};
   for (const Sighting& sighting : rank.symptoms) {
     const std::string& symptom = name_of(sighting.symptom);
-    happenings.add(std::max(sighting.time, earliest), number, fmt::format("printed \"{}\" ({})", gist(sighting.line), symptom), symptom);
+    happenings.add(std::max(sighting.time, earliest), number,
+                   fmt::format("printed \"{}\" ({})", gist(sighting.line), symptom), symptom);
   }
   for (const Ending& ending : rank.endings) {
     const Duration time = std::max(ending.time, earliest);
     if (ending.exit.process != Role::trainer) {
-      if (ending.is_failure() && ending.exit.status.signal) happenings.add(time, number, fmt::format("its {} {}", name_of(ending.exit.process), ending.exit.status.describe()));
+      if (ending.is_failure() && ending.exit.status.signal)
+        happenings.add(
+            time, number,
+            fmt::format("its {} {}", name_of(ending.exit.process), ending.exit.status.describe()));
       continue;
     }
-    const std::string how = ending.exit.ended_by_harness ? "was ended by stressrig" : ending.exit.status.describe();
+    const std::string how =
+        ending.exit.ended_by_harness ? "was ended by stressrig" : ending.exit.status.describe();
     const bool silent = ending.is_failure() && ending.exit.status.signal && rank.symptoms.empty();
-    happenings.add(time, number, fmt::format("{} after {} step{}{}", how, ending.step, ending.step == 1 ? "" : "s", silent ? ", without a word" : ""));
+    happenings.add(time, number,
+                   fmt::format("{} after {} step{}{}", how, ending.step,
+                               ending.step == 1 ? "" : "s", silent ? ", without a word" : ""));
   }
 }
 
@@ -100,11 +117,15 @@ std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView&
   Happenings happenings;
   add_faults(result, happenings);
   for (const Finding& finding : result.findings) {
-    if (finding.forecast) happenings.add(finding.time, finding.rank, fmt::format("warning at step {}: {}, which will end it near step {}", finding.step, name_of(finding.cause), finding.forecast->step));
+    if (finding.forecast)
+      happenings.add(finding.time, finding.rank,
+                     fmt::format("warning at step {}: {}, which will end it near step {}",
+                                 finding.step, name_of(finding.cause), finding.forecast->step));
   }
   Duration culprit_ended{};
   if (result.diagnosis && result.diagnosis->rank) {
-    if (const Ending* ending = view.ranks().at(*result.diagnosis->rank).trainer_ending()) culprit_ended = ending->time + Duration{1};
+    if (const Ending* ending = view.ranks().at(*result.diagnosis->rank).trainer_ending())
+      culprit_ended = ending->time + Duration{1};
   }
   for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit_ended, happenings);
   return happenings.in_order();

@@ -1,5 +1,7 @@
 #include "harness/run/controller.h"
 
+#include <utility>
+
 #include "core/error.h"
 #include "harness/launch/agent_session.h"
 #include "harness/record/run_writer.h"
@@ -19,7 +21,8 @@ class Controller {
     try {
       writer_.emplace(settings_->out, plan_->name, plan_->yaml);
       // This stands if the controller is killed.
-      writer_->write_result(result_of({.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
+      writer_->write_result(result_of(
+          {.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
       conduct();
     } catch (const std::exception& error) {
       break_off(error.what());
@@ -44,13 +47,15 @@ class Controller {
     history_.skipped = reason_to_skip(*plan_, *host_, settings_->allow_emulation);
     if (history_.skipped) return;
 
-    agent.send(Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->limits, plan_->faults});
+    agent.send(
+        Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->limits, plan_->faults});
     launched_at_ = monotonic_now();
     for (bool stopping = false; !finished_;) {
       for (Message& message : agent.receive(kLongestWait, interruption_->fd())) take(message);
       writer_->flush();
       history_.duration = monotonic_now() - launched_at_;
-      if (settings_->on_progress) settings_->on_progress(history_.analysis.view(), history_.duration);
+      if (settings_->on_progress)
+        settings_->on_progress(history_.analysis.view(), history_.duration);
       const bool must_stop = interrupted() || (!stopping && !finished_ && time_is_up());
       if (must_stop && !std::exchange(stopping, true)) agent.send(Stop{});
     }
@@ -63,7 +68,9 @@ class Controller {
       history_.analysis.observe(*observation);
       const auto* exit = std::get_if<ProcessExit>(&observation->event);
       // The grace starts when a rank fails, and starts again at each exit after that.
-      if (exit != nullptr && exit->process == Role::trainer && (grace_began_ || exit->status.failed())) grace_began_ = monotonic_now();
+      if (exit != nullptr && exit->process == Role::trainer &&
+          (grace_began_ || exit->status.failed()))
+        grace_began_ = monotonic_now();
     } else if (const auto* entry = std::get_if<FaultEntry>(&message)) {
       writer_->append(*entry);
       history_.fault_journal.push_back(*entry);
@@ -74,7 +81,9 @@ class Controller {
   }
 
   bool time_is_up() {
-    if (grace_began_ && plan_->survivor_grace && monotonic_now() >= *grace_began_ + *plan_->survivor_grace) return true;
+    if (grace_began_ && plan_->survivor_grace &&
+        monotonic_now() >= *grace_began_ + *plan_->survivor_grace)
+      return true;
     history_.timed_out = plan_->timeout && history_.duration >= *plan_->timeout;
     return history_.timed_out;
   }
@@ -85,7 +94,9 @@ class Controller {
     return signal.has_value();
   }
 
-  void break_off(const std::string& why) { history_.broken_off = history_.broken_off.value_or(why); }
+  void break_off(const std::string& why) {
+    history_.broken_off = history_.broken_off.value_or(why);
+  }
 
   RunResult result_of(const History& history) const {
     RunResult result = judge(*plan_, history);

@@ -16,16 +16,18 @@ class Interruption {
 
   /// The first such signal, once there has been one.
   std::optional<Signal> signal() {
-    for (int number = reader_.take(); number != 0; number = reader_.take()) first_ = first_.value_or(Signal{number});
+    for (int number = reader_.take(); number != 0; number = reader_.take())
+      first_ = first_.value_or(Signal{number});
     return first_;
   }
 
  private:
   static std::vector<int> signals() {
-    struct sigaction hangup {};
+    struct sigaction hangup{};
     sigaction(SIGHUP, nullptr, &hangup);
     const bool under_nohup = hangup.sa_handler == SIG_IGN;
-    return under_nohup ? std::vector{SIGINT, SIGTERM, SIGQUIT} : std::vector{SIGINT, SIGTERM, SIGQUIT, SIGHUP};
+    return under_nohup ? std::vector{SIGINT, SIGTERM, SIGQUIT}
+                       : std::vector{SIGINT, SIGTERM, SIGQUIT, SIGHUP};
   }
 
   SignalReader reader_{signals()};

@@ -36,7 +36,8 @@ void add_value_forms(const Param& param, Json& forms) {
 }
 
 Json typed_default(const Param& param, const std::string& text) {
-  const bool plain = param.type == ParamType::boolean || param.type == ParamType::integer || param.type == ParamType::real;
+  const bool plain = param.type == ParamType::boolean || param.type == ParamType::integer ||
+                     param.type == ParamType::real;
   return plain && Json::accept(text) ? Json::parse(text) : Json(text);
 }
 
@@ -56,8 +57,10 @@ Json schema_of(const Shape& shape) {
   if (shape.takes_value) add_value_forms(shape.param, forms);
   if (!shape.keys.empty()) forms.push_back(object_of(shape.keys));
   for (const Shape& kind : shape.kinds) forms.push_back(schema_of(kind));
-  for (const Shape& each : shape.any_key) forms.push_back({{"type", "object"}, {"additionalProperties", schema_of(each)}});
-  for (const Shape& item : shape.item) forms.push_back({{"type", "array"}, {"items", schema_of(item)}});
+  for (const Shape& each : shape.any_key)
+    forms.push_back({{"type", "object"}, {"additionalProperties", schema_of(each)}});
+  for (const Shape& item : shape.item)
+    forms.push_back({{"type", "array"}, {"items", schema_of(item)}});
   Json schema = forms.size() == 1 ? forms.front() : Json{{"anyOf", forms}};
   if (!shape.param.help.empty()) schema["description"] = shape.param.help;
   if (shape.param.fallback) schema["default"] = typed_default(shape.param, *shape.param.fallback);
@@ -67,7 +70,8 @@ Json schema_of(const Shape& shape) {
 }  // namespace
 
 Json scenario_json_schema() {
-  Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "stressrig scenario"}};
+  Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
+              {"title", "stressrig scenario"}};
   schema.update(schema_of(scenario_shape()));
   schema["properties"]["matrix"] = {
       {"description", "Runs every combination. Keys are dotted paths, such as faults.0.amount."},

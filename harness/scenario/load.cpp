@@ -23,7 +23,9 @@ Node& step_into(Node& parent, const std::string& part, const Position& where) {
     for (size_t i = 0; i < parent.children.size(); ++i) {
       if (part == std::to_string(i)) return parent.children[i];
     }
-    throw ScenarioError(where, fmt::format("'{}' has no item '{}': it has {}, counted from 0", parent.key, printable(part, 40), parent.children.size()));
+    throw ScenarioError(where,
+                        fmt::format("'{}' has no item '{}': it has {}, counted from 0", parent.key,
+                                    printable(part, 40), parent.children.size()));
   }
   if (parent.kind != Node::Kind::map) {
     parent.kind = Node::Kind::map;
@@ -49,20 +51,30 @@ std::vector<Node> take_axes(Node& root) {
   const Node* matrix = root.find("matrix");
   if (matrix == nullptr) {
     for (const Node& child : root.children) {
-      if (nearest(child.key, {"matrix"})) throw ScenarioError(child.key_position, fmt::format("unknown key '{}'; did you mean 'matrix'?", printable(child.key)));
+      if (nearest(child.key, {"matrix"}))
+        throw ScenarioError(
+            child.key_position,
+            fmt::format("unknown key '{}'; did you mean 'matrix'?", printable(child.key)));
     }
     return {};
   }
   if (matrix->kind != Node::Kind::map && matrix->kind != Node::Kind::null) {
-    throw ScenarioError(matrix->position, "matrix takes a mapping of keys to lists, such as 'workload.width: [256, 1024]'");
+    throw ScenarioError(
+        matrix->position,
+        "matrix takes a mapping of keys to lists, such as 'workload.width: [256, 1024]'");
   }
   size_t runs = 1;
   for (const Node& axis : matrix->children) {
     if (axis.kind != Node::Kind::list || axis.children.empty()) {
-      throw ScenarioError(axis.key_position, fmt::format("'{}' needs a list of values; write nested keys with dots, such as 'workload.width: [256, 1024]'", printable(axis.key, 40)));
+      throw ScenarioError(axis.key_position,
+                          fmt::format("'{}' needs a list of values; write nested keys with dots, "
+                                      "such as 'workload.width: [256, 1024]'",
+                                      printable(axis.key, 40)));
     }
     runs *= axis.children.size();
-    if (runs > kMostRuns) throw ScenarioError(axis.key_position, fmt::format("the matrix makes more than {} runs", kMostRuns));
+    if (runs > kMostRuns)
+      throw ScenarioError(axis.key_position,
+                          fmt::format("the matrix makes more than {} runs", kMostRuns));
   }
   std::vector<Node> axes = matrix->children;
   std::erase_if(root.children, [](const Node& child) { return child.key == "matrix"; });
@@ -80,9 +92,11 @@ void collect_scenarios(const fs::path& folder, std::vector<fs::path>& found) {
   std::error_code ignored;
   for (const bool folders : {false, true}) {
     for (const fs::path& entry : entries) {
-      if (entry.filename().string().starts_with('.') || fs::is_directory(entry, ignored) != folders) continue;
+      if (entry.filename().string().starts_with('.') || fs::is_directory(entry, ignored) != folders)
+        continue;
       if (!folders && is_scenario_name(entry)) found.push_back(entry);
-      if (folders && !fs::is_symlink(entry, ignored) && !fs::exists(entry / "result.json", ignored)) collect_scenarios(entry, found);
+      if (folders && !fs::is_symlink(entry, ignored) && !fs::exists(entry / "result.json", ignored))
+        collect_scenarios(entry, found);
     }
   }
 }
@@ -91,18 +105,24 @@ void collect_scenarios(const fs::path& folder, std::vector<fs::path>& found) {
 
 Override parse_override(const std::string& assignment, const std::string& flag) {
   const size_t equals = assignment.find('=');
-  if (equals == 0 || equals == std::string::npos) throw InputError("{}: expected KEY=VALUE, such as workload.epochs=5", printable(flag));
-  return {dotted(std::string(trim(assignment.substr(0, equals)))), parse_yaml(assignment.substr(equals + 1), flag, false)};
+  if (equals == 0 || equals == std::string::npos)
+    throw InputError("{}: expected KEY=VALUE, such as workload.epochs=5", printable(flag));
+  return {dotted(std::string(trim(assignment.substr(0, equals)))),
+          parse_yaml(assignment.substr(equals + 1), flag, false)};
 }
 
 std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides) {
   Node root = read_yaml_file(file);
   if (root.kind == Node::Kind::null) throw ScenarioError(root.position, "the file is empty");
-  if (root.kind != Node::Kind::map) throw ScenarioError(root.position, "a scenario is a mapping of keys to values, such as 'seed: 1'");
+  if (root.kind != Node::Kind::map)
+    throw ScenarioError(root.position,
+                        "a scenario is a mapping of keys to values, such as 'seed: 1'");
   std::erase_if(root.children, [](const Node& child) { return child.key.starts_with("x-"); });
   std::vector<Node> axes = take_axes(root);
   for (const Override& given : overrides) {
-    std::erase_if(axes, [&](const Node& axis) { return (dotted(axis.key) + ".").starts_with(given.key + "."); });
+    std::erase_if(axes, [&](const Node& axis) {
+      return (dotted(axis.key) + ".").starts_with(given.key + ".");
+    });
   }
 
   size_t runs = 1;
@@ -118,7 +138,8 @@ std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& 
       assign(scenario, axis.key, axis.key_position, value);
       variant[axis.key] = value.summary();
     }
-    for (const Override& given : overrides) assign(scenario, given.key, given.value.position, given.value);
+    for (const Override& given : overrides)
+      assign(scenario, given.key, given.value.position, given.value);
     plans.emplace_back(make_plan(std::move(scenario), file)).variant = std::move(variant);
   }
   return plans;
@@ -140,15 +161,19 @@ std::vector<fs::path> find_scenarios(const std::string& argument, const fs::path
     if (path.stem() == argument) return {path};
     names.push_back(path.stem());
   }
-  if (fs::is_directory(argument, error)) throw InputError("{}: no .yaml file is in this folder", printable(argument));
+  if (fs::is_directory(argument, error))
+    throw InputError("{}: no .yaml file is in this folder", printable(argument));
   const fs::path parent = fs::path(argument).parent_path();
   std::vector<std::string> neighbours;
   for (const fs::path& path : list_folder(parent.empty() ? "." : parent)) {
     if (is_scenario_name(path)) neighbours.push_back(path.filename());
   }
   const auto file = nearest(fs::path(argument).filename().string(), neighbours);
-  const auto close = file ? (parent / *file).string() : nearest(fs::path(argument).stem().string(), names);
-  throw InputError("{}: no such file, folder or installed scenario; {}", printable(argument), close ? fmt::format("did you mean '{}'?", printable(*close)) : "see 'stressrig list scenarios'");
+  const auto close =
+      file ? (parent / *file).string() : nearest(fs::path(argument).stem().string(), names);
+  throw InputError("{}: no such file, folder or installed scenario; {}", printable(argument),
+                   close ? fmt::format("did you mean '{}'?", printable(*close))
+                         : "see 'stressrig list scenarios'");
 }
 
 }  // namespace stressrig

@@ -11,7 +11,8 @@ namespace stressrig {
 namespace {
 
 void plan_cluster(Node& cluster, Plan& plan) {
-  if (integer_in(cluster, "nodes") != 1) throw ScenarioError(cluster.at("nodes").position, "nodes: this version runs on one node");
+  if (integer_in(cluster, "nodes") != 1)
+    throw ScenarioError(cluster.at("nodes").position, "nodes: this version runs on one node");
   plan.ranks = static_cast<int>(parse_integer(cluster.at("ranks_per_node").text));
   Node& device = cluster.at("device");
   if (const Node* limits = cluster.find("limits")) {
@@ -21,9 +22,15 @@ void plan_cluster(Node& cluster, Plan& plan) {
       if (!resource) continue;
       const bool headroom = limit.kind == Node::Kind::map;
       const std::string& amount = headroom ? limit.at("headroom").text : limit.text;
-      plan.limits.push_back({*resource, resource == Resource::open_files ? parse_integer(amount) : parse_size(amount).count, headroom, ranks});
+      plan.limits.push_back(
+          {*resource,
+           resource == Resource::open_files ? parse_integer(amount) : parse_size(amount).count,
+           headroom, ranks});
       if (resource != Resource::address_space) continue;
-      if (device.text == "cuda") throw ScenarioError(limit.key_position, "CUDA cannot run under a limit on address_space; use the device cpu, or limit memory");
+      if (device.text == "cuda")
+        throw ScenarioError(
+            limit.key_position,
+            "CUDA cannot run under a limit on address_space; use the device cpu, or limit memory");
       device.text = "cpu";
     }
   }
@@ -45,7 +52,9 @@ void add_arguments(const Node& section, std::vector<std::string>& arguments) {
 
 void plan_workload(const Node& node, Plan& plan) {
   const Node& data = node.at("data");
-  const auto count = [](const Node& map, const char* key) { return parse_integer(map.at(key).text); };
+  const auto count = [](const Node& map, const char* key) {
+    return parse_integer(map.at(key).text);
+  };
   WorkloadPlan& workload = plan.workload;
   workload.arguments = {"--device=" + plan.device, fmt::format("--seed={}", plan.seed)};
   add_arguments(node, workload.arguments);
@@ -54,43 +63,65 @@ void plan_workload(const Node& node, Plan& plan) {
   workload.workers = count(data, "workers");
 
   const int64_t samples = count(data, "samples");
-  if (samples < plan.ranks) throw ScenarioError(data.at("samples").position, fmt::format("samples: each of the {} ranks needs at least one", plan.ranks));
+  if (samples < plan.ranks)
+    throw ScenarioError(
+        data.at("samples").position,
+        fmt::format("samples: each of the {} ranks needs at least one", plan.ranks));
   const Bytes file = parse_size(data.at("sample_size").text);
   const Bytes given = parse_size(data.at("decoded_size").text);
   const Bytes decoded = given.count > 0 ? given : file * 4;
   const int64_t batch = count(node, "batch_size");
   const int64_t width = count(node, "width");
-  const int64_t cached = data.at("cache").text == "true" ? std::min(samples / plan.ranks + 1, std::min(workload.steps, samples) * batch) : 1;
+  const int64_t cached =
+      data.at("cache").text == "true"
+          ? std::min(samples / plan.ranks + 1, std::min(workload.steps, samples) * batch)
+          : 1;
   workload.disk = std::max(file, kKiB * 4) * samples;
   // libtorch itself; weights, gradients, buckets and Adam's two moments; batches in flight; cache.
-  workload.memory_per_rank = kMiB * 100 + Bytes{width * width * 4 * 5} + file * batch * (workload.workers + 2) + decoded * cached;
+  workload.memory_per_rank = kMiB * 100 + Bytes{width * width * 4 * 5} +
+                             file * batch * (workload.workers + 2) + decoded * cached;
 
-  const double least_seconds = seconds_of(parse_duration(node.at("step_time").text)) * static_cast<double>(workload.steps);
+  const double least_seconds =
+      seconds_of(parse_duration(node.at("step_time").text)) * static_cast<double>(workload.steps);
   if (plan.timeout && least_seconds >= seconds_of(*plan.timeout)) {
-    plan.warnings.push_back(fmt::format("{}: the steps take at least {:.0f} s, and the timeout is {}", node.at("step_time").position.text(), least_seconds, exact_text(*plan.timeout)));
+    plan.warnings.push_back(fmt::format(
+        "{}: the steps take at least {:.0f} s, and the timeout is {}",
+        node.at("step_time").position.text(), least_seconds, exact_text(*plan.timeout)));
   }
 }
 
 void refuse_if_empty(const Node& node, const char* what) {
-  if (node.children.empty()) throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
+  if (node.children.empty())
+    throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
 }
 
 FindingExpectation finding_of(const Node& node, const Plan& plan) {
   refuse_if_empty(node, "finding");
-  FindingExpectation wanted{.detector = text_in(node, "detector"), .cause = enum_in<Cause>(node, "cause"), .process = enum_in<Role>(node, "process"), .within = duration_in(node, "within"), .chain = texts_in(node, "chain")};
-  if (const Node* rank = node.find("rank")) wanted.rank = existing_rank(rank->text, rank->position, plan.ranks);
-  if (wanted.within && plan.faults.empty()) throw ScenarioError(node.at("within").position, "'within' counts from a fault's onset, and there is no fault");
+  FindingExpectation wanted{.detector = text_in(node, "detector"),
+                            .cause = enum_in<Cause>(node, "cause"),
+                            .process = enum_in<Role>(node, "process"),
+                            .within = duration_in(node, "within"),
+                            .chain = texts_in(node, "chain")};
+  if (const Node* rank = node.find("rank"))
+    wanted.rank = existing_rank(rank->text, rank->position, plan.ranks);
+  if (wanted.within && plan.faults.empty())
+    throw ScenarioError(node.at("within").position,
+                        "'within' counts from a fault's onset, and there is no fault");
   return wanted;
 }
 
 void plan_rank_expectation(const Node& node, Plan& plan) {
   const int rank = existing_rank(node.key, node.key_position, plan.ranks);
-  if (plan.expect.ranks.contains(rank)) throw ScenarioError(node.key_position, fmt::format("rank {} is listed twice", rank));
+  if (plan.expect.ranks.contains(rank))
+    throw ScenarioError(node.key_position, fmt::format("rank {} is listed twice", rank));
   refuse_if_empty(node, "rank");
   for (const Node& way : node.as_list()) {
     refuse_if_empty(way, "rank");
-    RankExpectation& wanted = plan.expect.ranks[rank].emplace_back(RankExpectation{texts_in(way, "signal"), texts_in(way, "exit_code"), texts_in(way, "symptom"), texts_in(way, "steps")});
-    if (const auto ended = text_in(way, "ended_by_harness")) wanted.ended_by_harness = *ended == "true";
+    RankExpectation& wanted = plan.expect.ranks[rank].emplace_back(
+        RankExpectation{texts_in(way, "signal"), texts_in(way, "exit_code"),
+                        texts_in(way, "symptom"), texts_in(way, "steps")});
+    if (const auto ended = text_in(way, "ended_by_harness"))
+      wanted.ended_by_harness = *ended == "true";
   }
 }
 
@@ -104,14 +135,16 @@ void plan_expectations(const Node& node, Plan& plan) {
     if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(*diagnosis, plan);
   }
   if (const Node* findings = node.find("findings")) {
-    for (const Node& finding : findings->children) plan.expect.findings.push_back(finding_of(finding, plan));
+    for (const Node& finding : findings->children)
+      plan.expect.findings.push_back(finding_of(finding, plan));
   }
 }
 
 }  // namespace
 
 Plan make_plan(Node scenario, const fs::path& file) {
-  if (scenario.find("name") == nullptr) scenario.set("name", scalar_node(file.stem(), scenario.position));
+  if (scenario.find("name") == nullptr)
+    scenario.set("name", scalar_node(file.stem(), scenario.position));
   Node root = normalise(scenario, scenario_shape());
   Plan plan{.name = root.at("name").text,
             .description = text_in(root, "description").value_or(""),
@@ -122,7 +155,8 @@ Plan make_plan(Node scenario, const fs::path& file) {
   if (trim(plan.name).empty()) throw ScenarioError(root.at("name").position, "the name is empty");
   plan_cluster(root.at("cluster"), plan);
   plan_workload(root.at("workload"), plan);
-  if (Node* faults = root.find("faults")) plan_faults(*faults, fs::weakly_canonical(fs::absolute(file).parent_path()), plan);
+  if (Node* faults = root.find("faults"))
+    plan_faults(*faults, fs::weakly_canonical(fs::absolute(file).parent_path()), plan);
   if (const Node* expect = root.find("expect")) plan_expectations(*expect, plan);
   plan.yaml = emit_yaml(root);
   return plan;

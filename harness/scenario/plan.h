@@ -40,7 +40,9 @@ struct Expectations {
   std::optional<FindingExpectation> diagnosis;
   std::vector<FindingExpectation> findings;
 
-  bool empty() const { return outcomes.empty() && ranks.empty() && !no_findings && !diagnosis && findings.empty(); }
+  bool empty() const {
+    return outcomes.empty() && ranks.empty() && !no_findings && !diagnosis && findings.empty();
+  }
 };
 
 struct WorkloadPlan {

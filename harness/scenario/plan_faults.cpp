@@ -20,11 +20,16 @@ std::string expand_variables(std::string_view text, const Position& position) {
       text.remove_prefix(3);
     } else if (text.starts_with("${")) {
       const size_t end = text.find('}');
-      if (end == std::string_view::npos) throw ScenarioError(position, "'${' is never closed; write '$${' for the characters themselves");
-      if (text.starts_with(kWorkDirVariable)) throw ScenarioError(position, fmt::format("{}/ can only start a path", kWorkDirVariable));
+      if (end == std::string_view::npos)
+        throw ScenarioError(position,
+                            "'${' is never closed; write '$${' for the characters themselves");
+      if (text.starts_with(kWorkDirVariable))
+        throw ScenarioError(position, fmt::format("{}/ can only start a path", kWorkDirVariable));
       const std::string name(text.substr(2, end - 2));
       const char* value = std::getenv(name.c_str());
-      if (value == nullptr) throw ScenarioError(position, fmt::format("the variable {} is not set", printable(name, 60)));
+      if (value == nullptr)
+        throw ScenarioError(position,
+                            fmt::format("the variable {} is not set", printable(name, 60)));
       expanded += value;
       text.remove_prefix(end + 1);
     } else {
@@ -37,7 +42,8 @@ std::string expand_variables(std::string_view text, const Position& position) {
 
 std::string escape_variables(const std::string& text) {
   std::string escaped;
-  for (size_t i = 0; i < text.size(); ++i) escaped += text.compare(i, 2, "${") == 0 ? "$$" : text.substr(i, 1);
+  for (size_t i = 0; i < text.size(); ++i)
+    escaped += text.compare(i, 2, "${") == 0 ? "$$" : text.substr(i, 1);
   return escaped;
 }
 
@@ -52,7 +58,9 @@ std::string escape_glob(const std::string& text) {
 
 /// Gives the glob that the node will use, and leaves in `node` the spelling that reads back as it.
 std::string resolve_path(Node& node, const fs::path& folder) {
-  const std::string start = node.text.starts_with(std::string(kWorkDirVariable) + "/") ? std::string(kWorkDirVariable) : "";
+  const std::string start = node.text.starts_with(std::string(kWorkDirVariable) + "/")
+                                ? std::string(kWorkDirVariable)
+                                : "";
   const std::string given = expand_variables(node.text.substr(start.size()), node.position);
   if (given.empty()) throw ScenarioError(node.position, "the path is empty");
   const std::string rest = (escape_glob(folder) / fs::path(given)).lexically_normal();
@@ -61,27 +69,40 @@ std::string resolve_path(Node& node, const fs::path& folder) {
 }
 
 Trigger trigger_of(const Node& at, Plan& plan) {
-  const Trigger trigger{integer_in(at, "step"), integer_in(at, "epoch"), enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time")};
+  const Trigger trigger{integer_in(at, "step"), integer_in(at, "epoch"),
+                        enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time")};
   const bool in_phase = trigger.phase != Phase::none;
-  if (std::ssize(at.children) - (in_phase ? 1 : 0) != 1) throw ScenarioError(at.position, "'at' needs exactly one of step, epoch and time");
-  if (trigger.time && in_phase) throw ScenarioError(at.at("phase").position, "a phase goes with a step or an epoch, not with a time");
+  if (std::ssize(at.children) - (in_phase ? 1 : 0) != 1)
+    throw ScenarioError(at.position, "'at' needs exactly one of step, epoch and time");
+  if (trigger.time && in_phase)
+    throw ScenarioError(at.at("phase").position,
+                        "a phase goes with a step or an epoch, not with a time");
   const int64_t spare = in_phase ? 1 : 0;
-  if (trigger.step.value_or(0) > plan.workload.steps - spare || trigger.epoch.value_or(0) > plan.workload.epochs - spare) {
-    plan.warnings.push_back(fmt::format("{}: the job ends after {} steps in {} epochs, so a fault {} never lands", at.position.text(), plan.workload.steps, plan.workload.epochs, trigger.describe()));
+  if (trigger.step.value_or(0) > plan.workload.steps - spare ||
+      trigger.epoch.value_or(0) > plan.workload.epochs - spare) {
+    plan.warnings.push_back(fmt::format(
+        "{}: the job ends after {} steps in {} epochs, so a fault {} never lands",
+        at.position.text(), plan.workload.steps, plan.workload.epochs, trigger.describe()));
   }
   return trigger;
 }
 
-void check_against_workload(const Node& node, const FaultKind& kind, const PlannedFault& fault, const Plan& plan) {
+void check_against_workload(const Node& node, const FaultKind& kind, const PlannedFault& fault,
+                            const Plan& plan) {
   const Position& process = node.at("target").at("process").position;
   if (std::ranges::find(kind.roles, fault.process) == kind.roles.end()) {
-    throw ScenarioError(process, fmt::format("{} cannot target a {}; expected {}", kind.name, name_of(fault.process), join_or(name_each(kind.roles))));
+    throw ScenarioError(process,
+                        fmt::format("{} cannot target a {}; expected {}", kind.name,
+                                    name_of(fault.process), join_or(name_each(kind.roles))));
   }
-  if (plan.workload.workers == 0 && (kind.needs_loader_processes || fault.process != Role::trainer)) {
-    throw ScenarioError(kind.needs_loader_processes ? node.at("kind").position : process, "this fault needs loader processes, and workload.data.workers is 0");
+  if (plan.workload.workers == 0 &&
+      (kind.needs_loader_processes || fault.process != Role::trainer)) {
+    throw ScenarioError(kind.needs_loader_processes ? node.at("kind").position : process,
+                        "this fault needs loader processes, and workload.data.workers is 0");
   }
   if (const auto objection = kind.check != nullptr ? kind.check(fault) : std::nullopt) {
-    throw ScenarioError(node.at(objection->key).position, fmt::format("{}: {}", objection->key, objection->text));
+    throw ScenarioError(node.at(objection->key).position,
+                        fmt::format("{}: {}", objection->key, objection->text));
   }
 }
 
@@ -90,12 +111,14 @@ PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
   PlannedFault fault{.kind = kind.name};
   for (const Param& param : kind.params) {
     if (Node* value = node.find(param.name)) {
-      fault.params[param.name] = param.type == ParamType::path ? resolve_path(*value, folder) : value->text;
+      fault.params[param.name] =
+          param.type == ParamType::path ? resolve_path(*value, folder) : value->text;
     }
   }
   Node& rank = node.at("target").at("rank");
   if (rank.text == "random") {
-    const uint64_t dice = stable_hash(fmt::format("target of fault {}", plan.faults.size()), static_cast<uint64_t>(plan.seed));
+    const uint64_t dice = stable_hash(fmt::format("target of fault {}", plan.faults.size()),
+                                      static_cast<uint64_t>(plan.seed));
     rank.text = std::to_string(dice % static_cast<uint64_t>(plan.ranks));
   }
   fault.ranks = ranks_of(rank, plan.ranks);
@@ -109,7 +132,9 @@ PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
 
 void plan_faults(Node& faults, const fs::path& folder, Plan& plan) {
   for (Node& node : faults.children) {
-    if (plan.faults.size() == probe::kMaxFaults) throw ScenarioError(node.position, fmt::format("a scenario takes at most {} faults", probe::kMaxFaults));
+    if (plan.faults.size() == probe::kMaxFaults)
+      throw ScenarioError(node.position,
+                          fmt::format("a scenario takes at most {} faults", probe::kMaxFaults));
     plan.faults.push_back(plan_fault(node, folder, plan));
   }
 }

@@ -16,12 +16,23 @@ Shape value(Param param) {
   return {.param = std::move(param), .takes_value = true};
 }
 
-Shape number(ParamType type, std::string name, std::string help, Fallback fallback, double min, double max) {
-  return value({.name = std::move(name), .type = type, .help = std::move(help), .fallback = std::move(fallback), .min = min, .max = max});
+Shape number(ParamType type, std::string name, std::string help, Fallback fallback, double min,
+             double max) {
+  return value({.name = std::move(name),
+                .type = type,
+                .help = std::move(help),
+                .fallback = std::move(fallback),
+                .min = min,
+                .max = max});
 }
 
-Shape choice(std::string name, std::string help, std::vector<std::string> words, Fallback fallback = std::nullopt) {
-  return value({.name = std::move(name), .type = word, .help = std::move(help), .fallback = std::move(fallback), .words = std::move(words)});
+Shape choice(std::string name, std::string help, std::vector<std::string> words,
+             Fallback fallback = std::nullopt) {
+  return value({.name = std::move(name),
+                .type = word,
+                .help = std::move(help),
+                .fallback = std::move(fallback),
+                .words = std::move(words)});
 }
 
 Shape section(std::string name, std::string help, std::vector<Shape> keys) {
@@ -43,67 +54,97 @@ Shape one_or_more(Shape shape) {
   return shape;
 }
 
-Shape ranks(std::string name, std::string help, std::string fallback, std::vector<std::string> words) {
-  Shape shape = one_or_more(value({std::move(name), integer, std::move(help), std::move(fallback)}));
+Shape ranks(std::string name, std::string help, std::string fallback,
+            std::vector<std::string> words) {
+  Shape shape =
+      one_or_more(value({std::move(name), integer, std::move(help), std::move(fallback)}));
   shape.param.words = std::move(words);
   return shape;
 }
 
 Shape limit(std::string name, ParamType type, std::string help, double min) {
   Shape shape = value({.name = std::move(name), .type = type, .help = std::move(help), .min = min});
-  shape.keys = {value({.name = "headroom", .type = type, .help = "This much above the use after the first finished step.", .required = true})};
+  shape.keys = {value({.name = "headroom",
+                       .type = type,
+                       .help = "This much above the use after the first finished step.",
+                       .required = true})};
   return shape;
 }
 
 Shape cluster() {
-  return section("cluster", "Where the job runs.", {
-      value({.name = "nodes", .type = integer, .help = "This version runs on one node.", .fallback = "1", .min = 1}),
-      number(integer, "ranks_per_node", "Training processes on a node.", "2", 1, 64),
-      choice("device", "auto takes GPUs where there are any.", {"auto", "cpu", "cuda"}, "auto"),
-      section("limits", "Standing limits, for each rank.", {
-          limit("memory", size, "Memory of a rank together with its children.", 1 << 20),
-          limit("address_space", size, "Virtual memory of the trainer. It rules out CUDA.", 1 << 20),
-          limit("open_files", integer, "Descriptors of the trainer.", 4),
-          value({.name = "shm", .type = size, .help = "The size of a /dev/shm of the rank's own.", .min = 4096}),
-          ranks("ranks", "The ranks that these limits apply to.", "all", {"all"}),
-      }),
-  });
+  return section(
+      "cluster", "Where the job runs.",
+      {
+          value({.name = "nodes",
+                 .type = integer,
+                 .help = "This version runs on one node.",
+                 .fallback = "1",
+                 .min = 1}),
+          number(integer, "ranks_per_node", "Training processes on a node.", "2", 1, 64),
+          choice("device", "auto takes GPUs where there are any.", {"auto", "cpu", "cuda"}, "auto"),
+          section(
+              "limits", "Standing limits, for each rank.",
+              {
+                  limit("memory", size, "Memory of a rank together with its children.", 1 << 20),
+                  limit("address_space", size, "Virtual memory of the trainer. It rules out CUDA.",
+                        1 << 20),
+                  limit("open_files", integer, "Descriptors of the trainer.", 4),
+                  value({.name = "shm",
+                         .type = size,
+                         .help = "The size of a /dev/shm of the rank's own.",
+                         .min = 4096}),
+                  ranks("ranks", "The ranks that these limits apply to.", "all", {"all"}),
+              }),
+      });
 }
 
 Shape workload() {
-  return section("workload", "The built-in training job.", {
-      choice("model", "The model.", {"mlp", "cnn", "transformer"}, "mlp"),
-      number(integer, "width", "Scales the model's layers.", "256", 1, 8192),
-      number(integer, "epochs", "Epochs to train.", "3", 1, kMostSteps),
-      number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMostSteps),
-      number(integer, "batch_size", "Samples in a rank's step.", "16", 1, 4096),
-      number(duration, "step_time", "Pads each step to at least this.", "0s", 0, 3600),
-      number(integer, "threads", "Compute threads of a rank.", "1", 1, 256),
-      filled(section("data", "The data set and its loader.", {
-          number(integer, "samples", "Files in the data set, shared out among the ranks.", "640", 1, 1e7),
-          number(size, "sample_size", "The size of a file.", "4KiB", 512, 1 << 30),
-          number(size, "decoded_size", "A sample's size in memory; 0 is four times its file.", "0B", 0, 1 << 30),
-          number(integer, "workers", "Reading processes of a rank; 0 reads in the trainer.", "2", 0, 64),
-          value({"cache", boolean, "Keep every decoded sample in the trainer's memory.", "false"}),
-      })),
-  });
+  return section(
+      "workload", "The built-in training job.",
+      {
+          choice("model", "The model.", {"mlp", "cnn", "transformer"}, "mlp"),
+          number(integer, "width", "Scales the model's layers.", "256", 1, 8192),
+          number(integer, "epochs", "Epochs to train.", "3", 1, kMostSteps),
+          number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMostSteps),
+          number(integer, "batch_size", "Samples in a rank's step.", "16", 1, 4096),
+          number(duration, "step_time", "Pads each step to at least this.", "0s", 0, 3600),
+          number(integer, "threads", "Compute threads of a rank.", "1", 1, 256),
+          filled(section(
+              "data", "The data set and its loader.",
+              {
+                  number(integer, "samples", "Files in the data set, shared out among the ranks.",
+                         "640", 1, 1e7),
+                  number(size, "sample_size", "The size of a file.", "4KiB", 512, 1 << 30),
+                  number(size, "decoded_size",
+                         "A sample's size in memory; 0 is four times its file.", "0B", 0, 1 << 30),
+                  number(integer, "workers", "Reading processes of a rank; 0 reads in the trainer.",
+                         "2", 0, 64),
+                  value({"cache", boolean, "Keep every decoded sample in the trainer's memory.",
+                         "false"}),
+              })),
+      });
 }
 
 Shape fault() {
-  const Shape target = filled(section("target", "Whom it hits.", {
-      ranks("rank", "A rank or a list; random follows the seed.", "0", {"all", "random"}),
-      choice("process", "Which of the rank's processes.", names_of(Role{}), "trainer"),
-  }));
+  const Shape target = filled(section(
+      "target", "Whom it hits.",
+      {
+          ranks("rank", "A rank or a list; random follows the seed.", "0", {"all", "random"}),
+          choice("process", "Which of the rank's processes.", names_of(Role{}), "trainer"),
+      }));
   const std::vector<std::string> phases(names_of(Phase{}).begin() + 1, names_of(Phase{}).end());
-  const Shape at = section("at", "When it lands; without this, from the start.", {
-      value({"step", integer, "When the target has finished this many steps."}),
-      value({"epoch", integer, "When the target has finished this many epochs."}),
-      choice("phase", "On next entering this phase, after that step or epoch.", phases),
-      value({"time", duration, "This long after launch, at whatever step that is."}),
-  });
+  const Shape at =
+      section("at", "When it lands; without this, from the start.",
+              {
+                  value({"step", integer, "When the target has finished this many steps."}),
+                  value({"epoch", integer, "When the target has finished this many epochs."}),
+                  choice("phase", "On next entering this phase, after that step or epoch.", phases),
+                  value({"time", duration, "This long after launch, at whatever step that is."}),
+              });
   Shape any{.param = {.name = "a fault"}};
   for (const FaultKind& kind : fault_kinds()) {
-    Shape& shape = any.kinds.emplace_back(section(kind.name, kind.summary, {choice("kind", kind.summary, {kind.name})}));
+    Shape& shape = any.kinds.emplace_back(
+        section(kind.name, kind.summary, {choice("kind", kind.summary, {kind.name})}));
     shape.keys.front().param.required = true;
     for (const Param& param : kind.params) shape.keys.push_back(value(param));
     shape.keys.push_back(target);
@@ -122,43 +163,62 @@ std::vector<Shape> finding_keys() {
 Shape expect() {
   std::vector<std::string> symptoms = names_of(Symptom{});
   symptoms.emplace_back("none");
-  const Shape rank = one_or_more(section("a rank", "How it ends. A list gives alternatives.", {
-      one_or_more(value({"signal", ParamType::signal, "The signal that ends the trainer."})),
-      one_or_more(number(integer, "exit_code", "The trainer's exit code.", std::nullopt, 0, 255)),
-      one_or_more(choice("symptom", "A kind of error that it prints.", symptoms)),
-      one_or_more(value({"steps", integer, "The steps that it finishes."})),
-      value({"ended_by_harness", boolean, "It was still running when the harness ended the job."}),
-  }));
+  const Shape rank = one_or_more(section(
+      "a rank", "How it ends. A list gives alternatives.",
+      {
+          one_or_more(value({"signal", ParamType::signal, "The signal that ends the trainer."})),
+          one_or_more(
+              number(integer, "exit_code", "The trainer's exit code.", std::nullopt, 0, 255)),
+          one_or_more(choice("symptom", "A kind of error that it prints.", symptoms)),
+          one_or_more(value({"steps", integer, "The steps that it finishes."})),
+          value({"ended_by_harness", boolean,
+                 "It was still running when the harness ended the job."}),
+      }));
   Shape diagnosis = choice("diagnosis", "The first cause; none is no finding at all.", {"none"});
   diagnosis.keys = finding_keys();
-  diagnosis.keys.push_back(list_of("chain", "The whole chain of causes.", choice("chain", "", names_of(Cause{}))));
+  diagnosis.keys.push_back(
+      list_of("chain", "The whole chain of causes.", choice("chain", "", names_of(Cause{}))));
   Shape finding = section("a finding", "", finding_keys());
   std::vector<std::string> detectors;
   for (const DetectorKind& kind : detector_kinds()) detectors.push_back(kind.name);
-  finding.keys.insert(finding.keys.begin(), choice("detector", "The detector that must make it.", detectors));
-  return section("expect", "What must hold for the run to pass.", {
-      one_or_more(choice("outcome", "What becomes of the job.", names_of(Outcome{}))),
-      {.param = {.name = "ranks", .help = "By rank number."}, .any_key = {rank}},
-      diagnosis,
-      list_of("findings", "Findings that must be made.", finding),
-  });
+  finding.keys.insert(finding.keys.begin(),
+                      choice("detector", "The detector that must make it.", detectors));
+  return section(
+      "expect", "What must hold for the run to pass.",
+      {
+          one_or_more(choice("outcome", "What becomes of the job.", names_of(Outcome{}))),
+          {.param = {.name = "ranks", .help = "By rank number."}, .any_key = {rank}},
+          diagnosis,
+          list_of("findings", "Findings that must be made.", finding),
+      });
 }
 
 }  // namespace
 
 const Shape& scenario_shape() {
-  static const Shape shape = section("the scenario", "A stressrig scenario.", {
-      value({"name", text, "The default is the file's name."}),
-      value({"description", text, "One sentence."}),
-      one_or_more(value({"tags", text, "For choosing scenarios with --tag."})),
-      value({"seed", integer, "Fixes the data, the weights and every random choice.", "1"}),
-      value({.name = "timeout", .type = duration, .help = "The job is ended as hung after this.", .fallback = "60s", .words = {"never"}, .min = 0.001}),
-      value({.name = "survivor_grace", .type = duration, .help = "After a rank fails, how long the others get to fail by themselves.", .fallback = "10s", .words = {"never"}}),
-      filled(cluster()),
-      filled(workload()),
-      list_of("faults", "What to inject.", fault()),
-      expect(),
-  });
+  static const Shape shape = section(
+      "the scenario", "A stressrig scenario.",
+      {
+          value({"name", text, "The default is the file's name."}),
+          value({"description", text, "One sentence."}),
+          one_or_more(value({"tags", text, "For choosing scenarios with --tag."})),
+          value({"seed", integer, "Fixes the data, the weights and every random choice.", "1"}),
+          value({.name = "timeout",
+                 .type = duration,
+                 .help = "The job is ended as hung after this.",
+                 .fallback = "60s",
+                 .words = {"never"},
+                 .min = 0.001}),
+          value({.name = "survivor_grace",
+                 .type = duration,
+                 .help = "After a rank fails, how long the others get to fail by themselves.",
+                 .fallback = "10s",
+                 .words = {"never"}}),
+          filled(cluster()),
+          filled(workload()),
+          list_of("faults", "What to inject.", fault()),
+          expect(),
+      });
   return shape;
 }
 

@@ -15,7 +15,8 @@ std::vector<std::string> names_in(const std::vector<Shape>& shapes) {
 }
 
 const Shape* shape_named(const std::vector<Shape>& shapes, std::string_view name) {
-  const auto found = std::ranges::find_if(shapes, [&](const Shape& shape) { return shape.param.name == name; });
+  const auto found =
+      std::ranges::find_if(shapes, [&](const Shape& shape) { return shape.param.name == name; });
   return found == shapes.end() ? nullptr : &*found;
 }
 
@@ -23,7 +24,8 @@ std::string forms_of(const Shape& shape) {
   std::vector<std::string> forms;
   if (shape.takes_value) forms.push_back(describe_type(shape.param));
   if (shape.takes_map()) forms.emplace_back("a mapping of keys to values");
-  if (!shape.item.empty()) forms.emplace_back(shape.takes_value ? "a list" : "a list, each item starting with '- '");
+  if (!shape.item.empty())
+    forms.emplace_back(shape.takes_value ? "a list" : "a list, each item starting with '- '");
   return join(forms, ", or ");
 }
 
@@ -55,7 +57,9 @@ std::optional<std::string> path_below(const std::vector<Shape>& keys, std::strin
   } else if (child.key.find("\u00a0") != std::string::npos) {
     hint = "it holds a no-break space; type ordinary spaces";
   }
-  throw ScenarioError(child.key_position, fmt::format("unknown key '{}' in {}; {}", printable(child.key, 40), shape.param.name, hint));
+  throw ScenarioError(
+      child.key_position,
+      fmt::format("unknown key '{}' in {}; {}", printable(child.key, 40), shape.param.name, hint));
 }
 
 Node normalise_keys(const Node& node, const Shape& shape) {
@@ -72,7 +76,8 @@ Node normalise_keys(const Node& node, const Shape& shape) {
     } else if (key.always_filled) {
       result.set(param.name, normalise({.position = node.position}, key));
     } else if (param.required) {
-      throw ScenarioError(node.position, fmt::format("{} needs '{}': {}", shape.param.name, param.name, describe_type(param)));
+      throw ScenarioError(node.position, fmt::format("{} needs '{}': {}", shape.param.name,
+                                                     param.name, describe_type(param)));
     }
   }
   return result;
@@ -84,12 +89,17 @@ Node normalise_kind(const Node& node, const Shape& shape) {
   if (kind == nullptr) {
     for (const Node& child : node.children) {
       if (nearest(child.key, {"kind"}) || child.key == "type") {
-        throw ScenarioError(child.key_position, fmt::format("unknown key '{}'; did you mean 'kind'?", printable(child.key)));
+        throw ScenarioError(
+            child.key_position,
+            fmt::format("unknown key '{}'; did you mean 'kind'?", printable(child.key)));
       }
     }
-    throw ScenarioError(node.position, fmt::format("{} needs a 'kind': {}", shape.param.name, join_or(kinds)));
+    throw ScenarioError(node.position,
+                        fmt::format("{} needs a 'kind': {}", shape.param.name, join_or(kinds)));
   }
-  const Node name = normalise(*kind, {.param = {.name = "kind", .type = ParamType::word, .words = kinds}, .takes_value = true});
+  const Node name = normalise(
+      *kind,
+      {.param = {.name = "kind", .type = ParamType::word, .words = kinds}, .takes_value = true});
   return normalise_keys(node, *shape_named(shape.kinds, name.text));
 }
 
@@ -108,18 +118,23 @@ Node normalise_each(const Node& node, Node::Kind kind, const Shape& each) {
 Node normalise(const Node& node, const Shape& shape) {
   // `faults:` with nothing after it is an empty list, but `seed:` is a mistake.
   const bool empty = node.kind == Node::Kind::null && !shape.takes_value;
-  if (node.kind == Node::Kind::scalar && shape.takes_value) return normalise_value(node, shape.param);
+  if (node.kind == Node::Kind::scalar && shape.takes_value)
+    return normalise_value(node, shape.param);
   if ((node.kind == Node::Kind::map || empty) && shape.takes_map()) {
     if (!shape.kinds.empty()) return normalise_kind(node, shape);
-    return shape.keys.empty() ? normalise_each(node, Node::Kind::map, shape.any_key.front()) : normalise_keys(node, shape);
+    return shape.keys.empty() ? normalise_each(node, Node::Kind::map, shape.any_key.front())
+                              : normalise_keys(node, shape);
   }
   if ((node.kind == Node::Kind::list || empty) && !shape.item.empty()) {
     return normalise_each(node, Node::Kind::list, shape.item.front());
   }
   if (node.kind == Node::Kind::null) {
-    throw ScenarioError(node.key_position.source ? node.key_position : node.position, fmt::format("{} has no value; it takes {}", shape.param.name, forms_of(shape)));
+    throw ScenarioError(
+        node.key_position.source ? node.key_position : node.position,
+        fmt::format("{} has no value; it takes {}", shape.param.name, forms_of(shape)));
   }
-  throw ScenarioError(node.position, fmt::format("{} takes {}, not '{}'", shape.param.name, forms_of(shape), printable(node.summary(), 40)));
+  throw ScenarioError(node.position, fmt::format("{} takes {}, not '{}'", shape.param.name,
+                                                 forms_of(shape), printable(node.summary(), 40)));
 }
 
 }  // namespace stressrig

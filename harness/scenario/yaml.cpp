@@ -37,24 +37,30 @@ Measure measure(const Node& node) {
 /// keys without a word and leaves aliases unmeasured.
 class Builder : public YAML::EventHandler {
  public:
-  Builder(const std::string& source, bool is_file) : source_(std::make_shared<std::string>(source)), is_file_(is_file) {}
+  Builder(const std::string& source, bool is_file)
+      : source_(std::make_shared<std::string>(source)), is_file_(is_file) {}
 
   Position position(const YAML::Mark& mark) const {
-    return is_file_ ? Position{source_, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1} : Position{source_};
+    return is_file_ ? Position{source_, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1}
+                    : Position{source_};
   }
 
   Node take() { return document_.value_or(Node{.position = position(YAML::Mark())}); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a token that can start nothing, such as a stray comma, yaml-cpp finds documents for ever.
-    if (mark.pos == document_start_) throw ScenarioError(position(mark), "this is not YAML: nothing can start here");
+    if (mark.pos == document_start_)
+      throw ScenarioError(position(mark), "this is not YAML: nothing can start here");
     document_start_ = mark.pos;
   }
   void OnDocumentEnd() override {}
 
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add_leaf({.position = position(mark)}, anchor); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add_leaf({.position = position(mark)}, anchor);
+  }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor, const std::string& value) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
     Node node = scalar_node(value, position(mark));
     node.quoted = tag == "!";
     add_leaf(std::move(node), anchor);
@@ -62,15 +68,18 @@ class Builder : public YAML::EventHandler {
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) throw ScenarioError(position(mark), "an alias refers to what contains it");
+    if (found == anchors_.end())
+      throw ScenarioError(position(mark), "an alias refers to what contains it");
     charge(measure(found->second), position(mark));
     add(found->second, YAML::NullAnchor);
   }
 
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
     open(Node::Kind::list, mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
     open(Node::Kind::map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
@@ -86,9 +95,11 @@ class Builder : public YAML::EventHandler {
   };
 
   void charge(Measure cost, const Position& where) {
-    if (open_.size() + cost.depth > kDeepest) throw ScenarioError(where, fmt::format("nested more than {} deep", kDeepest));
+    if (open_.size() + cost.depth > kDeepest)
+      throw ScenarioError(where, fmt::format("nested more than {} deep", kDeepest));
     weight_ += cost.weight;
-    if (weight_ > kHeaviest) throw ScenarioError(where, "too many values for a scenario, with its aliases expanded");
+    if (weight_ > kHeaviest)
+      throw ScenarioError(where, "too many values for a scenario, with its aliases expanded");
   }
 
   void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
@@ -100,9 +111,11 @@ class Builder : public YAML::EventHandler {
     Open done = std::move(open_.back());
     open_.pop_back();
     for (Node& merged : done.merged) {
-      if (merged.kind != Node::Kind::map) throw ScenarioError(merged.position, "'<<' merges only mappings");
+      if (merged.kind != Node::Kind::map)
+        throw ScenarioError(merged.position, "'<<' merges only mappings");
       for (Node& child : merged.children) {
-        if (done.key_lines.emplace(child.key, 0).second) done.node.children.push_back(std::move(child));
+        if (done.key_lines.emplace(child.key, 0).second)
+          done.node.children.push_back(std::move(child));
       }
     }
     add(std::move(done.node), done.anchor);
@@ -129,16 +142,20 @@ class Builder : public YAML::EventHandler {
 
   void add_document(Node node) {
     if (node.kind == Node::Kind::null) return;
-    if (document_) throw ScenarioError(node.position, "a second document starts here; a file holds one scenario");
+    if (document_)
+      throw ScenarioError(node.position,
+                          "a second document starts here; a file holds one scenario");
     document_ = std::move(node);
   }
 
   static void add_to_map(Open& map, Node node) {
     if (!map.key) {
-      if (node.kind != Node::Kind::scalar) throw ScenarioError(node.position, "a key must be a word");
+      if (node.kind != Node::Kind::scalar)
+        throw ScenarioError(node.position, "a key must be a word");
       const auto [earlier, is_new] = map.key_lines.emplace(node.text, node.position.line);
       if (!is_new) {
-        throw ScenarioError(node.position, fmt::format("duplicate key '{}'; it is also on line {}", printable(node.text, 40), earlier->second));
+        throw ScenarioError(node.position, fmt::format("duplicate key '{}'; it is also on line {}",
+                                                       printable(node.text, 40), earlier->second));
       }
       map.key = std::move(node);
       return;
@@ -165,8 +182,11 @@ class Builder : public YAML::EventHandler {
 /// YAML wants spaces for indentation, and yaml-cpp's word for a tab there is "illegal map value".
 std::string syntax_hint(const std::string& text, int line) {
   const std::vector<std::string> lines = split(text, '\n');
-  const std::string_view at = line >= 0 && line < std::ssize(lines) ? std::string_view(lines[static_cast<size_t>(line)]) : "";
-  if (at.substr(0, at.find_first_not_of(" \t")).find('\t') != std::string_view::npos) return "; indent with spaces, not tabs";
+  const std::string_view at = line >= 0 && line < std::ssize(lines)
+                                  ? std::string_view(lines[static_cast<size_t>(line)])
+                                  : "";
+  if (at.substr(0, at.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
+    return "; indent with spaces, not tabs";
   if (at.find("${") != std::string_view::npos) return "; put a value with ${...} in quotes";
   return "";
 }
@@ -179,7 +199,8 @@ void emit(YAML::Emitter& out, const Node& node) {
   }
   const bool is_map = node.kind == Node::Kind::map;
   const auto is_scalar = [](const Node& child) { return child.kind == Node::Kind::scalar; };
-  if (node.children.empty() || (!is_map && std::ranges::all_of(node.children, is_scalar))) out << YAML::Flow;
+  if (node.children.empty() || (!is_map && std::ranges::all_of(node.children, is_scalar)))
+    out << YAML::Flow;
   out << (is_map ? YAML::BeginMap : YAML::BeginSeq);
   for (const Node& child : node.children) {
     if (is_map) out << YAML::Key << child.key << YAML::Value;
@@ -197,7 +218,9 @@ Node parse_yaml(const std::string& text, const std::string& source, bool is_file
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
   } catch (const YAML::Exception& error) {
-    throw ScenarioError(builder.position(error.mark), fmt::format("this is not YAML: {}{}", printable(error.msg, 200), syntax_hint(text, error.mark.line)));
+    throw ScenarioError(builder.position(error.mark),
+                        fmt::format("this is not YAML: {}{}", printable(error.msg, 200),
+                                    syntax_hint(text, error.mark.line)));
   }
   return builder.take();
 }
@@ -206,7 +229,8 @@ Node read_yaml_file(const fs::path& path) {
   const Position whole{std::make_shared<std::string>(path.string())};
   const auto text = try_read_file(path, kLargestFile);
   if (!text) throw ScenarioError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
-  if (text->size() > kLargestFile) throw ScenarioError(whole, "is larger than 1 MiB, the most for a scenario");
+  if (text->size() > kLargestFile)
+    throw ScenarioError(whole, "is larger than 1 MiB, the most for a scenario");
   return parse_yaml(*text, path.string());
 }
 

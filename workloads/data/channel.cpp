@@ -22,7 +22,8 @@ std::pair<Channel, Channel> Channel::connect(std::string first_peer, std::string
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_errno("cannot connect to the {}", first_peer);
   }
-  return {Channel(Fd(ends[0]), std::move(first_peer)), Channel(Fd(ends[1]), std::move(second_peer))};
+  return {Channel(Fd(ends[0]), std::move(first_peer)),
+          Channel(Fd(ends[1]), std::move(second_peer))};
 }
 
 bool Channel::hung_up() const {
@@ -55,7 +56,8 @@ void Channel::send_bytes(const void* data, size_t size) const {
 
 void Channel::receive_bytes(void* data, size_t size) const {
   for (size_t got = 0; got < size;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(recv(fd(), static_cast<char*>(data) + got, size - got, 0));
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(recv(fd(), static_cast<char*>(data) + got, size - got, 0));
     // A unix socket is reset instead of ended when its peer died with something left unread.
     if (count == 0 || (count < 0 && errno == ECONNRESET)) {
       throw ChannelClosed("unexpected EOF on the connection to the {}", peer_);

@@ -42,16 +42,18 @@ size_t whole_pictures(size_t values) {
 
 }  // namespace
 
-Dataset::Dataset(const DataOptions& options, fs::path folder, uint64_t seed, int rank, int world_size)
+Dataset::Dataset(const DataOptions& options, fs::path folder, uint64_t seed, int rank,
+                 int world_size)
     : folder_(std::move(folder)),
       seed_(seed),
       rank_(rank),
       world_size_(world_size),
       size_((options.samples - rank + world_size - 1) / world_size),
       file_size_(static_cast<size_t>(options.sample_size.count)),
-      decoded_values_(whole_pictures(options.decoded_size.count > 0
-                                         ? static_cast<size_t>(options.decoded_size.count) / sizeof(float)
-                                         : file_size_)) {
+      decoded_values_(
+          whole_pictures(options.decoded_size.count > 0
+                             ? static_cast<size_t>(options.decoded_size.count) / sizeof(float)
+                             : file_size_)) {
   if (options.samples < world_size) {
     throw InputError("{} samples are too few for {} ranks", options.samples, world_size);
   }
@@ -127,7 +129,8 @@ void Dataset::decode(std::span<const char> file, Decoded& into) const {
   for (size_t start = 0; start < decoded_values_; start += pixels.size()) {
     const size_t count = std::min(pixels.size(), decoded_values_ - start);
     for (size_t i = 0; i < count; ++i) {
-      into.values[start + i] = (static_cast<float>(static_cast<uint8_t>(pixels[i])) - 127.0F) / 64.0F;
+      into.values[start + i] =
+          (static_cast<float>(static_cast<uint8_t>(pixels[i])) - 127.0F) / 64.0F;
     }
   }
 }

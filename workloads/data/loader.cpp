@@ -29,9 +29,11 @@ void Loader::next(std::span<float> features, std::span<int64_t> labels) {
   }
   for (size_t i = 0; i < labels.size(); ++i) {
     const int64_t position = (batch_ * batch_size_) + static_cast<int64_t>(i);
-    Decoded& sample = cache_.empty() ? uncached_ : cache_[static_cast<size_t>(dataset_.item_at(position))];
+    Decoded& sample =
+        cache_.empty() ? uncached_ : cache_[static_cast<size_t>(dataset_.item_at(position))];
     if (comes_from_file(position)) {
-      dataset_.decode(std::span(files_).subspan(i * dataset_.file_size(), dataset_.file_size()), sample);
+      dataset_.decode(std::span(files_).subspan(i * dataset_.file_size(), dataset_.file_size()),
+                      sample);
     }
     pool_features(sample, features.subspan(i * kFeatures, kFeatures));
     labels[i] = sample.label;

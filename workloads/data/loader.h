@@ -24,7 +24,9 @@ class Loader {
 
  private:
   /// With a cache, only the first pass comes from files.
-  bool comes_from_file(int64_t position) const { return cache_.empty() || position < dataset_.size(); }
+  bool comes_from_file(int64_t position) const {
+    return cache_.empty() || position < dataset_.size();
+  }
   void read_batch(int64_t batch, std::string& files);
 
   Dataset dataset_;

@@ -26,7 +26,8 @@ void work(const Channel& manager, const std::string& name, const ReadBatch& read
   manager.send(MessageKind::ready);
   std::string files;
   std::string no_body;
-  for (auto job = manager.receive(no_body); job.kind == MessageKind::get; job = manager.receive(no_body)) {
+  for (auto job = manager.receive(no_body); job.kind == MessageKind::get;
+       job = manager.receive(no_body)) {
     MessageKind answer = MessageKind::batch;
     try {
       read_batch(job.number, files);
@@ -47,7 +48,8 @@ class Manager {
     for (size_t i = 0; i < workers_->size(); ++i) collect(i, static_cast<int64_t>(i));
     try {
       trainer_->send(MessageKind::ready);
-      for (auto asked = trainer_->receive(body_); asked.kind == MessageKind::get; asked = trainer_->receive(body_)) {
+      for (auto asked = trainer_->receive(body_); asked.kind == MessageKind::get;
+           asked = trainer_->receive(body_)) {
         const MessageKind answer = fetch(asked.number);
         trainer_->send(answer, asked.number, body_);
       }
@@ -109,14 +111,16 @@ LoaderProcesses::LoaderProcesses(int workers, int64_t batches, const ReadBatch& 
     const std::string name = fmt::format("loader worker {}", i);
     auto ends = Channel::connect(name, "loader manager");
     const auto body = [&] { work(ends.second, name, read_batch); };
-    children_.push_back(fork_into([&] { return run_as(STRESSRIG_LOADER_WORKER, name, body); }, {ends.second.fd()}));
+    children_.push_back(
+        fork_into([&] { return run_as(STRESSRIG_LOADER_WORKER, name, body); }, {ends.second.fd()}));
     manager_fds.push_back(ends.first.fd());
     to_workers.push_back(std::move(ends.first));
   }
   auto ends = Channel::connect("loader manager", "trainer");
   manager_fds.push_back(ends.second.fd());
   const auto body = [&] { Manager(ends.second, to_workers, batches).run(); };
-  children_.push_back(fork_into([&] { return run_as(STRESSRIG_LOADER_MANAGER, "loader manager", body); }, manager_fds));
+  children_.push_back(fork_into(
+      [&] { return run_as(STRESSRIG_LOADER_MANAGER, "loader manager", body); }, manager_fds));
   to_workers.clear();
   ends.second.close();
   manager_ = std::make_unique<Channel>(std::move(ends.first));

@@ -34,7 +34,8 @@ Store connect_store(const World& world) {
     }
   }
   return c10::make_intrusive<c10d::PrefixStore>(
-      "stressrig/" + world.attempt, c10::make_intrusive<c10d::TCPStore>(world.master_address, options));
+      "stressrig/" + world.attempt,
+      c10::make_intrusive<c10d::TCPStore>(world.master_address, options));
 }
 
 c10::intrusive_ptr<c10d::Backend> make_gloo_backend(const Store& store, const World& world) {
@@ -50,7 +51,8 @@ c10::intrusive_ptr<c10d::Backend> make_gloo_backend(const Store& store, const Wo
   return c10::make_intrusive<Gloo>(store, world.rank, world.size, options);
 }
 
-c10::intrusive_ptr<c10d::ProcessGroup> make_group(const Store& store, const World& world, const Placement& placement) {
+c10::intrusive_ptr<c10d::ProcessGroup> make_group(const Store& store, const World& world,
+                                                  const Placement& placement) {
   using Type = c10d::ProcessGroup::BackendType;
   const bool nccl = placement.backend == Backend::nccl;
   const Type type = nccl ? Type::NCCL : Type::GLOO;
@@ -97,8 +99,10 @@ struct DataParallel::State {
   std::shared_ptr<c10d::Reducer> reducer;
 };
 
-DataParallel::DataParallel(const World& world, const Placement& placement, const std::vector<at::Tensor>& parameters)
-    : state_(std::make_unique<State>(State{world, parameters.front().options(), connect_store(world)})) {
+DataParallel::DataParallel(const World& world, const Placement& placement,
+                           const std::vector<at::Tensor>& parameters)
+    : state_(std::make_unique<State>(
+          State{world, parameters.front().options(), connect_store(world)})) {
   state_->group = make_group(state_->store, world, placement);
   state_->reducer = make_reducer(
       parameters, fixed_buckets(parameters), state_->group,

@@ -14,7 +14,8 @@ namespace stressrig::workload {
 class DataParallel {
  public:
   /// Meets the other ranks. They must hold equal `parameters`.
-  DataParallel(const World& world, const Placement& placement, const std::vector<at::Tensor>& parameters);
+  DataParallel(const World& world, const Placement& placement,
+               const std::vector<at::Tensor>& parameters);
   DataParallel(const DataParallel&) = delete;
   DataParallel& operator=(const DataParallel&) = delete;
   ~DataParallel();

@@ -20,6 +20,7 @@ std::map<std::string, std::string> gpu_library_versions();
 /// Makes `gpu` this process's device, and returns its name.
 std::string select_gpu(int gpu);
 
-c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store, const World& world);
+c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store,
+                                                    const World& world);
 
 }  // namespace stressrig::workload

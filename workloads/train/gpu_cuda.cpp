@@ -28,8 +28,10 @@ std::string select_gpu(int gpu) {
   return properties.name;
 }
 
-c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store, const World& world) {
-  return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, world.rank, world.size, c10d::ProcessGroupNCCL::Options::create());
+c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store,
+                                                    const World& world) {
+  return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, world.rank, world.size,
+                                                     c10d::ProcessGroupNCCL::Options::create());
 }
 
 }  // namespace stressrig::workload

@@ -49,7 +49,8 @@ Listener listen_on_loopback(const std::string& address, int port) {
 void await_listener(const std::string& address, int port) {
   const sockaddr_in remote = endpoint(address, port);
   for (const Duration deadline = monotonic_now() + 10s; monotonic_now() < deadline;) {
-    if (connect(tcp_socket().get(), reinterpret_cast<const sockaddr*>(&remote), sizeof remote) == 0) {
+    if (connect(tcp_socket().get(), reinterpret_cast<const sockaddr*>(&remote), sizeof remote) ==
+        0) {
       return;
     }
     std::this_thread::sleep_for(2ms);

@@ -16,14 +16,19 @@ namespace nn = torch::nn;
 
 nn::Sequential mlp(int64_t width) {
   // Braces, so that the layers draw their random weights in this order with every compiler.
-  return nn::Sequential{nn::Linear(kFeatures, width), nn::ReLU(), nn::Linear(width, width), nn::ReLU(), nn::Linear(width, kClasses)};
+  return nn::Sequential{nn::Linear(kFeatures, width), nn::ReLU(), nn::Linear(width, width),
+                        nn::ReLU(), nn::Linear(width, kClasses)};
 }
 
 nn::Sequential cnn(int64_t width) {
   const int64_t channels = std::max<int64_t>(width / 16, 1);
   return nn::Sequential{nn::Unflatten(nn::UnflattenOptions(1, {1, kSide, kSide})),
-                        nn::Conv2d(nn::Conv2dOptions(1, channels, 3).padding(1)), nn::ReLU(), nn::MaxPool2d(2),
-                        nn::Conv2d(nn::Conv2dOptions(channels, channels, 3).padding(1)), nn::ReLU(), nn::Flatten(),
+                        nn::Conv2d(nn::Conv2dOptions(1, channels, 3).padding(1)),
+                        nn::ReLU(),
+                        nn::MaxPool2d(2),
+                        nn::Conv2d(nn::Conv2dOptions(channels, channels, 3).padding(1)),
+                        nn::ReLU(),
+                        nn::Flatten(),
                         nn::Linear(channels * kFeatures / 4, kClasses)};
 }
 
@@ -34,7 +39,10 @@ class Transformer : public nn::Module {
       : size_(std::max<int64_t>(width / 4 / kHeads, 1) * kHeads),
         embed_(register_module("embed", nn::Linear(kSide, size_))),
         positions_(register_parameter("positions", torch::randn({kSide, 1, size_}) * 0.1)),
-        encoder_(register_module("encoder", nn::TransformerEncoderLayer(nn::TransformerEncoderLayerOptions(size_, kHeads).dim_feedforward(width).dropout(0)))),
+        encoder_(register_module(
+            "encoder", nn::TransformerEncoderLayer(nn::TransformerEncoderLayerOptions(size_, kHeads)
+                                                       .dim_feedforward(width)
+                                                       .dropout(0)))),
         head_(register_module("head", nn::Linear(kSide * size_, kClasses))) {}
 
   torch::Tensor forward(const torch::Tensor& batch) {

@@ -33,7 +33,8 @@ std::map<std::string, std::string> library_versions() {
 }
 
 torch::Device take_device(const Placement& placement) {
-  for (const auto& [name, version] : library_versions()) stressrig_note(name.c_str(), version.c_str());
+  for (const auto& [name, version] : library_versions())
+    stressrig_note(name.c_str(), version.c_str());
   stressrig_note("backend", name_of(placement.backend).c_str());
   stressrig_note("device", placement.gpu < 0 ? "cpu" : "cuda");
   if (placement.gpu < 0) return torch::kCPU;
@@ -50,7 +51,8 @@ torch::nn::Sequential seeded_model(const TrainOptions& options, torch::Device de
 
 class Trainer {
  public:
-  Trainer(const TrainOptions& options, const World& world, const Placement& placement, Loader& loader)
+  Trainer(const TrainOptions& options, const World& world, const Placement& placement,
+          Loader& loader)
       : loader_(&loader),
         device_(take_device(placement)),
         model_(seeded_model(options, device_)),
@@ -66,7 +68,8 @@ class Trainer {
                   {labels_.data_ptr<int64_t>(), static_cast<size_t>(labels_.numel())});
     stressrig_phase(STRESSRIG_FORWARD);
     parallel_.before_forward();
-    const torch::Tensor loss = torch::cross_entropy_loss(model_->forward(features_.to(device_)), labels_.to(device_));
+    const torch::Tensor loss =
+        torch::cross_entropy_loss(model_->forward(features_.to(device_)), labels_.to(device_));
     stressrig_phase(STRESSRIG_BACKWARD);
     parallel_.before_backward();
     loss.backward();
@@ -82,7 +85,8 @@ class Trainer {
     uint64_t digest = 0;
     for (const torch::Tensor& parameter : model_->parameters()) {
       const torch::Tensor values = parameter.detach().cpu().contiguous();
-      digest = stable_hash({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}, digest);
+      digest =
+          stable_hash({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}, digest);
     }
     return digest;
   }
@@ -132,7 +136,8 @@ void train(const TrainOptions& options, const World& world) {
   try {
     at::set_num_threads(options.threads);
     at::set_num_interop_threads(1);
-    const Placement placement = place(options.device, world, options.device == "cpu" ? 0 : usable_gpus());
+    const Placement placement =
+        place(options.device, world, options.device == "cpu" ? 0 : usable_gpus());
     // Never destroyed: after a failed collective, c10d's destructors may wait for the dead peer.
     Trainer& trainer = *new Trainer(options, world, placement, loader);
     run_epochs(options, world, trainer);
