@@ -83,31 +83,61 @@ void add_faults(const RunResult& result, Happenings& happenings) {
   }
 }
 
-void add_rank(int number, const RankView& rank, Duration peer_lost_after, Happenings& happenings) {
-  // A dying process closes its sockets before its exit is seen: tell its peers' part after it.
+/// A dying process closes its sockets before its exit is seen, so those who miss it may be heard
+/// first. Their part is told after these moments.
+struct CulpritEnds {
+  Duration process{};
+  Duration trainer{};
+};
+
+CulpritEnds culprit_ends(const RunResult& result, const JobView& view) {
+  CulpritEnds ends;
+  if (!result.diagnosis || !result.diagnosis->rank) return ends;
+  for (const Ending& ending : view.ranks().at(*result.diagnosis->rank).endings) {
+    const Duration just_after = ending.time + Duration{1};
+    if (ending.exit.process == Role::trainer) {
+      ends.trainer = just_after;
+    } else if (ending.exit.process == result.diagnosis->process && ending.is_failure() &&
+               ending.exit.status.signal) {
+      ends.process = just_after;
+    }
+  }
+  return ends;
+}
+
+void add_rank(int number, const RankView& rank, CulpritEnds culprit, Happenings& happenings) {
   const Sighting* words = rank.last_words();
-  const Duration earliest =
-      words != nullptr && blames_a_peer(words->symptom) ? peer_lost_after : Duration{};
-  for (const Sighting& sighting : rank.symptoms) {
+  const bool lost_a_peer = words != nullptr && blames_a_peer(words->symptom);
+  const Duration earliest = lost_a_peer ? culprit.trainer : culprit.process;
+  for (const Sighting& sighting : rank.recent) {
     const std::string& symptom = name_of(sighting.symptom);
     happenings.add(std::max(sighting.time, earliest), number,
                    fmt::format("printed \"{}\" ({})", gist(sighting.line), symptom), symptom);
   }
   for (const Ending& ending : rank.endings) {
-    const Duration time = std::max(ending.time, earliest);
-    if (ending.exit.process != Role::trainer) {
-      if (ending.is_failure() && ending.exit.status.signal)
-        happenings.add(
-            time, number,
-            fmt::format("its {} {}", name_of(ending.exit.process), ending.exit.status.describe()));
-      continue;
-    }
+    const bool signalled = ending.is_failure() && ending.exit.status.signal;
     const std::string how =
         ending.exit.ended_by_harness ? "was ended by stressrig" : ending.exit.status.describe();
-    const bool silent = ending.is_failure() && ending.exit.status.signal && rank.symptoms.empty();
-    happenings.add(time, number,
-                   fmt::format("{} after {} step{}{}", how, ending.step,
-                               ending.step == 1 ? "" : "s", silent ? ", without a word" : ""));
+    if (ending.exit.process == Role::trainer) {
+      const std::string what =
+          fmt::format("{} after {} step{}{}", how, ending.step, ending.step == 1 ? "" : "s",
+                      signalled && rank.symptoms.empty() ? ", without a word" : "");
+      happenings.add(std::max(ending.time, earliest), number, what,
+                     lost_a_peer ? "survivor " + what : what);
+    } else if (signalled) {
+      happenings.add(ending.time, number,
+                     fmt::format("its {} {}", name_of(ending.exit.process), how));
+    }
+  }
+}
+
+void add_warnings(const RunResult& result, const JobView& view, Happenings& happenings) {
+  for (const Finding& finding : result.findings) {
+    const Ending* end = view.ranks().at(finding.rank).trainer_ending();
+    if (!finding.forecast || (end != nullptr && finding.time >= end->time)) continue;
+    happenings.add(finding.time, finding.rank,
+                   fmt::format("warning at step {}: {}, which will end it near step {}",
+                               finding.step, name_of(finding.cause), finding.forecast->step));
   }
 }
 
@@ -116,18 +146,9 @@ void add_rank(int number, const RankView& rank, Duration peer_lost_after, Happen
 std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView& view) {
   Happenings happenings;
   add_faults(result, happenings);
-  for (const Finding& finding : result.findings) {
-    if (finding.forecast)
-      happenings.add(finding.time, finding.rank,
-                     fmt::format("warning at step {}: {}, which will end it near step {}",
-                                 finding.step, name_of(finding.cause), finding.forecast->step));
-  }
-  Duration culprit_ended{};
-  if (result.diagnosis && result.diagnosis->rank) {
-    if (const Ending* ending = view.ranks().at(*result.diagnosis->rank).trainer_ending())
-      culprit_ended = ending->time + Duration{1};
-  }
-  for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit_ended, happenings);
+  add_warnings(result, view, happenings);
+  const CulpritEnds culprit = culprit_ends(result, view);
+  for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit, happenings);
   return happenings.in_order();
 }
 

@@ -33,7 +33,7 @@ void work(const Channel& manager, const std::string& name, const ReadBatch& read
       read_batch(job.number, files);
     } catch (const Error& error) {
       answer = MessageKind::failure;
-      files = fmt::format("error in {}: {}", name, error.what());
+      files = fmt::format("{}: {}", name, error.what());
     }
     manager.send(answer, job.number, files);
   }

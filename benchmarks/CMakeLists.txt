@@ -1,0 +1,9 @@
+if(NOT STRESSRIG_WORKLOAD)
+  return()
+endif()
+find_package(benchmark REQUIRED)
+add_executable(stressrig-benchmarks time_to_verdict.cpp)
+target_link_libraries(stressrig-benchmarks PRIVATE
+  stressrig_test_support stressrig_workload_parts stressrig_warnings benchmark::benchmark_main)
+set_target_properties(stressrig-benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(stressrig-benchmarks programs)

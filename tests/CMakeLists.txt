@@ -1,0 +1,44 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(victim victims/victim.cpp)
+target_link_libraries(victim PRIVATE stressrig_probe_headers stressrig_warnings Threads::Threads)
+set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+stressrig_library(test_support
+  SOURCES support/ordinary_user.cpp support/rig.cpp support/scratch.cpp
+  LINKS stressrig_core GTest::gmock GTest::gtest)
+# pip's torch uses libraries from the packages beside it.
+string(REGEX REPLACE "/torch$" "" torch_home "${LibTorch_ROOT}")
+string(JOIN ":" library_homes ${CMAKE_PREFIX_PATH} ${torch_home})
+target_compile_definitions(stressrig_test_support PRIVATE
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
+  LIBRARY_HOMES="${library_homes}")
+# Optimising tests would take longer than running them.
+target_compile_options(stressrig_test_support PUBLIC -O0)
+
+# Suites named Long* run only in `./dev test all`.
+function(stressrig_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE
+    ${arg_LINKS} stressrig_test_support stressrig_warnings GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  gtest_discover_tests(${name} TEST_FILTER "-*Long*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} TEST_FILTER "*Long*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 1800 LABELS long)
+endfunction()
+
+stressrig_tests(unit-tests
+  SOURCES unit/agent_test.cpp unit/core_test.cpp unit/detect_test.cpp unit/judge_test.cpp
+          unit/record_test.cpp unit/scenario_test.cpp unit/workload_test.cpp
+  LINKS stressrig_agent stressrig_judge stressrig_workload_parts)
+
+if(STRESSRIG_WORKLOAD)
+  stressrig_tests(system-tests
+    SOURCES system/blindness_test.cpp system/cleanup_test.cpp system/commands_test.cpp
+            system/faults_test.cpp system/incidents_test.cpp system/training_test.cpp
+    LINKS stressrig_host)
+  add_dependencies(system-tests programs victim)
+endif()

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/files.h"
+#include "core/spawn.h"
+
+namespace stressrig::test {
+
+/// Why as_ordinary_user cannot work here, if it cannot.
+std::optional<std::string> no_ordinary_user();
+
+/// Makes `command` run as nobody, who gets `own_folder`. For anybody but root it changes nothing.
+void as_ordinary_user(Command& command, const fs::path& own_folder);
+
+}  // namespace stressrig::test

@@ -1,0 +1,125 @@
+#include "tests/support/rig.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "tests/support/ordinary_user.h"
+
+namespace stressrig::test {
+
+bool eventually(const std::function<bool()>& condition, Duration patience) {
+  for (const Duration deadline = monotonic_now() + patience; monotonic_now() < deadline;) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(10ms);
+  }
+  return condition();
+}
+
+Document Reply::json() const {
+  return Document::parse(output);
+}
+
+Document Reply::result() const {
+  const Document runs = json().at("runs");
+  if (runs.size() != 1) throw Error("expected one run, not {}:\n{}", runs.size(), errors);
+  return runs.at(0);
+}
+
+testing::AssertionResult exited(const Reply& reply, int code) {
+  if (reply.code == code) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "exit code " << reply.code << ", not " << code << ":\n"
+                                     << reply.errors << reply.output.substr(0, 6000);
+}
+
+Running::Running(Command command, fs::path folder) : folder_(std::move(folder)) {
+  const Fd output = open_file(folder_ / "stdout", O_WRONLY | O_CREAT);
+  const Fd errors = open_file(folder_ / "stderr", O_WRONLY | O_CREAT);
+  command.output = output.get();
+  command.errors = errors.get();
+  child_ = std::make_unique<Child>(spawn(command));
+}
+
+Reply Running::finish() {
+  // The test's own time limit is what ends a run that hangs.
+  const ExitStatus status = child_->wait(1h).value_or(ExitStatus{});
+  return {status.signal ? 128 + status.signal->number : status.code.value_or(-1),
+          read_file(folder_ / "stdout"), read_file(folder_ / "stderr")};
+}
+
+fs::path Running::run_folder() const {
+  for (const fs::path& scenario : list_folder(folder_ / "results/runs")) {
+    if (const auto runs = list_folder(scenario); !runs.empty()) return runs.back();
+  }
+  return folder_;
+}
+
+std::vector<Document> Running::observations() const {
+  Words lines = split(try_read_file(run_folder() / "observations.jsonl").value_or(""), '\n');
+  lines.pop_back();
+  std::vector<Document> all;
+  all.reserve(lines.size());
+  for (const std::string& line : lines) all.push_back(Document::parse(line));
+  return all;
+}
+
+Document Running::await(const Document& like) const {
+  Document found;
+  const bool came = eventually([&] {
+    for (const Document& observation : observations()) {
+      found = observation;
+      found.update(like);
+      if (found == observation) return true;
+    }
+    return false;
+  });
+  if (!came) throw Error("no observation like {}:\n{}", like.dump(), read_file(folder_ / "stderr"));
+  return found;
+}
+
+Process Running::await_process(int rank, const std::string& role) const {
+  await({{"type", "sample"}, {"rank", rank}});
+  auto process =
+      Process::find(await({{"type", "start"}, {"rank", rank}, {"process", role}})["pid"]);
+  if (!process) throw Error("the {} of rank {} has gone", role, rank);
+  return std::move(*process);
+}
+
+Running Rig::start(Words arguments) {
+  const fs::path folder = scratch.path() / random_name(6);
+  fs::create_directory(folder);
+  arguments.insert(arguments.begin(), build_dir() / "bin/stressrig");
+  Command command{.argv = std::move(arguments), .env = env, .before_exec = [this, folder] {
+                    fs::current_path(folder);
+                    if (before_exec) before_exec();
+                  }};
+  if (ordinary_user) as_ordinary_user(command, folder);
+  return {command, folder};
+}
+
+Running Rig::start_scenario(const std::string& yaml, const Words& more) {
+  Words arguments{"run", "--json", scratch.write(random_name(6) + ".yaml", yaml)};
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return start(arguments);
+}
+
+void Rig::use_victim(const std::string& behaviour) {
+  env["STRESSRIG_WORKLOAD"] = build_dir() / "tests/victim";
+  env["VICTIM"] = behaviour;
+}
+
+std::string diagnosis_in(const Document& result) {
+  const Document& diagnosis = result.at("diagnosis");
+  if (diagnosis.is_null()) return "none";
+  const std::string cause = diagnosis.at("cause");
+  if (diagnosis.at("rank").is_null()) return cause;
+  return fmt::format("{} on rank {} {}: {}", cause, diagnosis.at("rank").get<int>(),
+                     diagnosis.at("process").get<std::string>(),
+                     join(diagnosis.at("chain"), " > "));
+}
+
+}  // namespace stressrig::test

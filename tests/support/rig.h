@@ -1,0 +1,86 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "core/process.h"
+#include "core/spawn.h"
+#include "tests/support/scratch.h"
+
+// Runs the built `stressrig` as a user would.
+
+namespace stressrig::test {
+
+using Words = std::vector<std::string>;
+using Document = nlohmann::json;
+using namespace std::chrono_literals;
+
+/// Only a test that is failing waits this long.
+inline constexpr Duration kPatience = 120s;
+
+/// Whether `condition` came to hold in time.
+bool eventually(const std::function<bool()>& condition, Duration patience = kPatience);
+
+struct Reply {
+  /// 128+N if signal N killed it.
+  int code = -1;
+  std::string output;
+  std::string errors;
+
+  Document json() const;
+  /// The result of the only run.
+  Document result() const;
+};
+
+/// Whether it exited with `code`; if not, all that it printed.
+testing::AssertionResult exited(const Reply& reply, int code);
+
+/// A `stressrig` that is still running.
+class Running {
+ public:
+  Running(Command command, fs::path folder);
+
+  pid_t pid() const { return child_->pid(); }
+  Reply finish();
+
+  // These read the record while it grows.
+  fs::path run_folder() const;
+  std::vector<Document> observations() const;
+  /// Waits for an observation that has all the members of `like`. Throws if none comes.
+  Document await(const Document& like) const;
+  /// Waits until the rank has finished a step, and gives its first process of that role.
+  Process await_process(int rank, const std::string& role = "trainer") const;
+
+ private:
+  fs::path folder_;
+  std::unique_ptr<Child> child_;
+};
+
+/// The fixture. Each command runs in a folder of its own, which gets `results/runs`.
+class Rig : public testing::Test {
+ protected:
+  Running start(Words arguments);
+  Reply stressrig(Words arguments) { return start(std::move(arguments)).finish(); }
+  /// `stressrig run --json` on a scenario with this text.
+  Running start_scenario(const std::string& yaml, const Words& more = {});
+  Reply run_scenario(const std::string& yaml, const Words& more = {}) {
+    return start_scenario(yaml, more).finish();
+  }
+
+  /// From now on the job is tests/victims/victim.cpp, with this behaviour.
+  void use_victim(const std::string& behaviour);
+
+  Scratch scratch;
+  std::map<std::string, std::string> env;
+  bool ordinary_user = false;
+  std::function<void()> before_exec;
+};
+
+/// "host_oom on rank 1 trainer: host_oom", with the chain last; or "none".
+std::string diagnosis_in(const Document& result);
+
+}  // namespace stressrig::test

@@ -1,0 +1,95 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/spawn.h"
+#include "core/text.h"
+#include "harness/agent/log_reader.h"
+#include "harness/host/own_cgroup.h"
+#include "harness/host/owned_folder.h"
+#include "harness/protocol/frames.h"
+#include "tests/support/scratch.h"
+
+namespace stressrig {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Frames, AreShortAndControlGoesFirst) {
+  const std::string big(5000, 'x');
+  FrameWriter writer(3);
+  writer.queue(Lane::bulk, big);
+  writer.queue(Lane::control, "stop");
+  const Pipe pipe;
+  ASSERT_TRUE(writer.flush(pipe.writer.get()));
+  std::string wire = "Welcome to the cluster\nSR1 4 C. for another node\n";
+  read_some(pipe.reader.get(), wire);
+  for (const std::string& line : split(wire, '\n')) EXPECT_LT(line.size(), kLongestFrame);
+
+  FrameReader reader(3);
+  std::vector<std::string> messages;
+  for (const char& byte : wire) {
+    for (const std::string& message : reader.feed({&byte, 1})) messages.push_back(message);
+  }
+  EXPECT_THAT(messages, ElementsAre("stop", big));
+}
+
+TEST(Frames, OfAnotherVersionAreRefused) {
+  EXPECT_THROW(FrameReader(0).feed("SR2 0 C. x\n"), Error);
+}
+
+std::vector<std::string> texts_of(const std::vector<Event>& events) {
+  std::vector<std::string> texts;
+  for (const Event& event : events) {
+    const auto* line = std::get_if<LogLine>(&event);
+    texts.push_back(line != nullptr ? line->text
+                                    : fmt::format("{} dropped", std::get<Dropped>(event).count));
+  }
+  return texts;
+}
+
+TEST(Logs, SplitAtCarriageReturnsAndKeepAnUnfinishedLine) {
+  Pipe pipe;
+  LogReader reader(std::move(pipe.reader));
+  write_all(pipe.writer.get(), "10%\r20%\r\nlast");
+  EXPECT_THAT(texts_of(reader.read(false)), ElementsAre("10%", "20%"));
+  EXPECT_THAT(texts_of(reader.flush()), ElementsAre("last"));
+}
+
+TEST(Logs, PastTheirBudgetKeepTheEndAndCountTheGap) {
+  Pipe pipe;
+  LogReader reader(std::move(pipe.reader), Bytes{1});
+  for (int i = 0; i < 1000; ++i) write_all(pipe.writer.get(), fmt::format("{}\n", i));
+  EXPECT_THAT(texts_of(reader.read(false)), ElementsAre("0"));
+  const std::vector<std::string> end = texts_of(reader.flush());
+  EXPECT_EQ(end.front(), "799 dropped");
+  EXPECT_EQ(end.back(), "999");
+}
+
+TEST(Cgroups, AreFoundOnEveryKindOfHost) {
+  const std::string v2 = "30 1 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n";
+  const std::string docker =
+      "31 1 0:27 /docker/a /sys/fs/cgroup/memory ro - cgroup cgroup rw,memory\n";
+  EXPECT_EQ(locate_cgroup("0::/user.slice/a:b.scope\n", v2).value().folder,
+            "/sys/fs/cgroup/user.slice/a:b.scope");
+  EXPECT_EQ(locate_cgroup("4:memory:/docker/a\n0::/\n", v2 + docker).value().folder,
+            "/sys/fs/cgroup/memory");
+  EXPECT_FALSE(locate_cgroup("4:memory:/elsewhere\n", docker));
+}
+
+TEST(OwnedFolders, OnlyThoseOfDeadProcessesAreStale) {
+  const test::Scratch parent;
+  const OwnedFolder in_use(parent.path());
+  const fs::path users = parent.write("stressrig-notes/a", "").parent_path();
+  try_in_child([&] {
+    const OwnedFolder abandoned(parent.path());
+    _exit(0);
+  });
+  ASSERT_EQ(list_folder(parent.path()).size(), 3U);
+  OwnedFolder::remove_stale(parent.path());
+  EXPECT_THAT(list_folder(parent.path()), testing::UnorderedElementsAre(in_use.path(), users));
+}
+
+}  // namespace
+}  // namespace stressrig

@@ -1,0 +1,69 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "core/json.h"
+#include "harness/record/run_writer.h"
+#include "harness/record/stored_run.h"
+#include "tests/support/scratch.h"
+
+namespace stressrig {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+size_t count_observations(const fs::path& run) {
+  size_t count = 0;
+  StoredRun(run).read_observations([&](const Observation&) { ++count; });
+  return count;
+}
+
+// These runs were written by earlier builds. They must never be edited or made anew.
+TEST(Format1, StoredRunsOpenWholeAndGiveTheirDiagnosisAgain) {
+  const std::vector<fs::path> runs = list_folder(test::source_dir() / "tests/data/format-1");
+  ASSERT_FALSE(runs.empty());
+  for (const fs::path& run : runs) {
+    Analysis analysis;
+    std::string written_again;
+    StoredRun(run).read_observations([&](const Observation& observation) {
+      analysis.observe(observation);
+      written_again += json_text(encode(observation)) + "\n";
+    });
+    EXPECT_EQ(written_again, test::read_file(run / "observations.jsonl"));
+
+    const auto stored = parse_json<RunResult>(test::read_file(run / "result.json"));
+    EXPECT_EQ(json_text(encode(stored), 2) + "\n", test::read_file(run / "result.json"));
+    EXPECT_EQ(diagnose(analysis).value().chain, stored.diagnosis.value().chain);
+    EXPECT_EQ(diagnose(analysis).value().rank, stored.diagnosis.value().rank);
+  }
+}
+
+TEST(Record, ATornLastLineAndLaterVocabularyAreSkipped) {
+  const test::Scratch run;
+  run.write("result.json", R"({"format": 1, "verdict": "splendid", "novel": 1})");
+  run.write("observations.jsonl",
+            "{\"type\":\"tick\",\"novel\":1}\n{\"type\":\"novel\"}\n{\"type\":\"ti");
+  EXPECT_EQ(count_observations(run.path()), 1U);
+
+  run.write("observations.jsonl", "rubbish\n{\"type\":\"tick\"}\n");
+  EXPECT_THAT([&] { count_observations(run.path()); },
+              ThrowsMessage<InputError>(HasSubstr("observations.jsonl:1 is damaged")));
+}
+
+TEST(Record, ANewerFormatIsNamed) {
+  const test::Scratch run;
+  run.write("result.json", R"({"format": 2})");
+  EXPECT_THAT([&] { count_observations(run.path()); },
+              ThrowsMessage<InputError>(HasSubstr("has format 2")));
+}
+
+TEST(Record, AScenariosNameCannotLeaveTheFolder) {
+  const test::Scratch out;
+  for (const char* name : {"..", "../x", "/x"}) {
+    EXPECT_EQ(fs::canonical(RunWriter(out.path(), name, "").dir()).parent_path().parent_path(),
+              out.path());
+  }
+}
+
+}  // namespace
+}  // namespace stressrig
