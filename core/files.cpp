@@ -101,7 +101,7 @@ fs::path temporary_folder() {
 std::optional<fs::path> find_in_path(const std::string& program) {
   const char* folders = std::getenv("PATH");
   for (const std::string& folder : split(folders != nullptr ? folders : "", ':')) {
-    const fs::path path = fs::path(folder) / program;
+    fs::path path = fs::path(folder) / program;
     if (path.is_absolute() && access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

@@ -28,8 +28,9 @@ class BreakPipe : public Fault {
       if (!target_->page().cut.done) return {.pending = true};
       shut_ = target_->page().cut.hits.count;
     }
-    if (shut_ == 0)
+    if (shut_ == 0) {
       throw Error("pid {} has no connection to another process of its rank", victim_->pid());
+    }
     return {.evidence = fmt::format("shut {} socket{} of pid {}", shut_, shut_ == 1 ? "" : "s",
                                     victim_->pid())};
   }
@@ -42,8 +43,9 @@ class BreakPipe : public Fault {
     for (const int number : victim_->descriptors()) {
       Fd fd = number > STDERR_FILENO ? victim_->borrow_descriptor(number) : Fd();
       const pid_t peer = fd ? probe::unix_stream_peer(fd.get()) : 0;
-      if (std::ranges::find(family, peer, &Process::pid) != family.end())
+      if (std::ranges::find(family, peer, &Process::pid) != family.end()) {
         sockets.push_back(std::move(fd));
+      }
     }
     for (const Fd& socket : sockets) shut_ += shutdown(socket.get(), SHUT_RDWR) == 0 ? 1 : 0;
   }

@@ -6,10 +6,12 @@ namespace {
 std::unique_ptr<Fault> inject(const Injection& injection) {
   using Action = probe::FileRule::Action;
   const std::string& mode = injection.param("mode");
-  if (mode == "zero")
+  if (mode == "zero") {
     return std::make_unique<FileFault>(injection, Action::zero, 0, "zeroed a read of");
-  if (mode == "truncate")
+  }
+  if (mode == "truncate") {
     return std::make_unique<FileFault>(injection, Action::truncate, 0, "cut short a read of");
+  }
   return std::make_unique<FileFault>(injection, Action::flip, 0, "flipped a bit in a read of");
 }
 

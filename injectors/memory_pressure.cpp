@@ -97,8 +97,9 @@ class MemoryPressure : public Fault {
   /// bonus. A small victim beside a large process needs the limit to be larger by the difference.
   Bytes handicap() const {
     Bytes largest;
-    for (const Process* process : target_->processes())
+    for (const Process* process : target_->processes()) {
       largest = std::max(largest, resident(*process));
+    }
     return std::max(largest - resident(*victim_), Bytes{});
   }
 

@@ -17,8 +17,9 @@ std::unique_ptr<Fault> inject(const Injection& injection) {
 std::vector<std::string> injectable_errors() {
   std::vector<std::string> names;
   for (const ErrorName& error : kErrorNames) {
-    if (error.storage || error.number == ENOENT || error.number == EACCES)
+    if (error.storage || error.number == ENOENT || error.number == EACCES) {
       names.emplace_back(error.name);
+    }
   }
   return names;
 }

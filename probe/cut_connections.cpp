@@ -8,8 +8,9 @@
 namespace stressrig::probe {
 
 void cut_connections_if_wanted() {
-  if (!page->cut.wanted.load(std::memory_order_relaxed) || !page->cut.wanted.exchange(false))
+  if (!page->cut.wanted.load(std::memory_order_relaxed) || !page->cut.wanted.exchange(false)) {
     return;
+  }
   const KeepErrno keep;
   constexpr long kMostDescriptors = 65536;
   const long end = std::min(sysconf(_SC_OPEN_MAX), kMostDescriptors);

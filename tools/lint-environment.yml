@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - clang-tools=22.1
+  - clang-22=22.1  # has the built-in headers that clang-tidy needs
   - clang-format=22.1
   - shellcheck=0.11
   - python=3.11

@@ -33,8 +33,9 @@ class Agent {
     } catch (const std::exception& error) {
       finished.error = error.what();
     }
-    if (const auto failure = job_ ? job_->end() : std::nullopt; !finished.error)
+    if (const auto failure = job_ ? job_->end() : std::nullopt; !finished.error) {
       finished.error = failure;
+    }
     job_.reset();
     remove_leftovers(work_parent_);
     link_.send(finished);
@@ -53,17 +54,21 @@ class Agent {
     for (int signal = signals_.take(); signal != 0; signal = signals_.take()) {
       if (signal != SIGCHLD) throw Error("the agent was told to end by {}", signal_name({signal}));
     }
-    if (std::string none; read_some(keeper_.get(), none) == ReadState::ended)
+    if (std::string none; read_some(keeper_.get(), none) == ReadState::ended) {
       throw Error("the agent's keeper was killed");
+    }
     if (job_) job_->advance();
     const std::vector<Message> messages = link_.exchange();
-    if (link_.silent())
+    if (link_.silent()) {
       throw Error("the controller was silent for {}", exact_text(kLongestSilence));
+    }
     for (const Message& message : messages) {
-      if (const auto* survey = std::get_if<Survey>(&message))
+      if (const auto* survey = std::get_if<Survey>(&message)) {
         link_.send(survey_host(*survey, host_, work_parent_));
-      if (const auto* launch = std::get_if<Launch>(&message))
+      }
+      if (const auto* launch = std::get_if<Launch>(&message)) {
         job_.emplace(*launch, host_, work_parent_, link_).launch();
+      }
       if (std::holds_alternative<Stop>(message)) return false;
     }
     return !link_.closed() && !(job_ && job_->over());

@@ -60,8 +60,9 @@ Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>
                                       .mechanism = mechanism.name.value_or(""),
                                       .emulated = mechanism.emulated}});
       const bool gated = cue.trigger.step || cue.trigger.epoch;
-      if (gated && std::ranges::find(cue.halts, rank, &Halt::rank) == cue.halts.end())
+      if (gated && std::ranges::find(cue.halts, rank, &Halt::rank) == cue.halts.end()) {
         cue.halts.push_back({rank, &arm_gate(*rank, cue.trigger)});
+      }
     }
   }
   for (Shot& shot : cue_for({}).shots) inject(shot);
@@ -105,8 +106,9 @@ void Conductor::advance(Cue& cue) {
   for (Shot& shot : cue.shots) {
     const Target* target = shot.injection.target;
     const auto halt = std::ranges::find(cue.halts, target, &Halt::rank);
-    if (halt != cue.halts.end() && halt->gate->state == GateState::expired)
+    if (halt != cue.halts.end() && halt->gate->state == GateState::expired) {
       fail(shot, "it was not in place when its target had waited as long as it may");
+    }
     const bool due = time_is_up || std::ranges::find(waiting, target, &Halt::rank) != waiting.end();
     if (due && !shot.fault && !target->processes().empty()) inject(shot);
     if (shot.fault) poll(shot);

@@ -57,8 +57,9 @@ Job::~Job() {
 }
 
 Command Job::command() const {
-  if (!fs::exists(probe_library()))
+  if (!fs::exists(probe_library())) {
     throw Error("{} is missing; install stressrig again", probe_library().string());
+  }
   // LD_PRELOAD cannot name a path with a space or a colon, as the installation's may have.
   const fs::path probe = pages_.path() / probe_library().filename();
   fs::create_symlink(probe_library(), probe);
@@ -98,8 +99,9 @@ void Job::advance() {
   reap([this](pid_t pid, const ExitStatus& status) { note_end(pid, status); });
   for (const auto& rank : ranks_) rank->observe();
   if (conductor_) conductor_->advance();
-  if (!trainers_ended_at_ && std::ranges::none_of(ranks_, &Rank::trainer_running))
+  if (!trainers_ended_at_ && std::ranges::none_of(ranks_, &Rank::trainer_running)) {
     trainers_ended_at_ = monotonic_now();
+  }
   if (monotonic_now() >= next_tick_) {
     reporter_.observe(std::nullopt, Tick{});
     next_tick_ = monotonic_now() + kHeartbeatEvery;

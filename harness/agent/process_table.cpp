@@ -34,8 +34,9 @@ void ProcessTable::look_for_ends() {
     if (entry.end) continue;
     if (const auto stat = entry.process.stat()) {
       // A status of 0 may have been withheld, so for that one wait until somebody reaps it.
-      if (stat->ended() && stat->wait_status != 0)
+      if (stat->ended() && stat->wait_status != 0) {
         entry.end = ExitStatus::from_wait(stat->wait_status);
+      }
     } else if (!entry.missing_since) {
       entry.missing_since = monotonic_now();
     } else if (monotonic_now() > *entry.missing_since + kReportPatience) {
@@ -57,8 +58,9 @@ void ProcessTable::close() {
 std::vector<ProcessExit> ProcessTable::take_exits() {
   std::vector<ProcessExit> exits;
   for (Entry& entry : entries_) {
-    if (!entry.end || !entry.role || std::exchange(entry.taken, true)) continue;
+    if (!entry.end || !entry.role || entry.taken) continue;
     exits.push_back({entry.process.pid(), *entry.role, *entry.end, entry.condemned});
+    entry.taken = true;
   }
   std::ranges::stable_partition(
       exits, [](const ProcessExit& exit) { return exit.process != Role::trainer; });

@@ -56,8 +56,9 @@ Rank::Rank(int number, const Launch& job, const Host& host, const fs::path& page
       reports_left_(kMostReports) {
   // The kernel stops a rank at the very allocation that is too much. An enforcer comes later, so
   // the rank waits for it before each step is counted: otherwise the step of its death would vary.
-  if (memory_ && host.features().memory_control == MemoryControl::userspace)
-    page().before_count.state = GateState::armed;
+  if (memory_ && host.features().memory_control == MemoryControl::userspace) {
+    channel_.page().before_count.state = GateState::armed;
+  }
 }
 
 void Rank::launch(Command command) {
@@ -112,8 +113,9 @@ void Rank::observe(bool last) {
   const bool trainer_ended = !exits.empty() && exits.back().process == Role::trainer;
   if (trainer_ended || last) std::ranges::move(log_.flush(), std::back_inserter(events));
   if (memory_) {
-    for (const int64_t kills = memory_->oom_kills(); oom_kills_ < kills; ++oom_kills_)
+    for (const int64_t kills = memory_->oom_kills(); oom_kills_ < kills; ++oom_kills_) {
       events.emplace_back(OomKill{memory_->limit()});
+    }
   }
   events.insert(events.end(), exits.begin(), exits.end());
   report_progress(!events.empty());
@@ -132,8 +134,9 @@ void Rank::take_reports(bool last) {
   for (const probe::Report& report : channel_.take_reports(last)) {
     if (report.kind == Kind::role) {
       const Role role = enum_from_page<Role>(report.role);
-      if (role != Role::trainer && table_.add(report.pid, role) != nullptr)
+      if (role != Role::trainer && table_.add(report.pid, role) != nullptr) {
         reporter_->observe(number_, ProcessStart{report.pid, role});
+      }
     } else if (report.kind == Kind::child_ended) {
       table_.note_end(report.pid, ExitStatus::from_wait(report.code));
     } else if (reporter_->congested() || reports_left_ == 0) {
@@ -142,8 +145,9 @@ void Rank::take_reports(bool last) {
       --reports_left_;
       // Detectors must know the step of a failed call, and the ceilings above a sample.
       if (report.kind == Kind::failed_call) report_progress(true);
-      if (std::holds_alternative<Sample>(*event) && monotonic_now() >= next_ceilings_)
+      if (std::holds_alternative<Sample>(*event) && monotonic_now() >= next_ceilings_) {
         report_ceilings();
+      }
       reporter_->observe(number_, std::move(*event),
                          std::min(Duration{report.time_us}, monotonic_now()));
     }
@@ -158,7 +162,8 @@ void Rank::take_reports(bool last) {
 void Rank::report_progress(bool now) {
   const Progress progress = channel_.progress();
   const bool due = monotonic_now() >= next_progress_;
-  if (progress == reported_ || !(due || (now && progress.step != reported_.step))) return;
+  const bool needed = now && progress.step != reported_.step;
+  if (progress == reported_ || (!due && !needed)) return;
   reporter_->observe(number_, progress);
   reported_ = progress;
   if (!due) return;
@@ -173,8 +178,9 @@ void Rank::report_progress(bool now) {
 
 void Rank::report_ceilings() {
   next_ceilings_ = monotonic_now() + 5s;
-  if (const auto ceilings = ceilings_of(*trainer_, memory_.get()))
+  if (const auto ceilings = ceilings_of(*trainer_, memory_.get())) {
     reporter_->observe(number_, *ceilings);
+  }
 }
 
 void Rank::apply_limits_after_first_step() {

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "harness/host/private_shm.h"
@@ -21,9 +22,8 @@ RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* mem
 
 void RankLimits::before_exec() const {
   // Backwards, so that the mount comes before the limits that would hinder making it.
-  for (auto limit = limits_.rbegin(); limit != limits_.rend(); ++limit) {
-    if (limit->resource != Resource::memory && !limit->headroom)
-      set(limit->resource, limit->amount, 0);
+  for (const Limit& limit : std::views::reverse(limits_)) {
+    if (limit.resource != Resource::memory && !limit.headroom) set(limit.resource, limit.amount, 0);
   }
 }
 
@@ -62,8 +62,9 @@ void RankLimits::set(Resource resource, int64_t value, pid_t pid) const {
       throw Error("cannot limit {} to {}: this host allows at most {}", name_of(resource), value,
                   limit.rlim_max);
     }
-    if (prlimit(pid, kind, &limit, nullptr) != 0)
+    if (prlimit(pid, kind, &limit, nullptr) != 0) {
       throw_errno("cannot limit {} to {}", name_of(resource), value);
+    }
   }
 }
 

@@ -24,8 +24,9 @@ std::map<std::string, std::string> ask_workload(const fs::path& program) {
   }
   std::map<std::string, std::string> facts;
   for (const std::string& line : split(answer.output, '\n')) {
-    if (const size_t space = line.find(' '); space != std::string::npos)
+    if (const size_t space = line.find(' '); space != std::string::npos) {
       facts[line.substr(0, space)] = line.substr(space + 1);
+    }
   }
   return facts;
 }
@@ -43,8 +44,9 @@ HostReport survey_host(const Survey& survey, const Host& host, const fs::path& w
                     .available_memory = available_memory(),
                     .available_disk = {static_cast<int64_t>(fs::space(work_parent).available)},
                     .features = host.features()};
-  if (const auto driver = try_read_file("/sys/module/nvidia/version"))
+  if (const auto driver = try_read_file("/sys/module/nvidia/version")) {
     report.gpu_driver = trim(*driver);
+  }
   try {
     const fs::path program = workload_program();
     if (survey.ask_workload) report.workload = ask_workload(program);

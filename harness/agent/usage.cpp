@@ -9,8 +9,9 @@ namespace {
 
 std::optional<int64_t> soft_limit(const Process& process, decltype(RLIMIT_AS) kind) {
   rlimit limit{};
-  if (prlimit(process.pid(), kind, nullptr, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+  if (prlimit(process.pid(), kind, nullptr, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
     return std::nullopt;
+  }
   return static_cast<int64_t>(limit.rlim_cur);
 }
 
@@ -31,8 +32,9 @@ std::optional<Sample> sample_of(const Process& trainer, const Progress& progress
 
 std::optional<Ceilings> ceilings_of(const Process& trainer, MemoryGroup* group) {
   Bytes room = available_memory();
-  if (const auto limit = group != nullptr ? group->limit() : std::nullopt)
+  if (const auto limit = group != nullptr ? group->limit() : std::nullopt) {
     room = std::min(room, *limit - group->usage());
+  }
   Ceilings ceilings{.memory = trainer.memory().value_or(ProcessMemory{}).anonymous + room,
                     .open_files = soft_limit(trainer, RLIMIT_NOFILE),
                     .threads = soft_limit(trainer, RLIMIT_NPROC)};

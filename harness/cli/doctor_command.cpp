@@ -27,8 +27,9 @@ std::vector<Ability> fault_abilities(const HostFeatures& host) {
     const Mechanism usual = kind.mechanism(host, Role::trainer);
     abilities.push_back({kind.name, std::nullopt, usual});
     for (const Role role : kind.roles) {
-      if (const Mechanism own = kind.mechanism(host, role); own.name != usual.name)
+      if (const Mechanism own = kind.mechanism(host, role); own.name != usual.name) {
         abilities.push_back({kind.name, role, own});
+      }
     }
   }
   return abilities;
@@ -58,8 +59,9 @@ Rows rows_of(const std::vector<Ability>& abilities) {
 Rows rows_of(const HostReport& host) {
   std::vector<std::string> libraries;
   for (const char* name : {"torch", "cuda", "nccl"}) {
-    if (host.workload.contains(name))
+    if (host.workload.contains(name)) {
       libraries.push_back(fmt::format("{} {}", name, host.workload.at(name)));
+    }
   }
   std::string gpus = host.workload.contains("cuda") ? host.workload.at("gpus") + " usable"
                                                     : "none usable: the workload has no CUDA";

@@ -136,8 +136,9 @@ class CommandLine {
       if (command->get_name() == word) return;
       if (!command->get_group().empty()) shown.push_back(command->get_name());
     }
-    if (!word.starts_with('-'))
+    if (!word.starts_with('-')) {
       throw InputError("unknown command '{}'; {}", printable(word, 60), suggest(word, shown));
+    }
   }
 
   std::string usage_hint() {
@@ -146,8 +147,9 @@ class CommandLine {
     std::vector<std::string> flags;
     for (const CLI::Option* option : command.get_options()) flags.push_back(option->get_name());
     for (const std::string& unknown : command.remaining()) {
-      if (const auto close = nearest(unknown.substr(0, unknown.find('=')), flags))
+      if (const auto close = nearest(unknown.substr(0, unknown.find('=')), flags)) {
         return fmt::format("did you mean '{}'?", *close);
+      }
     }
     return fmt::format("see 'stressrig {} --help'", command.get_name());
   }

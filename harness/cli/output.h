@@ -11,8 +11,9 @@ namespace stressrig {
 
 /// Unlike progress, a document that did not arrive must not pass for one that did.
 inline void print_document(const std::string& text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) {
     throw_errno("cannot write to standard output");
+  }
 }
 
 /// The one document of `--json`: the format's version, then `members`.

@@ -15,11 +15,13 @@ namespace {
 fs::path writable_folder(const fs::path& path, const char* flag) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (!error && access(path.c_str(), W_OK | X_OK) != 0)
+  if (!error && access(path.c_str(), W_OK | X_OK) != 0) {
     error.assign(errno, std::generic_category());
-  if (error)
+  }
+  if (error) {
     throw InputError("cannot write to the folder '{}': {}; choose another with {}",
                      printable(path.string()), error.message(), flag);
+  }
   return path;
 }
 
@@ -73,8 +75,9 @@ class Series {
   void announce(const Plan& plan) const {
     const std::string title = title_of(plan.name, plan.variant);
     report_.write(report_.paint(Style::bold, title) + "\n");
-    if (!plan.description.empty())
+    if (!plan.description.empty()) {
       report_.write(report_.hang("  ", Style::plain, printable(trim(plan.description))));
+    }
     for (const std::string& warning : plan.warnings) print_warning(warning);
   }
 
@@ -125,8 +128,9 @@ int replay_command(const std::string& run, const RunFlags& flags) {
 
   std::optional<bool> same;
   for (const RunResult& result : series.results()) {
-    if (before.fingerprint && result.fingerprint)
+    if (before.fingerprint && result.fingerprint) {
       same = same.value_or(true) && before.fingerprint == result.fingerprint;
+    }
   }
   const std::string name = printable(stored.dir().string());
   series.say(same ? fmt::format("The job ended {} {}.\n",

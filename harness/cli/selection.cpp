@@ -31,14 +31,16 @@ void keep_shard(std::vector<Plan>& plans, const std::string& shard) {
   };
   const int64_t index = number(0);
   const int64_t count = number(1);
-  if (index < 1 || index > count)
+  if (index < 1 || index > count) {
     throw InputError("--shard {}: expected I/N with I from 1 to N, such as 1/4", printable(shard));
+  }
   std::vector<Plan> kept;
   for (int64_t i = 0; i < std::ssize(plans); ++i) {
     if (i % count == index - 1) kept.push_back(std::move(plans[static_cast<size_t>(i)]));
   }
-  if (kept.empty())
+  if (kept.empty()) {
     throw InputError("--shard {} selects nothing: there are only {} runs", shard, plans.size());
+  }
   plans = std::move(kept);
 }
 
@@ -58,19 +60,22 @@ std::vector<fs::path> files_of(const Selection& selection) {
 std::vector<Override> overrides_of(const Selection& selection) {
   std::vector<Override> overrides;
   overrides.reserve(selection.settings.size() + 2);
-  for (const std::string& setting : selection.settings)
+  for (const std::string& setting : selection.settings) {
     overrides.push_back(parse_override(setting, "--set " + setting));
+  }
   if (selection.seed) overrides.push_back(parse_override("seed=" + *selection.seed, "--seed"));
-  if (selection.device)
+  if (selection.device) {
     overrides.push_back(parse_override("cluster.device=" + *selection.device, "--device"));
+  }
   return overrides;
 }
 
 std::vector<Plan> plans_of(const Selection& selection) {
   const std::vector<Override> overrides = overrides_of(selection);
   std::vector<Plan> plans;
-  for (const fs::path& file : files_of(selection))
+  for (const fs::path& file : files_of(selection)) {
     std::ranges::move(load_plans(file, overrides), std::back_inserter(plans));
+  }
   if (!selection.tags.empty()) keep_tagged(plans, selection.tags);
   if (selection.shard) keep_shard(plans, *selection.shard);
   return plans;

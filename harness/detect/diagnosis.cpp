@@ -30,15 +30,17 @@ struct Story {
 
 /// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
 int tier_of(Cause cause) {
-  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup)
+  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup) {
     return 0;
+  }
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
 bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step) {
   if (&earlier == &fatal || earlier.explains_exit) return false;
-  if (!earlier.forecast)
+  if (!earlier.forecast) {
     return fatal.cause == Cause::app_error && shortly_before(earlier.step, step);
+  }
   const bool ran_out =
       static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
   const bool unspecific = fatal.cause == Cause::process_crash || fatal.cause == Cause::app_error;
@@ -76,8 +78,9 @@ std::optional<Story> story_of(int number, const RankView& rank,
   // However a rank dies after complaining of a peer, it was not the first.
   const Sighting* words = rank.last_words();
   if (words != nullptr && blames_a_peer(words->symptom) && words->time <= first->time &&
-      first->process == Role::trainer)
+      first->process == Role::trainer) {
     return std::nullopt;
+  }
 
   const Ending* trainer = rank.trainer_ending();
   Story story{.fatal = first,
@@ -88,8 +91,9 @@ std::optional<Story> story_of(int number, const RankView& rank,
   });
   story.chain.push_back(first);
   if (const auto link = std::ranges::find_if(fatal, is_broken_link);
-      link != fatal.end() && *link != first)
+      link != fatal.end() && *link != first) {
     story.chain.push_back(*link);
+  }
   return story;
 }
 
@@ -144,11 +148,13 @@ void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, con
       complaining.push_back(std::to_string(number));
     }
   }
-  if (!independent.empty())
+  if (!independent.empty()) {
     diagnosis.summary +=
         fmt::format(" {} failed too, not as a consequence.", name_ranks(independent));
-  if (!complaining.empty())
+  }
+  if (!complaining.empty()) {
     diagnosis.summary += fmt::format(" {} only lost a peer.", name_ranks(complaining));
+  }
 }
 
 Diagnosis undetermined(const Analysis& analysis) {
@@ -157,8 +163,9 @@ Diagnosis undetermined(const Analysis& analysis) {
                       .summary = "The job failed, and no rank shows a cause of its own.",
                       .advice = advice_for(Cause::undetermined)};
   for (const Finding& finding : analysis.findings()) {
-    if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end())
+    if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) {
       diagnosis.candidates.push_back(finding.cause);
+    }
     diagnosis.evidence.push_back(fmt::format("rank {}: {}", finding.rank, finding.evidence));
   }
   return diagnosis;
@@ -170,8 +177,9 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
   std::vector<Story> stories;
   bool failed = false;
   for (const auto& [number, rank] : analysis.view().ranks()) {
-    if (auto story = story_of(number, rank, analysis.findings()))
+    if (auto story = story_of(number, rank, analysis.findings())) {
       stories.push_back(std::move(*story));
+    }
     failed = failed || (rank.trainer_ending() != nullptr && rank.trainer_ending()->is_failure());
   }
   if (!stories.empty()) {

@@ -80,8 +80,9 @@ class GrowthDetector {
 
   void operator()(const Moment& moment) {
     if (const auto* sample = moment.event<Sample>()) {
-      if (sample->at_epoch_end && sample->epoch > 0)
+      if (sample->at_epoch_end && sample->epoch > 0) {
         steps_per_epoch_ = static_cast<double>(sample->step) / static_cast<double>(sample->epoch);
+      }
       for (Series& series : series_) {
         if (add(series, *sample, moment.rank().ceilings)) judge(series, moment);
       }
@@ -144,8 +145,9 @@ class GrowthDetector {
         fmt::format("the trainer's {} grew steadily from {} at step {:.0f} to {} at step {:.0f}",
                     quantity.name, quantity.text(rise.first.value), rise.first.step,
                     quantity.text(rise.last.value), rise.last.step);
-    if (steps_per_epoch_)
+    if (steps_per_epoch_) {
       text += fmt::format(", {} an epoch", quantity.text(rise.per_step * *steps_per_epoch_));
+    }
     if (const auto forecast = forecast_of(quantity, rise, moment)) {
       const auto ceiling =
           static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ranges>
 
 #include "harness/detect/symptoms.h"
 
@@ -54,10 +55,10 @@ const Ending* RankView::trainer_ending() const {
 
 const Sighting* RankView::last_words() const {
   const Sighting* about_loader = nullptr;
-  for (auto sighting = recent.rbegin(); sighting != recent.rend(); ++sighting) {
-    if (!shortly_before(sighting->step, progress.step)) break;
-    if (cause_behind(sighting->symptom) || blames_a_peer(sighting->symptom)) return &*sighting;
-    if (about_loader == nullptr) about_loader = &*sighting;
+  for (const Sighting& sighting : std::views::reverse(recent)) {
+    if (!shortly_before(sighting.step, progress.step)) break;
+    if (cause_behind(sighting.symptom) || blames_a_peer(sighting.symptom)) return &sighting;
+    if (about_loader == nullptr) about_loader = &sighting;
   }
   return about_loader;
 }

@@ -55,8 +55,9 @@ const RE2::Set& patterns() {
     options.set_encoding(RE2::Options::EncodingLatin1);  // logs hold any bytes
     RE2::Set all(options, RE2::UNANCHORED);
     for (const Row& row : kRows) {
-      if (all.Add(row.pattern, nullptr) < 0)
+      if (all.Add(row.pattern, nullptr) < 0) {
         throw Error("bad pattern for a symptom: {}", row.pattern);
+      }
     }
     all.Compile();
     return all;

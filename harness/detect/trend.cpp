@@ -11,8 +11,9 @@ constexpr size_t kMostPoints = 128;
 double slope_of(std::span<const Point> points) {
   const auto count = static_cast<double>(points.size());
   Point mean{0, 0};
-  for (const Point& point : points)
+  for (const Point& point : points) {
     mean = {mean.step + (point.step / count), mean.value + (point.value / count)};
+  }
   double covariance = 0;
   double variance = 0;
   for (const Point& point : points) {
@@ -28,8 +29,9 @@ bool Trend::add(Point point) {
   if (!points_.empty() && point.step <= points_.back().step) return false;
   if (points_.size() == kMostPoints) {
     // Thins out the older half, so that the recent past stays sharp.
-    for (size_t i = 1; i <= kMostPoints / 4; ++i)
+    for (size_t i = 1; i <= kMostPoints / 4; ++i) {
       points_.erase(points_.begin() + static_cast<std::ptrdiff_t>(i));
+    }
   }
   points_.push_back(point);
   return true;

@@ -38,7 +38,8 @@ void remove_cgroup(const fs::path& cgroup) {
   const Duration deadline = monotonic_now() + 1s;
   while (rmdir(cgroup.c_str()) != 0 && errno == EBUSY && monotonic_now() < deadline) {
     for (const pid_t pid : members_of(cgroup)) {
-      if (pid > 0) kill(pid, SIGKILL);  // 0 stands for a process in another pid namespace
+      // 0 stands for a process in another pid namespace.
+      if (pid > 0) kill(pid, SIGKILL);
     }
     std::this_thread::sleep_for(2ms);
   }
@@ -73,16 +74,18 @@ void enable_memory_for_children(const fs::path& home) {
     }
   }
   fs::create_directory(home / kLeafName);
-  for (const pid_t pid : members)
+  for (const pid_t pid : members) {
     write_setting(home / kLeafName / "cgroup.procs", std::to_string(pid));
+  }
   write_setting(control, "+memory");
 }
 
 /// Our own cgroup, or its parent if we are in the leaf.
 std::optional<CgroupPath> find_home() {
   auto home = own_cgroup();
-  if (home && home->v2 && home->folder.filename() == kLeafName)
+  if (home && home->v2 && home->folder.filename() == kLeafName) {
     home->folder = home->folder.parent_path();
+  }
   return home;
 }
 
@@ -95,8 +98,9 @@ class Cgroup : public MemoryGroup {
     try_write_setting(path_.folder / (path_.v2 ? "memory.swap.max" : "memory.swappiness"), "0");
     // A v1 child inherits a disabled OOM killer, as Slurm and Docker can set it.
     if (!path_.v2) try_write_setting(path_.folder / "memory.oom_control", "0");
-    if (access(path_.limit_file().c_str(), W_OK) != 0)
+    if (access(path_.limit_file().c_str(), W_OK) != 0) {
       throw_errno("cannot use {}", path_.limit_file().string());
+    }
   }
 
   void enter() const override { write_setting(path_.folder / "cgroup.procs", "0"); }
@@ -135,8 +139,9 @@ CgroupPath prepare_cgroup_home() {
   if (home->v2) enable_memory_for_children(home->folder);
   const Cgroup trial(*home);
   // Making a cgroup and moving a process into it are separate rights in v2.
-  if (const auto failure = home->v2 ? try_in_child([&] { trial.enter(); }) : std::nullopt)
+  if (const auto failure = home->v2 ? try_in_child([&] { trial.enter(); }) : std::nullopt) {
     throw Error("{}", *failure);
+  }
   return *home;
 }
 
@@ -148,8 +153,9 @@ void restore_cgroup_home() {
   const std::vector<pid_t> members = members_of(leaf);
   if (std::ranges::find(members, getpid()) == members.end()) return;
   try_write_setting(home->folder / "cgroup.subtree_control", "-memory");
-  for (const pid_t pid : members)
+  for (const pid_t pid : members) {
     try_write_setting(home->folder / "cgroup.procs", std::to_string(pid));
+  }
   rmdir(leaf.c_str());
 }
 

@@ -56,10 +56,11 @@ class Enforcer : public MemoryGroup {
 
   void enforce() override {
     if (!limit_ || monotonic_now() < resting_until_) return;
+    const Bytes limit = *limit_;
     refresh_members();
     const bool may_be_over =
-        sum(anonymous) - counted_twice_ > *limit_ || monotonic_now() > measured_at_ + kExactEvery;
-    if (may_be_over && usage() > *limit_) kill_worst(*limit_);
+        sum(anonymous) - counted_twice_ > limit || monotonic_now() > measured_at_ + kExactEvery;
+    if (may_be_over && usage() > limit) kill_worst(limit);
   }
 
  private:

@@ -33,13 +33,15 @@ fs::path installed_scenarios() {
 
 fs::path workload_program() {
   if (const char* chosen = std::getenv("STRESSRIG_WORKLOAD"); chosen != nullptr && *chosen != 0) {
-    if (!fs::is_regular_file(chosen))
+    if (!fs::is_regular_file(chosen)) {
       throw Error("STRESSRIG_WORKLOAD names {}, which is not a file", chosen);
+    }
     return fs::absolute(chosen);
   }
   const fs::path beside = prefix() / "bin/stressrig-workload";
-  if (const auto found = fs::exists(beside) ? beside : find_in_path("stressrig-workload"))
+  if (const auto found = fs::exists(beside) ? beside : find_in_path("stressrig-workload")) {
     return *found;
+  }
   throw Error(
       "stressrig-workload is neither in {} nor in PATH; build it with libtorch, or name it in "
       "STRESSRIG_WORKLOAD",

@@ -22,8 +22,9 @@ Check any_of(std::string expect, const Words& wanted, const Words& actual) {
 std::vector<Check> check_way(const RankExpectation& wanted, const RankResult& rank) {
   std::vector<Check> checks;
   const auto check = [&](const char* key, const Words& alternatives, const Words& actual) {
-    if (!alternatives.empty())
+    if (!alternatives.empty()) {
       checks.push_back(any_of(fmt::format("ranks.{}.{}", rank.rank, key), alternatives, actual));
+    }
   };
   // The harness's own SIGKILL must not pass for the one that a scenario is waiting for.
   const bool unasked_end = rank.ended_by_harness && wanted.ended_by_harness != true;
@@ -36,9 +37,10 @@ std::vector<Check> check_way(const RankExpectation& wanted, const RankResult& ra
   check("symptom", wanted.symptoms,
         rank.symptoms.empty() ? Words{"none"} : name_each(rank.symptoms));
   check("steps", wanted.steps, {std::to_string(rank.steps)});
-  if (wanted.ended_by_harness)
+  if (wanted.ended_by_harness) {
     check("ended_by_harness", {fmt::format("{}", *wanted.ended_by_harness)},
           {fmt::format("{}", rank.ended_by_harness)});
+  }
   return checks;
 }
 
@@ -66,8 +68,9 @@ std::vector<Check> check_claim(const std::string& prefix, const FindingExpectati
                                const Claim& claim) {
   std::vector<Check> checks;
   const auto same = [&](const char* key, const auto& want, const auto& got, const auto& spell) {
-    if (want)
+    if (want) {
       checks.push_back({prefix + key, spell(*want), got ? spell(*got) : "none", want == got});
+    }
   };
   const auto named = [](auto value) { return name_of(value); };
   same("detector", wanted.detector, claim.detector, [](const std::string& name) { return name; });
@@ -95,16 +98,18 @@ Claim claim_of(const std::optional<Diagnosis>& diagnosis) {
 
 std::string list_findings(const std::vector<Finding>& findings) {
   Words each;
-  for (const Finding& finding : findings)
+  for (const Finding& finding : findings) {
     each.push_back(
         fmt::format("{} on rank {} by {}", name_of(finding.cause), finding.rank, finding.detector));
+  }
   return each.empty() ? "none" : join(each, "; ");
 }
 
 Check check_finding(size_t index, const FindingExpectation& wanted, const RunResult& result) {
   Words parts;
-  for (const Check& part : check_claim("", wanted, {}))
+  for (const Check& part : check_claim("", wanted, {})) {
     parts.push_back(part.expect + " " + part.wanted);
+  }
   const bool made = std::ranges::any_of(result.findings, [&](const Finding& finding) {
     return all_ok(check_claim("", wanted,
                               {finding.detector, finding.cause, finding.rank, finding.process,
@@ -135,21 +140,25 @@ std::vector<Check> check_expectations(const Plan& plan, const RunResult& result)
 
   const bool must_complete = plan.faults.empty() && expect.empty();
   const Words outcomes = must_complete ? Words{name_of(Outcome::completed)} : expect.outcomes;
-  if (!outcomes.empty())
+  if (!outcomes.empty()) {
     checks.push_back(
         any_of("outcome", outcomes, {result.outcome ? name_of(*result.outcome) : "none"}));
-  for (const auto& [rank, ways] : expect.ranks)
+  }
+  for (const auto& [rank, ways] : expect.ranks) {
     add(check_rank(ways, result.ranks.at(static_cast<size_t>(rank))));
+  }
   if (expect.no_findings) {
     const std::string found = result.findings.empty() && result.diagnosis
                                   ? name_of(result.diagnosis->cause)
                                   : list_findings(result.findings);
     checks.push_back({"diagnosis", "none", found, !result.diagnosis});
   }
-  if (expect.diagnosis)
+  if (expect.diagnosis) {
     add(check_claim("diagnosis.", *expect.diagnosis, claim_of(result.diagnosis)));
-  for (size_t i = 0; i < expect.findings.size(); ++i)
+  }
+  for (size_t i = 0; i < expect.findings.size(); ++i) {
     checks.push_back(check_finding(i, expect.findings[i], result));
+  }
   return checks;
 }
 

@@ -57,8 +57,9 @@ std::vector<RankResult> rank_results(const JobView& view) {
 
 Outcome outcome_of(const Plan& plan, const History& history, const std::vector<RankResult>& ranks) {
   if (std::ranges::count_if(ranks, [](const RankResult& rank) { return rank.status.code == 0; }) ==
-      plan.ranks)
+      plan.ranks) {
     return Outcome::completed;
+  }
   return history.timed_out && std::ranges::any_of(ranks, &RankResult::ended_by_harness)
              ? Outcome::hung
              : Outcome::failed;
@@ -122,9 +123,10 @@ RunResult judge(const Plan& plan, const History& history) {
     diagnosis->latency = latency_of(*diagnosis->found_at, diagnosis->rank, result.faults);
   }
   if (!result.reason) result.outcome = outcome_of(plan, history, result.ranks);
-  if (!result.ranks.empty())
+  if (!result.ranks.empty()) {
     result.attempts.push_back(
         {result.outcome, std::ranges::max(result.ranks, {}, &RankResult::steps).steps});
+  }
   if (result.reason) return result;
 
   result.fingerprint_text = fingerprint_text(result);

@@ -36,8 +36,9 @@ AgentSession::~AgentSession() {
   // An agent that no longer answers will not see us hang up. Its keeper cleans up once it is dead.
   if (link_.silent()) {
     const std::vector<pid_t> below = descendants_of(keeper_.pid());
-    if (const auto agent = below.empty() ? std::nullopt : Process::find(below.front()))
+    if (const auto agent = below.empty() ? std::nullopt : Process::find(below.front())) {
       agent->send_signal(SIGKILL);
+    }
   }
   link_.hang_up();
   keeper_.wait(kLongestCleanUp);
@@ -67,11 +68,13 @@ std::optional<HostReport> AgentSession::survey(bool ask_workload, int interrupt)
   for (const Duration deadline = monotonic_now() + kLongestSurvey; monotonic_now() < deadline;) {
     for (const Message& message : exchange(kHeartbeatEvery, interrupt)) {
       if (const auto* report = std::get_if<HostReport>(&message)) return *report;
-      if (const auto* finished = std::get_if<Finished>(&message))
+      if (const auto* finished = std::get_if<Finished>(&message)) {
         throw Error("{}", finished->error.value_or("the agent left"));
+      }
     }
-    if (pollfd pending{.fd = interrupt, .events = POLLIN}; poll(&pending, 1, 0) > 0)
+    if (pollfd pending{.fd = interrupt, .events = POLLIN}; poll(&pending, 1, 0) > 0) {
       return std::nullopt;
+    }
   }
   throw Error("the agent did not answer within {}", exact_text(kLongestSurvey));
 }

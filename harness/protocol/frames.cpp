@@ -33,8 +33,9 @@ void FrameWriter::queue(Lane lane, std::string_view message) {
 bool FrameWriter::flush(int fd) {
   while (backlog_bytes_ > 0) {
     for (auto& lane : lanes_) {
-      for (; !lane.empty() && in_flight_.size() < kWriteBatch; lane.pop_front())
+      for (; !lane.empty() && in_flight_.size() < kWriteBatch; lane.pop_front()) {
         in_flight_ += lane.front();
+      }
     }
     const ssize_t written = write(fd, in_flight_.data(), in_flight_.size());
     if (written < 0) return errno == EAGAIN || errno == EINTR;

@@ -95,8 +95,9 @@ void RunWriter::append(const FaultEntry& entry) {
 
 void RunWriter::flush() {
   for (auto& [name, stream] : streams_) {
-    if (!write_all(stream.file.get(), std::exchange(stream.buffer, {})))
+    if (!write_all(stream.file.get(), std::exchange(stream.buffer, {}))) {
       throw_errno("cannot write {}", (dir_ / name).string());
+    }
   }
 }
 

@@ -19,8 +19,9 @@ struct FormatOnly {
   std::string hint = "a run's folder is <out>/<scenario>/<run id>";
   for (const fs::path& entry : list_folder(dir)) {
     std::error_code ignored;
-    if (fs::exists(entry / kResultFile, ignored))
+    if (fs::exists(entry / kResultFile, ignored)) {
       hint = fmt::format("did you mean its latest run, {}?", printable(entry.string()));
+    }
   }
   throw InputError("cannot read {}: {}; {}", printable((dir / kResultFile).string()), why, hint);
 }

@@ -67,14 +67,16 @@ void LiveView::print_changes(const JobView& view, Duration time) {
   for (const auto& [number, rank] : view.ranks()) {
     if (!due && rank.trainer_ending() == nullptr) continue;
     const std::string state = state_of(rank);
-    if (std::exchange(printed_[number], state) != state)
+    if (std::exchange(printed_[number], state) != state) {
       terminal_->write(fmt::format("  rank {}: {}\n", number, state));
+    }
   }
 }
 
 void LiveView::erase() {
-  if (lines_drawn_ > 0)
+  if (lines_drawn_ > 0) {
     terminal_->write(fmt::format("\r\x1b[{}A\x1b[J", std::exchange(lines_drawn_, 0)));
+  }
 }
 
 }  // namespace stressrig

@@ -27,15 +27,17 @@ std::string cause_and_rank(const RunResult& result) {
 }
 
 std::string grounds_of(const RunResult& result) {
-  if (result.verdict != Verdict::pass && result.verdict != Verdict::fail)
+  if (result.verdict != Verdict::pass && result.verdict != Verdict::fail) {
     return printable(result.reason.value_or(""));
+  }
   const std::string outcome = result.outcome == Outcome::hung
                                   ? "hung until the timeout"
                                   : name_of(result.outcome.value_or(Outcome::failed));
   const auto held = std::ranges::count(result.checks, true, &Check::ok);
-  if (result.checks.empty())
+  if (result.checks.empty()) {
     return fmt::format("the job {}; every fault took effect, and nothing more was expected",
                        outcome);
+  }
   return fmt::format("the job {}; {} of {} expectations held", outcome, held, result.checks.size());
 }
 
@@ -52,8 +54,9 @@ std::string title_of(const std::string& scenario,
 
 std::string run_summary(const RunResult& result, const JobView& view, const Terminal& terminal) {
   std::vector<std::vector<std::string>> rows;
-  for (const TimelineEntry& entry : make_timeline(result, view))
+  for (const TimelineEntry& entry : make_timeline(result, view)) {
     rows.push_back({rounded_text(entry.time), entry.who, entry.what});
+  }
   std::string text = rows.empty() ? "" : "\n" + terminal.table(rows) + "\n";
   const auto line = [&](std::string_view label, const std::string& content) {
     text += terminal.hang(fmt::format("  {:10}", label), Style::bold, content);
@@ -61,25 +64,29 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
 
   if (const auto& diagnosis = result.diagnosis) {
     line("Cause", fmt::format("{}. {}", cause_and_rank(result), diagnosis->summary));
-    for (size_t i = 0; i < diagnosis->evidence.size(); ++i)
+    for (size_t i = 0; i < diagnosis->evidence.size(); ++i) {
       line(i == 0 ? "Evidence" : "", diagnosis->evidence[i]);
+    }
     if (!diagnosis->candidates.empty()) line("Could be", join_or(name_each(diagnosis->candidates)));
     line("Advice", diagnosis->advice);
   } else if (result.outcome) {
     line("Cause", "none found");
-    for (const Finding& notice : result.notices)
+    for (const Finding& notice : result.notices) {
       line("Notice", fmt::format("rank {}: {}", notice.rank, notice.evidence));
+    }
   }
   line("Verdict",
        fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
   for (const Check& check : result.checks) {
-    if (!check.ok)
+    if (!check.ok) {
       line("", fmt::format("{}: wanted {}, got {}", check.expect, printable(check.wanted),
                            printable(check.actual)));
+    }
   }
-  if (result.dir)
+  if (result.dir) {
     text +=
         fmt::format("  {}{}\n", terminal.paint(Style::bold, "Record    "), printable(*result.dir));
+  }
   return text + "\n";
 }
 
@@ -106,16 +113,20 @@ std::string series_summary(const std::vector<RunResult>& results, const Terminal
       if (result->fingerprint) fingerprints.insert(*result->fingerprint);
     }
     std::vector<std::string> parts;
-    for (const auto& [verdict, count] : verdicts)
+    parts.reserve(verdicts.size());
+    for (const auto& [verdict, count] : verdicts) {
       parts.push_back((end - first > 1 ? fmt::format("{} ", count) : "") +
                       paint_verdict(verdict, terminal));
-    if (fingerprints.size() == 1)
+    }
+    if (fingerprints.size() == 1) {
       parts.push_back(cause_and_rank(*std::find_if(
           first, end, [](const RunResult& result) { return result.fingerprint.has_value(); })));
-    if (end - first > 1 && !fingerprints.empty())
+    }
+    if (end - first > 1 && !fingerprints.empty()) {
       parts.push_back(fingerprints.size() == 1
                           ? "one fingerprint"
                           : fmt::format("{} different fingerprints", fingerprints.size()));
+    }
     rows.push_back({title(*first), join(parts, ", ")});
     first = end;
   }

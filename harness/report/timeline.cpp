@@ -39,8 +39,9 @@ class Happenings {
     }
     std::vector<TimelineEntry> entries;
     entries.reserve(merged.size());
-    for (const Happening& happening : merged)
+    for (const Happening& happening : merged) {
       entries.push_back({happening.time, name_ranks(happening.ranks), happening.what});
+    }
     return entries;
   }
 

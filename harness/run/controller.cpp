@@ -19,7 +19,7 @@ class Controller {
 
   Run run() {
     try {
-      writer_.emplace(settings_->out, plan_->name, plan_->yaml);
+      writer_ = std::make_unique<RunWriter>(settings_->out, plan_->name, plan_->yaml);
       // This stands if the controller is killed.
       writer_->write_result(result_of(
           {.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
@@ -54,8 +54,9 @@ class Controller {
       for (Message& message : agent.receive(kLongestWait, interruption_->fd())) take(message);
       writer_->flush();
       history_.duration = monotonic_now() - launched_at_;
-      if (settings_->on_progress)
+      if (settings_->on_progress) {
         settings_->on_progress(history_.analysis.view(), history_.duration);
+      }
       const bool must_stop = interrupted() || (!stopping && !finished_ && time_is_up());
       if (must_stop && !std::exchange(stopping, true)) agent.send(Stop{});
     }
@@ -69,8 +70,9 @@ class Controller {
       const auto* exit = std::get_if<ProcessExit>(&observation->event);
       // The grace starts when a rank fails, and starts again at each exit after that.
       if (exit != nullptr && exit->process == Role::trainer &&
-          (grace_began_ || exit->status.failed()))
+          (grace_began_ || exit->status.failed())) {
         grace_began_ = monotonic_now();
+      }
     } else if (const auto* entry = std::get_if<FaultEntry>(&message)) {
       writer_->append(*entry);
       history_.fault_journal.push_back(*entry);
@@ -82,8 +84,9 @@ class Controller {
 
   bool time_is_up() {
     if (grace_began_ && plan_->survivor_grace &&
-        monotonic_now() >= *grace_began_ + *plan_->survivor_grace)
+        monotonic_now() >= *grace_began_ + *plan_->survivor_grace) {
       return true;
+    }
     history_.timed_out = plan_->timeout && history_.duration >= *plan_->timeout;
     return history_.timed_out;
   }
@@ -114,7 +117,7 @@ class Controller {
   const Plan* plan_;
   const RunSettings* settings_;
   Interruption* interruption_;
-  std::optional<RunWriter> writer_;
+  std::unique_ptr<RunWriter> writer_;
   std::optional<HostReport> host_;
   History history_;
   Duration launched_at_{};

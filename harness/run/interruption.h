@@ -16,8 +16,9 @@ class Interruption {
 
   /// The first such signal, once there has been one.
   std::optional<Signal> signal() {
-    for (int number = reader_.take(); number != 0; number = reader_.take())
+    for (int number = reader_.take(); number != 0; number = reader_.take()) {
       first_ = first_.value_or(Signal{number});
+    }
     return first_;
   }
 

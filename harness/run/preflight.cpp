@@ -33,21 +33,25 @@ std::optional<std::string> reason_to_skip(const Plan& plan, const HostReport& ho
                                           bool allow_emulation) {
   if (host.no_workload) return host.no_workload;
   if (plan.device == "cuda") {
-    if (!host.workload.contains("cuda"))
+    if (!host.workload.contains("cuda")) {
       return "the device is cuda, and the workload was built without CUDA";
-    if (!host.workload.contains("gpus") || host.workload.at("gpus") == "0")
+    }
+    if (!host.workload.contains("gpus") || host.workload.at("gpus") == "0") {
       return "the device is cuda, and this host has no usable GPU";
+    }
   }
   for (const Limit& limit : plan.limits) {
     if (auto why = objection("a limit on " + name_of(limit.resource),
-                             limit_mechanism(limit.resource, host.features), allow_emulation))
+                             limit_mechanism(limit.resource, host.features), allow_emulation)) {
       return why;
+    }
   }
   for (const PlannedFault& fault : plan.faults) {
     if (auto why =
             objection(fault.kind, fault_kind(fault.kind).mechanism(host.features, fault.process),
-                      allow_emulation))
+                      allow_emulation)) {
       return why;
+    }
   }
   if (const Bytes needed = memory_needed(plan); needed > host.available_memory) {
     return fmt::format("the job needs about {} of memory, and {} is free", rounded_text(needed),

@@ -57,10 +57,12 @@ Json schema_of(const Shape& shape) {
   if (shape.takes_value) add_value_forms(shape.param, forms);
   if (!shape.keys.empty()) forms.push_back(object_of(shape.keys));
   for (const Shape& kind : shape.kinds) forms.push_back(schema_of(kind));
-  for (const Shape& each : shape.any_key)
+  for (const Shape& each : shape.any_key) {
     forms.push_back({{"type", "object"}, {"additionalProperties", schema_of(each)}});
-  for (const Shape& item : shape.item)
+  }
+  for (const Shape& item : shape.item) {
     forms.push_back({{"type", "array"}, {"items", schema_of(item)}});
+  }
   Json schema = forms.size() == 1 ? forms.front() : Json{{"anyOf", forms}};
   if (!shape.param.help.empty()) schema["description"] = shape.param.help;
   if (shape.param.fallback) schema["default"] = typed_default(shape.param, *shape.param.fallback);

@@ -51,10 +51,11 @@ std::vector<Node> take_axes(Node& root) {
   const Node* matrix = root.find("matrix");
   if (matrix == nullptr) {
     for (const Node& child : root.children) {
-      if (nearest(child.key, {"matrix"}))
+      if (nearest(child.key, {"matrix"})) {
         throw ScenarioError(
             child.key_position,
             fmt::format("unknown key '{}'; did you mean 'matrix'?", printable(child.key)));
+      }
     }
     return {};
   }
@@ -72,9 +73,10 @@ std::vector<Node> take_axes(Node& root) {
                                       printable(axis.key, 40)));
     }
     runs *= axis.children.size();
-    if (runs > kMostRuns)
+    if (runs > kMostRuns) {
       throw ScenarioError(axis.key_position,
                           fmt::format("the matrix makes more than {} runs", kMostRuns));
+    }
   }
   std::vector<Node> axes = matrix->children;
   std::erase_if(root.children, [](const Node& child) { return child.key == "matrix"; });
@@ -92,11 +94,15 @@ void collect_scenarios(const fs::path& folder, std::vector<fs::path>& found) {
   std::error_code ignored;
   for (const bool folders : {false, true}) {
     for (const fs::path& entry : entries) {
-      if (entry.filename().string().starts_with('.') || fs::is_directory(entry, ignored) != folders)
+      if (entry.filename().string().starts_with('.') ||
+          fs::is_directory(entry, ignored) != folders) {
         continue;
+      }
       if (!folders && is_scenario_name(entry)) found.push_back(entry);
-      if (folders && !fs::is_symlink(entry, ignored) && !fs::exists(entry / "result.json", ignored))
+      if (folders && !fs::is_symlink(entry, ignored) &&
+          !fs::exists(entry / "result.json", ignored)) {
         collect_scenarios(entry, found);
+      }
     }
   }
 }
@@ -105,8 +111,9 @@ void collect_scenarios(const fs::path& folder, std::vector<fs::path>& found) {
 
 Override parse_override(const std::string& assignment, const std::string& flag) {
   const size_t equals = assignment.find('=');
-  if (equals == 0 || equals == std::string::npos)
+  if (equals == 0 || equals == std::string::npos) {
     throw InputError("{}: expected KEY=VALUE, such as workload.epochs=5", printable(flag));
+  }
   return {dotted(std::string(trim(assignment.substr(0, equals)))),
           parse_yaml(assignment.substr(equals + 1), flag, false)};
 }
@@ -114,9 +121,10 @@ Override parse_override(const std::string& assignment, const std::string& flag) 
 std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides) {
   Node root = read_yaml_file(file);
   if (root.kind == Node::Kind::null) throw ScenarioError(root.position, "the file is empty");
-  if (root.kind != Node::Kind::map)
+  if (root.kind != Node::Kind::map) {
     throw ScenarioError(root.position,
                         "a scenario is a mapping of keys to values, such as 'seed: 1'");
+  }
   std::erase_if(root.children, [](const Node& child) { return child.key.starts_with("x-"); });
   std::vector<Node> axes = take_axes(root);
   for (const Override& given : overrides) {
@@ -138,8 +146,9 @@ std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& 
       assign(scenario, axis.key, axis.key_position, value);
       variant[axis.key] = value.summary();
     }
-    for (const Override& given : overrides)
+    for (const Override& given : overrides) {
       assign(scenario, given.key, given.value.position, given.value);
+    }
     plans.emplace_back(make_plan(std::move(scenario), file)).variant = std::move(variant);
   }
   return plans;
@@ -161,8 +170,9 @@ std::vector<fs::path> find_scenarios(const std::string& argument, const fs::path
     if (path.stem() == argument) return {path};
     names.push_back(path.stem());
   }
-  if (fs::is_directory(argument, error))
+  if (fs::is_directory(argument, error)) {
     throw InputError("{}: no .yaml file is in this folder", printable(argument));
+  }
   const fs::path parent = fs::path(argument).parent_path();
   std::vector<std::string> neighbours;
   for (const fs::path& path : list_folder(parent.empty() ? "." : parent)) {

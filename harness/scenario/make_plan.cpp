@@ -11,8 +11,9 @@ namespace stressrig {
 namespace {
 
 void plan_cluster(Node& cluster, Plan& plan) {
-  if (integer_in(cluster, "nodes") != 1)
+  if (integer_in(cluster, "nodes") != 1) {
     throw ScenarioError(cluster.at("nodes").position, "nodes: this version runs on one node");
+  }
   plan.ranks = static_cast<int>(parse_integer(cluster.at("ranks_per_node").text));
   Node& device = cluster.at("device");
   if (const Node* limits = cluster.find("limits")) {
@@ -27,10 +28,11 @@ void plan_cluster(Node& cluster, Plan& plan) {
            resource == Resource::open_files ? parse_integer(amount) : parse_size(amount).count,
            headroom, ranks});
       if (resource != Resource::address_space) continue;
-      if (device.text == "cuda")
+      if (device.text == "cuda") {
         throw ScenarioError(
             limit.key_position,
             "CUDA cannot run under a limit on address_space; use the device cpu, or limit memory");
+      }
       device.text = "cpu";
     }
   }
@@ -63,10 +65,11 @@ void plan_workload(const Node& node, Plan& plan) {
   workload.workers = count(data, "workers");
 
   const int64_t samples = count(data, "samples");
-  if (samples < plan.ranks)
+  if (samples < plan.ranks) {
     throw ScenarioError(
         data.at("samples").position,
         fmt::format("samples: each of the {} ranks needs at least one", plan.ranks));
+  }
   const Bytes file = parse_size(data.at("sample_size").text);
   const Bytes given = parse_size(data.at("decoded_size").text);
   const Bytes decoded = given.count > 0 ? given : file * 4;
@@ -91,8 +94,9 @@ void plan_workload(const Node& node, Plan& plan) {
 }
 
 void refuse_if_empty(const Node& node, const char* what) {
-  if (node.children.empty())
+  if (node.children.empty()) {
     throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
+  }
 }
 
 FindingExpectation finding_of(const Node& node, const Plan& plan) {
@@ -102,26 +106,30 @@ FindingExpectation finding_of(const Node& node, const Plan& plan) {
                             .process = enum_in<Role>(node, "process"),
                             .within = duration_in(node, "within"),
                             .chain = texts_in(node, "chain")};
-  if (const Node* rank = node.find("rank"))
+  if (const Node* rank = node.find("rank")) {
     wanted.rank = existing_rank(rank->text, rank->position, plan.ranks);
-  if (wanted.within && plan.faults.empty())
+  }
+  if (wanted.within && plan.faults.empty()) {
     throw ScenarioError(node.at("within").position,
                         "'within' counts from a fault's onset, and there is no fault");
+  }
   return wanted;
 }
 
 void plan_rank_expectation(const Node& node, Plan& plan) {
   const int rank = existing_rank(node.key, node.key_position, plan.ranks);
-  if (plan.expect.ranks.contains(rank))
+  if (plan.expect.ranks.contains(rank)) {
     throw ScenarioError(node.key_position, fmt::format("rank {} is listed twice", rank));
+  }
   refuse_if_empty(node, "rank");
   for (const Node& way : node.as_list()) {
     refuse_if_empty(way, "rank");
     RankExpectation& wanted = plan.expect.ranks[rank].emplace_back(
         RankExpectation{texts_in(way, "signal"), texts_in(way, "exit_code"),
                         texts_in(way, "symptom"), texts_in(way, "steps")});
-    if (const auto ended = text_in(way, "ended_by_harness"))
+    if (const auto ended = text_in(way, "ended_by_harness")) {
       wanted.ended_by_harness = *ended == "true";
+    }
   }
 }
 
@@ -135,16 +143,18 @@ void plan_expectations(const Node& node, Plan& plan) {
     if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(*diagnosis, plan);
   }
   if (const Node* findings = node.find("findings")) {
-    for (const Node& finding : findings->children)
+    for (const Node& finding : findings->children) {
       plan.expect.findings.push_back(finding_of(finding, plan));
+    }
   }
 }
 
 }  // namespace
 
 Plan make_plan(Node scenario, const fs::path& file) {
-  if (scenario.find("name") == nullptr)
+  if (scenario.find("name") == nullptr) {
     scenario.set("name", scalar_node(file.stem(), scenario.position));
+  }
   Node root = normalise(scenario, scenario_shape());
   Plan plan{.name = root.at("name").text,
             .description = text_in(root, "description").value_or(""),
@@ -155,8 +165,9 @@ Plan make_plan(Node scenario, const fs::path& file) {
   if (trim(plan.name).empty()) throw ScenarioError(root.at("name").position, "the name is empty");
   plan_cluster(root.at("cluster"), plan);
   plan_workload(root.at("workload"), plan);
-  if (Node* faults = root.find("faults"))
+  if (Node* faults = root.find("faults")) {
     plan_faults(*faults, fs::weakly_canonical(fs::absolute(file).parent_path()), plan);
+  }
   if (const Node* expect = root.find("expect")) plan_expectations(*expect, plan);
   plan.yaml = emit_yaml(root);
   return plan;

@@ -54,8 +54,9 @@ std::string Node::summary() const {
   if (kind == Kind::scalar) return text;
   std::vector<std::string> parts;
   parts.reserve(children.size());
-  for (const Node& child : children)
+  for (const Node& child : children) {
     parts.push_back((kind == Kind::map ? child.key + ": " : "") + child.summary());
+  }
   return kind == Kind::map ? "{" + join(parts, ", ") + "}" : "[" + join(parts, ", ") + "]";
 }
 

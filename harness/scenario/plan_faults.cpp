@@ -20,16 +20,19 @@ std::string expand_variables(std::string_view text, const Position& position) {
       text.remove_prefix(3);
     } else if (text.starts_with("${")) {
       const size_t end = text.find('}');
-      if (end == std::string_view::npos)
+      if (end == std::string_view::npos) {
         throw ScenarioError(position,
                             "'${' is never closed; write '$${' for the characters themselves");
-      if (text.starts_with(kWorkDirVariable))
+      }
+      if (text.starts_with(kWorkDirVariable)) {
         throw ScenarioError(position, fmt::format("{}/ can only start a path", kWorkDirVariable));
+      }
       const std::string name(text.substr(2, end - 2));
       const char* value = std::getenv(name.c_str());
-      if (value == nullptr)
+      if (value == nullptr) {
         throw ScenarioError(position,
                             fmt::format("the variable {} is not set", printable(name, 60)));
+      }
       expanded += value;
       text.remove_prefix(end + 1);
     } else {
@@ -42,8 +45,9 @@ std::string expand_variables(std::string_view text, const Position& position) {
 
 std::string escape_variables(const std::string& text) {
   std::string escaped;
-  for (size_t i = 0; i < text.size(); ++i)
+  for (size_t i = 0; i < text.size(); ++i) {
     escaped += text.compare(i, 2, "${") == 0 ? "$$" : text.substr(i, 1);
+  }
   return escaped;
 }
 
@@ -72,11 +76,13 @@ Trigger trigger_of(const Node& at, Plan& plan) {
   const Trigger trigger{integer_in(at, "step"), integer_in(at, "epoch"),
                         enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time")};
   const bool in_phase = trigger.phase != Phase::none;
-  if (std::ssize(at.children) - (in_phase ? 1 : 0) != 1)
+  if (std::ssize(at.children) - (in_phase ? 1 : 0) != 1) {
     throw ScenarioError(at.position, "'at' needs exactly one of step, epoch and time");
-  if (trigger.time && in_phase)
+  }
+  if (trigger.time && in_phase) {
     throw ScenarioError(at.at("phase").position,
                         "a phase goes with a step or an epoch, not with a time");
+  }
   const int64_t spare = in_phase ? 1 : 0;
   if (trigger.step.value_or(0) > plan.workload.steps - spare ||
       trigger.epoch.value_or(0) > plan.workload.epochs - spare) {
@@ -132,9 +138,10 @@ PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
 
 void plan_faults(Node& faults, const fs::path& folder, Plan& plan) {
   for (Node& node : faults.children) {
-    if (plan.faults.size() == probe::kMaxFaults)
+    if (plan.faults.size() == probe::kMaxFaults) {
       throw ScenarioError(node.position,
                           fmt::format("a scenario takes at most {} faults", probe::kMaxFaults));
+    }
     plan.faults.push_back(plan_fault(node, folder, plan));
   }
 }

@@ -24,8 +24,9 @@ std::string forms_of(const Shape& shape) {
   std::vector<std::string> forms;
   if (shape.takes_value) forms.push_back(describe_type(shape.param));
   if (shape.takes_map()) forms.emplace_back("a mapping of keys to values");
-  if (!shape.item.empty())
+  if (!shape.item.empty()) {
     forms.emplace_back(shape.takes_value ? "a list" : "a list, each item starting with '- '");
+  }
   return join(forms, ", or ");
 }
 
@@ -118,8 +119,9 @@ Node normalise_each(const Node& node, Node::Kind kind, const Shape& each) {
 Node normalise(const Node& node, const Shape& shape) {
   // `faults:` with nothing after it is an empty list, but `seed:` is a mistake.
   const bool empty = node.kind == Node::Kind::null && !shape.takes_value;
-  if (node.kind == Node::Kind::scalar && shape.takes_value)
+  if (node.kind == Node::Kind::scalar && shape.takes_value) {
     return normalise_value(node, shape.param);
+  }
   if ((node.kind == Node::Kind::map || empty) && shape.takes_map()) {
     if (!shape.kinds.empty()) return normalise_kind(node, shape);
     return shape.keys.empty() ? normalise_each(node, Node::Kind::map, shape.any_key.front())

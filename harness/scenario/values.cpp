@@ -27,8 +27,9 @@ std::vector<int> ranks_of(const Node& node, int rank_count) {
   }
   for (const Node& item : node.as_list()) {
     const int rank = existing_rank(item.text, item.position, rank_count);
-    if (std::ranges::find(ranks, rank) != ranks.end())
+    if (std::ranges::find(ranks, rank) != ranks.end()) {
       throw ScenarioError(item.position, fmt::format("rank {} is listed twice", rank));
+    }
     ranks.push_back(rank);
   }
   if (ranks.empty()) throw ScenarioError(node.position, "the list of ranks is empty");

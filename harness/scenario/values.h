@@ -22,8 +22,9 @@ inline std::vector<std::string> texts_in(const Node& map, std::string_view key) 
   std::vector<std::string> texts;
   if (const Node* node = map.find(key)) {
     for (const Node& item : node->as_list()) texts.push_back(item.text);
-    if (texts.empty() && key != "tags")
+    if (texts.empty() && key != "tags") {
       throw ScenarioError(node->position, fmt::format("{} is an empty list", key));
+    }
   }
   return texts;
 }

@@ -49,8 +49,9 @@ class Builder : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a token that can start nothing, such as a stray comma, yaml-cpp finds documents for ever.
-    if (mark.pos == document_start_)
+    if (mark.pos == document_start_) {
       throw ScenarioError(position(mark), "this is not YAML: nothing can start here");
+    }
     document_start_ = mark.pos;
   }
   void OnDocumentEnd() override {}
@@ -68,8 +69,9 @@ class Builder : public YAML::EventHandler {
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end())
+    if (found == anchors_.end()) {
       throw ScenarioError(position(mark), "an alias refers to what contains it");
+    }
     charge(measure(found->second), position(mark));
     add(found->second, YAML::NullAnchor);
   }
@@ -95,11 +97,13 @@ class Builder : public YAML::EventHandler {
   };
 
   void charge(Measure cost, const Position& where) {
-    if (open_.size() + cost.depth > kDeepest)
+    if (open_.size() + cost.depth > kDeepest) {
       throw ScenarioError(where, fmt::format("nested more than {} deep", kDeepest));
+    }
     weight_ += cost.weight;
-    if (weight_ > kHeaviest)
+    if (weight_ > kHeaviest) {
       throw ScenarioError(where, "too many values for a scenario, with its aliases expanded");
+    }
   }
 
   void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
@@ -111,11 +115,13 @@ class Builder : public YAML::EventHandler {
     Open done = std::move(open_.back());
     open_.pop_back();
     for (Node& merged : done.merged) {
-      if (merged.kind != Node::Kind::map)
+      if (merged.kind != Node::Kind::map) {
         throw ScenarioError(merged.position, "'<<' merges only mappings");
+      }
       for (Node& child : merged.children) {
-        if (done.key_lines.emplace(child.key, 0).second)
+        if (done.key_lines.emplace(child.key, 0).second) {
           done.node.children.push_back(std::move(child));
+        }
       }
     }
     add(std::move(done.node), done.anchor);
@@ -142,16 +148,18 @@ class Builder : public YAML::EventHandler {
 
   void add_document(Node node) {
     if (node.kind == Node::Kind::null) return;
-    if (document_)
+    if (document_) {
       throw ScenarioError(node.position,
                           "a second document starts here; a file holds one scenario");
+    }
     document_ = std::move(node);
   }
 
   static void add_to_map(Open& map, Node node) {
     if (!map.key) {
-      if (node.kind != Node::Kind::scalar)
+      if (node.kind != Node::Kind::scalar) {
         throw ScenarioError(node.position, "a key must be a word");
+      }
       const auto [earlier, is_new] = map.key_lines.emplace(node.text, node.position.line);
       if (!is_new) {
         throw ScenarioError(node.position, fmt::format("duplicate key '{}'; it is also on line {}",
@@ -185,8 +193,9 @@ std::string syntax_hint(const std::string& text, int line) {
   const std::string_view at = line >= 0 && line < std::ssize(lines)
                                   ? std::string_view(lines[static_cast<size_t>(line)])
                                   : "";
-  if (at.substr(0, at.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
+  if (at.substr(0, at.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     return "; indent with spaces, not tabs";
+  }
   if (at.find("${") != std::string_view::npos) return "; put a value with ${...} in quotes";
   return "";
 }
@@ -199,8 +208,9 @@ void emit(YAML::Emitter& out, const Node& node) {
   }
   const bool is_map = node.kind == Node::Kind::map;
   const auto is_scalar = [](const Node& child) { return child.kind == Node::Kind::scalar; };
-  if (node.children.empty() || (!is_map && std::ranges::all_of(node.children, is_scalar)))
+  if (node.children.empty() || (!is_map && std::ranges::all_of(node.children, is_scalar))) {
     out << YAML::Flow;
+  }
   out << (is_map ? YAML::BeginMap : YAML::BeginSeq);
   for (const Node& child : node.children) {
     if (is_map) out << YAML::Key << child.key << YAML::Value;
@@ -229,8 +239,9 @@ Node read_yaml_file(const fs::path& path) {
   const Position whole{std::make_shared<std::string>(path.string())};
   const auto text = try_read_file(path, kLargestFile);
   if (!text) throw ScenarioError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
-  if (text->size() > kLargestFile)
+  if (text->size() > kLargestFile) {
     throw ScenarioError(whole, "is larger than 1 MiB, the most for a scenario");
+  }
   return parse_yaml(*text, path.string());
 }
 

@@ -37,8 +37,9 @@ void open_the_way(const fs::path& own_folder) {
       above /= part;
       const bool closed = fs::exists(above) && (fs::status(above).permissions() &
                                                 fs::perms::others_exec) == fs::perms::none;
-      if (closed && mount("tmpfs", above.c_str(), "tmpfs", 0, "mode=755") != 0)
+      if (closed && mount("tmpfs", above.c_str(), "tmpfs", 0, "mode=755") != 0) {
         throw_errno("cannot cover {}", above.string());
+      }
     }
     const std::string original = fmt::format("/proc/self/fd/{}", originals[i].get());
     if (fs::create_directories(paths[i]) &&
@@ -58,8 +59,9 @@ std::optional<std::string> no_ordinary_user() {
 
 void as_ordinary_user(Command& command, const fs::path& own_folder) {
   if (geteuid() != 0) return;
-  if (chown(own_folder.c_str(), kNobody, kNobody) != 0)
+  if (chown(own_folder.c_str(), kNobody, kNobody) != 0) {
     throw_errno("cannot give {} away", own_folder.string());
+  }
   const std::string id = std::to_string(kNobody);
   command.argv.insert(command.argv.begin(),
                       {"setpriv", "--reuid", id, "--regid", id, "--clear-groups"});

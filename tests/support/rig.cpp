@@ -115,7 +115,7 @@ void Rig::use_victim(const std::string& behaviour) {
 std::string diagnosis_in(const Document& result) {
   const Document& diagnosis = result.at("diagnosis");
   if (diagnosis.is_null()) return "none";
-  const std::string cause = diagnosis.at("cause");
+  std::string cause = diagnosis.at("cause");
   if (diagnosis.at("rank").is_null()) return cause;
   return fmt::format("{} on rank {} {}: {}", cause, diagnosis.at("rank").get<int>(),
                      diagnosis.at("process").get<std::string>(),

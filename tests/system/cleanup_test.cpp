@@ -51,8 +51,9 @@ class Cleanup : public Rig {
   bool all_gone() const { return std::ranges::all_of(processes_, &Process::dying); }
 
   void expect_no_folders() const {
-    for (const fs::path& folder : folders_)
+    for (const fs::path& folder : folders_) {
       EXPECT_TRUE(eventually([&] { return !fs::exists(folder); })) << folder;
+    }
   }
 
   /// Expects the job to vanish now, and gives the stored result.
@@ -74,8 +75,9 @@ class Cleanup : public Rig {
     }
     const auto cgroup =
         locate_cgroup(trainer.read("cgroup").value_or(""), read_file("/proc/self/mountinfo"));
-    if (cgroup && cgroup->folder.filename().string().starts_with("stressrig-"))
+    if (cgroup && cgroup->folder.filename().string().starts_with("stressrig-")) {
       folders_.insert(cgroup->folder);
+    }
     EXPECT_GE(folders_.size(), 2U);
   }
 
@@ -136,8 +138,9 @@ TEST_F(Cleanup, RunsAtTheSameTimeDoNotCollide) {
   for (Running& job : jobs) {
     const Reply reply = job.finish();
     ASSERT_TRUE(exited(reply, 0));
-    for (const Document runs = reply.json()["runs"]; const Document& run : runs)
+    for (const Document runs = reply.json()["runs"]; const Document& run : runs) {
       fingerprints.insert(run["fingerprint"].get<std::string>());
+    }
   }
   EXPECT_EQ(fingerprints.size(), 1U);
   EXPECT_EQ(list_folder(scratch.path() / "out/ddp_peer_oom").size(), 9U);

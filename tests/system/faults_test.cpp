@@ -92,7 +92,7 @@ TEST_F(FileFaults, DamageWhatIsRead) {
   EXPECT_THAT(read_under("kind: corrupt_read, mode: flip, path: 'my data/*'"),
               Each(Not(EndsWith("abcdefgh"))));
   EXPECT_THAT(read_under("kind: corrupt_read, mode: zero, path: 'my data/*'"),
-              Each(EndsWith(": ")));
+              Each(EndsWith(": ________")));
 }
 
 TEST_F(FileFaults, StopAtTheirCount) {
@@ -131,8 +131,9 @@ TEST_F(Limits, APlainKillUnderTheEnforcerIsNoOom) {
 TEST_F(Limits, GiveARankItsOwnSmallShm) {
   if (stressrig({"doctor", "--json"})
           .json()["nodes"][0]["features"]["no_mount_namespace"]
-          .is_string())
+          .is_string()) {
     GTEST_SKIP() << "needs a mount namespace";
+  }
   use_victim("unruly");
   const Running job = start_scenario("cluster: {ranks_per_node: 1, limits: {shm: 2MiB}}");
   EXPECT_EQ(fs::space(fmt::format("/proc/{}/root/dev/shm", job.await_process(0).pid())).capacity,

@@ -69,8 +69,9 @@ std::vector<std::unique_ptr<Child>> occupy_all_cores() {
     }
     return 0;
   };
-  for (long core = sysconf(_SC_NPROCESSORS_ONLN); core > 0; --core)
+  for (long core = sysconf(_SC_NPROCESSORS_ONLN); core > 0; --core) {
     spinners.push_back(std::make_unique<Child>(fork_into(spin)));
+  }
   return spinners;
 }
 

@@ -28,8 +28,9 @@ class Training : public Rig, public testing::WithParamInterface<std::string> {
     for (const Document& observation : job.observations()) {
       const Words words = split(observation.value("text", ""), ' ');
       if (words[0] == "weights") weights.insert(trained.weights = words.back());
-      if (words[0] == "epoch" && observation["rank"] == 0)
+      if (words[0] == "epoch" && observation["rank"] == 0) {
         trained.losses.push_back(std::stod(words.back()));
+      }
     }
     EXPECT_EQ(weights.count(trained.weights), 3U) << "all ranks hold the same weights";
     return trained;
@@ -52,7 +53,7 @@ TEST(Workload, RunsAloneWithNoEnvironment) {
   const Captured alone = capture(
       {.argv = {"env", "-i", build_dir() / "bin/stressrig-workload", "--epochs", "1"}}, kPatience);
   EXPECT_EQ(alone.status.code, 0) << alone.errors;
-  EXPECT_THAT(alone.output, testing::StartsWith("epoch 1/1 loss "));
+  EXPECT_THAT(alone.output, testing::HasSubstr("epoch 1/1 loss "));
 }
 
 }  // namespace

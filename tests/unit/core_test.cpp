@@ -28,10 +28,12 @@ TEST(Units, SizesTakeBinaryDecimalAndSlurmUnits) {
 
 TEST(Units, AmbiguousQuantitiesAreRefused) {
   EXPECT_THAT([] { parse_size("512"); }, ThrowsMessage<InputError>(HasSubstr("'512MiB'")));
-  for (const char* text : {"", "-1MiB", "1,5GiB", "nanGiB", "1e30B", "2 GiBs"})
+  for (const char* text : {"", "-1MiB", "1,5GiB", "nanGiB", "1e30B", "2 GiBs"}) {
     EXPECT_THROW(parse_size(text), InputError) << text;
-  for (const char* text : {"1.5", "1.000", "1,000", "99999999999999999999"})
+  }
+  for (const char* text : {"1.5", "1.000", "1,000", "99999999999999999999"}) {
     EXPECT_THROW(parse_integer(text), InputError) << text;
+  }
 }
 
 TEST(Units, ExactTextReadsBack) {
@@ -42,8 +44,9 @@ TEST(Units, ExactTextReadsBack) {
 }
 
 TEST(Signals, TakeEverySpelling) {
-  for (const char* text : {"SIGKILL", "KILL", "kill", "9"})
+  for (const char* text : {"SIGKILL", "KILL", "kill", "9"}) {
     EXPECT_EQ(parse_signal(text).number, SIGKILL);
+  }
   EXPECT_THAT([] { parse_signal("SIGKIL"); }, ThrowsMessage<InputError>(HasSubstr("'SIGKILL'")));
   EXPECT_THROW(parse_signal("0"), InputError);
 }

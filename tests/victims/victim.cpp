@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -83,6 +84,7 @@ void read_in_every_way() {
   std::array<char, 8> data{};
   const iovec buffer{data.data(), data.size()};
   const auto report = [&](const std::string& way, ssize_t count) {
+    std::ranges::replace(data, '\0', '_');
     const std::string got =
         count < 0 ? std::strerror(errno) : std::string(data.data(), static_cast<size_t>(count));
     dprintf(STDOUT_FILENO, "%s: %s\n", way.c_str(), got.c_str());

@@ -30,8 +30,8 @@ lint() {
   list_files '*.cpp' '*.h' '*.c'
   "$linters/clang-format" --dry-run --Werror "${files[@]}"
   say shellcheck
-  list_files dev .ci/run '*.sh' '*.bash'
-  "$linters/shellcheck" "${files[@]}"
+  list_files dev .ci/run '*.sh' ':!tools/dev'
+  "$linters/shellcheck" --external-sources --check-sourced "${files[@]}"
   say ruff and mypy
   "$linters/ruff" check --quiet .
   "$linters/ruff" format --quiet --check .

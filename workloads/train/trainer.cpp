@@ -33,8 +33,9 @@ std::map<std::string, std::string> library_versions() {
 }
 
 torch::Device take_device(const Placement& placement) {
-  for (const auto& [name, version] : library_versions())
+  for (const auto& [name, version] : library_versions()) {
     stressrig_note(name.c_str(), version.c_str());
+  }
   stressrig_note("backend", name_of(placement.backend).c_str());
   stressrig_note("device", placement.gpu < 0 ? "cpu" : "cuda");
   if (placement.gpu < 0) return torch::kCPU;
