@@ -30,8 +30,10 @@ Duration bare_ranks() {
   Child survivor(start("0", -1));
   const Child victim(start("1", output.writer.get()));
   output.writer.close();
-  if (std::string line; read_some(output.reader.get(), line) != ReadState::got_data) {
-    throw Error("rank 1 did not reach step 50");
+  for (std::string printed; printed.find("epoch 1/") == std::string::npos;) {
+    if (read_some(output.reader.get(), printed) == ReadState::ended) {
+      throw Error("rank 1 did not reach step 50");
+    }
   }
   kill(victim.pid(), SIGKILL);
   if (survivor.wait(kPatience).value_or(ExitStatus{}).code != 1) throw Error("rank 0 did not fail");
