@@ -22,6 +22,9 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/scenarios" "${PROJECT_BINARY_DIR}/share/
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_link_options(-Wl,--disable-new-dtags)
 
+# All but the workload.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME harness)
+
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(StressrigLibrary)
 include(Dependencies)
@@ -31,10 +34,10 @@ add_subdirectory(probe)
 add_subdirectory(workloads)
 add_subdirectory(injectors)
 add_subdirectory(harness)
-install(DIRECTORY scenarios DESTINATION share/stressrig)
+add_subdirectory(packaging)
 
 add_custom_target(programs)
-add_dependencies(programs stressrig)
+add_dependencies(programs stressrig man-page)
 if(STRESSRIG_WORKLOAD)
   add_dependencies(programs stressrig-workload)
 endif()

@@ -10,6 +10,7 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
+  - patchelf=0.19
   - fmt=12.1
   - cli11=2.7
   - yaml-cpp=0.8

@@ -17,12 +17,15 @@ struct HostFeatures {
   std::optional<std::string> no_cgroup;
   std::optional<std::string> no_pidfd_getfd;
   std::optional<std::string> no_mount_namespace;
+  /// How to get a cgroup on this kind of host.
+  std::optional<std::string> cgroup_advice;
 
   static void fields(auto& self, auto& field) {
     field("memory_control", self.memory_control);
     field("no_cgroup", self.no_cgroup);
     field("no_pidfd_getfd", self.no_pidfd_getfd);
     field("no_mount_namespace", self.no_mount_namespace);
+    field("cgroup_advice", self.cgroup_advice);
   }
 };
 
@@ -49,9 +52,7 @@ inline Mechanism memory_mechanism(const HostFeatures& host) {
   return {.name = name_of(host.memory_control),
           .emulated = true,
           .why = host.no_cgroup,
-          .advice =
-              "ask for a cgroup that you may write to and that has the memory controller "
-              "(systemd: Delegate=memory), and start stressrig alone in it"};
+          .advice = host.cgroup_advice};
 }
 
 /// A rank's processes, counted and limited together.

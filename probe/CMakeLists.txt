@@ -15,6 +15,8 @@ target_link_options(stressrig_probe PRIVATE -Wl,--no-undefined -Wl,--as-needed -
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 set_target_properties(stressrig_probe PROPERTIES
   LINKER_LANGUAGE C
+  BUILD_RPATH ""
+  INSTALL_RPATH ""
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/stressrig")

@@ -6,8 +6,8 @@ target_link_libraries(victim PRIVATE stressrig_probe_headers stressrig_warnings 
 set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 stressrig_library(test_support
-  SOURCES support/ordinary_user.cpp support/rig.cpp support/scratch.cpp
-  LINKS stressrig_core GTest::gmock GTest::gtest)
+  SOURCES support/ordinary_user.cpp support/restricted_host.cpp support/rig.cpp support/scratch.cpp
+  LINKS stressrig_host GTest::gmock GTest::gtest)
 # pip's torch uses libraries from the packages beside it.
 string(REGEX REPLACE "/torch$" "" torch_home "${LibTorch_ROOT}")
 string(JOIN ":" library_homes ${CMAKE_PREFIX_PATH} ${torch_home})
@@ -17,7 +17,7 @@ target_compile_definitions(stressrig_test_support PRIVATE
 # Optimising tests would take longer than running them.
 target_compile_options(stressrig_test_support PUBLIC -O0)
 
-# Suites named Long* run only in `./dev test all`.
+# Suites named Long* run only in `./dev test long`.
 function(stressrig_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
@@ -38,7 +38,7 @@ stressrig_tests(unit-tests
 if(STRESSRIG_WORKLOAD)
   stressrig_tests(system-tests
     SOURCES system/blindness_test.cpp system/cleanup_test.cpp system/commands_test.cpp
-            system/faults_test.cpp system/incidents_test.cpp system/training_test.cpp
-    LINKS stressrig_host)
+            system/faults_test.cpp system/hosts_test.cpp system/incidents_test.cpp
+            system/shell_test.cpp system/training_test.cpp)
   add_dependencies(system-tests programs victim)
 endif()

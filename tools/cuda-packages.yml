@@ -4,7 +4,7 @@ dependencies:
   - libtorch=2.10.0=cuda129_mkl*
   - cuda-version=12.9
   - cuda-cudart-dev
-  - cuda-crt
+  - cuda-crt-dev_linux-64
   - libcublas-dev
   - libcusolver-dev
   - libcusparse-dev

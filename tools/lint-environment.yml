@@ -10,5 +10,3 @@ dependencies:
   - python=3.11
   - ruff=0.16
   - mypy=2.3
-  - jsonschema=4.26
-  - pyyaml=6

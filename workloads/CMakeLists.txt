@@ -26,4 +26,4 @@ if(NOT EXISTS "${LibTorch_INCLUDE_DIR}/gloo/context.h")
   target_include_directories(stressrig-workload SYSTEM PRIVATE gloo_declarations)
 endif()
 
-install(TARGETS stressrig-workload RUNTIME DESTINATION bin)
+install(TARGETS stressrig-workload RUNTIME DESTINATION bin COMPONENT workload)

@@ -1,5 +1,6 @@
 add_executable(stressrig
-  doctor_command.cpp lint_command.cpp list_command.cpp main.cpp run_command.cpp selection.cpp)
+  completion.cpp doctor_command.cpp lint_command.cpp list_command.cpp main.cpp man_page.cpp
+  run_command.cpp selection.cpp)
 target_link_libraries(stressrig PRIVATE
   stressrig_agent stressrig_report stressrig_run stressrig_warnings CLI11::CLI11)
 add_dependencies(stressrig stressrig_probe)

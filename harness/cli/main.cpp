@@ -8,10 +8,26 @@
 #include "harness/agent/agent.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/output.h"
+#include "harness/cli/usage.h"
 #include "harness/host/installation.h"
 
 namespace stressrig {
 namespace {
+
+Usage usage_of(const CLI::App& command) {
+  Usage usage{command.get_name(), command.get_description(), command.get_footer()};
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string type = option->get_expected_min() > 0 ? option->get_type_name() : "";
+    // CLI11 appends its validators after a colon.
+    usage.options.push_back({option->get_name(), type.substr(0, type.find(':')),
+                             option->get_description(), option->get_required(),
+                             option->get_items_expected_max() > 1});
+  }
+  for (const CLI::App* below : command.get_subcommands([](const CLI::App*) { return true; })) {
+    if (!below->get_group().empty()) usage.commands.push_back(usage_of(*below));
+  }
+  return usage;
+}
 
 class CommandLine {
  public:
@@ -32,7 +48,14 @@ class CommandLine {
   }
 
   int execute(int argc, char** argv) {
-    refuse_unknown_command(argc > 1 ? argv[1] : "-");
+    const std::string first = argc > 1 ? argv[1] : "-";
+    // For the build and for shells; not for users, and so not among the commands.
+    if (first == "__man" || first == "__complete") {
+      print_document(first == "__man" ? man_page(usage_of(app_))
+                                      : completions(usage_of(app_), {argv + 2, argv + argc}));
+      return kExitPass;
+    }
+    refuse_unknown_command(first);
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
@@ -118,7 +141,8 @@ class CommandLine {
     command("list", "List the faults, detectors and installed scenarios", "stressrig list faults",
             [this] { return list_command(argument_, flags_.json); })
         .add_option("TOPIC", argument_, "Only this")
-        ->check(CLI::IsMember({"faults", "detectors", "scenarios"}));
+        ->type_name("faults|detectors|scenarios")
+        ->check(CLI::IsMember({"faults", "detectors", "scenarios"}).description(""));
     command("schema", "Print the JSON Schema of scenarios, for editors",
             "stressrig schema > scenario.schema.json", schema_command);
     command("doctor", "Show how this host carries out each fault and limit, and how to get more",

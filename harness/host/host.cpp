@@ -9,6 +9,7 @@
 #include "harness/host/enforcer.h"
 #include "harness/host/owned_folder.h"
 #include "harness/host/private_shm.h"
+#include "harness/host/systemd_scope.h"
 
 namespace stressrig {
 namespace {
@@ -27,15 +28,47 @@ void try_borrowing_a_descriptor() {
   if (!process || !process->borrow_descriptor(waited_on)) throw_errno("pidfd_getfd fails");
 }
 
+/// This process's own cgroup, or else a new one from systemd.
+CgroupPath obtain_cgroup_home() {
+  try {
+    return prepare_cgroup_home();
+  } catch (const std::exception& first) {
+    try {
+      if (const auto slice = slice_for_scope(own_cgroup().value_or(CgroupPath{}))) {
+        enter_systemd_scope(*slice);
+        return prepare_cgroup_home();
+      }
+    } catch (const std::exception& second) {
+      throw Error("{}; and no systemd scope: {}", first.what(), second.what());
+    }
+    throw;
+  }
+}
+
+std::string cgroup_advice() {
+  const auto own = own_cgroup();
+  if (!own || (access(own->folder.c_str(), W_OK) != 0 && errno == EROFS)) {
+    return "ask for a container whose cgroup is writable (Docker 28: --security-opt "
+           "writable-cgroups=true), and start stressrig alone in it";
+  }
+  if (!own->v2) {
+    return "ask for a memory cgroup that you own (cgcreate -a USER -t USER -g memory:NAME), and "
+           "start stressrig in it";
+  }
+  return "start stressrig alone in a cgroup that is delegated to you (systemd-run --user --scope "
+         "-p Delegate=yes stressrig ...); if that fails, ask for Delegate=memory on user@.service";
+}
+
 }  // namespace
 
 Host::Host() {
   try {
-    cgroup_home_ = prepare_cgroup_home();
+    cgroup_home_ = obtain_cgroup_home();
     features_.memory_control =
         cgroup_home_->v2 ? MemoryControl::cgroup_v2 : MemoryControl::cgroup_v1;
   } catch (const std::exception& error) {
     features_.no_cgroup = error.what();
+    features_.cgroup_advice = cgroup_advice();
   }
   features_.no_pidfd_getfd = try_in_child(try_borrowing_a_descriptor);
   features_.no_mount_namespace = try_in_child([] { enter_private_shm(kMiB); });

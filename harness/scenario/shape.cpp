@@ -70,7 +70,10 @@ Node normalise_keys(const Node& node, const Shape& shape) {
   Node result{.kind = Node::Kind::map, .position = node.position};
   for (const Shape& key : shape.keys) {
     const Param& param = key.param;
-    if (const Node* given = node.find(param.name)) {
+    const Node* given = node.find(param.name);
+    if (given != nullptr && given->kind == Node::Kind::null && param.name == "description")
+      continue;
+    if (given != nullptr) {
       result.set(param.name, normalise(*given, key)).key_position = given->key_position;
     } else if (param.fallback) {
       result.set(param.name, normalise(scalar_node(*param.fallback, node.position), key));

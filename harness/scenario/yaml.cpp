@@ -197,7 +197,20 @@ std::string syntax_hint(const std::string& text, int line) {
     return "; indent with spaces, not tabs";
   }
   if (at.find("${") != std::string_view::npos) return "; put a value with ${...} in quotes";
+  if (text.starts_with("```")) return "; remove the lines with ```";
+  if (text.find(":\u00a0") != std::string::npos) {
+    return "; a colon is followed by a no-break space; type an ordinary one";
+  }
   return "";
+}
+
+/// YAML ends a line at a lone carriage return too, but yaml-cpp does not. UTF-16 is left to it.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\0') != std::string::npos) return text;
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
 }
 
 void emit(YAML::Emitter& out, const Node& node) {
@@ -242,7 +255,7 @@ Node read_yaml_file(const fs::path& path) {
   if (text->size() > kLargestFile) {
     throw ScenarioError(whole, "is larger than 1 MiB, the most for a scenario");
   }
-  return parse_yaml(*text, path.string());
+  return parse_yaml(with_line_feeds(*text), path.string());
 }
 
 std::string emit_yaml(const Node& node) {

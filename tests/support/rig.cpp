@@ -92,9 +92,17 @@ Process Running::await_process(int rank, const std::string& role) const {
 Running Rig::start(Words arguments) {
   const fs::path folder = scratch.path() / random_name(6);
   fs::create_directory(folder);
+  if (std::getenv("STRESSRIG_TEST_NO_EMULATION") != nullptr && arguments.at(0) == "run") {
+    arguments.emplace_back("--no-emulation");
+  }
   arguments.insert(arguments.begin(), build_dir() / "bin/stressrig");
   Command command{.argv = std::move(arguments), .env = env, .before_exec = [this, folder] {
                     fs::current_path(folder);
+                    if (const char* subtree = std::getenv("STRESSRIG_TEST_CGROUP")) {
+                      fs::create_directory(subtree / folder.filename());
+                      write_setting(subtree / folder.filename() / "cgroup.procs", "0");
+                    }
+                    restrict_to(host_);
                     if (before_exec) before_exec();
                   }};
   if (ordinary_user) as_ordinary_user(command, folder);
@@ -110,6 +118,15 @@ Running Rig::start_scenario(const std::string& yaml, const Words& more) {
 void Rig::use_victim(const std::string& behaviour) {
   env["STRESSRIG_WORKLOAD"] = build_dir() / "tests/victim";
   env["VICTIM"] = behaviour;
+}
+
+void Rig::use_host(HostKind kind) {
+  // Root needs a mount namespace to set up either.
+  if (const auto why = kind == HostKind::this_host ? std::nullopt : no_ordinary_user()) {
+    GTEST_SKIP() << *why;
+  }
+  host_ = kind;
+  ordinary_user = kind == HostKind::old_kernel;
 }
 
 std::string diagnosis_in(const Document& result) {

@@ -9,6 +9,7 @@
 
 #include "core/process.h"
 #include "core/spawn.h"
+#include "tests/support/restricted_host.h"
 #include "tests/support/scratch.h"
 
 // Runs the built `stressrig` as a user would.
@@ -61,6 +62,9 @@ class Running {
 };
 
 /// The fixture. Each command runs in a folder of its own, which gets `results/runs`.
+///
+/// Two variables serve tests/guest. With STRESSRIG_TEST_CGROUP each command starts alone in a new
+/// cgroup below that one. With STRESSRIG_TEST_NO_EMULATION each run gets --no-emulation.
 class Rig : public testing::Test {
  protected:
   Running start(Words arguments);
@@ -73,11 +77,16 @@ class Rig : public testing::Test {
 
   /// From now on the job is tests/victims/victim.cpp, with this behaviour.
   void use_victim(const std::string& behaviour);
+  /// From now on commands run on this kind of host. Call it in SetUp, since it may skip the test.
+  void use_host(HostKind kind);
 
   Scratch scratch;
   std::map<std::string, std::string> env;
   bool ordinary_user = false;
   std::function<void()> before_exec;
+
+ private:
+  HostKind host_ = HostKind::this_host;
 };
 
 /// "host_oom on rank 1 trainer: host_oom", with the chain last; or "none".

@@ -21,8 +21,10 @@ cluster: {ranks_per_node: 2, limits: {memory: 256MiB}}
 faults: [{kind: memory_pressure, size: 8MiB, at: {step: 1}}]
 )";
 
-class Cleanup : public Rig {
+class Cleanup : public Rig, public testing::WithParamInterface<HostKind> {
  protected:
+  void SetUp() override { use_host(GetParam()); }
+
   /// Starts an unruly job, and notes all that it has.
   Running start_job(const std::string& more = "") {
     use_victim("unruly");
@@ -85,7 +87,7 @@ class Cleanup : public Rig {
   std::set<fs::path> folders_;
 };
 
-TEST_F(Cleanup, AfterCtrlC) {
+TEST_P(Cleanup, AfterCtrlC) {
   Running job = start_job();
   kill(job.pid(), SIGINT);
   const Document result = expect_clean_end(job, 128 + SIGINT);
@@ -95,7 +97,7 @@ TEST_F(Cleanup, AfterCtrlC) {
   EXPECT_EQ(diagnosis_in(result), "none");
 }
 
-TEST_F(Cleanup, AfterTheTimeout) {
+TEST_P(Cleanup, AfterTheTimeout) {
   Running job = start_job("timeout: 8s\nexpect: {outcome: hung}");
   job.await({{"type", "exit"}});
   const Document result = expect_clean_end(job, 0);
@@ -103,7 +105,7 @@ TEST_F(Cleanup, AfterTheTimeout) {
   EXPECT_EQ(diagnosis_in(result), "none");
 }
 
-TEST_F(Cleanup, AfterTheControllerIsKilled) {
+TEST_P(Cleanup, AfterTheControllerIsKilled) {
   Running job = start_job();
   kill(job.pid(), SIGKILL);
   const Document result = expect_clean_end(job, 128 + SIGKILL);
@@ -111,26 +113,33 @@ TEST_F(Cleanup, AfterTheControllerIsKilled) {
   EXPECT_THAT(result["reason"].get<std::string>(), HasSubstr("not finished"));
 }
 
-TEST_F(Cleanup, AfterTheKeeperIsKilled) {
+TEST_P(Cleanup, AfterTheKeeperIsKilled) {
   Running job = start_job();
   kill_own("stressrig-keep");
   EXPECT_EQ(expect_clean_end(job, 3)["reason"], "the agent's keeper was killed");
 }
 
-TEST_F(Cleanup, AfterTheAgentIsKilled) {
+TEST_P(Cleanup, AfterTheAgentIsKilled) {
   Running job = start_job();
   kill_own("stressrig-agent");
   EXPECT_EQ(expect_clean_end(job, 3)["reason"], "the agent died");
 }
 
-TEST_F(Cleanup, AfterTheCoTenantIsKilled) {
+TEST_P(Cleanup, AfterTheCoTenantIsKilled) {
   Running job = start_job();
   kill_own("co-tenant");
   EXPECT_THAT(expect_clean_end(job, 3)["reason"].get<std::string>(),
               HasSubstr("the co-tenant was killed by SIGKILL"));
 }
 
-TEST_F(Cleanup, RunsAtTheSameTimeDoNotCollide) {
+INSTANTIATE_TEST_SUITE_P(On, Cleanup,
+                         testing::Values(HostKind::this_host, HostKind::container,
+                                         HostKind::old_kernel),
+                         [](const auto& kind) { return name_of(kind.param); });
+
+using SeveralRuns = Rig;
+
+TEST_F(SeveralRuns, AtTheSameTimeDoNotCollide) {
   const Words arguments{"run", "--json", "ddp_peer_oom",        "--repeat",
                         "3",   "--out",  scratch.path() / "out"};
   std::array jobs{start(arguments), start(arguments), start(arguments)};

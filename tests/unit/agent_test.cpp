@@ -8,6 +8,7 @@
 #include "harness/agent/log_reader.h"
 #include "harness/host/own_cgroup.h"
 #include "harness/host/owned_folder.h"
+#include "harness/host/systemd_scope.h"
 #include "harness/protocol/frames.h"
 #include "tests/support/scratch.h"
 
@@ -76,6 +77,21 @@ TEST(Cgroups, AreFoundOnEveryKindOfHost) {
   EXPECT_EQ(locate_cgroup("4:memory:/docker/a\n0::/\n", v2 + docker).value().folder,
             "/sys/fs/cgroup/memory");
   EXPECT_FALSE(locate_cgroup("4:memory:/elsewhere\n", docker));
+}
+
+TEST(SystemdScope, IsOnlyForALoginAndShedsNoLimit) {
+  const test::Scratch mount;
+  const auto slice_from = [&](const std::string& cgroup) {
+    return slice_for_scope({true, mount.path(), mount.path() / cgroup});
+  };
+  const std::string slice = "user.slice/user-7.slice";
+  mount.write(slice + "/memory.max", "1000\n");
+  mount.write(slice + "/session-1.scope/cpu.max", "max 100000\n");
+  mount.write(slice + "/session-2.scope/memory.max", "1000\n");
+  EXPECT_EQ(slice_from(slice + "/session-1.scope"), mount.path() / slice);
+  EXPECT_THROW(slice_from(slice + "/session-2.scope/below"), Error);
+  EXPECT_EQ(slice_from("system.slice/slurmstepd.scope/job_5/step_0"), std::nullopt);
+  EXPECT_EQ(slice_from("user.slice"), std::nullopt);
 }
 
 TEST(OwnedFolders, OnlyThoseOfDeadProcessesAreStale) {

@@ -46,10 +46,13 @@ TEST_F(Scenario, FilesAsPeopleSaveThemGiveTheSamePlan) {
     crlf += c == '\n' ? "\r\n" : std::string(1, c);
     utf16 += {c, '\0'};
   }
+  std::string old_mac = clean;
+  std::ranges::replace(old_mac, '\n', '\r');
   for (
       const std::string& variant : std::vector<std::string>{
-          crlf, utf16, "\xEF\xBB\xBF" + crlf, "%YAML 1.2\n---\n" + clean + "...\n",
-          "--- # é\n" + clean + "---\n", clean.substr(0, clean.size() - 1),
+          crlf, utf16, old_mac, "description:\n" + clean, "\xEF\xBB\xBF" + crlf,
+          "%YAML 1.2\n---\n" + clean + "...\n", "--- # é\n" + clean + "---\n",
+          clean.substr(0, clean.size() - 1),
           R"({"cluster": {"ranks_per_node": "3", "limits": {"memory": "2G"}}, "faults": [{"kind": "KILL", "signal": 9, "at": {"step": '3'}}]})",
           "x-base: &base {kind: Kill, signal: kill}\ncluster: {ranks_per_node: &n 3, device: AUTO, "
           "limits: {memory: 2048 mib}}\nfaults: [{<<: *base, at: {step: *n}}]"}) {
@@ -69,6 +72,8 @@ TEST_F(Scenario, MistakesGetAPlaceAndAHint) {
       {"expect: {diagnosis: {cause: oom_host}}", "unknown value 'oom_host'"},
       {"epochs: 3", "it belongs under 'workload'"},
       {"workload:\n\tepochs: 3", "spaces, not tabs"},
+      {"```yaml\nseed: 1\n```", "remove the lines with ```"},
+      {"seed:\u00a01\ntimeout: 9s", "no-break space"},
       {"faults: [{kind: leak, amount: 32}]", "did you mean '32MiB'?"},
       {"faults: [{kind: kill, at: {step: 1, epoch: 1}}]", "exactly one of"},
       {"faults: [{kind: read_error, probability: 5}]", "the most is 1"},

@@ -1,9 +1,21 @@
 # shellcheck shell=bash
 # Configuring and building.
 
+toolchain() {
+  case ${STRESSRIG_TOOLCHAIN-} in
+    conda | system) echo "$STRESSRIG_TOOLCHAIN" ;;
+    "") if [[ -z ${STRESSRIG_TORCH-} ]] && conda_tool >/dev/null; then echo conda; else echo system; fi ;;
+    *) fail "STRESSRIG_TOOLCHAIN is '$STRESSRIG_TOOLCHAIN'; expected conda or system" ;;
+  esac
+}
+
 # Sets up the tools, and configures the build folder unless it was last configured the same way.
 prepare() {
-  use_conda
+  local flavour toolchain
+  flavour=$(flavour)
+  toolchain=$(toolchain)
+  "use_$toolchain" "$flavour"
+  [[ $flavour != harness ]] || configure+=(-DSTRESSRIG_WORKLOAD=OFF)
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
   with_lock "$build_dir/.lock" configure_once
 }

@@ -16,9 +16,9 @@ have() { command -v "$1" >/dev/null; }
 
 flavour() {
   case ${STRESSRIG_FLAVOUR-} in
-    cpu | cuda) echo "$STRESSRIG_FLAVOUR" ;;
+    cpu | cuda | harness) echo "$STRESSRIG_FLAVOUR" ;;
     "") if [[ -e /proc/driver/nvidia/version || -e /usr/lib/wsl/lib/libcuda.so.1 ]]; then echo cuda; else echo cpu; fi ;;
-    *) fail "STRESSRIG_FLAVOUR is '$STRESSRIG_FLAVOUR'; expected cpu or cuda" ;;
+    *) fail "STRESSRIG_FLAVOUR is '$STRESSRIG_FLAVOUR'; expected cpu, cuda or harness" ;;
   esac
 }
 

@@ -22,21 +22,16 @@ create_conda_environment() {
 
 # The text of environment.yml for a flavour.
 conda_recipe() {
-  if [[ $1 == cpu ]]; then
-    cat "$root/environment.yml"
-  else
-    grep -v -e '- libtorch=' "$root/environment.yml"
-    grep -e '^  - ' "$root/tools/cuda-packages.yml"
-  fi
+  if [[ $1 == cpu ]]; then cat "$root/environment.yml"; else grep -v -e '- libtorch=' "$root/environment.yml"; fi
+  [[ $1 != cuda ]] || grep -e '^  - ' "$root/tools/cuda-packages.yml"
 }
 
-# Puts the tools in PATH, and sets `configure` to CMake's arguments.
+# use_conda FLAVOUR: puts the tools in PATH, and sets `configure` to CMake's arguments.
 use_conda() {
-  local flavour
-  flavour=$(flavour)
-  cached "$flavour" "$(conda_recipe "$flavour")" create_conda_environment
+  cached "$1" "$(conda_recipe "$1")" create_conda_environment
   export CONDA_PREFIX=$folder PATH=$folder/bin:$PATH
   # What an activated environment or a loaded module left would mix its libraries with ours.
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH CMAKE_PREFIX_PATH
-  configure=(--preset conda "-DLibTorch_ROOT=$folder")
+  configure=(--preset conda)
+  [[ $1 == harness ]] || configure+=("-DLibTorch_ROOT=$folder")
 }

@@ -30,7 +30,7 @@ lint() {
   list_files '*.cpp' '*.h' '*.c'
   "$linters/clang-format" --dry-run --Werror "${files[@]}"
   say shellcheck
-  list_files dev .ci/run '*.sh' ':!tools/dev'
+  list_files dev .ci/run '*.sh' '*.bash' ':!tools/dev'
   "$linters/shellcheck" --external-sources --check-sourced "${files[@]}"
   say ruff and mypy
   "$linters/ruff" check --quiet .

@@ -2,11 +2,18 @@
 #include <c10/cuda/CUDAFunctions.h>
 #include <cuda_runtime_api.h>
 
-#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
-
 #include "core/error.h"
 #include "probe/stressrig_probe.h"
 #include "workloads/train/gpu.h"
+
+// torch 2.16 has only its rewritten backend.
+#if __has_include(<torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>)
+#include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
+using Nccl = c10d::ProcessGroupNCCL;
+#else
+#include <torch/csrc/distributed/c10d/nccl2/ProcessGroupNCCL.hpp>
+using Nccl = c10d::nccl2::ProcessGroupNCCL;
+#endif
 
 namespace stressrig::workload {
 
@@ -30,8 +37,7 @@ std::string select_gpu(int gpu) {
 
 c10::intrusive_ptr<c10d::Backend> make_nccl_backend(const c10::intrusive_ptr<c10d::Store>& store,
                                                     const World& world) {
-  return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, world.rank, world.size,
-                                                     c10d::ProcessGroupNCCL::Options::create());
+  return c10::make_intrusive<Nccl>(store, world.rank, world.size, Nccl::Options::create());
 }
 
 }  // namespace stressrig::workload

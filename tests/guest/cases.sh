@@ -1,0 +1,93 @@
+#!/bin/bash
+# Runs in the guest: each way of getting a cgroup, in a systemd unit of its own.
+set -eu
+export PATH=/usr/bin:/usr/sbin
+build='' chosen=''
+# shellcheck source=/dev/null
+source /settings
+
+memory_incidents=(ddp_peer_oom loader_broken_pipe cache_overflow)
+cleanup_tests='On/Cleanup.*/this_host'
+
+tests() {
+  STRESSRIG_TEST_NO_EMULATION=1 "$build/tests/system-tests" --gtest_color=no --gtest_filter="$1" |
+    tee /tmp/tests-$$.log
+  grep -q '^\[  PASSED  \] [1-9]' /tmp/tests-$$.log
+  if grep -q -e '^\[  FAILED' -e '^\[  SKIPPED' /tmp/tests-$$.log; then return 1; fi
+}
+
+# Runs stressrig, alone in a fresh cgroup where the case has a subtree.
+stressrig() (
+  if [[ -n ${STRESSRIG_TEST_CGROUP-} ]]; then
+    echo 0 >"$(mktemp -d -p "$STRESSRIG_TEST_CGROUP")/cgroup.procs"
+  fi
+  exec "$build/bin/stressrig" "$@"
+)
+
+expect_memory_control() {
+  stressrig doctor --json | grep -e '"memory_control"' -e '"no_cgroup"' | tee /tmp/doctor-$$.log
+  grep -q "\"$1\"" /tmp/doctor-$$.log
+}
+
+# in_subtree TEST: the unit is delegated. TEST is the one of Incidents for this user.
+in_subtree() {
+  STRESSRIG_TEST_CGROUP=/sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)
+  export STRESSRIG_TEST_CGROUP
+  mkdir "$STRESSRIG_TEST_CGROUP/tests"
+  echo 0 >"$STRESSRIG_TEST_CGROUP/tests/cgroup.procs"
+  echo +memory >"$STRESSRIG_TEST_CGROUP/cgroup.subtree_control"
+  expect_memory_control cgroup_v2
+  tests "$cleanup_tests$(printf ":Five/Incidents.$1/%s" "${memory_incidents[@]}")"
+  stressrig run --no-emulation --out "/tmp/runs-$$" kill_under_limit noisy_neighbour leak_to_oom >/dev/null
+  expect_no_cgroups
+}
+
+# in_login TEST: the unit is a login session, which stressrig must leave for a scope.
+in_login() {
+  grep session- /proc/self/cgroup
+  expect_memory_control cgroup_v2
+  tests "$cleanup_tests:Five/Incidents.$1/ddp_peer_oom"
+  expect_no_cgroups
+}
+
+expect_no_cgroups() {
+  local left
+  for _ in {1..100}; do
+    left=$(find /sys/fs/cgroup -name 'stressrig-*' 2>/dev/null) || continue
+    [[ -n $left ]] || return 0
+    sleep 0.1
+  done
+  echo "left behind: $left"
+  return 1
+}
+
+# run_case NAME PROPERTIES FUNCTION ARGUMENT
+run_case() {
+  local properties
+  [[ -z $chosen || " $chosen " == *" $1 "* ]] || return 0
+  read -ra properties <<<"$2"
+  echo "guest: $1"
+  ran+=("$1")
+  systemd-run --quiet --wait --pipe --working-directory=/tmp "${properties[@]/#/--property=}" \
+    /cases "${@:3}" </dev/null 2>&1 | cat
+  ((PIPESTATUS[0] == 0)) || failed+=("$1")
+}
+
+if (($# > 0)); then
+  "$@"
+  exit
+fi
+
+echo "guest: Linux $(uname -r), $(systemctl --version | head -n 1)"
+ran=() failed=()
+run_case root "Delegate=yes" in_subtree AsRoot
+run_case delegated "Delegate=yes User=tester" in_subtree AsAnOrdinaryUser
+run_case user-login "PAMName=login User=tester" in_login AsAnOrdinaryUser
+run_case root-login "PAMName=login User=root" in_login AsRoot
+# A service keeps its processes, even root's.
+run_case service "User=root" expect_memory_control userspace
+if ((${#ran[@]} > 0 && ${#failed[@]} == 0)); then
+  echo "guest: every case passed: ${ran[*]}"
+else
+  echo "guest: failed: ${failed[*]:-no case is called $chosen}"
+fi

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Installs the last commit in each way, removes the checkout, and runs what was installed with an
+# empty environment. Arguments choose among: install tarball conda.
+set -euo pipefail
+
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
+# shellcheck source=tools/dev/common.sh
+source "$root/tools/dev/common.sh"
+# shellcheck source=tools/dev/conda.sh
+source "$root/tools/dev/conda.sh"
+unset STRESSRIG_BUILD_DIR
+
+work=$(mktemp -d)
+trap 'rm -rf -- "$work"' EXIT
+cd "$work"
+
+# Runs ./dev in a new clone. Only what it puts in dist/ outlives that.
+in_clone() {
+  git clone --quiet "file://$root" clone
+  clone/dev "$@" >/dev/null
+  [[ ! -e clone/dist ]] || mv clone/dist "dist-$2"
+  rm -rf clone
+}
+
+# expect_working PREFIX [VARIABLE=VALUE]
+expect_working() {
+  local file
+  env -i "${@:2}" "$1/bin/stressrig" run ddp_peer_oom | grep PASS
+  for file in man/man1/stressrig.1 bash-completion/completions/stressrig doc/stressrig/LICENSE; do
+    [[ -s $1/share/$file ]] || fail "$1 has no share/$file"
+  done
+  for file in "$1"/bin/stressrig*; do
+    [[ $(env -i ldd "$file") != *"$cache"* ]] || fail "$file still needs $cache"
+  done
+}
+
+test_install() {
+  in_clone install "$work/first place"
+  mv "first place" moved
+  expect_working "$work/moved"
+}
+
+test_tarball() {
+  local newest libraries tree="$work/with space"
+  STRESSRIG_TOOLCHAIN=conda STRESSRIG_FLAVOUR=harness in_clone package tarball
+  mkdir "$tree"
+  tar -xzf dist-tarball/*.tar.gz --strip-components 1 -C "$tree"
+  newest=$(grep -aho 'GLIBC_2\.[0-9]*' "$tree"/bin/* "$tree"/lib/stressrig/* | cut -d. -f2 | sort -n | tail -n 1)
+  ((newest <= 28)) || fail "the tarball needs glibc 2.$newest"
+  # Conda's sysroot is a real glibc 2.28. Its loader refuses whatever that lacks.
+  use_conda harness
+  libraries=$folder/x86_64-conda-linux-gnu/sysroot/lib64
+  env -i LD_BIND_NOW=1 "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" \
+    --inhibit-cache "$tree/bin/stressrig" lint "$tree/share/stressrig/scenarios"
+  expect_working "$tree" "STRESSRIG_WORKLOAD=$build_dir/bin/stressrig-workload"
+}
+
+test_conda() {
+  in_clone package conda
+  create_conda_environment "$work/environment" \
+    "{channels: ['file://$work/dist-conda/conda', conda-forge, nodefaults], dependencies: [stressrig]}"
+  rm -rf dist-conda
+  expect_working "$work/environment"
+}
+
+(($# > 0)) || set -- install tarball conda
+# The tarball has no workload, and borrows this one.
+STRESSRIG_BUILD_DIR=$build_dir "$root/dev" build
+for way in "$@"; do
+  say "testing the package: $way"
+  ("test_$way")
+done

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# The system's compiler and libraries, and a PyTorch from pip.
+
+# Its wheel has CUDA 12.8, which runs on more drivers than the CUDA 13 of later ones.
+default_torch=2.10.0
+
+# require PACKAGE COMMAND...: for what cannot run from an unpacked copy. COMMAND tests for it.
+require() {
+  ! "${@:2}" &>/dev/null || return 0
+  ((EUID == 0)) || fail "this needs $1: run 'sudo apt-get install $1', or put micromamba in PATH"
+  say "installing $1"
+  { apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$1"; } >&2
+}
+
+install_torch() {
+  require python3-pip python3 -m pip --version
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-compile \
+    --disable-pip-version-check --target "$1" "$2" ||
+    fail "pip could not install $2; its reason is above"
+}
+
+# Prints the folder of the torch that python3 would import, without the seconds that importing takes.
+users_torch() {
+  python3 -c 'import importlib.util as u; print(*u.find_spec("torch").submodule_search_locations)' 2>/dev/null
+}
+
+# Sets `torch` to the folder of a torch package.
+choose_torch() {
+  torch=${STRESSRIG_TORCH:-$(users_torch || echo "$default_torch")}
+  if [[ $torch =~ ^[0-9]+(\.[0-9]+)+$ ]]; then
+    cached "torch-$torch" "torch==$torch" install_torch
+    torch=$folder/torch
+  fi
+  [[ -e $torch/lib/libtorch_cpu.so ]] ||
+    fail "$torch has no lib/libtorch_cpu.so; set STRESSRIG_TORCH to the folder of a torch package," \
+      "or to a version for pip to fetch, such as $default_torch"
+  torch=$(realpath -- "$torch")
+}
+
+# use_system FLAVOUR: puts the tools in PATH, and sets `configure` to CMake's arguments.
+use_system() {
+  local packages
+  have dpkg-query ||
+    fail "this needs micromamba, mamba or conda in PATH, or Debian or Ubuntu; see docs/install.md"
+  require g++ "${CXX:-g++}" --version
+  mapfile -t packages <"$root/tools/debian-packages.txt"
+  use_packages debian "${packages[@]}"
+  configure=(--preset system -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_PREFIX_PATH=${folder:+$folder/usr}")
+  if [[ $1 != harness ]]; then
+    choose_torch
+    configure+=("-DLibTorch_ROOT=$torch")
+  fi
+}

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# The suites of `./dev test`.
+
+run_ctest() {
+  build all
+  ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel 2 "$@"
+}
+
+# Each is a version for pip to fetch, or `cuda` for conda's CUDA flavour. The tests pin the
+# incidents' fingerprints, so passing shows that they are the same on all.
+test_other_torches() {
+  local torch
+  (($# > 0)) || set -- 2.10.0 2.11.0 2.16.0 cuda
+  for torch in "$@"; do
+    say "testing with torch: $torch"
+    local choice=(STRESSRIG_TOOLCHAIN=system "STRESSRIG_TORCH=$torch")
+    [[ $torch != cuda ]] || choice=(STRESSRIG_TOOLCHAIN=conda STRESSRIG_FLAVOUR=cuda)
+    env "${choice[@]}" STRESSRIG_BUILD_DIR="$root/build-torch-$torch" "$root/dev" test
+  done
+}
+
+run_tests() {
+  case ${1-} in
+    "") run_ctest --label-exclude long ;;
+    long) run_ctest --label-regex long ;;
+    cgroup2) test_on_cgroup2 "${@:2}" ;;
+    torches) test_other_torches "${@:2}" ;;
+    packages) "$root/tests/packages.sh" "${@:2}" ;;
+    all)
+      local suite
+      for suite in "" long cgroup2 torches packages; do "$root/dev" test "$suite"; done
+      ;;
+    *) run_ctest --tests-regex "$1" ;;
+  esac
+}
