@@ -21,7 +21,8 @@ find_package_handle_standard_args(LibTorch
   REQUIRED_VARS LibTorch_CPU_LIBRARY LibTorch_INCLUDE_DIR
   VERSION_VAR LibTorch_VERSION
   REASON_FAILURE_MESSAGE
-    "Set LibTorch_ROOT to the folder of the torch package, or STRESSRIG_WORKLOAD=OFF to build the harness alone.")
+    "Set LibTorch_ROOT to the folder of a torch package (for ./dev: STRESSRIG_TORCH=2.10.0 fetches one), \
+or STRESSRIG_WORKLOAD=OFF to build the harness alone.")
 if(NOT LibTorch_FOUND)
   return()
 endif()

@@ -8,7 +8,7 @@ if(NOT STRESSRIG_WORKLOAD)
   return()
 endif()
 
-find_package(LibTorch REQUIRED)
+find_package(LibTorch 2.10 REQUIRED)
 
 if(LibTorch_HAS_CUDA)
   set(gpu_source train/gpu_cuda.cpp)
