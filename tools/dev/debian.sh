@@ -15,7 +15,12 @@ missing_packages() {
 # unpack_packages FOLDER STATUS PACKAGE...: also all that they need, except what the dpkg status
 # file STATUS lists.
 unpack_packages() {
-  local target=$1 apt=$1/.apt archive
+  local target=$1 apt=$1/.apt archive name
+  # Some packages still put their files in /bin and /lib.
+  for name in bin sbin lib lib64; do
+    mkdir -p -- "$target/usr/$name"
+    ln -s "usr/$name" "$target/$name"
+  done
   mkdir -p -- "$apt/lists/partial" "$apt/archives/partial"
   cat >"$apt/settings" <<END
 Dir::State::Lists "$apt/lists";

@@ -7,12 +7,8 @@ guest_packages=(linux-image-amd64 systemd dbus dbus-user-session libpam-systemd 
 
 # For `cached`: makes FOLDER/kernel, and FOLDER/root.cpio with the whole system.
 make_guest_image() {
-  local tree=$1/tree packages folder_name
+  local tree=$1/tree packages
   mapfile -t packages < <(tail -n +2 <<<"$2")
-  for folder_name in bin sbin lib lib64; do
-    mkdir -p -- "$tree/usr/$folder_name"
-    ln -s "usr/$folder_name" "$tree/$folder_name"
-  done
   unpack_packages "$tree" /dev/null "${packages[@]}"
   mv -- "$tree"/boot/vmlinuz-* "$1/kernel"
   # The emulator takes its time to unpack, so keep only the modules for sharing folders.
@@ -44,7 +40,7 @@ test_on_cgroup2() {
   build all
   use_packages qemu qemu-system-x86 busybox
   if [[ -n $folder ]]; then
-    export QEMU_MODULE_DIR=$folder/usr/lib/x86_64-linux-gnu/qemu PATH=$PATH:$folder/bin
+    export QEMU_MODULE_DIR=$folder/usr/lib/x86_64-linux-gnu/qemu
     shares=(-L "$folder/usr/share/qemu" -L "$folder/usr/share/seabios")
   fi
   cached guest "$(system_name && printf '%s\n' "${guest_packages[@]}")" make_guest_image
