@@ -58,7 +58,9 @@ std::optional<Objection> check(const PlannedFault& fault) {
   constexpr std::array kHarmless{SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU};
   const Signal signal = parse_signal(fault.params.at("signal"));
   if (std::ranges::find(kHarmless, signal.number) == kHarmless.end()) return std::nullopt;
-  return Objection{"signal", signal_name(signal) + " neither ends nor stops a rank"};
+  return Objection{"signal",
+                   signal_name(signal) +
+                       " neither ends nor stops a rank, which has no terminal; SIGSTOP stops one"};
 }
 
 }  // namespace

@@ -104,7 +104,11 @@ class MemoryPressure : public Fault {
   }
 
   Effect after_end(const ExitStatus& end, bool oom) {
-    if (oom && end.signal == Signal{SIGKILL}) {
+    if (oom && end.signal == Signal{SIGKILL} && !until_killed_) {
+      // Other growth may have done most of it.
+      evidence_ = fmt::format("a co-tenant of up to {} was there when the OOM killer took pid {}",
+                              rounded_text(size_), victim_->pid());
+    } else if (oom && end.signal == Signal{SIGKILL}) {
       evidence_ =
           fmt::format("a co-tenant filled the rank's memory{}, and the OOM killer took pid {}",
                       limit_ ? " limit of " + rounded_text(*limit_) : "", victim_->pid());

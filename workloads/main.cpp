@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdlib>
 
 #include "core/error.h"
@@ -81,6 +82,8 @@ int main(int argc, char** argv) {
   // freed blocks for a while. Either would make a memory limit strike at a step that varies.
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+  // As Python does. Gloo's write to a dead peer then gives an error, not a silent death.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
 
   int code = 0;
   stressrig::fs::path temporary;

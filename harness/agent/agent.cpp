@@ -10,6 +10,7 @@
 #include "harness/agent/job.h"
 #include "harness/agent/reaper.h"
 #include "harness/agent/survey.h"
+#include "harness/host/leftovers.h"
 
 namespace stressrig {
 namespace {

@@ -93,8 +93,10 @@ const Process& Rank::adopt(pid_t pid, std::optional<Role> role) {
 
 const Process& Rank::process(Role role) const {
   const std::vector<const Process*> found = table_.living(role);
-  if (found.empty()) throw Error("rank {} has no running {}", number_, name_of(role));
-  return *found.front();
+  // Another fault may have just killed one.
+  const auto alive = std::ranges::find(found, false, &Process::dying);
+  if (alive == found.end()) throw Error("rank {} has no running {}", number_, name_of(role));
+  return **alive;
 }
 
 void Rank::add_waits(std::vector<pollfd>& waits) const {

@@ -55,20 +55,25 @@ class CommandLine {
                                       : completions(usage_of(app_), {argv + 2, argv + argc}));
       return kExitPass;
     }
+    if (first == "help") {
+      print_document(app_.help());
+      return kExitPass;
+    }
     refuse_unknown_command(first);
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
-      throw InputError("{}; {}", printable(error.what()), usage_hint());
+      // Newer versions of CLI11 put the program's name first, as main does.
+      std::string_view reason = error.what();
+      if (reason.starts_with("stressrig: ")) reason.remove_prefix(reason.find(' ') + 1);
+      throw InputError("{}; {}", printable(reason), usage_hint());
     }
     if (action_) return action_();
     Terminal(STDERR_FILENO).write(app_.help());
     return kExitBadInput;
   }
-
-  bool wants_json() const { return flags_.json; }
 
  private:
   CLI::App& command(const std::string& name, const std::string& summary, const std::string& example,
@@ -204,7 +209,10 @@ int run_program(int argc, char** argv) {
   try {
     return command_line.execute(argc, argv);
   } catch (const InputError& error) {
-    if (command_line.wants_json()) print_json({{"runs", Json::array()}, {"error", error.what()}});
+    // Parsing may have stopped before it set the flag.
+    if (std::find(argv, argv + argc, std::string_view("--json")) != argv + argc) {
+      print_json({{"runs", Json::array()}, {"error", error.what()}});
+    }
     throw;
   }
 }

@@ -4,6 +4,7 @@
 
 #include "harness/cli/output.h"
 #include "harness/cli/selection.h"
+#include "harness/host/installation.h"
 #include "harness/record/stored_run.h"
 #include "harness/report/live_view.h"
 #include "harness/report/summary.h"
@@ -34,7 +35,10 @@ class Series {
         settings_{.out = writable_folder(flags.out, "--out"),
                   .work_parent = fs::canonical(
                       writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
-                  .allow_emulation = !flags.no_emulation} {}
+                  .allow_emulation = !flags.no_emulation} {
+    // A typo must not become a skip, which --allow-skips would forgive.
+    chosen_workload();
+  }
 
   void run(const Plan& plan, const std::function<void(RunResult&)>& on_judged = nullptr) {
     for (int repeat = 1; repeat <= flags_->repeat && !interruption_.signal(); ++repeat) {

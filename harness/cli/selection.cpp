@@ -39,7 +39,7 @@ void keep_shard(std::vector<Plan>& plans, const std::string& shard) {
     if (i % count == index - 1) kept.push_back(std::move(plans[static_cast<size_t>(i)]));
   }
   if (kept.empty()) {
-    throw InputError("--shard {} selects nothing: there are only {} runs", shard, plans.size());
+    throw InputError("--shard {} selects nothing: the number of runs is {}", shard, plans.size());
   }
   plans = std::move(kept);
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <tuple>
 
 #include "harness/detect/advice.h"
@@ -46,6 +47,13 @@ bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step) {
   const bool unspecific = fatal.cause == Cause::process_crash || fatal.cause == Cause::app_error;
   const Cause exhaustion = earlier.cause == Cause::memory_leak ? Cause::host_oom : earlier.cause;
   return ran_out && (fatal.cause == exhaustion || (unspecific && fatal.process == Role::trainer));
+}
+
+/// The rank went on far beyond its forecast, so the growth levelled off, as a cache's does.
+bool outlived(const Finding& finding, const JobView& view) {
+  return finding.forecast &&
+         static_cast<double>(view.ranks().at(finding.rank).progress.step) * kForecastShare >
+             static_cast<double>(finding.forecast->step);
 }
 
 /// Findings that account for the end of one of the rank's processes, in order.
@@ -97,6 +105,25 @@ std::optional<Story> story_of(int number, const RankView& rank,
   return story;
 }
 
+bool died_of_sigpipe(const RankView& rank) {
+  const Ending* trainer = rank.trainer_ending();
+  return trainer != nullptr && trainer->exit.status.signal == Signal{SIGPIPE};
+}
+
+/// SIGPIPE does not say whose end was closed. Where a peer has just failed, it was the peer's.
+void drop_writes_to_the_dead(std::vector<Story>& stories, const JobView& view) {
+  const auto unexplained = [&](const Story& story) {
+    return story.fatal->cause == Cause::ipc_broken &&
+           died_of_sigpipe(view.ranks().at(story.fatal->rank));
+  };
+  const std::vector<Story> all = stories;
+  std::erase_if(stories, [&](const Story& story) {
+    return unexplained(story) && std::ranges::any_of(all, [&](const Story& other) {
+             return !unexplained(other) && other.failed_at <= story.failed_at + kSameMoment;
+           });
+  });
+}
+
 const Story& first_of(const std::vector<Story>& stories) {
   const Duration earliest = std::ranges::min(stories, {}, &Story::failed_at).failed_at;
   return *std::ranges::min_element(stories, {}, [&](const Story& story) {
@@ -144,7 +171,7 @@ void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, con
     if (std::ranges::any_of(stories,
                             [n = number](const Story& story) { return story.fatal->rank == n; })) {
       independent.push_back(std::to_string(number));
-    } else if (words != nullptr && blames_a_peer(words->symptom)) {
+    } else if ((words != nullptr && blames_a_peer(words->symptom)) || died_of_sigpipe(rank)) {
       complaining.push_back(std::to_string(number));
     }
   }
@@ -182,16 +209,21 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
     }
     failed = failed || (rank.trainer_ending() != nullptr && rank.trainer_ending()->is_failure());
   }
+  drop_writes_to_the_dead(stories, analysis.view());
   if (!stories.empty()) {
     Diagnosis diagnosis = from_chain(first_of(stories).chain, analysis.view());
     mention_others(diagnosis, stories, analysis.view());
     return diagnosis;
   }
   if (failed) return undetermined(analysis);
-  if (analysis.findings().empty()) return std::nullopt;
   // Nothing died of it. Ranks race to the same finding, so the lowest stands for them.
-  const Finding& lowest = *std::ranges::min_element(analysis.findings(), {}, &Finding::rank);
-  return from_chain({&lowest}, analysis.view());
+  const Finding* lowest = nullptr;
+  for (const Finding& finding : analysis.findings()) {
+    if (outlived(finding, analysis.view())) continue;
+    if (lowest == nullptr || finding.rank < lowest->rank) lowest = &finding;
+  }
+  if (lowest == nullptr) return std::nullopt;
+  return from_chain({lowest}, analysis.view());
 }
 
 }  // namespace stressrig

@@ -7,7 +7,6 @@
 #include "core/spawn.h"
 #include "harness/host/cgroup.h"
 #include "harness/host/enforcer.h"
-#include "harness/host/owned_folder.h"
 #include "harness/host/private_shm.h"
 #include "harness/host/systemd_scope.h"
 
@@ -80,13 +79,6 @@ std::unique_ptr<MemoryGroup> Host::make_memory_group() const {
 
 fs::path shared_memory_folder() {
   return access("/dev/shm", W_OK) == 0 ? "/dev/shm" : temporary_folder();
-}
-
-void remove_leftovers(const fs::path& work_parent) {
-  restore_cgroup_home();
-  OwnedFolder::remove_stale(shared_memory_folder());
-  OwnedFolder::remove_stale(temporary_folder());
-  if (work_parent != temporary_folder()) OwnedFolder::remove_stale(work_parent);
 }
 
 }  // namespace stressrig

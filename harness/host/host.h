@@ -27,7 +27,4 @@ class Host {
 /// Where pages shared with the job go: memory if possible, so that writing to one never waits.
 fs::path shared_memory_folder();
 
-/// Removes the folders and cgroups of runs that are over, however they ended.
-void remove_leftovers(const fs::path& work_parent);
-
 }  // namespace stressrig

@@ -31,13 +31,17 @@ fs::path installed_scenarios() {
   return prefix() / "share/stressrig/scenarios";
 }
 
-fs::path workload_program() {
-  if (const char* chosen = std::getenv("STRESSRIG_WORKLOAD"); chosen != nullptr && *chosen != 0) {
-    if (!fs::is_regular_file(chosen)) {
-      throw Error("STRESSRIG_WORKLOAD names {}, which is not a file", chosen);
-    }
-    return fs::absolute(chosen);
+std::optional<fs::path> chosen_workload() {
+  const char* chosen = std::getenv("STRESSRIG_WORKLOAD");
+  if (chosen == nullptr || *chosen == 0) return std::nullopt;
+  if (!fs::is_regular_file(chosen)) {
+    throw InputError("STRESSRIG_WORKLOAD names {}, which is not a file", chosen);
   }
+  return fs::absolute(chosen);
+}
+
+fs::path workload_program() {
+  if (const auto chosen = chosen_workload()) return *chosen;
   const fs::path beside = prefix() / "bin/stressrig-workload";
   if (const auto found = fs::exists(beside) ? beside : find_in_path("stressrig-workload")) {
     return *found;

@@ -13,7 +13,10 @@ fs::path own_program();
 fs::path probe_library();
 fs::path installed_scenarios();
 
-/// $STRESSRIG_WORKLOAD, or the one beside this program, or the first in PATH. Throws if none.
+/// What $STRESSRIG_WORKLOAD names, if it is set. Throws InputError if that is no file.
+std::optional<fs::path> chosen_workload();
+
+/// The chosen one, or the one beside this program, or the first in PATH. Throws if none.
 fs::path workload_program();
 
 }  // namespace stressrig

@@ -21,9 +21,9 @@ class OwnedFolder {
   /// Removes those in `parent` that this user made on this host and that nobody holds.
   static void remove_stale(const fs::path& parent, Remover remover = remove_tree);
 
- private:
   static void remove_tree(const fs::path& path);
 
+ private:
   fs::path path_;
   Fd lock_;
   Remover remover_;

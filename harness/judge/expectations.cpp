@@ -115,8 +115,14 @@ Check check_finding(size_t index, const FindingExpectation& wanted, const RunRes
                               {finding.detector, finding.cause, finding.rank, finding.process,
                                latency_of(finding.time, finding.rank, result.faults)}));
   });
-  return {fmt::format("findings.{}", index), join(parts, ", "), list_findings(result.findings),
-          made};
+  Words found;
+  for (const Finding& finding : result.findings) {
+    const auto latency = latency_of(finding.time, finding.rank, result.faults);
+    found.push_back(list_findings({finding}) +
+                    (wanted.within && latency ? " after " + exact_text(*latency) : ""));
+  }
+  return {fmt::format("findings.{}", index), join(parts, ", "),
+          found.empty() ? "none" : join(found, "; "), made};
 }
 
 }  // namespace
@@ -151,7 +157,7 @@ std::vector<Check> check_expectations(const Plan& plan, const RunResult& result)
     const std::string found = result.findings.empty() && result.diagnosis
                                   ? name_of(result.diagnosis->cause)
                                   : list_findings(result.findings);
-    checks.push_back({"diagnosis", "none", found, !result.diagnosis});
+    checks.push_back({"diagnosis", "none", found, !result.diagnosis && result.findings.empty()});
   }
   if (expect.diagnosis) {
     add(check_claim("diagnosis.", *expect.diagnosis, claim_of(result.diagnosis)));

@@ -40,7 +40,9 @@ class Happenings {
     std::vector<TimelineEntry> entries;
     entries.reserve(merged.size());
     for (const Happening& happening : merged) {
-      entries.push_back({happening.time, name_ranks(happening.ranks), happening.what});
+      const bool plural = happening.ranks.size() > 1 && happening.what.starts_with("was ");
+      entries.push_back({happening.time, name_ranks(happening.ranks),
+                         plural ? "were" + happening.what.substr(3) : happening.what});
     }
     return entries;
   }

@@ -143,6 +143,11 @@ void plan_expectations(const Node& node, Plan& plan) {
     if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(*diagnosis, plan);
   }
   if (const Node* findings = node.find("findings")) {
+    if (findings->children.empty()) {
+      throw ScenarioError(
+          findings->key_position,
+          "an empty list of findings checks nothing; to expect none, write 'diagnosis: none'");
+    }
     for (const Node& finding : findings->children) {
       plan.expect.findings.push_back(finding_of(finding, plan));
     }

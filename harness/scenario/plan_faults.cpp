@@ -90,6 +90,11 @@ Trigger trigger_of(const Node& at, Plan& plan) {
         "{}: the job ends after {} steps in {} epochs, so a fault {} never lands",
         at.position.text(), plan.workload.steps, plan.workload.epochs, trigger.describe()));
   }
+  if (trigger.time && plan.timeout && *trigger.time >= *plan.timeout) {
+    plan.warnings.push_back(fmt::format("{}: the timeout is {}, so a fault {} never lands",
+                                        at.position.text(), exact_text(*plan.timeout),
+                                        trigger.describe()));
+  }
   return trigger;
 }
 
@@ -112,6 +117,19 @@ void check_against_workload(const Node& node, const FaultKind& kind, const Plann
   }
 }
 
+/// Headroom is measured after the first step, and would make room for what a fault took by then.
+void check_against_headroom(const Node& node, const PlannedFault& fault, const Plan& plan) {
+  if (fault.at.step.value_or(0) > 0 || fault.at.epoch.value_or(0) > 0) return;
+  for (const Limit& limit : plan.limits) {
+    if (limit.resource == Resource::memory && limit.headroom &&
+        std::ranges::find_first_of(fault.ranks, limit.ranks) != fault.ranks.end()) {
+      throw ScenarioError(node.position,
+                          "the memory headroom is measured after the first step, and would include "
+                          "what this fault takes; give it 'at: {step: 1}' or later");
+    }
+  }
+}
+
 PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
   const FaultKind& kind = fault_kind(node.at("kind").text);
   PlannedFault fault{.kind = kind.name};
@@ -131,6 +149,7 @@ PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
   fault.process = enum_in<Role>(node.at("target"), "process").value_or(Role::trainer);
   if (const Node* at = node.find("at")) fault.at = trigger_of(*at, plan);
   check_against_workload(node, kind, fault, plan);
+  if (kind.needs_memory_group) check_against_headroom(node, fault, plan);
   return fault;
 }
 

@@ -6,11 +6,12 @@ build='' chosen=''
 # shellcheck source=/dev/null
 source /settings
 
-memory_incidents=(ddp_peer_oom loader_broken_pipe cache_overflow)
-cleanup_tests='On/Cleanup.*/this_host'
+# The emulated processor is some 30 times slower, so a job needs longer than the usual timeout.
+job_flags=(--no-emulation --set timeout=10m)
 
+# tests FILTER FLAG...
 tests() {
-  STRESSRIG_TEST_NO_EMULATION=1 "$build/tests/system-tests" --gtest_color=no --gtest_filter="$1" |
+  STRESSRIG_TEST_FLAGS="${*:2}" "$build/tests/system-tests" --gtest_color=no --gtest_filter="$1" |
     tee /tmp/tests-$$.log
   grep -q '^\[  PASSED  \] [1-9]' /tmp/tests-$$.log
   if grep -q -e '^\[  FAILED' -e '^\[  SKIPPED' /tmp/tests-$$.log; then return 1; fi
@@ -37,21 +38,25 @@ in_subtree() {
   echo 0 >"$STRESSRIG_TEST_CGROUP/tests/cgroup.procs"
   echo +memory >"$STRESSRIG_TEST_CGROUP/cgroup.subtree_control"
   expect_memory_control cgroup_v2
-  tests "$cleanup_tests$(printf ":Five/Incidents.$1/%s" "${memory_incidents[@]}")"
-  stressrig run --no-emulation --out "/tmp/runs-$$" kill_under_limit noisy_neighbour leak_to_oom >/dev/null
-  expect_no_cgroups
+  tests "$(printf ":Five/Incidents.$1/%s" ddp_peer_oom loader_broken_pipe cache_overflow)" "${job_flags[@]}"
+  stressrig run "${job_flags[@]}" --out "/tmp/runs-$$" kill_under_limit noisy_neighbour leak_to_oom | grep Verdict
+  ((PIPESTATUS[0] == 0))
+  expect_cleanup
 }
 
 # in_login TEST: the unit is a login session, which stressrig must leave for a scope.
 in_login() {
-  grep session- /proc/self/cgroup
+  cat /proc/self/cgroup
+  grep -q session- /proc/self/cgroup
   expect_memory_control cgroup_v2
-  tests "$cleanup_tests:Five/Incidents.$1/ddp_peer_oom"
-  expect_no_cgroups
+  tests "Five/Incidents.$1/ddp_peer_oom" "${job_flags[@]}"
+  expect_cleanup
 }
 
-expect_no_cgroups() {
+expect_cleanup() {
   local left
+  # The one left out leaves its cgroups for the next run from the same cgroup. Here none comes.
+  tests 'On/Cleanup.*/this_host:-*AfterAllAreKilled*' --no-emulation
   for _ in {1..100}; do
     left=$(find /sys/fs/cgroup -name 'stressrig-*' 2>/dev/null) || continue
     [[ -n $left ]] || return 0
@@ -70,7 +75,10 @@ run_case() {
   ran+=("$1")
   systemd-run --quiet --wait --pipe --working-directory=/tmp "${properties[@]/#/--property=}" \
     /cases "${@:3}" </dev/null 2>&1 | cat
-  ((PIPESTATUS[0] == 0)) || failed+=("$1")
+  ((PIPESTATUS[0] == 0)) || {
+    failed+=("$1")
+    journalctl --no-pager --lines 30
+  }
 }
 
 if (($# > 0)); then

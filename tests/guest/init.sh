@@ -6,7 +6,7 @@ export PATH=/usr/bin:/usr/sbin
 
 mkdir -p /proc /sys /dev /run /tmp /root /home/tester /var/lib /var/log /host-libraries
 chmod 1777 /tmp
-chmod 755 /
+chmod 755 / /root
 mount -t proc proc /proc
 busybox depmod
 for module in virtio_pci 9pnet_virtio 9p; do busybox modprobe "$module"; done

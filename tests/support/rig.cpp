@@ -92,8 +92,9 @@ Process Running::await_process(int rank, const std::string& role) const {
 Running Rig::start(Words arguments) {
   const fs::path folder = scratch.path() / random_name(6);
   fs::create_directory(folder);
-  if (std::getenv("STRESSRIG_TEST_NO_EMULATION") != nullptr && arguments.at(0) == "run") {
-    arguments.emplace_back("--no-emulation");
+  if (const char* flags = std::getenv("STRESSRIG_TEST_FLAGS");
+      flags != nullptr && arguments.at(0) == "run") {
+    std::ranges::copy(split(flags, ' '), std::back_inserter(arguments));
   }
   arguments.insert(arguments.begin(), build_dir() / "bin/stressrig");
   Command command{.argv = std::move(arguments), .env = env, .before_exec = [this, folder] {

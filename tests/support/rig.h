@@ -64,7 +64,7 @@ class Running {
 /// The fixture. Each command runs in a folder of its own, which gets `results/runs`.
 ///
 /// Two variables serve tests/guest. With STRESSRIG_TEST_CGROUP each command starts alone in a new
-/// cgroup below that one. With STRESSRIG_TEST_NO_EMULATION each run gets --no-emulation.
+/// cgroup below that one. STRESSRIG_TEST_FLAGS is added to each `run`.
 class Rig : public testing::Test {
  protected:
   Running start(Words arguments);

@@ -42,12 +42,12 @@ class Cleanup : public Rig, public testing::WithParamInterface<HostKind> {
     return job;
   }
 
-  void kill_own(const std::string& name) {
+  void kill_own(const std::string& name, int signal = SIGKILL) {
     const auto found = std::ranges::find(processes_, name + "\n", [](const Process& process) {
       return process.read("comm").value_or("");
     });
     ASSERT_NE(found, processes_.end()) << name;
-    ASSERT_TRUE(found->send_signal(SIGKILL));
+    ASSERT_TRUE(found->send_signal(signal));
   }
 
   bool all_gone() const { return std::ranges::all_of(processes_, &Process::dying); }
@@ -130,6 +130,18 @@ TEST_P(Cleanup, AfterTheCoTenantIsKilled) {
   kill_own("co-tenant");
   EXPECT_THAT(expect_clean_end(job, 3)["reason"].get<std::string>(),
               HasSubstr("the co-tenant was killed by SIGKILL"));
+}
+
+TEST_P(Cleanup, AfterAllAreKilledTheNextRunDoesIt) {
+  Running job = start_job();
+  // Stopped first, so that none has time to clean up after another.
+  for (const int signal : {SIGSTOP, SIGKILL}) {
+    for (const char* name : {"co-tenant", "stressrig-agent", "stressrig-keep"})
+      kill_own(name, signal);
+    kill(job.pid(), signal);
+  }
+  job.finish();
+  EXPECT_TRUE(eventually([&] { return exited(stressrig({"doctor"}), 0) && all_gone(); }));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Cleanup,

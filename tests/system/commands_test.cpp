@@ -71,6 +71,11 @@ TEST_F(Commands, ASkipIsNoPassUnlessAllowed) {
   EXPECT_TRUE(exited(run_scenario("cluster: {device: cuda}", {"--allow-skips"}), 0));
 }
 
+TEST_F(Commands, AMistypedWorkloadIsNoSkip) {
+  env["STRESSRIG_WORKLOAD"] = scratch.path() / "absent";
+  EXPECT_TRUE(exited(stressrig({"run", "healthy", "--allow-skips"}), 2));
+}
+
 TEST_F(Commands, EachHasHelpWithAnExample) {
   for (const std::string command : {"run", "replay", "lint", "list", "schema", "doctor"}) {
     const Reply reply = stressrig({command, "--help"});
@@ -85,6 +90,7 @@ TEST_F(Commands, JsonIsOneDocument) {
   EXPECT_EQ(stressrig({"doctor", "--json"}).json()["nodes"][0]["no_workload"], nullptr);
   EXPECT_EQ(stressrig({"schema"}).json()["properties"]["seed"]["default"], 1);
   EXPECT_EQ(stressrig({"run", "--json", "nothing"}).json()["runs"].size(), 0U);
+  EXPECT_TRUE(stressrig({"run", "--json"}).json()["error"].is_string());
 }
 
 TEST_F(Commands, RunTellsTheStoryInOrder) {

@@ -42,6 +42,15 @@ TEST_F(Triggers, HitSeveralRanksAtOnce) {
   EXPECT_EQ(result["ranks"][0]["symptoms"], Document{"peer_disconnected"});
 }
 
+TEST_F(Triggers, TwoKillsTakeTwoWorkers) {
+  const Document faults =
+      run_scenario(
+          "faults: [&kill {kind: kill, target: {process: loader_worker}, at: {step: 3}}, *kill]")
+          .result()["faults"];
+  EXPECT_EQ(faults[1]["fired"], true);
+  EXPECT_NE(faults[0]["evidence"], faults[1]["evidence"]);
+}
+
 TEST_F(Triggers, FollowTheClock) {
   use_victim("unruly");
   const Document result =

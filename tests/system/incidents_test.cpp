@@ -24,6 +24,10 @@ struct Incident {
   std::string fingerprint;
 };
 
+std::ostream& operator<<(std::ostream& out, const Incident& incident) {
+  return out << incident.name;
+}
+
 std::vector<Incident> incidents() {
   return {
       {"ddp_peer_oom", "host_oom on rank 1 trainer: host_oom", 0, "peer_disconnected", 12,

@@ -59,6 +59,15 @@ TEST_F(Detect, ASurvivorThatAbortsIsNotBlamed) {
   EXPECT_EQ(verdict(), "process_crash on 1");
 }
 
+TEST_F(Detect, ASurvivorKilledByItsWriteToTheDeadIsNotBlamed) {
+  job.dies(0, SIGPIPE);
+  EXPECT_EQ(verdict(), "ipc_broken on 0");
+  job.says(3, "Broken pipe");
+  job.exits(3, 1);
+  EXPECT_EQ(verdict(), "ipc_broken on 3");
+  EXPECT_TRUE(diagnose(analysis).value().summary.ends_with("Rank 0 only lost a peer."));
+}
+
 TEST_F(Detect, AnotherRanksOomKillExplainsNothing) {
   job.add(0, OomKill{});
   job.dies(1, SIGKILL);
@@ -107,6 +116,13 @@ TEST_F(Detect, ALeakDoesNotExplainACrashLongBeforeItsForecast) {
   train(10, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
   job.dies(0, SIGSEGV);
   EXPECT_EQ(verdict(), "process_crash on 0");
+}
+
+TEST_F(Detect, AForecastThatIsOutlivedStaysAnAlarmButIsNoDiagnosis) {
+  train(100, [](int64_t epoch) { return kMiB * (224 + (20 * std::min<int64_t>(epoch, 10))); });
+  job.exits(0, 0);
+  EXPECT_EQ(analysis.findings().size(), 1U);
+  EXPECT_EQ(verdict(), "none");
 }
 
 TEST_F(Detect, OneJumpIsNoLeak) {

@@ -70,6 +70,11 @@ TEST_F(Scenario, MistakesGetAPlaceAndAHint) {
       {"faults: [{kind: kill, target: {rank: 2}}]", "1:38: there is no rank 2"},
       {"expect: {ranks: {5: {steps: 1}}}", "there is no rank 5"},
       {"expect: {diagnosis: {cause: oom_host}}", "unknown value 'oom_host'"},
+      {"expect: {findings: []}", "1:10: an empty list of findings checks nothing"},
+      {"cluster: {limits: {memory: {headroom: 8MiB}}}\nfaults: [{kind: memory_pressure, size: "
+       "1GiB}]",
+       "would include what this fault takes"},
+      {"matrix: {faults.0.at.step: [1]}", "'faults' has no item '0'"},
       {"epochs: 3", "it belongs under 'workload'"},
       {"workload:\n\tepochs: 3", "spaces, not tabs"},
       {"```yaml\nseed: 1\n```", "remove the lines with ```"},
