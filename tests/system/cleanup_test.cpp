@@ -141,7 +141,10 @@ TEST_P(Cleanup, AfterAllAreKilledTheNextRunDoesIt) {
     kill(job.pid(), signal);
   }
   job.finish();
-  EXPECT_TRUE(eventually([&] { return exited(stressrig({"doctor"}), 0) && all_gone(); }));
+  EXPECT_FALSE(all_gone());
+  env.clear();
+  EXPECT_TRUE(exited(stressrig({"run", "healthy"}), 0));
+  EXPECT_TRUE(eventually([&] { return all_gone(); }, kPromised));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Cleanup,
