@@ -41,7 +41,7 @@ std::optional<fs::path> slice_for_scope(const CgroupPath& own) {
   if (!own.v2 || below.empty() || !below.begin()->string().starts_with("user-")) {
     return std::nullopt;
   }
-  const fs::path slice = users / *below.begin();
+  fs::path slice = users / *below.begin();
   for (fs::path left = own.folder; left != slice; left = left.parent_path()) {
     for (const char* name : {"memory.max", "memory.high", "cpu.max"}) {
       if (read_number(left / name)) {

@@ -71,8 +71,8 @@ Node normalise_keys(const Node& node, const Shape& shape) {
   for (const Shape& key : shape.keys) {
     const Param& param = key.param;
     const Node* given = node.find(param.name);
-    if (given != nullptr && given->kind == Node::Kind::null && param.name == "description")
-      continue;
+    const bool blank = given != nullptr && given->kind == Node::Kind::null;
+    if (blank && param.name == "description") continue;
     if (given != nullptr) {
       result.set(param.name, normalise(*given, key)).key_position = given->key_position;
     } else if (param.fallback) {

@@ -77,7 +77,7 @@ run_case() {
     /cases "${@:3}" </dev/null 2>&1 | cat
   ((PIPESTATUS[0] == 0)) || {
     failed+=("$1")
-    journalctl --no-pager --lines 30
+    journalctl --no-pager --quiet --lines 15
   }
 }
 

@@ -22,7 +22,7 @@ ldconfig -X
 printf '%s\n' root:x:0:0::/root:/bin/bash tester:x:1000:1000::/home/tester:/bin/bash >/etc/passwd
 printf '%s\n' root:x:0: tester:x:1000: >/etc/group
 systemd-sysusers >/dev/null 2>&1
-for service in login systemd-user; do
+for service in login systemd-user other; do
   printf '%s\n' 'account required pam_permit.so' 'auth required pam_permit.so' \
     'session required pam_systemd.so' >"/etc/pam.d/$service"
 done

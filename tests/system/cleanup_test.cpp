@@ -98,10 +98,17 @@ TEST_P(Cleanup, AfterCtrlC) {
 }
 
 TEST_P(Cleanup, AfterTheTimeout) {
-  Running job = start_job("timeout: 8s\nexpect: {outcome: hung}");
+  // The job must be up before its time is, so the timeout follows this machine's speed.
+  const Duration began = monotonic_now();
+  Running trial = start_job();
+  const Duration timeout = std::max<Duration>(8s, (monotonic_now() - began) * 3);
+  kill(trial.pid(), SIGINT);
+  trial.finish();
+
+  Running job = start_job("timeout: " + exact_text(timeout) + "\nexpect: {outcome: hung}");
   job.await({{"type", "exit"}});
   const Document result = expect_clean_end(job, 0);
-  EXPECT_LT(result["duration_s"].get<double>(), 8 + seconds_of(kPromised));
+  EXPECT_LT(result["duration_s"].get<double>(), seconds_of(timeout + kPromised));
   EXPECT_EQ(diagnosis_in(result), "none");
 }
 
@@ -136,8 +143,9 @@ TEST_P(Cleanup, AfterAllAreKilledTheNextRunDoesIt) {
   Running job = start_job();
   // Stopped first, so that none has time to clean up after another.
   for (const int signal : {SIGSTOP, SIGKILL}) {
-    for (const char* name : {"co-tenant", "stressrig-agent", "stressrig-keep"})
+    for (const char* name : {"co-tenant", "stressrig-agent", "stressrig-keep"}) {
       kill_own(name, signal);
+    }
     kill(job.pid(), signal);
   }
   job.finish();

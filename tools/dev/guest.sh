@@ -14,7 +14,7 @@ make_guest_image() {
   # The emulator takes its time to unpack, so keep only the modules for sharing folders.
   find "$tree/usr/lib/modules" -name '*.ko*' ! -path '*/9p/*' ! -path '*/drivers/virtio/*' \
     ! -name 'netfs.*' ! -name 'fscache.*' -delete
-  rm -rf -- "$tree"/{boot,usr/share/{doc,info,locale,man}}
+  rm -rf -- "${tree:?}"/{boot,usr/share/{doc,info,locale,man}}
   archive_for_kernel "$tree" >"$1/root.cpio"
   rm -rf -- "$tree"
 }

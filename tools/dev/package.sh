@@ -86,7 +86,7 @@ make_conda_package() {
   use_packaging_tools
   STRESSRIG_VERSION=$(project_version) "$packagers/rattler-build" build --channel conda-forge \
     --recipe "$root/packaging/conda/recipe.yaml" --output-dir "$root/dist/conda" >&2
-  ls -t "$root"/dist/conda/linux-*/stressrig-*.conda | head -n 1
+  printf '%s\n' "$root"/dist/conda/linux-*/stressrig-"$(project_version)"-*.conda
 }
 
 package() {

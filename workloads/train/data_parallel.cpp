@@ -59,8 +59,9 @@ c10::intrusive_ptr<c10d::ProcessGroup> make_group(const Store& store, const Worl
   auto group = c10::make_intrusive<c10d::ProcessGroup>(store, world.rank, world.size);
   group->setDefaultBackend(type);
   // setBackend passes this on, and torch 2.16 makes its communicator only then.
-  if (nccl)
+  if (nccl) {
     group->setBoundDeviceId(at::Device(at::kCUDA, static_cast<at::DeviceIndex>(placement.gpu)));
+  }
   group->setBackend(placement.gpu >= 0 ? c10::kCUDA : c10::kCPU, type,
                     nccl ? make_nccl_backend(store, world) : make_gloo_backend(store, world));
   return group;
