@@ -19,7 +19,7 @@ requirements:
     - cmake
     - ninja
   host:
-    - libtorch 2.10.0 cpu*
+    - libtorch 2.10.* cpu*
     - cli11
     - fmt
     - nlohmann_json
