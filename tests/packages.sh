@@ -57,8 +57,8 @@ test_tarball() {
 
 test_conda() {
   in_clone package conda
-  create_conda_environment "$work/environment" \
-    "{channels: ['file://$work/dist-conda/conda', conda-forge, nodefaults], dependencies: [stressrig]}"
+  create_conda_environment "$work/environment" $'dependencies:\n  - stressrig' \
+    --channel "file://$work/dist-conda/conda"
   rm -rf dist-conda
   expect_working "$work/environment"
 }

@@ -9,15 +9,16 @@ conda_tool() {
   return 1
 }
 
+# create_conda_environment FOLDER YAML [FLAG...]. The packages go on the command line, because the
+# tools disagree on how a file keeps the user's other channels out.
 create_conda_environment() {
-  local tool
+  local tool packages
   tool=$(conda_tool) || fail "this needs micromamba, mamba or conda in PATH"
-  printf '%s\n' "$2" >"$1.yml"
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^  - \([^ ]*\).*/\1/p' <<<"$2")
   # The override lets the CUDA flavour install on a machine with no driver, such as a login node.
-  CONDA_OVERRIDE_CUDA=12.9 CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
-    "$tool" env create --quiet --prefix "$1" --file "$1.yml" </dev/null ||
-    fail "$tool could not create the environment of $1.yml; its reason is above"
+  CONDA_OVERRIDE_CUDA=12.9 MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
+    "$tool" create --yes --quiet --prefix "$1" --override-channels "${@:3}" --channel conda-forge \
+    "${packages[@]}" </dev/null || fail "$tool could not create $1; its reason is above"
 }
 
 # The text of environment.yml for a flavour.
