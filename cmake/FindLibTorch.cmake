@@ -45,12 +45,14 @@ endif()
 file(GLOB cuda_homes "${lib}/../targets/*" "${lib}/../../nvidia/*")
 list(APPEND cuda_homes "${lib}/..")
 set(cuda_includes "")
-foreach(header cuda_runtime_api.h cusparse.h cublas_v2.h cusolverDn.h nccl.h crt/host_config.h)
+foreach(header cuda_runtime_api.h cusparse.h cublas_v2.h cusolverDn.h nccl.h crt/host_config.h nv/target)
   string(MAKE_C_IDENTIFIER "LibTorch_DIR_OF_${header}" variable)
-  # No wheel that torch needs has crt/, except Triton's.
+  # No wheel that torch needs has crt/, except Triton's. Before torch 2.16 none may have nv/: that
+  # is in nvidia-cuda-cccl-cu12, which may be installed beside torch or in LibTorch_CCCL.
   find_path(${variable} ${header}
-    HINTS ${cuda_homes} "${lib}/../../triton/backends/nvidia" ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
-    PATH_SUFFIXES include NO_CMAKE_PATH)
+    HINTS ${cuda_homes} "${lib}/../../triton/backends/nvidia" ${LibTorch_CCCL}
+          ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+    PATH_SUFFIXES include include/cccl NO_CMAKE_PATH)
   if(NOT ${variable})
     message(WARNING "libtorch has CUDA, but ${header} was not found, so the workload will use only "
                     "CPUs. Set CUDA_HOME to a CUDA toolkit to change that.")

@@ -12,7 +12,7 @@ require() {
   { apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$1"; } >&2
 }
 
-install_torch() {
+install_wheel() {
   require python3-pip python3 -m pip --version
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-compile \
     --disable-pip-version-check --target "$1" "$2" ||
@@ -28,13 +28,22 @@ users_torch() {
 choose_torch() {
   torch=${STRESSRIG_TORCH:-$(users_torch || echo "$default_torch")}
   if [[ $torch =~ ^[0-9]+(\.[0-9]+)+$ ]]; then
-    cached "torch-$torch" "torch==$torch" install_torch
+    cached "torch-$torch" "torch==$torch" install_wheel
     torch=$folder/torch
   fi
   [[ -e $torch/lib/libtorch_cpu.so ]] ||
     fail "$torch has no lib/libtorch_cpu.so; set STRESSRIG_TORCH to the folder of a torch package," \
       "or to a version for pip to fetch, such as $default_torch"
   torch=$(realpath -- "$torch")
+}
+
+# CUDA's headers include one of CCCL's, which the wheels of torch 2.10 and 2.11 do not bring.
+lacks_cccl() {
+  local home
+  [[ -e $torch/lib/libtorch_cuda.so ]] || return 1
+  for home in "$torch"/../nvidia/* "${CUDA_HOME:-/usr/local/cuda}"; do
+    [[ ! -e $home/include/nv/target && ! -e $home/include/cccl/nv/target ]] || return 1
+  done
 }
 
 # use_system FLAVOUR: puts the tools in PATH, and sets `configure` to CMake's arguments.
@@ -46,8 +55,11 @@ use_system() {
   mapfile -t packages <"$root/tools/debian-packages.txt"
   use_packages debian "${packages[@]}"
   configure=(--preset system -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_PREFIX_PATH=${folder:+$folder/usr}")
-  if [[ $1 != harness ]]; then
-    choose_torch
-    configure+=("-DLibTorch_ROOT=$torch")
+  [[ $1 != harness ]] || return 0
+  choose_torch
+  configure+=("-DLibTorch_ROOT=$torch")
+  if lacks_cccl; then
+    cached cccl "nvidia-cuda-cccl-cu12==12.9.*" install_wheel
+    configure+=("-DLibTorch_CCCL=$folder/nvidia/cuda_cccl")
   fi
 }
