@@ -27,7 +27,7 @@ Dir::State::Lists "$apt/lists";
 Dir::State::status "$2";
 Dir::Cache "$apt";
 Debug::NoLocking "true";
-APT::Sandbox::User "$(id -un 2>/dev/null || echo root)";
+APT::Sandbox::User "root";
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
