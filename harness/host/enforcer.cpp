@@ -44,8 +44,11 @@ class Enforcer : public MemoryGroup {
 
   Bytes usage() override {
     refresh_members();
+    // The job runs on meanwhile. What it allocates or frees must not pass for shared memory, or
+    // the cheap measure would miss the moment when the limit is crossed.
+    const Bytes before = sum(anonymous);
     const Bytes exact = sum(fair_share);
-    counted_twice_ = sum(anonymous) - exact;
+    counted_twice_ = std::min(before, sum(anonymous)) - exact;
     measured_at_ = monotonic_now();
     return exact;
   }
