@@ -26,8 +26,11 @@ constexpr Bytes kStride = kKiB * 64;
 constexpr Duration kPatience = 5s;
 
 /// The co-tenant: grows to `size`, holds it, and leaves as soon as the victim starts to die.
-int occupy(Bytes size, pid_t victim_pid) {
+int occupy(Bytes size, pid_t victim_pid, int64_t oom_score_adj) {
   prctl(PR_SET_NAME, "co-tenant");
+  if (oom_score_adj > read_number("/proc/self/oom_score_adj").value_or(0)) {
+    write_setting("/proc/self/oom_score_adj", std::to_string(oom_score_adj));
+  }
   const auto victim = Process::find(victim_pid);
   auto* memory =
       static_cast<char*>(mmap(nullptr, static_cast<size_t>(size.count), PROT_READ | PROT_WRITE,
@@ -68,7 +71,8 @@ class MemoryPressure : public Fault {
     // Raised only now: children that inherited it would be killed instead.
     write_setting(fmt::format("/proc/{}/oom_score_adj", victim_->pid()), "1000");
     if (limit_ != limit_before_) target_->memory().set_limit(limit_);
-    tenant_ = &target_->start_helper([this] { return occupy(size_, victim_->pid()); });
+    tenant_ = &target_->start_helper(
+        [this, score = second_in_line()] { return occupy(size_, victim_->pid(), score); });
   }
 
   ~MemoryPressure() override { tenant_->send_signal(SIGKILL); }
@@ -77,7 +81,8 @@ class MemoryPressure : public Fault {
     if (evidence_ && victim_gone_) return {.evidence = evidence_};
     const bool oom = target_->memory().oom_kills() > kills_before_;
     if (const auto end = target_->end_of(victim_->pid())) return after_end(*end, oom);
-    if (const auto end = target_->end_of(tenant_->pid()); end && end->failed()) {
+    if (const auto end = target_->end_of(tenant_->pid());
+        end && end->failed() && !victim_->dying()) {
       throw Error("the co-tenant {}{}", end->describe(),
                   oom ? " for lack of memory, in place of the target" : "");
     }
@@ -101,6 +106,16 @@ class MemoryPressure : public Fault {
       largest = std::max(largest, resident(*process));
     }
     return std::max(largest - resident(*victim_), Bytes{});
+  }
+
+  /// The kernel may kill again before a victim's memory is free, and should then take the
+  /// co-tenant. At the limit it scores `limit - usage`, and the victim at least `limit` plus its
+  /// own memory. This oom_score_adj takes it half of the way.
+  int64_t second_in_line() const {
+    if (!limit_) return 0;
+    const Bytes lead =
+        target_->memory().usage() + victim_->memory().value_or(ProcessMemory{}).anonymous;
+    return std::min<int64_t>(lead.count * 500 / limit_->count, 999);
   }
 
   Effect after_end(const ExitStatus& end, bool oom) {
