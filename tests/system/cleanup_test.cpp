@@ -98,10 +98,11 @@ TEST_P(Cleanup, AfterCtrlC) {
 }
 
 TEST_P(Cleanup, AfterTheTimeout) {
-  // The job must be up before its time is, so the timeout follows this machine's speed.
+  // The job must be up before its time is, so the timeout follows this machine's speed. The
+  // victim ends by itself after 120 s.
   const Duration began = monotonic_now();
   Running trial = start_job();
-  const Duration timeout = std::max<Duration>(8s, (monotonic_now() - began) * 3);
+  const Duration timeout = std::clamp<Duration>((monotonic_now() - began) * 3, 8s, 100s);
   kill(trial.pid(), SIGINT);
   trial.finish();
 
