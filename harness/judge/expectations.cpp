@@ -96,11 +96,13 @@ Claim claim_of(const std::optional<Diagnosis>& diagnosis) {
           diagnosis->process, diagnosis->latency, diagnosis->chain};
 }
 
-std::string list_findings(const std::vector<Finding>& findings) {
+std::string list_findings(const RunResult& result, bool with_latency = false) {
   Words each;
-  for (const Finding& finding : findings) {
-    each.push_back(
-        fmt::format("{} on rank {} by {}", name_of(finding.cause), finding.rank, finding.detector));
+  for (const Finding& finding : result.findings) {
+    const auto latency = latency_of(finding.time, finding.rank, result.faults);
+    each.push_back(fmt::format("{} on rank {} by {}{}", name_of(finding.cause), finding.rank,
+                               finding.detector,
+                               with_latency && latency ? " after " + exact_text(*latency) : ""));
   }
   return each.empty() ? "none" : join(each, "; ");
 }
@@ -115,14 +117,8 @@ Check check_finding(size_t index, const FindingExpectation& wanted, const RunRes
                               {finding.detector, finding.cause, finding.rank, finding.process,
                                latency_of(finding.time, finding.rank, result.faults)}));
   });
-  Words found;
-  for (const Finding& finding : result.findings) {
-    const auto latency = latency_of(finding.time, finding.rank, result.faults);
-    found.push_back(list_findings({finding}) +
-                    (wanted.within && latency ? " after " + exact_text(*latency) : ""));
-  }
   return {fmt::format("findings.{}", index), join(parts, ", "),
-          found.empty() ? "none" : join(found, "; "), made};
+          list_findings(result, wanted.within.has_value()), made};
 }
 
 }  // namespace
@@ -156,7 +152,7 @@ std::vector<Check> check_expectations(const Plan& plan, const RunResult& result)
   if (expect.no_findings) {
     const std::string found = result.findings.empty() && result.diagnosis
                                   ? name_of(result.diagnosis->cause)
-                                  : list_findings(result.findings);
+                                  : list_findings(result);
     checks.push_back({"diagnosis", "none", found, !result.diagnosis && result.findings.empty()});
   }
   if (expect.diagnosis) {
