@@ -17,5 +17,6 @@ dependencies:
   - nlohmann_json=3.12
   - re2=2025.11.05
   - xxhash=0.8
+  - zlib=1.3
   - gtest=1.18
   - benchmark=1.9

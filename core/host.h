@@ -64,7 +64,8 @@ class MemoryGroup {
   virtual ~MemoryGroup() = default;
 
   /// A new member calls enter() after fork, before it allocates: charges do not move. Its parent
-  /// calls admit(). The member's descendants belong to the group too.
+  /// calls admit(), which alone serves for a process that the job started. The member's later
+  /// descendants belong to the group too.
   virtual void enter() const = 0;
   virtual void admit(int pid) = 0;
 

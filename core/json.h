@@ -52,6 +52,12 @@ struct Writer {
 
   void operator()(const char* key, const auto& member) { object[key] = encode(member); }
 
+  /// For a key that is left out while it has its usual value.
+  template <class T>
+  void unless(const char* key, const T& member, const std::type_identity_t<T>& usual) {
+    if (member != usual) (*this)(key, member);
+  }
+
   /// Writes a variant's members beside the others, with its kType under `key`.
   void flatten(const char* key, const auto& variant) {
     std::visit(
@@ -69,6 +75,11 @@ struct Reader {
 
   void operator()(const char* key, auto& member) const {
     if (const auto found = object->find(key); found != object->end()) decode(*found, member);
+  }
+
+  template <class T>
+  void unless(const char* key, T& member, const std::type_identity_t<T>& /*usual*/) const {
+    (*this)(key, member);
   }
 
   void flatten(const char* key, auto& variant) const {
@@ -112,8 +123,9 @@ template <class T>
 void decode(const Json& json, T& value) {
   using json_detail::kIs;
   if constexpr (kIs<T, std::optional>) {
-    value.reset();
-    if (!json.is_null()) decode(json, value.emplace());
+    T read;
+    if (!json.is_null()) decode(json, read.emplace());
+    value = std::move(read);
   } else if constexpr (kIs<T, std::vector>) {
     value.clear();
     for (const Json& item : json) decode(item, value.emplace_back());

@@ -14,6 +14,7 @@
 
 namespace stressrig {
 
+/// Made again if a process turns out to have another role or rank.
 struct ProcessStart {
   static constexpr std::string_view kType = "start";
   int pid = 0;
@@ -31,6 +32,10 @@ struct ProcessExit {
   Role process = Role::trainer;
   ExitStatus status;
   bool ended_by_harness = false;
+  /// The process of the job that signalled it to end, as a launcher does when another rank fails.
+  std::optional<int> signalled_by;
+  /// Of a child, whose role says little.
+  std::string program;
 
   static void fields(auto& self, auto& field) {
     field("pid", self.pid);
@@ -38,6 +43,24 @@ struct ProcessExit {
     field("exit_code", self.status.code);
     field("signal", self.status.signal);
     field("ended_by_harness", self.ended_by_harness);
+    field.unless("signalled_by", self.signalled_by, std::nullopt);
+    field.unless("program", self.program, "");
+  }
+};
+
+/// A process has begun to exit of its own accord. That can take a second, in which its peers fail
+/// and its launcher ends it. An error of several lines makes one of these for each.
+struct Quit {
+  static constexpr std::string_view kType = "quit";
+  int pid = 0;
+  Role process = Role::trainer;
+  /// The uncaught exception.
+  std::optional<std::string> error;
+
+  static void fields(auto& self, auto& field) {
+    field("pid", self.pid);
+    field("process", self.process);
+    field("error", self.error);
   }
 };
 
@@ -124,7 +147,8 @@ struct FailedCall {
   }
 };
 
-/// The rank's memory group counted a kill. Like the kernel's counter, this does not say of whom.
+/// A cgroup or the enforcer counted a kill among the rank's processes. Like the kernel's counter,
+/// this does not say of whom.
 struct OomKill {
   static constexpr std::string_view kType = "oom_kill";
   std::optional<Bytes> limit;
@@ -145,6 +169,7 @@ struct JobNote {
 };
 
 inline constexpr const char* kDroppedLogLines = "log lines";
+inline constexpr const char* kDroppedLogBytes = "log bytes";
 
 /// Observations are missing here, because they came faster than they could be kept.
 struct Dropped {
@@ -166,7 +191,7 @@ struct Tick {
 };
 
 using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine,
-                           FailedCall, OomKill, JobNote, Dropped, Tick>;
+                           FailedCall, OomKill, JobNote, Dropped, Tick, Quit>;
 
 struct Observation {
   static constexpr std::string_view kType = "observation";
@@ -175,14 +200,18 @@ struct Observation {
   /// Since the job was launched.
   Duration time{};
   std::string node;
+  /// Nothing for the node as a whole, and for a launcher of several ranks.
   std::optional<int> rank;
   Event event;
+  /// One more each time that the job starts this rank again.
+  int attempt = 1;
 
   static void fields(auto& self, auto& field) {
     field("seq", self.seq);
     field("time_s", self.time);
     field("node", self.node);
     field("rank", self.rank);
+    field.unless("attempt", self.attempt, 1);
     field.flatten("type", self.event);
   }
 };

@@ -47,7 +47,7 @@ void append_listed_children(pid_t pid, std::vector<pid_t>& into) {
 /// The slow way, for kernels that do not list children.
 std::map<pid_t, std::vector<pid_t>> children_of_all() {
   std::map<pid_t, std::vector<pid_t>> children;
-  for (const int pid : numbered_entries("/proc")) {
+  for (const pid_t pid : all_pids()) {
     const auto text = try_read_file(fmt::format("/proc/{}/stat", pid));
     if (const auto stat = parse_process_stat(text.value_or(""))) {
       children[stat->parent].push_back(pid);
@@ -138,6 +138,10 @@ Fd Process::borrow_descriptor(int fd) const {
   const Fd pidfd(static_cast<int>(syscall(kPidfdOpen, pid_, 0)));
   if (!pidfd || !stat()) return {};
   return Fd(static_cast<int>(syscall(kPidfdGetfd, pidfd.get(), fd, 0)));
+}
+
+std::vector<pid_t> all_pids() {
+  return numbered_entries("/proc");
 }
 
 std::vector<pid_t> descendants_of(pid_t ancestor) {

@@ -67,6 +67,9 @@ class Process {
   Fd folder_;
 };
 
+/// Every process in /proc.
+std::vector<pid_t> all_pids();
+
 /// All processes below `ancestor`, parents before their children.
 std::vector<pid_t> descendants_of(pid_t ancestor);
 

@@ -72,6 +72,12 @@ pid_t fork_and_confirm(const std::function<void(int report)>& body) {
 
 }  // namespace
 
+void exec_program(std::vector<std::string> words) {
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  execvp(words.at(0).c_str(), argv.data());
+}
+
 pid_t spawn(const Command& command) {
   return fork_and_confirm([&](int report) {
     reset_signals();
@@ -79,13 +85,13 @@ pid_t spawn(const Command& command) {
     redirect(STDOUT_FILENO, command.output);
     redirect(STDERR_FILENO, command.errors);
     for (const auto& [name, value] : command.env) setenv(name.c_str(), value.c_str(), 1);
+    if (!command.cwd.empty() && chdir(command.cwd.c_str()) != 0) {
+      throw_errno("cannot enter {}", command.cwd);
+    }
     if (command.before_exec) command.before_exec();
     close_all_but({report});
-    std::vector<std::string> words = command.argv;
-    std::vector<char*> argv(words.size() + 1);
-    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-    execvp(words.at(0).c_str(), argv.data());
-    throw_errno("cannot run {}", words[0]);
+    exec_program(command.argv);
+    throw_errno("cannot run {}", command.argv[0]);
   });
 }
 

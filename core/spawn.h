@@ -20,6 +20,8 @@ struct Command {
   std::vector<std::string> argv;
   /// Set on top of this process's environment.
   std::map<std::string, std::string> env;
+  /// Empty for this process's own.
+  std::string cwd;
   /// Standard streams; -1 is /dev/null. No other descriptor is inherited.
   int input = -1;
   int output = -1;
@@ -30,6 +32,9 @@ struct Command {
 
 /// Starts `command` with every signal unblocked and at its default. The caller reaps it.
 pid_t spawn(const Command& command);
+
+/// Replaces this process. Returns only on failure, with `errno` set.
+void exec_program(std::vector<std::string> words);
 
 /// Runs `body` in a child that keeps only standard error and the descriptors in `keep`, and exits
 /// with its result. The caller reaps it.

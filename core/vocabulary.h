@@ -18,7 +18,7 @@ STRESSRIG_NAMED_ENUM(Verdict, pass, fail, inconclusive, skipped)
 /// A class of error message.
 STRESSRIG_NAMED_ENUM(Symptom, peer_disconnected, broken_pipe, collective_timeout, io_error,
                      out_of_memory, device_out_of_memory, worker_died, bad_data, no_space,
-                     too_many_files, file_unavailable)
+                     too_many_files, file_unavailable, terminated, hung_up)
 
 STRESSRIG_NAMED_ENUM(Cause, host_oom, device_oom, memory_leak, fd_exhaustion, shm_exhaustion,
                      pid_exhaustion, process_killed, process_crash, hangup, preemption, hang,
@@ -26,8 +26,9 @@ STRESSRIG_NAMED_ENUM(Cause, host_oom, device_oom, memory_leak, fd_exhaustion, sh
                      storage_error, disk_full, data_corruption, checkpoint_corruption, numeric,
                      silent_corruption, device_error, gpu_hardware, app_error, undetermined)
 
-/// What a process does for its rank. In the order of the constants in probe/stressrig_probe.h.
-STRESSRIG_NAMED_ENUM(Role, trainer, loader_worker, loader_manager)
+/// What a process does for its rank. The first three are in the order of the constants in
+/// probe/stressrig_probe.h. A launcher is whatever stands above a trainer; a child is all the rest.
+STRESSRIG_NAMED_ENUM(Role, trainer, loader_worker, loader_manager, launcher, child)
 
 /// The part of a step that a rank is in. In the order of the constants in probe/stressrig_probe.h.
 STRESSRIG_NAMED_ENUM(Phase, none, data, forward, backward, optimizer)

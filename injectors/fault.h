@@ -26,7 +26,7 @@ class Target {
   virtual ~Target() = default;
 
   /// The rank's first living process of this role. Throws if there is none.
-  virtual const Process& process(Role role) const = 0;
+  virtual const Process& process(Role role) = 0;
   virtual std::vector<const Process*> processes() const = 0;
 
   /// How one of the rank's processes or helpers ended, once it has.
@@ -95,6 +95,8 @@ struct FaultKind {
   /// The causes that are a right diagnosis.
   std::vector<Cause> causes;
   bool needs_loader_processes = false;
+  /// It acts when the job reports a step or an epoch, so a `progress` pattern will not do.
+  bool needs_reported_progress = false;
   bool needs_memory_group = false;
   /// It needs a share of the host's free memory as its `memory_budget`.
   bool takes_memory = false;

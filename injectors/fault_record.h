@@ -30,6 +30,8 @@ struct FaultRecord {
   int64_t step = 0;
   std::string mechanism;
   bool emulated = false;
+  /// False where `step` was read from the job's output, so that the job may have been further.
+  bool exact = true;
   /// For `failed`, the reason.
   std::optional<std::string> evidence;
 
@@ -43,6 +45,7 @@ struct FaultRecord {
     field("step", self.step);
     field("mechanism", self.mechanism);
     field("emulated", self.emulated);
+    field.unless("exact", self.exact, true);
     field("evidence", self.evidence);
   }
 };

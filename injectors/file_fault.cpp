@@ -24,9 +24,10 @@ Glob split_glob(const std::string& glob, const fs::path& work_dir) {
 }  // namespace
 
 FaultKind file_fault_kind(FaultKind own) {
-  own.params.push_back({"path", ParamType::path,
-                        "A glob of the files; * also matches slashes. The default is the data set.",
-                        std::string(kWorkDirVariable) + "/data/*"});
+  own.params.push_back(
+      {"path", ParamType::path,
+       "A glob of the files; * also matches slashes. The default is the built-in data set.",
+       std::string(kWorkDirVariable) + "/data/*"});
   own.params.push_back({.name = "probability",
                         .type = ParamType::real,
                         .help = "The chance of each call.",

@@ -70,6 +70,7 @@ FaultKind kill_kind() {
       .name = "kill",
       .summary = "Sends a signal to the target.",
       .params = {{"signal", ParamType::signal, "The signal.", "SIGKILL"}},
+      .roles = {Role::trainer, Role::loader_worker, Role::loader_manager, Role::launcher},
       .causes = {Cause::process_killed, Cause::hangup, Cause::process_crash},
       .check = check,
       .mechanism = [](const HostFeatures&, Role) { return Mechanism{"signal"}; },

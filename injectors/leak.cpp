@@ -126,6 +126,7 @@ FaultKind leak_kind() {
           },
       .roles = {Role::trainer},
       .causes = {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},
+      .needs_reported_progress = true,
       .takes_memory = true,
       .acts_through_probe = true,
       .check = check,

@@ -5,6 +5,9 @@
 namespace stressrig {
 
 std::string Trigger::describe() const {
+  if (attempt > 1) {
+    return fmt::format("{} of attempt {}", Trigger{step, epoch, phase, time}.describe(), attempt);
+  }
   if (time) return "at " + exact_text(*time);
   if (!step && !epoch) return "from the start";
   const std::string place =

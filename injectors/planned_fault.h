@@ -16,6 +16,10 @@ struct Trigger {
   std::optional<int64_t> epoch;
   Phase phase = Phase::none;
   std::optional<Duration> time;
+  /// A fault lasts until its rank is started again.
+  int attempt = 1;
+
+  bool from_start() const { return !step && !epoch && !time; }
 
   friend bool operator==(const Trigger&, const Trigger&) = default;
 
@@ -27,6 +31,7 @@ struct Trigger {
     field("epoch", self.epoch);
     field("phase", self.phase);
     field("time_s", self.time);
+    field("attempt", self.attempt);
   }
 };
 

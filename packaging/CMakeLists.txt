@@ -11,5 +11,6 @@ install(FILES completion/stressrig.zsh DESTINATION share/zsh/site-functions RENA
 install(FILES completion/stressrig.fish DESTINATION share/fish/vendor_completions.d)
 
 install(DIRECTORY ../scenarios DESTINATION share/stressrig)
+install(DIRECTORY ../workloads/stacks DESTINATION share/stressrig/workloads PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ../docs DESTINATION share/doc/stressrig)
 install(FILES ../README.md ../LICENSE DESTINATION share/doc/stressrig)

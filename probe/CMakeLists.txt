@@ -4,8 +4,9 @@ target_include_directories(stressrig_probe_headers INTERFACE "${PROJECT_SOURCE_D
 target_link_libraries(stressrig_probe_headers INTERFACE ${CMAKE_DL_LIBS})
 
 add_library(stressrig_probe SHARED
-  cut_connections.cpp failed_calls.cpp file_faults.cpp leak.cpp open_hooks.cpp own_usage.cpp
-  progress.cpp read_hooks.cpp runtime.cpp wait_hooks.cpp)
+  cut_connections.cpp environment.cpp failed_calls.cpp file_faults.cpp identity.cpp leak.cpp
+  open_hooks.cpp own_usage.cpp progress.cpp read_hooks.cpp runtime.cpp signal_hooks.cpp
+  wait_hooks.cpp)
 target_link_libraries(stressrig_probe PRIVATE stressrig_probe_headers stressrig_warnings Threads::Threads)
 # Fortified headers would define the very functions that the probe hooks.
 target_compile_options(stressrig_probe PRIVATE
@@ -23,3 +24,9 @@ set_target_properties(stressrig_probe PROPERTIES
 
 install(TARGETS stressrig_probe LIBRARY DESTINATION lib/stressrig)
 install(FILES stressrig_probe.h DESTINATION include)
+
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/stressrig")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/hook" "${PROJECT_BINARY_DIR}/lib/stressrig/hook" SYMBOLIC)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/python" "${PROJECT_BINARY_DIR}/share/stressrig/python" SYMBOLIC)
+install(DIRECTORY hook DESTINATION lib/stressrig PATTERN __pycache__ EXCLUDE)
+install(FILES python/stressrig.py DESTINATION share/stressrig/python)

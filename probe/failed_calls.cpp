@@ -32,7 +32,7 @@ void append(PathBuffer& path, const char* text) {
 }  // namespace
 
 void report_failed_call(const char* call, int fd, const char* path) {
-  if (page == nullptr || !worth_reporting(errno)) return;
+  if (node == nullptr || !worth_reporting(errno)) return;
   const KeepErrno keep;
   const int error = errno;
   PathBuffer full{};
@@ -49,7 +49,7 @@ void report_failed_call(const char* call, int fd, const char* path) {
   report.code = error;
   report.name.assign(call);
   report.text.assign(full.data());
-  page->ring.push(report);
+  send(report);
 }
 
 }  // namespace stressrig::probe

@@ -49,7 +49,7 @@ void report_own_usage(Report::Kind place) {
   report.address_space_bytes = number_after(status.data(), "\nVmSize:") * 1024;
   report.threads = number_after(status.data(), "\nThreads:");
   report.open_files = count_descriptors();
-  page->ring.push(report);
+  send(report);
 }
 
 }  // namespace stressrig::probe

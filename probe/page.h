@@ -1,8 +1,9 @@
 #pragma once
 
-// The memory that a rank's processes share with their agent: the only thing that the probe and the
-// rest of stressrig have in common. A page starts as zeros. It holds no pointers and no locks,
-// because any process that uses it may be killed at any instruction.
+// The memory that a job's processes share with their agent: the only thing that the probe and the
+// rest of stressrig have in common. There is one NodePage, and a Page for each rank. A page starts
+// as zeros. It holds no pointers and no locks, because any process that uses it may be killed at
+// any instruction.
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -16,12 +17,18 @@
 
 namespace stressrig::probe {
 
-/// Changes with the layout. A probe leaves a page of another version alone.
-inline constexpr uint32_t kPageVersion = 0x53520001;
+/// Changes with the layout. A probe leaves a node of another version alone.
+inline constexpr uint32_t kPageVersion = 0x53520002;
 
-/// Names the rank's page. The agent's doorbell, a FIFO, is at that path plus kDoorbellSuffix.
-inline constexpr const char* kPageVariable = "STRESSRIG_PROBE_PAGE";
-inline constexpr const char* kDoorbellSuffix = ".bell";
+/// Names the folder with the pages and the agent's doorbell, a FIFO.
+inline constexpr const char* kFolderVariable = "STRESSRIG_PROBE_FOLDER";
+inline constexpr const char* kNodePageFile = "node";
+inline constexpr const char* kRankPagePrefix = "rank-";
+inline constexpr const char* kDoorbellFile = "bell";
+
+/// Passes a rank that no launcher's variable tells on to the programs that its trainer starts.
+inline constexpr const char* kRankVariable = "STRESSRIG_PROBE_RANK";
+inline constexpr int32_t kNoRank = -1;
 
 /// Rules are indexed by their fault's place in the scenario.
 inline constexpr uint32_t kMaxFaults = 16;
@@ -107,13 +114,31 @@ struct CutRule {
 
 /// Something that happened in the job, on its way to becoming an observation.
 struct Report {
-  enum class Kind : uint32_t { role, note, failed_call, step_end, epoch_end, child_ended };
+  enum class Kind : uint32_t {
+    // Through the node's ring, which keeps them in the order in which they caused each other.
+    forked,
+    executed,
+    claimed,
+    role,
+    quit,
+    signal_sent,
+    child_ended,
+    // Through the rank's, if the process has a rank.
+    note,
+    failed_call,
+    step_end,
+    epoch_end,
+  };
 
   Kind kind;
-  /// The reporting process; for child_ended, the child.
   int32_t pid;
+  /// The parent of a new process; the child that ended; whom a signal is for, as `kill` takes it.
+  int32_t other;
+  int32_t rank;
+  /// LOCAL_RANK. A launcher may itself have been given a RANK, which one of its ranks then shares.
+  int32_t local_rank;
   int32_t role;
-  /// `errno` of a failed call; the wait status of a child.
+  /// `errno` of a failed call; the wait status of a child; a signal.
   int32_t code;
   int64_t time_us;
   int64_t step;
@@ -122,7 +147,7 @@ struct Report {
   int64_t address_space_bytes;
   int64_t open_files;
   int64_t threads;
-  /// A call and its path, or a note's key and value.
+  /// A call and its path; a note's key and value; a program's name; an error, in `text`.
   Text<16> name;
   Text<400> text;
 };
@@ -130,7 +155,7 @@ struct Report {
 /// Many writers, one reader. A writer claims the number `head`, fills that slot, then stamps it
 /// with the number plus one. It needs no descriptor, so it works when the job has run out of them.
 struct Ring {
-  static constexpr uint64_t kSlots = 512;
+  static constexpr uint64_t kSlots = 1024;
   struct Slot {
     std::atomic<uint64_t> stamp;
     Report report;
@@ -141,22 +166,39 @@ struct Ring {
   std::atomic<int64_t> dropped;
   std::array<Slot, kSlots> slots;
 
-  void push(const Report& report) {
+  /// Gives what `tail` will be once the report is read, or 0 if there was no room.
+  uint64_t push(const Report& report) {
     uint64_t number = head.load();
     do {
       if (number >= tail.load() + kSlots) {
         ++dropped;
-        return;
+        return 0;
       }
     } while (!head.compare_exchange_weak(number, number + 1));
     Slot& slot = slots[number % kSlots];
     slot.report = report;
     slot.stamp.store(number + 1, std::memory_order_release);
+    return number + 1;
   }
 };
 
-struct Page {
+struct NodePage {
   uint32_t version;
+  /// A new process of a rank waits until `admitted` has passed its report, so that limits and
+  /// faults are in place before it goes on. Unset, nothing ever waits for the agent.
+  bool admission;
+  std::atomic<uint64_t> admitted;
+  /// Process ids mean nothing to the agent outside this namespace.
+  uint64_t pid_namespace;
+  /// What LD_PRELOAD and PYTHONPATH must hold.
+  Text<PATH_MAX> library;
+  Text<PATH_MAX> python_hook;
+  Ring ring;
+};
+
+struct Page {
+  /// The process that the progress below is of.
+  std::atomic<int32_t> trainer;
 
   std::atomic<int64_t> step;
   std::atomic<int64_t> epoch;

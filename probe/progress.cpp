@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "probe/cut_connections.h"
+#include "probe/identity.h"
 #include "probe/leak.h"
 #include "probe/own_usage.h"
 #include "probe/runtime.h"
@@ -17,7 +18,16 @@ namespace {
 constexpr int64_t kLongestWaitUs = 120'000'000;
 constexpr int kBetweenSteps = 0;
 
-std::atomic<void (*)()> synchronise_device{nullptr};
+/// For a job that gave no way of its own. Does nothing unless this thread already uses a GPU.
+void synchronise_cuda() {
+  const KeepErrno keep;
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) return;
+  if (void* call = dlsym(driver, "cuCtxSynchronize")) reinterpret_cast<int (*)()>(call)();
+  dlclose(driver);
+}
+
+std::atomic<void (*)()> synchronise_device{synchronise_cuda};
 
 void wait_at(Gate& gate) {
   const KeepErrno keep;
@@ -53,18 +63,26 @@ void enter(int phase) {
 
 void on_role(int new_role) {
   role = new_role;
-  if (page == nullptr) return;
-  const KeepErrno keep;
-  page->ring.push(new_report(Report::Kind::role));
-  ring_doorbell();
+  if (new_role == STRESSRIG_TRAINER) {
+    is_trainer();
+  } else if (node != nullptr) {
+    announce(new_report(Report::Kind::role));
+  }
 }
 
 void on_note(const char* key, const char* value) {
-  if (page == nullptr) return;
+  if (node == nullptr) return;
   Report report = new_report(Report::Kind::note);
   report.name.assign(key);
   report.text.assign(value);
-  page->ring.push(report);
+  send(report);
+}
+
+void on_quit(const char* error) {
+  if (node == nullptr) return;
+  Report report = new_report(Report::Kind::quit);
+  report.text.assign(error != nullptr ? error : "");
+  announce(report);
 }
 
 void on_sync(void (*synchronise)()) {
@@ -72,13 +90,13 @@ void on_sync(void (*synchronise)()) {
 }
 
 void on_begin(int64_t planned_steps) {
-  if (page == nullptr) return;
+  if (!is_trainer()) return;
   page->planned_steps = planned_steps;
   enter(kBetweenSteps);
 }
 
 void on_phase(int phase) {
-  if (page != nullptr) enter(phase);
+  if (is_trainer()) enter(phase);
 }
 
 /// Sixteen steps in each doubling, which is 270 of a million: all others make no system call.
@@ -87,15 +105,21 @@ bool worth_a_sample(uint64_t step) {
 }
 
 void on_step() {
-  if (page == nullptr) return;
+  if (!is_trainer()) return;
   if (page->before_count.state == Gate::State::armed) wait_at(page->before_count);
   if (worth_a_sample(static_cast<uint64_t>(++page->step))) report_own_usage(Report::Kind::step_end);
   enter(kBetweenSteps);
   leak_after(LeakRule::Period::step);
 }
 
+void on_resume(int64_t steps, int64_t epochs) {
+  if (!is_trainer()) return;
+  page->step = steps;
+  page->epoch = epochs;
+}
+
 void on_epoch() {
-  if (page == nullptr) return;
+  if (!is_trainer()) return;
   ++page->epoch;
   report_own_usage(Report::Kind::epoch_end);
   enter(kBetweenSteps);
@@ -113,4 +137,7 @@ STRESSRIG_EXPORT const stressrig_probe_calls stressrig_probe_v1 = {
     .phase = stressrig::probe::on_phase,
     .step = stressrig::probe::on_step,
     .epoch = stressrig::probe::on_epoch,
+    .rank = stressrig::probe::claim_rank,
+    .resume = stressrig::probe::on_resume,
+    .quit = stressrig::probe::on_quit,
 };

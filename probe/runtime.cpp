@@ -2,36 +2,81 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 
 namespace stressrig::probe {
 
+NodePage* node = nullptr;
 Page* page = nullptr;
+int own_rank = kNoRank;
+int own_local_rank = kNoRank;
 std::atomic<int> role{0};
 
 namespace {
 
-std::array<char, PATH_MAX> doorbell;
+using Path = std::array<char, PATH_MAX>;
 
-__attribute__((constructor)) void attach() {
-  const KeepErrno keep;
-  const char* path = getenv(kPageVariable);
-  if (path == nullptr) return;
-  const int fd = static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC));
-  if (fd < 0) return;
-  void* mapped = lseek(fd, 0, SEEK_END) == sizeof(Page)
-                     ? mmap(nullptr, sizeof(Page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+std::array<char, PATH_MAX - 32> folder;
+Path doorbell;
+
+int open_raw(const Path& path, int flags) {
+  return static_cast<int>(syscall(SYS_openat, AT_FDCWD, path.data(), flags | O_CLOEXEC, 0600));
+}
+
+/// Closes `fd`.
+template <class T>
+T* map(int fd) {
+  void* mapped = lseek(fd, 0, SEEK_END) == sizeof(T)
+                     ? mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                      : MAP_FAILED;
   close(fd);
-  if (mapped == MAP_FAILED || static_cast<Page*>(mapped)->version != kPageVersion) return;
-  snprintf(doorbell.data(), doorbell.size(), "%s%s", path, kDoorbellSuffix);
-  page = static_cast<Page*>(mapped);
+  return mapped == MAP_FAILED ? nullptr : static_cast<T*>(mapped);
+}
+
+/// Touching a hole on a full file system would be a SIGBUS in the job. Only file faults touch
+/// `accesses`, and an agent that arms those has made the page itself.
+bool give_room(int fd) {
+  rlimit file_size{};
+  getrlimit(RLIMIT_FSIZE, &file_size);
+  return file_size.rlim_cur >= sizeof(Page) &&
+         posix_fallocate(fd, 0, offsetof(Page, accesses)) == 0 && ftruncate(fd, sizeof(Page)) == 0;
 }
 
 }  // namespace
+
+bool attach_to_node() {
+  const char* given = getenv(kFolderVariable);
+  if (given == nullptr) return false;
+  snprintf(folder.data(), folder.size(), "%s", given);
+  snprintf(doorbell.data(), doorbell.size(), "%s/%s", folder.data(), kDoorbellFile);
+  Path path;
+  snprintf(path.data(), path.size(), "%s/%s", folder.data(), kNodePageFile);
+  const int fd = open_raw(path, O_RDWR);
+  NodePage* mapped = fd < 0 ? nullptr : map<NodePage>(fd);
+  if (mapped == nullptr || mapped->version != kPageVersion) return false;
+  struct stat pids{};
+  if (stat("/proc/self/ns/pid", &pids) == 0 && pids.st_ino != mapped->pid_namespace) return false;
+  node = mapped;
+  return true;
+}
+
+Page* map_rank_page(int rank) {
+  Path path;
+  snprintf(path.data(), path.size(), "%s/%s%d", folder.data(), kRankPagePrefix, rank);
+  const int fd = open_raw(path, O_RDWR | O_CREAT);
+  if (fd < 0) return nullptr;
+  if (lseek(fd, 0, SEEK_END) != sizeof(Page) && !give_room(fd)) {
+    close(fd);
+    return nullptr;
+  }
+  return map<Page>(fd);
+}
 
 int64_t now_us() {
   timespec now{};
@@ -42,15 +87,28 @@ int64_t now_us() {
 Report new_report(Report::Kind kind) {
   return {.kind = kind,
           .pid = getpid(),
+          .rank = own_rank,
+          .local_rank = own_local_rank,
           .role = role,
           .time_us = now_us(),
-          .step = page->step,
-          .epoch = page->epoch};
+          .step = page != nullptr ? page->step.load() : 0,
+          .epoch = page != nullptr ? page->epoch.load() : 0};
+}
+
+void send(const Report& report) {
+  (page != nullptr ? page->ring : node->ring).push(report);
+}
+
+uint64_t announce(const Report& report) {
+  const KeepErrno keep;
+  const uint64_t number = node->ring.push(report);
+  ring_doorbell();
+  return number;
 }
 
 void ring_doorbell() {
   // Being a reader too means that a vanished agent cannot raise SIGPIPE in the job.
-  const long fd = syscall(SYS_openat, AT_FDCWD, doorbell.data(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
+  const int fd = open_raw(doorbell, O_RDWR | O_NONBLOCK);
   if (fd < 0) return;
   syscall(SYS_write, fd, "!", 1);
   syscall(SYS_close, fd);

@@ -13,7 +13,11 @@
 namespace stressrig::probe {
 
 /// Null outside stressrig, and until the probe's constructor has run.
+extern NodePage* node;
+/// Also null in a process that belongs to no rank.
 extern Page* page;
+extern int own_rank;
+extern int own_local_rank;
 /// This process's role. Children inherit it until they say otherwise.
 extern std::atomic<int> role;
 
@@ -21,6 +25,18 @@ int64_t now_us();
 
 /// A report from this process, made now.
 Report new_report(Report::Kind kind);
+
+/// Maps the node's page. False outside stressrig.
+bool attach_to_node();
+
+/// Maps a rank's page, and makes it if the agent has not. Null on failure.
+Page* map_rank_page(int rank);
+
+/// Sends a report of what this process does in its rank.
+void send(const Report& report);
+
+/// Sends a report of a process's life at once. The result is as Ring::push's.
+uint64_t announce(const Report& report);
 
 /// Wakes the agent. If that fails, it looks at the page within a few milliseconds anyway.
 void ring_doorbell();

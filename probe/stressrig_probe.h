@@ -22,6 +22,9 @@ struct stressrig_probe_calls {
   void (*phase)(int phase);
   void (*step)(void);
   void (*epoch)(void);
+  void (*rank)(int rank);
+  void (*resume)(int64_t steps, int64_t epochs);
+  void (*quit)(const char* error);
 };
 
 static inline const struct stressrig_probe_calls* stressrig_probe(void) {
@@ -35,9 +38,24 @@ static inline const struct stressrig_probe_calls* stressrig_probe(void) {
   return (const struct stressrig_probe_calls*)__atomic_load_n(&found, __ATOMIC_RELAXED);
 }
 
-/* Says what the calling process does for its rank. The process that was launched is the trainer. */
+/* Says what the calling process does for its rank. One that reports progress is the trainer. */
 static inline void stressrig_role(int role) {
   if (stressrig_probe()) stressrig_probe()->role(role);
+}
+
+/* Makes the calling process the trainer of this rank. Needed only where RANK is not set. */
+static inline void stressrig_rank(int rank) {
+  if (stressrig_probe()) stressrig_probe()->rank(rank);
+}
+
+/* The job has loaded a checkpoint, and goes on counting from there. Call it before begin. */
+static inline void stressrig_resume(int64_t steps, int64_t epochs) {
+  if (stressrig_probe()) stressrig_probe()->resume(steps, epochs);
+}
+
+/* The calling process is about to exit, because of `error` unless that is null. */
+static inline void stressrig_quit(const char* error) {
+  if (stressrig_probe()) stressrig_probe()->quit(error);
 }
 
 /* Records a fact about the job: "device", "backend", "torch", "cuda", "nccl" or "gpu". */

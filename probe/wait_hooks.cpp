@@ -18,11 +18,11 @@ __attribute__((constructor)) void look_up_all() {
 }
 
 void report_end(pid_t child, int status) {
-  if (page == nullptr || (!WIFEXITED(status) && !WIFSIGNALED(status))) return;
+  if (node == nullptr || (!WIFEXITED(status) && !WIFSIGNALED(status))) return;
   Report report = new_report(Report::Kind::child_ended);
-  report.pid = child;
+  report.other = child;
   report.code = status;
-  page->ring.push(report);
+  announce(report);
 }
 
 template <class Real>

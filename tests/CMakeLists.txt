@@ -17,28 +17,32 @@ target_compile_definitions(stressrig_test_support PRIVATE
 # Optimising tests would take longer than running them.
 target_compile_options(stressrig_test_support PUBLIC -O0)
 
-# Suites named Long* run only in `./dev test long`.
+# Suites named Long* run only in `./dev test long`, and Stack* only in `./dev test stacks`.
 function(stressrig_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE
     ${arg_LINKS} stressrig_test_support stressrig_warnings GTest::gtest_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-  gtest_discover_tests(${name} TEST_FILTER "-*Long*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(${name} TEST_FILTER "-*Long*.*:*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 300)
   gtest_discover_tests(${name} TEST_FILTER "*Long*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 1800 LABELS long)
+  gtest_discover_tests(${name} TEST_FILTER "*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 1800 LABELS stacks)
 endfunction()
 
 stressrig_tests(unit-tests
   SOURCES unit/agent_test.cpp unit/core_test.cpp unit/detect_test.cpp unit/judge_test.cpp
-          unit/record_test.cpp unit/scenario_test.cpp unit/workload_test.cpp
+          unit/record_test.cpp unit/scenario_test.cpp unit/signatures_test.cpp unit/workload_test.cpp
   LINKS stressrig_agent stressrig_judge stressrig_workload_parts)
 
 if(STRESSRIG_WORKLOAD)
   stressrig_tests(system-tests
     SOURCES system/blindness_test.cpp system/cleanup_test.cpp system/commands_test.cpp
-            system/faults_test.cpp system/hosts_test.cpp system/incidents_test.cpp
-            system/shell_test.cpp system/training_test.cpp)
+            system/explain_test.cpp system/faults_test.cpp system/hook_test.cpp
+            system/hosts_test.cpp system/incidents_test.cpp system/own_command_test.cpp
+            system/shell_test.cpp system/stacks_test.cpp system/training_test.cpp
+            system/watch_test.cpp)
   add_dependencies(system-tests programs victim)
 endif()

@@ -1,4 +1,4 @@
 stressrig_library(agent
-  SOURCES agent.cpp conductor.cpp job.cpp log_reader.cpp probe_channel.cpp process_table.cpp
-          rank.cpp rank_limits.cpp reaper.cpp survey.cpp usage.cpp
-  LINKS stressrig_host stressrig_protocol)
+  SOURCES agent.cpp conductor.cpp job.cpp rank.cpp rank_limits.cpp reaper.cpp survey.cpp
+          user_command.cpp
+  LINKS stressrig_monitor)

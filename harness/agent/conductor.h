@@ -17,7 +17,8 @@ class Conductor {
  public:
   /// Arms the gates, and injects what comes before launch. The ranks must not have started.
   Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
-            const HostFeatures& host, const fs::path& work_dir, Reporter& reporter);
+            const HostFeatures& host, const fs::path& work_dir, Monitor& monitor,
+            Reporter& reporter);
 
   /// Throws, after recording it, if a fault cannot be carried out.
   void advance();
@@ -27,15 +28,19 @@ class Conductor {
 
  private:
   struct Shot {
+    Rank* rank;
     Injection injection;
     FaultRecord record;
     std::unique_ptr<Fault> fault;
     Effect effect;
+    bool injected = false;
   };
 
   struct Halt {
     Rank* rank;
     probe::Gate* gate;
+    /// The gate has been armed, which it is only in its cue's attempt.
+    bool armed = false;
   };
 
   struct Cue {
@@ -47,11 +52,15 @@ class Conductor {
 
   Cue& cue_for(const Trigger& trigger);
   void advance(Cue& cue);
+  static void follow_rank(const Trigger& trigger, Halt& halt);
   bool all_arrived(Cue& cue);
+  void advance(Cue& cue, Shot& shot, bool target_waits);
+  void conclude(Shot& shot);
   void inject(Shot& shot);
   void poll(Shot& shot);
   [[noreturn]] void fail(Shot& shot, const std::string& why);
 
+  Monitor* monitor_;
   Reporter* reporter_;
   std::vector<Halt> limit_halts_;
   std::vector<Cue> cues_;

@@ -2,11 +2,13 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "core/error.h"
 #include "harness/agent/reaper.h"
+#include "harness/agent/user_command.h"
 #include "harness/host/installation.h"
 
 namespace stressrig {
@@ -47,71 +49,106 @@ fs::path page_parent(const Launch& plan) {
 Job::Job(Launch plan, const Host& host, const fs::path& work_parent, Link& link)
     : plan_(std::move(plan)),
       host_(&host),
-      reporter_(link, host_name()),
-      pages_(page_parent(plan_)),
+      reporter_(
+          host_name(), [&link](const Message& message) { link.send(message); },
+          [&link] { return link.backlog_bytes() > size_t{8} << 20; }),
+      pages_(page_parent(plan_), Custody::own),
       work_(work_parent),
-      reserved_port_(reserve_port()) {}
+      reserved_port_(reserve_port()),
+      monitor_(pages_, getpid(), reporter_) {
+  monitor_.fetch_output = [this] { fetch_output(); };
+  monitor_.on_ended = tidy_after;
+  monitor_.on_joined = [this](const Member& member) {
+    const auto number = static_cast<size_t>(member.rank.value_or(plan_.ranks));
+    if (number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
+  };
+  if (plan_.command && plan_.command->progress) {
+    monitor_.use_progress_pattern(*plan_.command->progress);
+  }
+}
 
 Job::~Job() {
   end_descendants([](pid_t, const ExitStatus&) {});
 }
 
-Command Job::command() const {
-  if (!fs::exists(probe_library())) {
-    throw Error("{} is missing; install stressrig again", probe_library().string());
-  }
-  // LD_PRELOAD cannot name a path with a space or a colon, as the installation's may have.
-  const fs::path probe = pages_.path() / probe_library().filename();
-  fs::create_symlink(probe_library(), probe);
-  const char* users_preload = std::getenv("LD_PRELOAD");
+Command Job::command_for(std::optional<int> rank) const {
   const std::string ranks = std::to_string(plan_.ranks);
-  Command command{
-      .argv = plan_.workload_arguments,
-      .env = {{"LD_PRELOAD",
-               probe.string() + (users_preload != nullptr ? std::string(":") + users_preload : "")},
-              {"MASTER_ADDR", "127.0.0.1"},
-              {"MASTER_PORT", std::to_string(port_of(reserved_port_))},
-              {"WORLD_SIZE", ranks},
-              {"LOCAL_WORLD_SIZE", ranks},
-              {"NPROC_PER_NODE", ranks},
-              {"NODE_RANK", "0"},
-              {"NNODES", "1"},
-              {"TORCHELASTIC_USE_AGENT_STORE", "False"},
-              {"STRESSRIG_WORK_DIR", work_.path()}}};
-  command.argv.insert(command.argv.begin(), workload_program());
+  Command command{.argv = plan_.workload_arguments,
+                  .env = {{"MASTER_ADDR", "127.0.0.1"},
+                          {"MASTER_PORT", std::to_string(port_of(reserved_port_))},
+                          {"NPROC_PER_NODE", ranks},
+                          {"NODE_RANK", "0"},
+                          {"NNODES", "1"},
+                          {"STRESSRIG_WORK_DIR", work_.path()}}};
+  if (rank) {
+    command.env["RANK"] = command.env["LOCAL_RANK"] = std::to_string(*rank);
+    command.env["WORLD_SIZE"] = command.env["LOCAL_WORLD_SIZE"] = ranks;
+    command.env["TORCHELASTIC_USE_AGENT_STORE"] = "False";
+  }
+  if (plan_.command) {
+    command = expand_command(*plan_.command, command.env);
+  } else {
+    command.argv.insert(command.argv.begin(), workload_program());
+  }
+  pages_.add_variables(command.env);
   return command;
 }
 
-void Job::launch() {
-  const Command common = command();
-  for (int number = 0; number < plan_.ranks; ++number) {
-    ranks_.push_back(std::make_unique<Rank>(number, plan_, *host_, pages_.path(), reporter_));
-  }
-  conductor_.emplace(plan_, ranks_, host_->features(), work_.path(), reporter_);
-  for (const auto& rank : ranks_) rank->launch(common);
+void Job::start(Rank* rank) {
+  const auto number = rank != nullptr ? std::optional(rank->number()) : std::nullopt;
+  Command command = command_for(number);
+  Pipe output;
+  command.output = command.errors = output.writer.get();
+  command.before_exec = [&] {
+    setsid();
+    become_part_of_job();
+    if (rank != nullptr) rank->before_exec();
+    // Those of a launcher around stressrig would make the job's own launcher pass for a rank.
+    for (const char* name : {"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
+                             "OMPI_COMM_WORLD_RANK", "PMI_RANK"}) {
+      if (!command.env.contains(name)) unsetenv(name);
+    }
+  };
+  const pid_t pid = spawn(command);
+  set_nonblocking(output.reader.get());
+  outputs_.push_back({number, std::move(output.reader)});
+  const int variable = number.value_or(probe::kNoRank);
+  monitor_.add_launched(pid, number, {variable, variable});
+  if (rank != nullptr) rank->admit(pid);
 }
 
-void Job::note_end(pid_t pid, const ExitStatus& status) {
-  for (const auto& rank : ranks_) rank->table().note_end(pid, status);
+void Job::launch() {
+  for (int number = 0; number < plan_.ranks; ++number) {
+    ranks_.push_back(std::make_unique<Rank>(number, plan_, *host_, monitor_, reporter_));
+  }
+  conductor_.emplace(plan_, ranks_, host_->features(), work_.path(), monitor_, reporter_);
+  if (plan_.command && plan_.command->per_node) return start(nullptr);
+  for (const auto& rank : ranks_) start(rank.get());
+}
+
+void Job::fetch_output() {
+  for (Output& output : outputs_) {
+    // One read empties a pipe, so it gets all that a process wrote before it ended.
+    std::string bytes;
+    if (output.pipe && read_some(output.pipe.get(), bytes) == ReadState::ended) output.pipe.close();
+    if (!bytes.empty()) monitor_.take_output(output.rank, 0, bytes);
+  }
 }
 
 void Job::advance() {
-  reap([this](pid_t pid, const ExitStatus& status) { note_end(pid, status); });
-  for (const auto& rank : ranks_) rank->observe();
+  reap([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
+  monitor_.observe();
+  const uint64_t reports = monitor_.reports_read();
+  for (const auto& rank : ranks_) rank->enforce_memory_limit();
   if (conductor_) conductor_->advance();
-  if (!trainers_ended_at_ && std::ranges::none_of(ranks_, &Rank::trainer_running)) {
-    trainers_ended_at_ = monotonic_now();
-  }
-  if (monotonic_now() >= next_tick_) {
-    reporter_.observe(std::nullopt, Tick{});
-    next_tick_ = monotonic_now() + kHeartbeatEvery;
-  }
+  monitor_.admit(reports);
+  if (!ended_at_ && !monitor_.running()) ended_at_ = monotonic_now();
 }
 
 bool Job::over() const {
   const auto empty = [](const auto& rank) { return rank->processes().empty(); };
-  return trainers_ended_at_ &&
-         (std::ranges::all_of(ranks_, empty) || monotonic_now() > *trainers_ended_at_ + kLinger);
+  return ended_at_ &&
+         (std::ranges::all_of(ranks_, empty) || monotonic_now() > *ended_at_ + kLinger);
 }
 
 std::optional<std::string> Job::end() {
@@ -121,14 +158,17 @@ std::optional<std::string> Job::end() {
   } catch (const Error& error) {
     failure = error.what();
   }
-  for (const auto& rank : ranks_) rank->table().condemn_the_living();
-  end_descendants([this](pid_t pid, const ExitStatus& status) { note_end(pid, status); });
-  for (const auto& rank : ranks_) rank->observe(true);
+  monitor_.on_joined = nullptr;
+  monitor_.table().condemn_the_living();
+  end_descendants([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
+  monitor_.observe(true);
   return failure;
 }
 
 void Job::add_waits(std::vector<pollfd>& waits) const {
-  for (const auto& rank : ranks_) rank->add_waits(waits);
+  waits.push_back({.fd = pages_.doorbell(), .events = POLLIN});
+  for (const Output& output : outputs_)
+    waits.push_back({.fd = output.pipe.get(), .events = POLLIN});
 }
 
 }  // namespace stressrig

@@ -4,9 +4,11 @@
 #include <optional>
 #include <vector>
 
+#include "core/spawn.h"
 #include "harness/agent/conductor.h"
 #include "harness/agent/rank.h"
 #include "harness/host/owned_folder.h"
+#include "harness/protocol/link.h"
 
 namespace stressrig {
 
@@ -23,7 +25,8 @@ class Job {
   /// Reaps, observes, and lands the faults that are due.
   void advance();
 
-  /// All trainers have ended, and their helpers have too or have had time to.
+  /// All trainers and launched processes have ended, and their helpers have too or have had time
+  /// to.
   bool over() const;
 
   /// Ends whatever is left, and reports the rest. Gives the error of a fault that has just failed.
@@ -32,19 +35,28 @@ class Job {
   void add_waits(std::vector<pollfd>& waits) const;
 
  private:
-  Command command() const;
-  void note_end(pid_t pid, const ExitStatus& status);
+  /// With a rank, for `per: rank` and the built-in workload.
+  Command command_for(std::optional<int> rank) const;
+  void start(Rank* rank);
+  void fetch_output();
+
+  /// What one launched process and all below it write to.
+  struct Output {
+    std::optional<int> rank;
+    Fd pipe;
+  };
 
   Launch plan_;
   const Host* host_;
   Reporter reporter_;
-  OwnedFolder pages_;
+  ProbeFolder pages_;
   OwnedFolder work_;
   Fd reserved_port_;
+  Monitor monitor_;
+  std::vector<Output> outputs_;
   std::vector<std::unique_ptr<Rank>> ranks_;
   std::optional<Conductor> conductor_;
-  std::optional<Duration> trainers_ended_at_;
-  Duration next_tick_{};
+  std::optional<Duration> ended_at_;
 };
 
 }  // namespace stressrig

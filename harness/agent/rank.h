@@ -1,73 +1,52 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <vector>
 
-#include "core/spawn.h"
-#include "harness/agent/log_reader.h"
-#include "harness/agent/probe_channel.h"
-#include "harness/agent/process_table.h"
 #include "harness/agent/rank_limits.h"
-#include "harness/agent/reporter.h"
 #include "harness/host/host.h"
+#include "harness/monitor/monitor.h"
 #include "injectors/fault.h"
 
 namespace stressrig {
 
-/// One rank on this node: starts it, and turns what it does into observations.
+/// One planned rank, as limits and faults reach it.
 class Rank : public Target {
  public:
   /// Prepares the rank, so that rules can be armed in its page before it starts.
-  Rank(int number, const Launch& job, const Host& host, const fs::path& page_folder,
-       Reporter& reporter);
+  Rank(int number, const Launch& job, const Host& host, Monitor& monitor, Reporter& reporter);
 
-  void launch(Command command);
-
-  /// Reports what is new. With `last`, all of its processes are gone.
-  void observe(bool last = false);
-
+  /// Runs in a process that stressrig starts for this rank, between fork and exec.
+  void before_exec() const;
+  /// Puts a process of the rank under its limits.
+  void admit(pid_t pid);
+  void enforce_memory_limit();
   /// The trainer waits meanwhile.
   void apply_limits_after_first_step();
 
-  void add_waits(std::vector<pollfd>& waits) const;
-
-  int number() const { return number_; }
+  int number() const { return seen_->number(); }
+  const RankMonitor& seen() const { return *seen_; }
   bool has_limits() const { return !limits_.empty(); }
-  bool trainer_running() const { return !table_.living(Role::trainer).empty(); }
-  ProcessTable& table() { return table_; }
+  bool started() const { return started_; }
+  bool has(Role role) const { return find(role) != nullptr; }
 
-  const Process& process(Role role) const override;
-  std::vector<const Process*> processes() const override { return table_.living(); }
-  std::optional<ExitStatus> end_of(pid_t pid) const override { return table_.end_of(pid); }
+  const Process& process(Role role) override;
+  std::vector<const Process*> processes() const override;
+  std::optional<ExitStatus> end_of(pid_t pid) const override;
   const Process& start_helper(const std::function<int()>& body) override;
   MemoryGroup& memory() override { return *memory_; }
-  probe::Page& page() override { return channel_.page(); }
+  probe::Page& page() override { return seen_->page(); }
 
  private:
-  const Process& adopt(pid_t pid, std::optional<Role> role);
-  void enforce_memory_limit();
-  void take_reports(bool last);
-  void report_progress(bool now);
-  void report_ceilings();
-  void report(std::vector<Event> events);
+  Member* find(Role role) const;
 
-  int number_;
-  Reporter* reporter_;
+  ProcessTable* table_;
+  RankMonitor* seen_;
   std::unique_ptr<MemoryGroup> memory_;
   RankLimits limits_;
-  ProbeChannel channel_;
-  Pipe output_;
-  LogReader log_;
-  ProcessTable table_;
-  const Process* trainer_ = nullptr;
-
-  Progress reported_;
-  Duration next_progress_{};
-  Duration next_ceilings_{};
-  int64_t oom_kills_ = 0;
-  int64_t reports_left_;
-  int64_t reports_dropped_ = 0;
+  bool started_ = false;
 };
+
+/// For every process that the agent starts, between fork and exec.
+void become_part_of_job();
 
 }  // namespace stressrig

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "core/error.h"
 #include "harness/host/private_shm.h"
@@ -27,18 +28,26 @@ void RankLimits::before_exec() const {
   }
 }
 
-void RankLimits::after_launch() const {
+void RankLimits::impose_on(pid_t pid) const {
+  for (const Limit& limit : limits_) {
+    const bool is_rlimit =
+        limit.resource == Resource::address_space || limit.resource == Resource::open_files;
+    if (is_rlimit && !limit.headroom) set(limit.resource, limit.amount, pid);
+  }
+}
+
+void RankLimits::rank_has_started() const {
   for (const Limit& limit : limits_) {
     if (!limit.headroom) record(limit.resource, limit.amount);
   }
 }
 
-void RankLimits::after_first_step(const Process& trainer) const {
-  for (const Limit& limit : limits_) {
-    if (!limit.headroom) continue;
-    const int64_t value = usage(limit.resource, trainer) + limit.amount;
-    set(limit.resource, value, trainer.pid());
-    record(limit.resource, value);
+void RankLimits::after_first_step(const Process& trainer) {
+  for (Limit& limit : limits_) {
+    if (!std::exchange(limit.headroom, false)) continue;
+    limit.amount += usage(limit.resource, trainer);
+    set(limit.resource, limit.amount, trainer.pid());
+    record(limit.resource, limit.amount);
   }
 }
 
@@ -56,13 +65,13 @@ void RankLimits::set(Resource resource, int64_t value, pid_t pid) const {
   } else {
     const auto kind = resource == Resource::open_files ? RLIMIT_NOFILE : RLIMIT_AS;
     rlimit limit{};
-    prlimit(pid, kind, nullptr, &limit);
+    if (prlimit(pid, kind, nullptr, &limit) != 0 && errno == ESRCH) return;
     limit.rlim_cur = static_cast<rlim_t>(value);
     if (limit.rlim_cur > limit.rlim_max) {
       throw Error("cannot limit {} to {}: this host allows at most {}", name_of(resource), value,
                   limit.rlim_max);
     }
-    if (prlimit(pid, kind, &limit, nullptr) != 0) {
+    if (prlimit(pid, kind, &limit, nullptr) != 0 && errno != ESRCH) {
       throw_errno("cannot limit {} to {}", name_of(resource), value);
     }
   }

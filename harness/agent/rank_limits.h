@@ -4,7 +4,7 @@
 
 #include "core/host.h"
 #include "core/process.h"
-#include "harness/agent/reporter.h"
+#include "harness/monitor/reporter.h"
 #include "injectors/limits.h"
 
 namespace stressrig {
@@ -18,10 +18,14 @@ class RankLimits {
 
   bool empty() const { return limits_.empty(); }
 
-  // The three moments, in order. The first runs in the rank's process, between fork and exec.
+  /// Runs in a process that stressrig starts for the rank, between fork and exec.
   void before_exec() const;
-  void after_launch() const;
-  void after_first_step(const Process& trainer) const;
+  /// For a process that the job started, and that waits meanwhile.
+  void impose_on(pid_t pid) const;
+  /// Records the limits that need no first step.
+  void rank_has_started() const;
+  /// Turns headroom into a limit, which later attempts keep.
+  void after_first_step(const Process& trainer);
 
  private:
   void set(Resource resource, int64_t value, pid_t pid) const;

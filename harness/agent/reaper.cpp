@@ -22,12 +22,11 @@ void signal_descendants(int signal) {
   }
 }
 
-/// Removes the file that LLVM's and Intel's OpenMP runtimes leave when their process is killed.
+}  // namespace
+
 void tidy_after(pid_t pid) {
   unlink(fmt::format("/dev/shm/__KMP_REGISTERED_LIB_{}_{}", pid, getuid()).c_str());
 }
-
-}  // namespace
 
 void become_subreaper() {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("cannot become a subreaper");

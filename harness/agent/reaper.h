@@ -15,6 +15,9 @@ using OnReaped = std::function<void(pid_t, const ExitStatus&)>;
 
 void become_subreaper();
 
+/// Removes the file that LLVM's and Intel's OpenMP runtimes leave when their process is killed.
+void tidy_after(pid_t pid);
+
 /// Reaps the children that have ended. False if there are no children left.
 bool reap(const OnReaped& on_reaped);
 

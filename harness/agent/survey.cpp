@@ -1,20 +1,14 @@
 #include "harness/agent/survey.h"
 
-#include <sched.h>
-#include <sys/utsname.h>
-
 #include "core/error.h"
 #include "core/spawn.h"
 #include "core/text.h"
+#include "harness/agent/user_command.h"
 #include "harness/host/installation.h"
+#include "harness/monitor/describe_host.h"
 
 namespace stressrig {
 namespace {
-
-int usable_cpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
-}
 
 std::map<std::string, std::string> ask_workload(const fs::path& program) {
   const Captured answer = capture({.argv = {program, "--describe"}}, kLongestSurvey / 2);
@@ -34,18 +28,11 @@ std::map<std::string, std::string> ask_workload(const fs::path& program) {
 }  // namespace
 
 HostReport survey_host(const Survey& survey, const Host& host, const fs::path& work_parent) {
-  utsname system{};
-  uname(&system);
-  HostReport report{.node = system.nodename,
-                    .stressrig = std::string(version()),
-                    .kernel = system.release,
-                    .architecture = system.machine,
-                    .cpus = usable_cpus(),
-                    .available_memory = available_memory(),
-                    .available_disk = {static_cast<int64_t>(fs::space(work_parent).available)},
-                    .features = host.features()};
-  if (const auto driver = try_read_file("/sys/module/nvidia/version")) {
-    report.gpu_driver = trim(*driver);
+  HostReport report = describe_host(work_parent);
+  report.features = host.features();
+  if (survey.command) {
+    report.no_workload = missing_for(*survey.command);
+    return report;
   }
   try {
     const fs::path program = workload_program();

@@ -37,6 +37,8 @@ struct RunFlags {
 // Each returns the exit code, or throws InputError before it has run anything.
 int run_command(const Selection& selection, const RunFlags& flags);
 int replay_command(const std::string& run, const RunFlags& flags);
+int explain_command(const std::vector<std::string>& logs,
+                    const std::vector<std::string>& signature_files, bool json);
 int lint_command(const Selection& selection, bool json);
 int list_command(const std::string& topic, bool json);
 int schema_command();

@@ -14,7 +14,10 @@ constexpr const char* kFiles = ":files";
 
 Words values_of(const Usage::Option& option) {
   if (option.value.find('|') != std::string::npos) return split(option.value, '|');
-  if (option.value == "DIR" || option.name == "RUN") return {kFiles};
+  if (option.value == "DIR" || option.value == "FILE" || option.name == "RUN" ||
+      option.name == "LOG" || option.name == "COMMAND") {
+    return {kFiles};
+  }
   if (option.name != "SCENARIO") return {};
   Words names{kFiles};
   for (const fs::path& file : find_scenarios(installed_scenarios(), installed_scenarios())) {

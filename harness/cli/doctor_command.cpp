@@ -78,7 +78,8 @@ Rows rows_of(const HostReport& host) {
 }  // namespace
 
 int doctor_command(bool json) {
-  const HostReport host = AgentSession(temporary_folder()).survey(true).value_or(HostReport{});
+  const HostReport host =
+      AgentSession(temporary_folder()).survey({.ask_workload = true}).value_or(HostReport{});
   const std::vector<Ability> faults = fault_abilities(host.features);
   const std::vector<Ability> limits = limit_abilities(host.features);
   if (json) {

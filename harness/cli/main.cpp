@@ -10,6 +10,7 @@
 #include "harness/cli/output.h"
 #include "harness/cli/usage.h"
 #include "harness/host/installation.h"
+#include "harness/watch/watch.h"
 
 namespace stressrig {
 namespace {
@@ -29,9 +30,20 @@ Usage usage_of(const CLI::App& command) {
   return usage;
 }
 
+/// For `stressrig watch [FLAG VALUE]... [--] COMMAND...`.
+int count_words_before_job(int argc, char** argv) {
+  int count = 2;
+  while (count < argc && argv[count][0] == '-' && argv[count] != std::string_view("--")) {
+    const std::string_view flag = argv[count];
+    count += flag.find('=') == std::string_view::npos ? 2 : 1;
+  }
+  return std::min(count, argc);
+}
+
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(std::vector<std::pair<int, bool>> inherited_ignores) {
+    watch_.inherited_ignores = std::move(inherited_ignores);
     app_.set_version_flag("--version", fmt::format("stressrig {}", version()));
     app_.footer(
         "Example:\n  stressrig run ddp_peer_oom\n\n"
@@ -44,6 +56,8 @@ class CommandLine {
         "  128+N  stopped by signal N, after cleaning up and saving the record");
     app_.require_subcommand(0, 1);
     add_run();
+    add_watch();
+    add_explain();
     add_others();
   }
 
@@ -60,8 +74,12 @@ class CommandLine {
       return kExitPass;
     }
     refuse_unknown_command(first);
+    // The job's words are kept from the parser, which would read lists and flags into them.
+    const int own_words = first == "watch" ? count_words_before_job(argc, argv) : argc;
     try {
-      app_.parse(argc, argv);
+      app_.parse(own_words, argv);
+      const bool dashes = own_words < argc && argv[own_words] == std::string_view("--");
+      watch_.command.assign(argv + own_words + (dashes ? 1 : 0), argv + argc);
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -78,11 +96,17 @@ class CommandLine {
  private:
   CLI::App& command(const std::string& name, const std::string& summary, const std::string& example,
                     std::function<int()> action) {
+    CLI::App& added = command_without_json(name, summary, example, std::move(action));
+    added.add_flag("--json", flags_.json,
+                   "Print one JSON document, and nothing else, on standard output");
+    return added;
+  }
+
+  CLI::App& command_without_json(const std::string& name, const std::string& summary,
+                                 const std::string& example, std::function<int()> action) {
     CLI::App& added = *app_.add_subcommand(name, summary);
     added.footer("Example:\n  " + example);
     added.callback([this, action = std::move(action)] { action_ = action; });
-    added.add_flag("--json", flags_.json,
-                   "Print one JSON document, and nothing else, on standard output");
     return added;
   }
 
@@ -98,9 +122,13 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
-  void add_run_flags(CLI::App& command) {
+  void add_out(CLI::App& command) {
     command.add_option("--out", flags_.out, "Where runs are kept (default: results/runs)")
         ->type_name("DIR");
+  }
+
+  void add_run_flags(CLI::App& command) {
+    add_out(command);
     command
         .add_option("--work-dir", flags_.work_dir,
                     "Where each run's temporary work folder goes (default: $TMPDIR or /tmp)")
@@ -137,6 +165,35 @@ class CommandLine {
                 [this] { return replay_command(argument_, flags_); });
     replay.add_option("RUN", argument_, "A run's folder")->required();
     add_run_flags(replay);
+  }
+
+  void add_watch() {
+    CLI::App& watch = command_without_json(
+        "watch", "Run a real job unchanged, and name the cause if it fails",
+        "stressrig watch -- torchrun --nproc-per-node 8 train.py", [this] {
+          if (watch_.command.empty()) {
+            throw InputError("watch needs a command, as in: stressrig watch -- python3 train.py");
+          }
+          watch_.out = flags_.out;
+          if (!argument_.empty()) watch_.result_file = argument_;
+          return stressrig::watch(watch_);
+        });
+    watch.add_option("COMMAND", watch_.command,
+                     "The job, after --. Its streams and exit status pass through");
+    add_out(watch);
+    watch.add_option("--result", argument_, "Also write the result here, as JSON")
+        ->type_name("FILE");
+  }
+
+  void add_explain() {
+    CLI::App& explain = command("explain", "Rank the likely causes of a failure, from logs alone",
+                                "stressrig explain slurm-4711.out", [this] {
+                                  return explain_command(logs_, signature_files_, flags_.json);
+                                });
+    explain.add_option("LOG", logs_, "Files, folders, - for standard input, or one run's folder");
+    explain.add_option("--signatures", signature_files_, "More error messages to know; repeatable")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
   }
 
   void add_others() {
@@ -189,28 +246,35 @@ class CommandLine {
   Selection selection_;
   RunFlags flags_;
   std::string argument_;
+  std::vector<std::string> logs_;
+  std::vector<std::string> signature_files_;
+  WatchRequest watch_;
 };
 
 /// Undoes what a careless parent may have left: a closed stream, whose number a file would take,
 /// or SIGCHLD ignored, which would lose every exit status.
-void settle_in() {
+/// Gives the signals that it has changed, each with whether it was ignored.
+std::vector<std::pair<int, bool>> settle_in() {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
-  std::ignore = std::signal(SIGCHLD, SIG_DFL);
-  // Both are reported by the write that causes them.
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  std::vector<std::pair<int, bool>> before;
+  // The last two are reported by the write that causes them.
+  for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ}) {
+    before.emplace_back(signal,
+                        std::signal(signal, signal == SIGCHLD ? SIG_DFL : SIG_IGN) == SIG_IGN);
+  }
+  return before;
 }
 
 int run_program(int argc, char** argv) {
-  settle_in();
-  CommandLine command_line;
+  CommandLine command_line(settle_in());
   try {
     return command_line.execute(argc, argv);
   } catch (const InputError& error) {
     // Parsing may have stopped before it set the flag.
-    if (std::find(argv, argv + argc, std::string_view("--json")) != argv + argc) {
+    char** end = std::find(argv, argv + argc, std::string_view("--"));
+    if (std::find(argv, end, std::string_view("--json")) != end) {
       print_json({{"runs", Json::array()}, {"error", error.what()}});
     }
     throw;

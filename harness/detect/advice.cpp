@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/detect/detector.h"
+
 namespace stressrig {
 namespace {
 
@@ -28,8 +30,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Cause::pid_exhaustion, "kept starting threads",
      "Find the pool or loader that is made anew and never shut down."},
     {Cause::process_killed, "was killed from outside",
-     "Ask who sent the signal: a person, the scheduler, or the OOM killer of a cgroup above the "
-     "job's, which the kernel's log would show."},
+     "Ask who sent the signal: a person, the scheduler, or a daemon that frees memory, such as "
+     "earlyoom or systemd-oomd."},
     {Cause::process_crash, "crashed",
      "Run it again with core dumps or under a debugger. If it crashes only on this node, suspect "
      "the node."},
@@ -39,7 +41,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Cause::ipc_broken, "lost its connection to the loader",
      "No loader process died first, so look for what closed the connection."},
     {Cause::storage_error, "could not get at a file",
-     "Read the file again. If it is sound, the fault is in the storage or the way to it: retry "
+     "Check the path, and read the file again. If it is sound, the fault is in the storage or the "
+     "way to it: retry "
      "reads, or copy the data to the node."},
     {Cause::disk_full, "ran out of disk space", "Free some space or raise the quota."},
     {Cause::data_corruption, "was given damaged data",
@@ -47,21 +50,27 @@ constexpr auto kWordings = std::to_array<Wording>({
      "the storage, the network or the node's memory."},
     {Cause::app_error, "stopped with an error of its own", "Read the end of this rank's log."},
     {Cause::undetermined, "failed",
-     "Look for a rank that left early without an error, and at the network between the ranks."},
+     "Look at the ranks on other nodes, and at the network between them."},
 });
 
-const Wording& wording_of(Cause cause) {
-  return *std::ranges::find(kWordings.begin(), kWordings.end() - 1, cause, &Wording::cause);
+constexpr Wording kEarlyExit{
+    Cause::app_error, "left early",
+    "Every rank must take part in every collective. Look for a rank with fewer batches, or for a "
+    "condition that ends only one rank's loop."};
+
+const Wording& wording_of(const Finding& finding) {
+  if (finding.detector == kEarlyExitDetector) return kEarlyExit;
+  return *std::ranges::find(kWordings.begin(), kWordings.end() - 1, finding.cause, &Wording::cause);
 }
 
 }  // namespace
 
-std::string deed_of(Cause cause) {
-  return wording_of(cause).deed;
+std::string deed_of(const Finding& finding) {
+  return wording_of(finding).deed;
 }
 
-std::string advice_for(Cause cause) {
-  return wording_of(cause).advice;
+std::string advice_for(const Finding& finding) {
+  return wording_of(finding).advice;
 }
 
 }  // namespace stressrig

@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "core/vocabulary.h"
+#include "harness/detect/finding.h"
 
 namespace stressrig {
 
 /// Completes "Rank 1's trainer ...".
-std::string deed_of(Cause cause);
+std::string deed_of(const Finding& finding);
 
 /// What to do next.
-std::string advice_for(Cause cause);
+std::string advice_for(const Finding& finding);
 
 }  // namespace stressrig

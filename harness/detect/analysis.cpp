@@ -6,10 +6,24 @@ namespace stressrig {
 
 void Analysis::observe(const Observation& observation) {
   view_.update(observation);
-  if (!observation.rank) return;
-  const int rank = *observation.rank;
-  for (const DetectorKind& kind : detectors_.try_emplace(rank, detector_kinds()).first->second) {
-    kind.detector(Moment(kind.name, observation, view_.ranks().at(rank), findings_, notices_));
+  const auto* start = std::get_if<ProcessStart>(&observation.event);
+  if (start != nullptr && start->process == Role::trainer) detectors_.erase(observation.rank);
+  // What was found of a process that has turned out to be no rank's trainer.
+  const auto of_no_rank = [&](const Finding& finding) {
+    return finding.rank && !view_.ranks().contains(*finding.rank);
+  };
+  if (start != nullptr) {
+    std::erase_if(findings_, of_no_rank);
+    std::erase_if(notices_, of_no_rank);
+  }
+  for (const DetectorKind& kind :
+       detectors_.try_emplace(observation.rank, detector_kinds()).first->second) {
+    kind.detector(Moment(kind.name, observation, view_, findings_, notices_));
+  }
+  // A pool whose workers keep dying can go on for ever. The first and the latest are kept.
+  constexpr std::ptrdiff_t kMostFindings = 1000;
+  for (std::vector<Finding>* list : {&findings_, &notices_}) {
+    if (std::ssize(*list) > kMostFindings) list->erase(list->begin() + (kMostFindings / 2));
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace stressrig {
 
-/// Runs all detectors over one stream of observations, live or stored.
+/// Runs all detectors over the observations of one attempt, live or stored.
 class Analysis {
  public:
   void observe(const Observation& observation);
@@ -18,7 +18,7 @@ class Analysis {
 
  private:
   JobView view_;
-  std::map<int, std::vector<DetectorKind>> detectors_;
+  std::map<std::optional<int>, std::vector<DetectorKind>> detectors_;
   std::vector<Finding> findings_;
   std::vector<Finding> notices_;
 };

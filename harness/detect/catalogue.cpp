@@ -11,12 +11,13 @@ DetectorKind storage_detector();
 DetectorKind data_detector();
 DetectorKind descriptors_detector();
 DetectorKind allocation_detector();
+DetectorKind early_exit_detector();
 
 const std::vector<DetectorKind>& detector_kinds() {
   static const std::vector<DetectorKind> kinds{
-      growth_detector(), oom_detector(),         signal_detector(),
-      crash_detector(),  loader_detector(),      storage_detector(),
-      data_detector(),   descriptors_detector(), allocation_detector(),
+      growth_detector(),     oom_detector(),        signal_detector(), crash_detector(),
+      loader_detector(),     storage_detector(),    data_detector(),   descriptors_detector(),
+      allocation_detector(), early_exit_detector(),
   };
   return kinds;
 }

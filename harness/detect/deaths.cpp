@@ -30,15 +30,27 @@ void detect_oom_kill(const Moment& moment) {
 void detect_signal(const Moment& moment) {
   const Ending* ending = moment.failure();
   if (ending == nullptr || ending->oom) return;
+  if (const Sighting* error = moment.fatal_error()) {
+    const auto cause = cause_behind(error->symptom);
+    if (cause == Cause::process_killed || cause == Cause::hangup) {
+      moment.explain_exit(*cause, " after printing " + quote(error->line));
+    }
+  }
   const auto& signal = ending->exit.status.signal;
-  if (!signal || is_crash(*signal)) return;
+  if (!signal || is_crash(*signal) || ending->raised) return;
+  const auto& sender = ending->exit.signalled_by;
+  std::string from;
+  if (sender) {
+    from = sender == ending->exit.pid ? ", which it sent itself"
+                                      : fmt::format(", sent by pid {} of the job", *sender);
+  }
   if (signal->number == SIGHUP) {
-    moment.explain_exit(Cause::hangup, "");
+    moment.explain_exit(Cause::hangup, from);
   } else if (signal->number == SIGPIPE) {
     moment.explain_exit(Cause::ipc_broken, "");
   } else {
     moment.explain_exit(Cause::process_killed,
-                        signal->number == SIGKILL ? ", and no OOM kill was seen" : "");
+                        signal->number == SIGKILL && !sender ? ", and no OOM kill was seen" : from);
   }
 }
 
@@ -47,12 +59,14 @@ void detect_crash(const Moment& moment) {
   // An abort after a known error is an uncaught exception, which that error explains.
   if (ending == nullptr || moment.fatal_error() != nullptr) return;
   const ExitStatus& status = ending->exit.status;
-  if (status.signal && is_crash(*status.signal)) {
+  const Role role = ending->exit.process;
+  if (const auto& quitting = moment.rank().quitting; ending->raised && quitting) {
+    moment.explain_exit(Cause::app_error, " after raising " + quote(quitting->error.value_or("")));
+  } else if (status.signal && is_crash(*status.signal)) {
     moment.explain_exit(Cause::process_crash, "");
-  } else if (status.code && ending->exit.process == Role::trainer) {
+  } else if (status.code && (role == Role::trainer || role == Role::launcher)) {
     const std::string& line = moment.rank().last_line;
-    moment.explain_exit(Cause::app_error,
-                        line.empty() ? " and printed nothing" : " after printing " + quote(line));
+    moment.explain_exit(Cause::app_error, line.empty() ? "" : " after printing " + quote(line));
   }
 }
 

@@ -12,29 +12,34 @@
 
 namespace stressrig {
 
-/// One observation of one rank, as one detector meets it.
+/// One observation of one rank, or of the launcher, as one detector meets it.
 class Moment {
  public:
-  Moment(const std::string& detector, const Observation& observation, const RankView& rank,
+  Moment(const std::string& detector, const Observation& observation, const JobView& job,
          std::vector<Finding>& findings, std::vector<Finding>& notices)
       : detector_(&detector),
         observation_(&observation),
-        rank_(&rank),
+        job_(&job),
+        rank_(&job.of(observation.rank)),
         findings_(&findings),
         notices_(&notices) {}
 
   /// The rank, with this observation already applied.
   const RankView& rank() const { return *rank_; }
+  const JobView& job() const { return *job_; }
+  Duration time() const { return observation_->time; }
+  const std::vector<Finding>& findings() const { return *findings_; }
 
   template <class T>
   const T* event() const {
     return std::get_if<T>(&observation_->event);
   }
 
-  /// Set if a process of the rank has just failed. What the harness ended is never blamed.
+  /// Set if a process of the rank has just failed. What the harness ended is never blamed. Where
+  /// a wrapper fails because its child was killed, this is the child's ending.
   const Ending* failure() const;
 
-  /// Set if the trainer has just given up on an error, and printed one.
+  /// Set if a trainer or launcher has just given up on an error, and printed one.
   const Sighting* fatal_error() const;
 
   /// Raises an alarm about this rank. The result is valid until the next one.
@@ -51,6 +56,7 @@ class Moment {
 
   const std::string* detector_;
   const Observation* observation_;
+  const JobView* job_;
   const RankView* rank_;
   std::vector<Finding>* findings_;
   std::vector<Finding>* notices_;
@@ -66,6 +72,9 @@ struct DetectorKind {
   /// Copied for each rank.
   Detector detector;
 };
+
+/// Its findings rest on other ranks' words, so any other cause goes before them.
+inline constexpr const char* kEarlyExitDetector = "early_exit";
 
 /// A line of a job's output, fit to stand in evidence.
 std::string quote(const std::string& line);

@@ -19,6 +19,8 @@ namespace {
 constexpr Duration kSameMoment = std::chrono::seconds(1);
 /// Growth explains a death that comes at least this share of the way to its forecast.
 constexpr double kForecastShare = 0.7;
+/// A trainer that goes on this far after another of its processes died has survived that.
+constexpr int64_t kStepsOfSurvival = 50;
 
 /// Why one rank failed, first cause first.
 struct Story {
@@ -30,10 +32,12 @@ struct Story {
 };
 
 /// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
-int tier_of(Cause cause) {
+int tier_of(const Finding& finding) {
+  const Cause cause = finding.cause;
   if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup) {
     return 0;
   }
+  if (finding.detector == kEarlyExitDetector) return 3;
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
@@ -51,8 +55,8 @@ bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step) {
 
 /// The rank went on far beyond its forecast, so the growth levelled off, as a cache's does.
 bool outlived(const Finding& finding, const JobView& view) {
-  return finding.forecast &&
-         static_cast<double>(view.ranks().at(finding.rank).progress.step) * kForecastShare >
+  return finding.forecast && !finding.forecast->time &&
+         static_cast<double>(view.of(finding.rank).progress.step) * kForecastShare >
              static_cast<double>(finding.forecast->step);
 }
 
@@ -64,13 +68,15 @@ std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& ow
       trainer != nullptr && trainer->is_error_exit() ? rank.last_words() : nullptr;
   std::vector<const Finding*> fatal;
   std::ranges::copy_if(own, std::back_inserter(fatal), [&](const Finding* finding) {
+    if (finding->explains_exit && rank.progress.step > finding->step + kStepsOfSurvival)
+      return false;
     return finding->explains_exit || (words != nullptr && !finding->forecast &&
                                       cause_behind(words->symptom) == finding->cause);
   });
   return fatal;
 }
 
-std::optional<Story> story_of(int number, const RankView& rank,
+std::optional<Story> story_of(std::optional<int> number, const RankView& rank,
                               const std::vector<Finding>& findings) {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
@@ -85,8 +91,7 @@ std::optional<Story> story_of(int number, const RankView& rank,
 
   // However a rank dies after complaining of a peer, it was not the first.
   const Sighting* words = rank.last_words();
-  if (words != nullptr && blames_a_peer(words->symptom) && words->time <= first->time &&
-      first->process == Role::trainer) {
+  if (rank.lost_a_peer() && words->time <= first->time && first->process == Role::trainer) {
     return std::nullopt;
   }
 
@@ -94,6 +99,7 @@ std::optional<Story> story_of(int number, const RankView& rank,
   Story story{.fatal = first,
               .failed_at = first->explains_exit ? first->time : trainer->time,
               .step = first->explains_exit ? first->step : trainer->step};
+  if (rank.quitting) story.failed_at = std::min(story.failed_at, rank.quitting->time);
   std::ranges::copy_if(own, std::back_inserter(story.chain), [&](const Finding* finding) {
     return leads_to(*finding, *first, story.step);
   });
@@ -113,8 +119,7 @@ bool died_of_sigpipe(const RankView& rank) {
 /// SIGPIPE does not say whose end was closed. Where a peer has just failed, it was the peer's.
 void drop_writes_to_the_dead(std::vector<Story>& stories, const JobView& view) {
   const auto unexplained = [&](const Story& story) {
-    return story.fatal->cause == Cause::ipc_broken &&
-           died_of_sigpipe(view.ranks().at(story.fatal->rank));
+    return story.fatal->cause == Cause::ipc_broken && died_of_sigpipe(view.of(story.fatal->rank));
   };
   const std::vector<Story> all = stories;
   std::erase_if(stories, [&](const Story& story) {
@@ -127,8 +132,8 @@ void drop_writes_to_the_dead(std::vector<Story>& stories, const JobView& view) {
 const Story& first_of(const std::vector<Story>& stories) {
   const Duration earliest = std::ranges::min(stories, {}, &Story::failed_at).failed_at;
   return *std::ranges::min_element(stories, {}, [&](const Story& story) {
-    return std::tuple(story.failed_at > earliest + kSameMoment, tier_of(story.fatal->cause),
-                      story.step, story.fatal->rank);
+    return std::tuple(story.failed_at > earliest + kSameMoment, tier_of(*story.fatal), story.step,
+                      story.fatal->rank);
   });
 }
 
@@ -136,20 +141,21 @@ Diagnosis from_chain(const std::vector<const Finding*>& chain, const JobView& vi
   const Finding& first = *chain.front();
   Diagnosis diagnosis{.cause = first.cause,
                       .rank = first.rank,
-                      .node = view.ranks().at(first.rank).node,
+                      .node = view.of(first.rank).node,
                       .process = first.process,
-                      .advice = advice_for(first.cause),
-                      .found_at = first.time};
+                      .advice = advice_for(first),
+                      .found_at = first.time,
+                      .attempt = first.attempt};
   std::vector<std::string> clauses;
   for (const Finding* finding : chain) {
     diagnosis.evidence.push_back(finding->evidence);
     if (!diagnosis.chain.empty() && diagnosis.chain.back() == finding->cause) continue;
     diagnosis.chain.push_back(finding->cause);
     const bool same_subject = !clauses.empty() && finding->process == first.process;
+    const std::string owner = first.rank ? fmt::format("Rank {}'s", *first.rank) : "The job's";
     const std::string subject =
-        clauses.empty() ? fmt::format("Rank {}'s {} ", first.rank, name_of(first.process))
-                        : fmt::format("its {} ", name_of(finding->process));
-    clauses.push_back((same_subject ? "" : subject) + deed_of(finding->cause));
+        fmt::format("{} {} ", clauses.empty() ? owner : "its", name_of(finding->process));
+    clauses.push_back((same_subject ? "" : subject) + deed_of(*finding));
   }
   diagnosis.summary = join(clauses, ", and then ") + ".";
   return diagnosis;
@@ -167,11 +173,10 @@ void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, con
   std::vector<std::string> complaining;
   for (const auto& [number, rank] : view.ranks()) {
     if (number == diagnosis.rank) continue;
-    const Sighting* words = rank.last_words();
     if (std::ranges::any_of(stories,
                             [n = number](const Story& story) { return story.fatal->rank == n; })) {
       independent.push_back(std::to_string(number));
-    } else if ((words != nullptr && blames_a_peer(words->symptom)) || died_of_sigpipe(rank)) {
+    } else if (rank.lost_a_peer() || died_of_sigpipe(rank)) {
       complaining.push_back(std::to_string(number));
     }
   }
@@ -188,12 +193,12 @@ Diagnosis undetermined(const Analysis& analysis) {
   Diagnosis diagnosis{.chain = {Cause::undetermined},
                       .candidates = {Cause::network, Cause::app_error},
                       .summary = "The job failed, and no rank shows a cause of its own.",
-                      .advice = advice_for(Cause::undetermined)};
+                      .advice = advice_for({})};
   for (const Finding& finding : analysis.findings()) {
     if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) {
       diagnosis.candidates.push_back(finding.cause);
     }
-    diagnosis.evidence.push_back(fmt::format("rank {}: {}", finding.rank, finding.evidence));
+    diagnosis.evidence.push_back(fmt::format("{}: {}", name_rank(finding.rank), finding.evidence));
   }
   return diagnosis;
 }
@@ -209,6 +214,10 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
     }
     failed = failed || (rank.trainer_ending() != nullptr && rank.trainer_ending()->is_failure());
   }
+  if (auto story = story_of(std::nullopt, analysis.view().launcher(), analysis.findings())) {
+    stories.push_back(std::move(*story));
+  }
+  failed = failed || analysis.view().launcher().in_trouble();
   drop_writes_to_the_dead(stories, analysis.view());
   if (!stories.empty()) {
     Diagnosis diagnosis = from_chain(first_of(stories).chain, analysis.view());

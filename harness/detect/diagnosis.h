@@ -25,6 +25,7 @@ struct Diagnosis {
   /// One for each finding in the chain.
   std::vector<std::string> evidence;
   std::optional<Duration> found_at;
+  int attempt = 1;
 
   static void fields(auto& self, auto& field) {
     field("cause", self.cause);
@@ -39,6 +40,7 @@ struct Diagnosis {
     field("advice", self.advice);
     field("evidence", self.evidence);
     field("time_s", self.found_at);
+    field.unless("attempt", self.attempt, 1);
   }
 };
 

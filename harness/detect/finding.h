@@ -12,17 +12,26 @@ namespace stressrig {
 struct Forecast {
   int64_t step = 0;
   int64_t epoch = 0;
+  /// In their place for a rank that reports no steps: since the job's launch.
+  std::optional<Duration> time;
 
   static void fields(auto& self, auto& field) {
     field("step", self.step);
     field("epoch", self.epoch);
+    field.unless("time_s", self.time, std::nullopt);
   }
 };
+
+/// "rank 1"; or, for no rank, "launcher".
+inline std::string name_rank(std::optional<int> rank) {
+  return rank ? "rank " + std::to_string(*rank) : "launcher";
+}
 
 struct Finding {
   std::string detector;
   Cause cause = Cause::undetermined;
-  int rank = 0;
+  /// Nothing for a launcher of several ranks.
+  std::optional<int> rank;
   Role process = Role::trainer;
   Duration time{};
   int64_t step = 0;
@@ -30,6 +39,7 @@ struct Finding {
   std::optional<Forecast> forecast;
   /// It says why a process has just ended.
   bool explains_exit = false;
+  int attempt = 1;
 
   static void fields(auto& self, auto& field) {
     field("detector", self.detector);
@@ -41,6 +51,7 @@ struct Finding {
     field("evidence", self.evidence);
     field("forecast", self.forecast);
     field("explains_exit", self.explains_exit);
+    field.unless("attempt", self.attempt, 1);
   }
 };
 

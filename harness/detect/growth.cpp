@@ -2,6 +2,8 @@
 // look the same. So growth is at first only a notice, and becomes an alarm when
 //  - it is a tenth of the way to a ceiling that it will reach before the job's planned end, or
 //  - the rank ends and it has not levelled off.
+// A trainer that reports no steps may just be loading its data. Its memory is followed by the
+// clock, and growth stays a notice unless it ends in a lack of memory.
 
 #include <fmt/format.h>
 
@@ -21,6 +23,9 @@ constexpr double kShareOfTheWay = 0.1;
 /// At a rank's end, growth must be this many times Quantity::least, over this share of its steps.
 constexpr double kUnlevelledTimes = 4;
 constexpr double kUnlevelledShare = 0.5;
+/// Without steps, growth must last this long, and go this share of the way, to count.
+constexpr double kLeastSeconds = 0.3;
+constexpr double kShareOfTheWayWithoutSteps = 0.33;
 
 Reading bytes(std::optional<Bytes> size) {
   return size ? Reading(size->count) : std::nullopt;
@@ -72,6 +77,44 @@ struct Series {
   }
 };
 
+/// The memory of a trainer that reports no steps. Its trend's steps are seconds.
+class GrowthInTime {
+ public:
+  void add(const Sample& sample, const Moment& moment) {
+    trend_.add({seconds_of(moment.time()), static_cast<double>(sample.memory.count)});
+    if (!noticed_) noticed_ = report(moment, &Moment::notice);
+  }
+
+  void ran_out(const Moment& moment) {
+    if (!raised_) raised_ = report(moment, &Moment::raise);
+  }
+
+ private:
+  bool report(const Moment& moment, Finding& (Moment::*make)(Cause, std::string) const) const {
+    const auto rise = trend_.rise(static_cast<double>((kMiB * 16).count));
+    const auto ceiling = static_cast<double>(bytes(moment.rank().ceilings.memory).value_or(0));
+    if (!rise || ceiling == 0 || rise->last.step - rise->first.step < kLeastSeconds ||
+        rise->amount() < (ceiling - rise->first.value) * kShareOfTheWayWithoutSteps) {
+      return false;
+    }
+    const auto size = [](double value) { return rounded_text(Bytes{std::llround(value)}); };
+    const auto time = [](double seconds) { return Duration{std::llround(seconds * 1e6)}; };
+    const double left = std::max(ceiling - rise->last.value, 0.0) / rise->per_step;
+    (moment.*make)(Cause::memory_leak,
+                   fmt::format("the trainer's memory grew steadily from {} to {} in {}; it will "
+                               "reach its ceiling of {} in another {}",
+                               size(rise->first.value), size(rise->last.value),
+                               rounded_text(time(rise->last.step - rise->first.step)),
+                               size(ceiling), rounded_text(time(left))))
+        .forecast = Forecast{.time = time(rise->last.step + left)};
+    return true;
+  }
+
+  Trend trend_{3};
+  bool noticed_ = false;
+  bool raised_ = false;
+};
+
 class GrowthDetector {
  public:
   GrowthDetector() {
@@ -79,7 +122,11 @@ class GrowthDetector {
   }
 
   void operator()(const Moment& moment) {
-    if (const auto* sample = moment.event<Sample>()) {
+    const auto* sample = moment.event<Sample>();
+    if (moment.rank().progress.step == 0 && (sample == nullptr || sample->step == 0)) {
+      if (sample != nullptr) in_time_.add(*sample, moment);
+      if (ran_out_of_memory(moment)) in_time_.ran_out(moment);
+    } else if (sample != nullptr) {
       if (sample->at_epoch_end && sample->epoch > 0) {
         steps_per_epoch_ = static_cast<double>(sample->step) / static_cast<double>(sample->epoch);
       }
@@ -93,6 +140,13 @@ class GrowthDetector {
   }
 
  private:
+  static bool ran_out_of_memory(const Moment& moment) {
+    const Ending* ending = moment.failure();
+    const Sighting* error = moment.fatal_error();
+    return (ending != nullptr && ending->oom) ||
+           (error != nullptr && error->symptom == Symptom::out_of_memory);
+  }
+
   static bool add(Series& series, const Sample& sample, const Ceilings& ceilings) {
     const Reading value = series.quantity->read(sample, ceilings);
     Trend& trend = sample.at_epoch_end ? series.by_epoch : series.by_step;
@@ -159,6 +213,7 @@ class GrowthDetector {
   }
 
   std::vector<Series> series_;
+  GrowthInTime in_time_;
   std::map<Cause, bool> raised_;
   std::map<Cause, bool> noticed_;
   std::optional<double> steps_per_epoch_;

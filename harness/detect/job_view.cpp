@@ -9,32 +9,57 @@
 namespace stressrig {
 namespace {
 
+using namespace std::chrono_literals;
+
 /// A process with much memory takes seconds to exit.
-constexpr Duration kLongestOomDeath = std::chrono::seconds(30);
+constexpr Duration kLongestOomDeath = 30s;
+/// From a fatal error to the exit. NCCL's watchdog takes a minute to abort.
+constexpr Duration kLongestFarewell = 5min;
+constexpr Duration kLongestBorrowing = 10s;
 constexpr int64_t kStepsAhead = 2;
 constexpr size_t kMostNotes = 64;
+constexpr size_t kMostEndings = 256;
 
-void see_line(RankView& rank, const LogLine& line, Duration time) {
-  rank.last_line = line.text;
-  const auto symptom = classify_line(line.text);
-  if (!symptom) return;
-  const Sighting sighting{*symptom, line.text, time, rank.progress.step};
-  if (std::erase_if(rank.recent, [&](const Sighting& old) { return old.symptom == *symptom; }) ==
-      0) {
-    rank.symptoms.push_back(sighting);
-  }
+void sight(RankView& rank, const Sighting& sighting) {
+  const auto alike = [&](const Sighting& old) { return old.symptom == sighting.symptom; };
+  if (std::ranges::none_of(rank.symptoms, alike)) rank.symptoms.push_back(sighting);
+  std::erase_if(rank.recent, alike);
   rank.recent.push_back(sighting);
 }
 
-void see_exit(RankView& rank, const ProcessExit& exit, Duration time) {
-  Ending& ending = rank.endings.emplace_back(Ending{exit, time, rank.progress.step});
-  std::erase_if(rank.unclaimed_kills,
-                [&](const auto& kill) { return time - kill.first > kLongestOomDeath; });
-  if (ending.is_failure() && exit.status.signal == Signal{SIGKILL} &&
-      !rank.unclaimed_kills.empty()) {
-    ending.oom = rank.unclaimed_kills.back().second;
-    rank.unclaimed_kills.pop_back();
+void see_text(RankView& rank, const std::string& text, Duration time) {
+  if (const auto symptom = classify_line(text)) {
+    sight(rank, {*symptom, text, time, rank.progress.step});
   }
+}
+
+bool has_raised(const RankView& rank) {
+  return rank.quitting && rank.quitting->error;
+}
+
+void see_line(RankView& rank, const std::string& text, Duration time) {
+  // The exception is known exactly. What is printed on the way out is no reason for it.
+  if (has_raised(rank)) return;
+  rank.last_line = text;
+  see_text(rank, text, time);
+}
+
+void see_quit(RankView& rank, const Quit& quit, Duration time) {
+  if (quit.process != Role::trainer) {
+    if (quit.error) see_line(rank, *quit.error, time);
+    return;
+  }
+  if (!rank.quitting) {
+    rank.quitting = {quit.pid, time, quit.error};
+    if (quit.error) rank.recent.clear();
+  }
+  if (quit.error) see_text(rank, *quit.error, time);
+}
+
+bool told_to_stop(const RankView& rank) {
+  return std::ranges::any_of(rank.recent, [](const Sighting& sighting) {
+    return sighting.symptom == Symptom::terminated || sighting.symptom == Symptom::hung_up;
+  });
 }
 
 }  // namespace
@@ -44,7 +69,7 @@ bool shortly_before(int64_t step, int64_t later) {
 }
 
 bool Ending::is_error_exit() const {
-  return is_failure() && (exit.status.code || exit.status.signal == Signal{SIGABRT});
+  return raised || (is_failure() && (exit.status.code || exit.status.signal == Signal{SIGABRT}));
 }
 
 const Ending* RankView::trainer_ending() const {
@@ -63,11 +88,92 @@ const Sighting* RankView::last_words() const {
   return about_loader;
 }
 
+bool RankView::lost_a_peer() const {
+  const Sighting* words = last_words();
+  return words != nullptr && blames_a_peer(words->symptom);
+}
+
+bool RankView::in_trouble() const {
+  const Ending* trainer = trainer_ending();
+  return (trainer == nullptr && has_raised(*this)) ||
+         std::ranges::any_of(endings, [&](const Ending& ending) {
+           return ending.is_failure() && shortly_before(ending.step, progress.step);
+         });
+}
+
+void JobView::see_start(std::optional<int> number, const ProcessStart& start) {
+  // It was taken for a trainer, and is none, or that of another rank.
+  std::erase_if(ranks_, [&](const auto& entry) {
+    return entry.second.trainer_pid == start.pid && entry.first != number;
+  });
+  if (!number || start.process != Role::trainer) return;
+  // A successor within one attempt follows a mere tool of the job's script.
+  RankView& rank = ranks_[*number];
+  std::erase_if(rank.endings, [](const Ending& old) { return old.exit.process == Role::trainer; });
+  rank.quitting.reset();
+  rank.trainer_pid = start.pid;
+}
+
+bool JobView::is_excused(const RankView& rank, const Ending& ending) const {
+  const ProcessExit& exit = ending.exit;
+  if (ending.oom) return false;
+  if (exit.process == Role::child) return true;
+  if (exit.process != Role::trainer && exit.process != Role::launcher) {
+    return exit.signalled_by && exit.signalled_by != exit.pid;
+  }
+  const bool stopping = told_to_stop(launcher_) || told_to_stop(rank);
+  const bool trouble = launcher_.in_trouble() || std::ranges::any_of(ranks_, [](const auto& each) {
+                         return each.second.in_trouble();
+                       });
+  if (exit.process == Role::trainer) return exit.signalled_by && (trouble || stopping);
+  return trouble && (exit.status.code || exit.signalled_by);
+}
+
+/// In a stream that ranks share, most lines have no owner. A rank that gives up without a word of
+/// its own has the error that fits its place: a lost peer only if another rank went before it.
+void JobView::borrow_words(RankView& rank, Duration time) {
+  const bool follows = std::ranges::any_of(ranks_, [&](const auto& each) {
+    return &each.second != &rank && (each.second.trainer_ending() || each.second.quitting);
+  });
+  for (Sighting sighting : std::views::reverse(launcher_.recent)) {
+    if (time - sighting.time > kLongestBorrowing || blames_a_peer(sighting.symptom) != follows) {
+      continue;
+    }
+    sighting.step = rank.progress.step;
+    return sight(rank, sighting);
+  }
+}
+
+void JobView::see_exit(RankView& rank, const ProcessExit& exit, Duration time) {
+  Ending ending{exit, time, rank.progress.step};
+  std::erase_if(rank.unclaimed_kills,
+                [&](const auto& kill) { return time - kill.first > kLongestOomDeath; });
+  if (!exit.ended_by_harness && !exit.signalled_by && exit.status.signal == Signal{SIGKILL} &&
+      !rank.unclaimed_kills.empty()) {
+    ending.oom = rank.unclaimed_kills.back().second;
+    rank.unclaimed_kills.pop_back();
+  }
+  const bool is_trainer = exit.process == Role::trainer;
+  ending.raised = is_trainer && has_raised(rank) && exit.status.code != 0;
+  ending.excused = is_excused(rank, ending);
+  if (is_trainer && !ending.raised) {
+    std::erase_if(rank.recent,
+                  [&](const Sighting& old) { return time - old.time > kLongestFarewell; });
+    if (ending.is_error_exit() && rank.last_words() == nullptr) borrow_words(rank, time);
+  }
+  if (rank.endings.size() >= kMostEndings) {
+    const auto oldest = std::ranges::find_if(
+        rank.endings, [](const Ending& old) { return old.exit.process != Role::trainer; });
+    rank.endings.erase(oldest);
+  }
+  rank.endings.push_back(ending);
+}
+
 void JobView::update(const Observation& observation) {
-  if (!observation.rank) return;
-  RankView& rank = ranks_[*observation.rank];
-  rank.node = observation.node;
   const Event& event = observation.event;
+  if (const auto* start = std::get_if<ProcessStart>(&event)) see_start(observation.rank, *start);
+  RankView& rank = observation.rank ? ranks_[*observation.rank] : launcher_;
+  rank.node = observation.node;
   if (const auto* progress = std::get_if<Progress>(&event)) {
     rank.progress = *progress;
   } else if (const auto* ceilings = std::get_if<Ceilings>(&event)) {
@@ -76,7 +182,9 @@ void JobView::update(const Observation& observation) {
              note != nullptr && rank.notes.size() < kMostNotes) {
     rank.notes[note->key] = note->value;
   } else if (const auto* line = std::get_if<LogLine>(&event)) {
-    see_line(rank, *line, observation.time);
+    see_line(rank, line->text, observation.time);
+  } else if (const auto* quit = std::get_if<Quit>(&event)) {
+    see_quit(rank, *quit, observation.time);
   } else if (const auto* kill = std::get_if<OomKill>(&event)) {
     rank.unclaimed_kills.emplace_back(observation.time, *kill);
   } else if (const auto* exit = std::get_if<ProcessExit>(&event)) {
@@ -88,7 +196,8 @@ std::optional<std::string> JobView::note(const std::string& key) const {
   for (const auto& [number, rank] : ranks_) {
     if (const auto found = rank.notes.find(key); found != rank.notes.end()) return found->second;
   }
-  return std::nullopt;
+  const auto found = launcher_.notes.find(key);
+  return found != launcher_.notes.end() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace stressrig

@@ -24,13 +24,27 @@ struct Ending {
   /// The kill that its memory group counted just before.
   std::optional<OomKill> oom;
 
-  /// It failed, and not at the harness's hand.
-  bool is_failure() const { return exit.status.failed() && !exit.ended_by_harness; }
+  /// Something else failed first and the job then ended it, or it does not matter by itself.
+  bool excused = false;
+  /// It had begun to exit on an uncaught exception, whatever became of it then.
+  bool raised = false;
 
-  /// It gave up on an error of its own accord, by exit code or abort.
+  /// It failed by itself: not at the harness's hand, and not as a matter of course.
+  bool is_failure() const {
+    return raised || (exit.status.failed() && !exit.ended_by_harness && !excused);
+  }
+  /// It gave up on an error of its own accord, by exception, exit code or abort.
   bool is_error_exit() const;
 };
 
+/// A trainer's start on its way out.
+struct Quitting {
+  int pid;
+  Duration time;
+  std::optional<std::string> error;
+};
+
+/// One rank; or, in the same shape, the launcher with all else that belongs to no rank.
 struct RankView {
   std::string node;
   Progress progress;
@@ -39,13 +53,19 @@ struct RankView {
   /// The first sighting of each symptom, in order.
   std::vector<Sighting> symptoms;
   std::string last_line;
+  /// The most recent ones, and always the trainer's.
   std::vector<Ending> endings;
+  std::optional<int> trainer_pid;
+  std::optional<Quitting> quitting;
 
   const Ending* trainer_ending() const;
 
   /// The error that the rank was failing with, if it printed one in its last steps. A broken
   /// loader connection counts only where there is nothing else.
   const Sighting* last_words() const;
+  bool lost_a_peer() const;
+  /// One of its processes has failed, or its trainer is about to.
+  bool in_trouble() const;
 
   /// The latest sighting of each symptom, in order.
   std::vector<Sighting> recent;
@@ -57,18 +77,27 @@ struct RankView {
 /// a few steps ahead.
 bool shortly_before(int64_t step, int64_t later);
 
-/// The state of a job, folded from its observations. All detectors share it.
+/// The state of one attempt of a job, folded from its observations. All detectors share it.
 class JobView {
  public:
   void update(const Observation& observation);
 
   const std::map<int, RankView>& ranks() const { return ranks_; }
+  const RankView& launcher() const { return launcher_; }
+  /// The launcher for no rank.
+  const RankView& of(std::optional<int> rank) const { return rank ? ranks_.at(*rank) : launcher_; }
 
   /// What the lowest rank that said so says about `key`.
   std::optional<std::string> note(const std::string& key) const;
 
  private:
+  void see_start(std::optional<int> number, const ProcessStart& start);
+  void see_exit(RankView& rank, const ProcessExit& exit, Duration time);
+  bool is_excused(const RankView& rank, const Ending& ending) const;
+  void borrow_words(RankView& rank, Duration time);
+
   std::map<int, RankView> ranks_;
+  RankView launcher_;
 };
 
 }  // namespace stressrig

@@ -104,7 +104,11 @@ class Cgroup : public MemoryGroup {
   }
 
   void enter() const override { write_setting(path_.folder / "cgroup.procs", "0"); }
-  void admit(int /*pid*/) override {}
+  void admit(int pid) override {
+    if (!try_write_setting(path_.folder / "cgroup.procs", std::to_string(pid)) && errno != ESRCH) {
+      throw_errno("cannot move pid {} into {}", pid, path_.folder.string());
+    }
+  }
   Bytes usage() override { return path_.usage().value_or(Bytes{}); }
   std::optional<Bytes> limit() const override { return limit_; }
 
@@ -119,11 +123,7 @@ class Cgroup : public MemoryGroup {
     limit_ = limit;
   }
 
-  int64_t oom_kills() const override {
-    const auto events =
-        try_read_file(path_.folder / (path_.v2 ? "memory.events" : "memory.oom_control"));
-    return number_after(events.value_or(""), "oom_kill").value_or(0);
-  }
+  int64_t oom_kills() const override { return path_.oom_kills(true).value_or(0); }
 
  private:
   OwnedFolder folder_;

@@ -23,8 +23,8 @@ fs::path own_program() {
   return path;
 }
 
-fs::path probe_library() {
-  return prefix() / "lib/stressrig/libstressrig_probe.so";
+fs::path probe_home() {
+  return prefix() / "lib/stressrig";
 }
 
 fs::path installed_scenarios() {

@@ -10,7 +10,8 @@ namespace stressrig {
 std::string_view version();
 
 fs::path own_program();
-fs::path probe_library();
+/// Holds the probe and its Python hook.
+fs::path probe_home();
 fs::path installed_scenarios();
 
 /// What $STRESSRIG_WORKLOAD names, if it is set. Throws InputError if that is no file.

@@ -25,7 +25,26 @@ std::optional<std::pair<bool, std::string>> membership(std::string_view cgroups)
   return found;
 }
 
+/// `cgroup` and those above it, where they have a limit.
+std::vector<std::pair<CgroupPath, Bytes>> limits_over(CgroupPath cgroup) {
+  // v1 spells "no limit" as a huge number.
+  constexpr int64_t kNoLimit = int64_t{1} << 60;
+  std::vector<std::pair<CgroupPath, Bytes>> limits;
+  for (;; cgroup.folder = cgroup.folder.parent_path()) {
+    const int64_t limit = read_number(cgroup.limit_file()).value_or(kNoLimit);
+    if (limit < kNoLimit) limits.emplace_back(cgroup, Bytes{limit});
+    if (cgroup.folder == cgroup.mount || !cgroup.folder.has_relative_path()) return limits;
+  }
+}
+
 }  // namespace
+
+std::optional<Bytes> CgroupPath::least_limit() const {
+  std::optional<Bytes> least;
+  for (const auto& [cgroup, limit] : limits_over(*this))
+    least = std::min(limit, least.value_or(limit));
+  return least;
+}
 
 std::optional<Bytes> CgroupPath::usage() const {
   const auto total = read_number(folder / (v2 ? "memory.current" : "memory.usage_in_bytes"));
@@ -35,6 +54,13 @@ std::optional<Bytes> CgroupPath::usage() const {
     return number_after(stat, v2 ? key : "total_" + key).value_or(0);
   };
   return Bytes{std::max<int64_t>(*total - count("active_file") - count("inactive_file"), 0)};
+}
+
+std::optional<int64_t> CgroupPath::oom_kills(bool below) const {
+  auto events = v2 && !below ? try_read_file(folder / "memory.events.local") : std::nullopt;
+  // Before Linux 5.2 there is one file, and it is local.
+  if (!events) events = try_read_file(folder / (v2 ? "memory.events" : "memory.oom_control"));
+  return number_after(events.value_or(""), "oom_kill");
 }
 
 std::optional<CgroupPath> locate_cgroup(std::string_view cgroups, std::string_view mounts) {
@@ -60,25 +86,14 @@ std::optional<CgroupPath> own_cgroup() {
                        try_read_file("/proc/self/mountinfo").value_or(""));
 }
 
-std::optional<Bytes> room_under_cgroup_limits() {
-  // v1 spells "no limit" as a huge number.
-  constexpr int64_t kNoLimit = int64_t{1} << 60;
-  std::optional<Bytes> least;
-  for (auto cgroup = own_cgroup(); cgroup; cgroup->folder = cgroup->folder.parent_path()) {
-    if (const int64_t limit = read_number(cgroup->limit_file()).value_or(kNoLimit);
-        limit < kNoLimit) {
-      const Bytes room = std::max(Bytes{limit} - cgroup->usage().value_or(Bytes{}), Bytes{});
-      least = std::min(room, least.value_or(room));
-    }
-    if (cgroup->folder == cgroup->mount) break;
+Bytes available_memory(const std::optional<CgroupPath>& cgroup) {
+  const std::string meminfo = try_read_file("/proc/meminfo").value_or("");
+  Bytes least = kKiB * number_after(meminfo, "MemAvailable:").value_or(0);
+  if (!cgroup) return least;
+  for (const auto& [limited, limit] : limits_over(*cgroup)) {
+    least = std::min(least, std::max(limit - limited.usage().value_or(Bytes{}), Bytes{}));
   }
   return least;
-}
-
-Bytes available_memory() {
-  const std::string meminfo = try_read_file("/proc/meminfo").value_or("");
-  const Bytes on_host = kKiB * number_after(meminfo, "MemAvailable:").value_or(0);
-  return std::min(on_host, room_under_cgroup_limits().value_or(on_host));
 }
 
 }  // namespace stressrig

@@ -18,6 +18,10 @@ struct CgroupPath {
 
   /// What it and the cgroups below hold, less the file cache, which the kernel can take back.
   std::optional<Bytes> usage() const;
+  /// The lowest of its own limit and those above.
+  std::optional<Bytes> least_limit() const;
+  /// Kills among its own members; on v2 also among those `below`. Nothing if it has gone.
+  std::optional<int64_t> oom_kills(bool below) const;
 };
 
 /// From the text of /proc/PID/cgroup and /proc/PID/mountinfo.
@@ -25,10 +29,8 @@ std::optional<CgroupPath> locate_cgroup(std::string_view cgroups, std::string_vi
 
 std::optional<CgroupPath> own_cgroup();
 
-/// The least room under the limits of this process's cgroup and those above, if any has one.
-std::optional<Bytes> room_under_cgroup_limits();
-
-/// What this process and its children can still take: the host's free memory, or that room.
-Bytes available_memory();
+/// What the members of `cgroup` can still take: the host's free memory, or the least room under its
+/// limit and those above.
+Bytes available_memory(const std::optional<CgroupPath>& cgroup = own_cgroup());
 
 }  // namespace stressrig

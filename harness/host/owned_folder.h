@@ -17,6 +17,8 @@ class OwnedFolder {
   ~OwnedFolder() { remover_(path_); }
 
   const fs::path& path() const { return path_; }
+  /// A child that keeps this descriptor keeps the folder from looking stale.
+  int lock() const { return lock_.get(); }
 
   /// Removes those in `parent` that this user made on this host and that nobody holds.
   static void remove_stale(const fs::path& parent, Remover remover = remove_tree);

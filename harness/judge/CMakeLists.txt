@@ -1,1 +1,1 @@
-stressrig_library(judge SOURCES expectations.cpp fingerprint.cpp judge.cpp LINKS stressrig_record stressrig_scenario)
+stressrig_library(judge SOURCES expectations.cpp fingerprint.cpp history.cpp judge.cpp LINKS stressrig_record stressrig_scenario)

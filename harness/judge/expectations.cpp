@@ -100,7 +100,7 @@ std::string list_findings(const RunResult& result, bool with_latency = false) {
   Words each;
   for (const Finding& finding : result.findings) {
     const auto latency = latency_of(finding.time, finding.rank, result.faults);
-    each.push_back(fmt::format("{} on rank {} by {}{}", name_of(finding.cause), finding.rank,
+    each.push_back(fmt::format("{} on {} by {}{}", name_of(finding.cause), name_rank(finding.rank),
                                finding.detector,
                                with_latency && latency ? " after " + exact_text(*latency) : ""));
   }
@@ -147,7 +147,7 @@ std::vector<Check> check_expectations(const Plan& plan, const RunResult& result)
         any_of("outcome", outcomes, {result.outcome ? name_of(*result.outcome) : "none"}));
   }
   for (const auto& [rank, ways] : expect.ranks) {
-    add(check_rank(ways, result.ranks.at(static_cast<size_t>(rank))));
+    add(check_rank(ways, *std::ranges::find(result.ranks, rank, &RankResult::rank)));
   }
   if (expect.no_findings) {
     const std::string found = result.findings.empty() && result.diagnosis

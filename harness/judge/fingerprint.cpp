@@ -24,6 +24,9 @@ std::string fingerprint_text(const RunResult& result) {
   }
   const auto& diagnosis = result.diagnosis;
   parts.push_back("cause " + (diagnosis ? name_of(diagnosis->cause) : "none"));
+  if (diagnosis && !diagnosis->rank && diagnosis->process) {
+    parts.push_back("culprit " + name_of(*diagnosis->process));
+  }
   for (const RankResult& rank : result.ranks) {
     if (!diagnosis || diagnosis->rank != rank.rank) continue;
     parts.push_back(fmt::format("culprit rank {} {}", rank.rank,

@@ -33,6 +33,7 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
         result.onset = record.time;
         result.mechanism = record.mechanism;
         result.emulated = record.emulated;
+        result.exact = record.exact;
         result.evidence = record.evidence;
       }
     }
@@ -41,42 +42,24 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
   return results;
 }
 
-std::vector<RankResult> rank_results(const JobView& view) {
-  std::vector<RankResult> results;
-  for (const auto& [number, rank] : view.ranks()) {
-    RankResult& result = results.emplace_back(
-        RankResult{number, rank.node, rank.progress.step, rank.progress.epoch});
-    if (const Ending* ending = rank.trainer_ending()) {
-      result.status = ending->exit.status;
-      result.ended_by_harness = ending->exit.ended_by_harness;
-    }
-    for (const Sighting& sighting : rank.symptoms) result.symptoms.push_back(sighting.symptom);
-  }
-  return results;
-}
-
-Outcome outcome_of(const Plan& plan, const History& history, const std::vector<RankResult>& ranks) {
-  if (std::ranges::count_if(ranks, [](const RankResult& rank) { return rank.status.code == 0; }) ==
-      plan.ranks) {
-    return Outcome::completed;
-  }
-  return history.timed_out && std::ranges::any_of(ranks, &RankResult::ended_by_harness)
-             ? Outcome::hung
-             : Outcome::failed;
-}
-
 /// What was planned and did not happen, so that the run shows nothing about it.
 std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
-  const auto steps_of = [&](int rank) {
+  const auto fate_of = [&](int rank) -> std::string {
     const auto found = std::ranges::find(result.ranks, rank, &RankResult::rank);
-    return found == result.ranks.end() ? 0 : found->steps;
+    if (found == result.ranks.end()) return "no process with that rank appeared";
+    return fmt::format("the rank ended after {} steps{}", found->steps,
+                       plan.command && found->steps == 0 ? ", or does not report them" : "");
   };
   for (const FaultResult& fault : result.faults) {
     if (fault.fired) continue;
     const std::string name = fmt::format("{} on rank {} {}", fault.kind, fault.rank, fault.trigger);
     return fault.step ? fmt::format("{} was in place and never took effect", name)
-                      : fmt::format("{} never landed: the rank ended after {} steps", name,
-                                    steps_of(fault.rank));
+                      : fmt::format("{} never landed: {}", name, fate_of(fault.rank));
+  }
+  for (const auto& [rank, ways] : plan.expect.ranks) {
+    if (std::ranges::find(result.ranks, rank, &RankResult::rank) == result.ranks.end()) {
+      return fmt::format("something is expected of rank {}, and {}", rank, fate_of(rank));
+    }
   }
   for (const Limit& limit : plan.limits) {
     for (const int rank : limit.ranks) {
@@ -84,9 +67,8 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
         return record.resource == limit.resource && record.rank == rank;
       };
       if (std::ranges::none_of(result.limits, is_it)) {
-        return fmt::format(
-            "the limit on {} of rank {} was never set: the rank did not finish its first step",
-            name_of(limit.resource), rank);
+        return fmt::format("the limit on {} of rank {} was never set: {}", name_of(limit.resource),
+                           rank, fate_of(rank));
       }
     }
   }
@@ -104,28 +86,15 @@ void add_check(RunResult& result, Check check) {
 }
 
 RunResult judge(const Plan& plan, const History& history) {
-  const JobView& view = history.analysis.view();
-  RunResult result{.scenario = plan.name,
-                   .variant = plan.variant,
-                   .seed = plan.seed,
-                   .verdict = history.skipped ? Verdict::skipped : Verdict::inconclusive,
-                   .reason = history.skipped ? history.skipped : history.broken_off,
-                   .device = view.note("device"),
-                   .backend = view.note("backend"),
-                   .duration = history.duration,
-                   .limits = records_in<LimitRecord>(history),
-                   .faults = fault_results(plan, history),
-                   .ranks = rank_results(view),
-                   .findings = history.analysis.findings(),
-                   .notices = history.analysis.notices(),
-                   .diagnosis = diagnose(history.analysis)};
+  RunResult result = describe_job(history, Explain::first_failure);
+  result.scenario = plan.name;
+  result.variant = plan.variant;
+  result.seed = plan.seed;
+  result.verdict = history.skipped ? Verdict::skipped : Verdict::inconclusive;
+  result.limits = records_in<LimitRecord>(history);
+  result.faults = fault_results(plan, history);
   if (auto& diagnosis = result.diagnosis; diagnosis && diagnosis->found_at) {
     diagnosis->latency = latency_of(*diagnosis->found_at, diagnosis->rank, result.faults);
-  }
-  if (!result.reason) result.outcome = outcome_of(plan, history, result.ranks);
-  if (!result.ranks.empty()) {
-    result.attempts.push_back(
-        {result.outcome, std::ranges::max(result.ranks, {}, &RankResult::steps).steps});
   }
   if (result.reason) return result;
 

@@ -63,8 +63,8 @@ std::vector<Message> AgentSession::receive(Duration longest, int interrupt) {
   return messages;
 }
 
-std::optional<HostReport> AgentSession::survey(bool ask_workload, int interrupt) {
-  link_.send(Survey{ask_workload});
+std::optional<HostReport> AgentSession::survey(const Survey& survey, int interrupt) {
+  link_.send(survey);
   for (const Duration deadline = monotonic_now() + kLongestSurvey; monotonic_now() < deadline;) {
     for (const Message& message : exchange(kHeartbeatEvery, interrupt)) {
       if (const auto* report = std::get_if<HostReport>(&message)) return *report;

@@ -20,7 +20,7 @@ class AgentSession {
   ~AgentSession();
 
   /// Asks about the host. Gives nothing if `interrupt` became readable first.
-  std::optional<HostReport> survey(bool ask_workload, int interrupt = -1);
+  std::optional<HostReport> survey(const Survey& survey, int interrupt = -1);
 
   void send(const Message& message) { link_.send(message); }
 

@@ -11,6 +11,7 @@
 
 #include "core/host.h"
 #include "core/observation.h"
+#include "harness/protocol/job_command.h"
 #include "injectors/fault_record.h"
 #include "injectors/limits.h"
 #include "injectors/planned_fault.h"
@@ -28,8 +29,13 @@ struct Survey {
   static constexpr std::string_view kType = "survey";
   /// Also start the workload to ask about its libraries and GPUs, which takes a moment.
   bool ask_workload = false;
+  /// The job, if it is not the built-in one.
+  std::optional<JobCommand> command;
 
-  static void fields(auto& self, auto& field) { field("ask_workload", self.ask_workload); }
+  static void fields(auto& self, auto& field) {
+    field("ask_workload", self.ask_workload);
+    field("command", self.command);
+  }
 };
 
 struct HostReport {
@@ -43,8 +49,9 @@ struct HostReport {
   Bytes available_memory;
   /// Free where the work folder goes.
   Bytes available_disk;
+  /// Not tried under `watch`.
   HostFeatures features;
-  /// Why the built-in workload cannot run here, if it cannot.
+  /// Why the job cannot run here, if it cannot.
   std::optional<std::string> no_workload;
   /// What the workload said of itself: `torch`, `cuda`, `nccl`, `gpus`.
   std::map<std::string, std::string> workload;
@@ -70,6 +77,8 @@ struct Launch {
   int ranks = 1;
   int64_t seed = 0;
   std::vector<std::string> workload_arguments;
+  /// Runs in place of the built-in workload.
+  std::optional<JobCommand> command;
   std::vector<Limit> limits;
   std::vector<PlannedFault> faults;
 
@@ -77,6 +86,7 @@ struct Launch {
     field("ranks", self.ranks);
     field("seed", self.seed);
     field("workload_arguments", self.workload_arguments);
+    field("command", self.command);
     field("limits", self.limits);
     field("faults", self.faults);
   }

@@ -1,1 +1,1 @@
-stressrig_library(record SOURCES run_writer.cpp stored_run.cpp LINKS stressrig_detect stressrig_protocol)
+stressrig_library(record SOURCES capped_file.cpp run_writer.cpp stored_run.cpp LINKS stressrig_detect stressrig_protocol)

@@ -8,6 +8,6 @@ inline constexpr const char* kEnvironmentFile = "environment.json";
 inline constexpr const char* kObservationsFile = "observations.jsonl";
 inline constexpr const char* kFaultsFile = "faults.jsonl";
 inline constexpr const char* kResultFile = "result.json";
-inline constexpr const char* kLogsFolder = "logs/attempt-1";
+inline constexpr const char* kLogsFolder = "logs";
 
 }  // namespace stressrig

@@ -25,6 +25,8 @@ struct FaultResult {
   std::optional<Duration> onset;
   std::optional<std::string> mechanism;
   bool emulated = false;
+  /// False where its step was read from the job's output.
+  bool exact = true;
   std::optional<std::string> evidence;
 
   static void fields(auto& self, auto& field) {
@@ -37,6 +39,7 @@ struct FaultResult {
     field("time_s", self.onset);
     field("mechanism", self.mechanism);
     field("emulated", self.emulated);
+    field.unless("exact", self.exact, true);
     field("evidence", self.evidence);
   }
 };
@@ -94,7 +97,8 @@ struct RunResult {
   std::map<std::string, std::string> variant;
   int64_t seed = 0;
   std::optional<std::string> dir;
-  Verdict verdict = Verdict::inconclusive;
+  /// Nothing for a job that was only watched.
+  std::optional<Verdict> verdict;
   /// Why it is no pass.
   std::optional<std::string> reason;
   /// Nothing if the job was not run to an end.
@@ -133,7 +137,7 @@ struct RunResult {
     field("notices", self.notices);
     field("diagnosis", self.diagnosis);
     field("attempts", self.attempts);
-    std::optional<bool> no_recovery;  // null: nothing restarts a job
+    std::optional<bool> no_recovery;  // null: recovery is not measured
     field("recovery", no_recovery);
     field("checks", self.checks);
     field("fingerprint", self.fingerprint);

@@ -11,6 +11,11 @@
 namespace stressrig {
 namespace {
 
+constexpr Bytes kJournalCap = kMiB * 16;
+constexpr Bytes kLogCap = kMiB * 4;
+/// In a capped record, later attempts share the last one's log.
+constexpr int kMostLogFolders = 10;
+
 /// A name is the user's text; as a folder it must stay one visible entry of `out`.
 std::string folder_name(const std::string& scenario) {
   std::string name = printable(scenario, 120);
@@ -31,8 +36,12 @@ std::string new_run_id() {
                      random_name(4));
 }
 
-std::string log_name(int rank) {
-  return fmt::format("{}/rank-{}.log", kLogsFolder, rank);
+std::string gap_in_log(int64_t count, const char* unit) {
+  return fmt::format("[stressrig: {} {} dropped here]\n", count, unit);
+}
+
+std::string gap_in_journal(int64_t bytes) {
+  return json_text(encode(Observation{.seq = -1, .event = Dropped{"journal bytes", bytes}})) + "\n";
 }
 
 void write_json(const fs::path& path, const Json& json) {
@@ -41,8 +50,9 @@ void write_json(const fs::path& path, const Json& json) {
 
 }  // namespace
 
-RunWriter::RunWriter(const fs::path& out, const std::string& scenario,
-                     const std::string& plan_yaml) {
+RunWriter::RunWriter(const fs::path& out, const std::string& scenario, const std::string& plan_yaml,
+                     RecordLayout layout)
+    : layout_(layout) {
   try {
     const fs::path parent = out / folder_name(scenario);
     fs::create_directories(parent);
@@ -54,8 +64,9 @@ RunWriter::RunWriter(const fs::path& out, const std::string& scenario,
     throw Error("cannot make the folder {}: {}", error.path1().string(), error.code().message());
   }
   replace_file(dir_ / kPlanFile, plan_yaml);
-  buffer_of(kObservationsFile);
-  buffer_of(kFaultsFile);
+  files_.try_emplace(kObservationsFile, dir_ / kObservationsFile,
+                     layout.capped ? std::optional(kJournalCap) : std::nullopt, gap_in_journal);
+  files_.try_emplace(kFaultsFile, dir_ / kFaultsFile, std::nullopt, gap_in_journal);
 }
 
 void RunWriter::write_environment(const HostReport& host,
@@ -72,33 +83,41 @@ void RunWriter::write_result(const RunResult& result) {
   write_json(dir_ / kResultFile, encode(result));
 }
 
-std::string& RunWriter::buffer_of(const std::string& name) {
-  Stream& stream = streams_[name];
-  if (!stream.file) stream.file = open_file(dir_ / name, O_WRONLY | O_CREAT | O_APPEND);
-  return stream.buffer;
+CappedFile& RunWriter::log_of(const Observation& observation) {
+  const int attempt =
+      layout_.capped ? std::min(observation.attempt, kMostLogFolders) : observation.attempt;
+  const std::string name = fmt::format("{}/attempt-{}/{}.log", kLogsFolder, attempt,
+                                       layout_.shared_output || !observation.rank
+                                           ? "node-" + folder_name(observation.node)
+                                           : fmt::format("rank-{}", *observation.rank));
+  if (!files_.contains(name)) {
+    std::error_code ignored;  // opening the file says what is wrong
+    fs::create_directories((dir_ / name).parent_path(), ignored);
+    files_.try_emplace(name, dir_ / name, layout_.capped ? std::optional(kLogCap) : std::nullopt,
+                       [](int64_t bytes) { return gap_in_log(bytes, "bytes"); });
+  }
+  return files_.at(name);
 }
 
 void RunWriter::append(const Observation& observation) {
-  buffer_of(kObservationsFile) += json_text(encode(observation)) + "\n";
-  if (!observation.rank) return;
-  std::string& log = buffer_of(log_name(*observation.rank));
-  if (const auto* line = std::get_if<LogLine>(&observation.event)) log += line->text + "\n";
-  if (const auto* gap = std::get_if<Dropped>(&observation.event);
-      gap != nullptr && gap->what == kDroppedLogLines) {
-    log += fmt::format("[stressrig: {} lines dropped here]\n", gap->count);
+  files_.at(kObservationsFile).append(json_text(encode(observation)) + "\n");
+  const auto* gap = std::get_if<Dropped>(&observation.event);
+  if (const auto* line = std::get_if<LogLine>(&observation.event)) {
+    log_of(observation).append(line->text + "\n");
+  } else if (gap != nullptr && (gap->what == kDroppedLogLines || gap->what == kDroppedLogBytes)) {
+    log_of(observation)
+        .append(gap_in_log(gap->count, gap->what == kDroppedLogLines ? "lines" : "bytes"));
+  } else if (observation.rank && std::holds_alternative<ProcessStart>(observation.event)) {
+    log_of(observation);  // an empty log tells something too
   }
 }
 
 void RunWriter::append(const FaultEntry& entry) {
-  buffer_of(kFaultsFile) += json_text(encode(entry)) + "\n";
+  files_.at(kFaultsFile).append(json_text(encode(entry)) + "\n");
 }
 
 void RunWriter::flush() {
-  for (auto& [name, stream] : streams_) {
-    if (!write_all(stream.file.get(), std::exchange(stream.buffer, {}))) {
-      throw_errno("cannot write {}", (dir_ / name).string());
-    }
-  }
+  for (auto& [name, file] : files_) file.flush();
 }
 
 }  // namespace stressrig

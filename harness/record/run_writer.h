@@ -5,16 +5,25 @@
 
 #include "core/files.h"
 #include "harness/protocol/messages.h"
+#include "harness/record/capped_file.h"
 #include "harness/record/result.h"
 
 namespace stressrig {
+
+struct RecordLayout {
+  /// The node's ranks write to one stream, and so have one log.
+  bool shared_output = false;
+  /// For a job that may run for weeks: its files lose their middles.
+  bool capped = false;
+};
 
 /// Writes one run's folder. At every moment the folder can be read: journals grow by whole lines,
 /// and other files are replaced in one step. Every method throws if the disk refuses.
 class RunWriter {
  public:
   /// Makes `<out>/<scenario>/<run id>/`, which no other run has, and puts the plan in it.
-  RunWriter(const fs::path& out, const std::string& scenario, const std::string& plan_yaml);
+  RunWriter(const fs::path& out, const std::string& scenario, const std::string& plan_yaml,
+            RecordLayout layout = {});
 
   const fs::path& dir() const { return dir_; }
 
@@ -28,15 +37,11 @@ class RunWriter {
   void flush();
 
  private:
-  struct Stream {
-    Fd file;
-    std::string buffer;
-  };
-
-  std::string& buffer_of(const std::string& name);
+  CappedFile& log_of(const Observation& observation);
 
   fs::path dir_;
-  std::map<std::string, Stream> streams_;
+  RecordLayout layout_;
+  std::map<std::string, CappedFile> files_;
 };
 
 }  // namespace stressrig

@@ -48,6 +48,15 @@ StoredRun::StoredRun(const fs::path& path) {
   }
 }
 
+std::optional<RunResult> StoredRun::result() const {
+  try {
+    auto result = parse_json<RunResult>(try_read_file(dir_ / kResultFile).value_or(""));
+    return result.outcome ? std::optional(std::move(result)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 fs::path StoredRun::plan_file() const {
   return dir_ / kPlanFile;
 }

@@ -7,6 +7,7 @@
 
 #include "core/files.h"
 #include "core/observation.h"
+#include "harness/record/result.h"
 
 namespace stressrig {
 
@@ -34,6 +35,9 @@ class StoredRun {
     }
   };
   const Summary& summary() const { return summary_; }
+
+  /// Nothing if the run was not finished, or if a later release's words are in its result.
+  std::optional<RunResult> result() const;
 
   /// Skips a torn last line, and observations in a later release's vocabulary.
   void read_observations(const std::function<void(const Observation&)>& take) const;

@@ -15,7 +15,8 @@ Style style_of(Verdict verdict) {
   return verdict == Verdict::fail ? Style::bad : Style::doubtful;
 }
 
-std::string paint_verdict(Verdict verdict, const Terminal& terminal) {
+std::string paint_verdict(std::optional<Verdict> given, const Terminal& terminal) {
+  const Verdict verdict = given.value_or(Verdict::inconclusive);
   return terminal.paint(style_of(verdict), upper(name_of(verdict)));
 }
 
@@ -24,6 +25,24 @@ std::string cause_and_rank(const RunResult& result) {
   if (!diagnosis) return "no finding";
   return name_of(diagnosis->cause) +
          (diagnosis->rank ? fmt::format(" on rank {}", *diagnosis->rank) : "");
+}
+
+std::string list_attempts(const RunResult& result) {
+  constexpr size_t kMostListed = 5;
+  std::vector<std::string> each;
+  for (const Attempt& attempt : result.attempts) {
+    each.push_back(fmt::format("{} after {} steps",
+                               attempt.outcome ? name_of(*attempt.outcome) : "stopped",
+                               attempt.steps));
+  }
+  if (each.size() > kMostListed) {
+    each.erase(each.begin() + 1, each.end() - 1);
+    each.insert(each.begin() + 1, "many more");
+  }
+  return join(each, "; then ") +
+         (result.diagnosis
+              ? fmt::format(". The cause is that of attempt {}.", result.diagnosis->attempt)
+              : "");
 }
 
 std::string grounds_of(const RunResult& result) {
@@ -72,11 +91,14 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
   } else if (result.outcome) {
     line("Cause", "none found");
     for (const Finding& notice : result.notices) {
-      line("Notice", fmt::format("rank {}: {}", notice.rank, notice.evidence));
+      line("Notice", fmt::format("{}: {}", name_rank(notice.rank), notice.evidence));
     }
   }
-  line("Verdict",
-       fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
+  if (result.attempts.size() > 1) line("Attempts", list_attempts(result));
+  if (result.verdict) {
+    line("Verdict",
+         fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
+  }
   for (const Check& check : result.checks) {
     if (!check.ok) {
       line("", fmt::format("{}: wanted {}, got {}", check.expect, printable(check.wanted),
@@ -108,8 +130,9 @@ std::string series_summary(const std::vector<RunResult>& results, const Terminal
     std::map<Verdict, int> verdicts;
     std::set<std::string> fingerprints;
     for (auto result = first; result != end; ++result) {
-      ++verdicts[result->verdict];
-      ++totals[result->verdict];
+      const Verdict verdict = result->verdict.value_or(Verdict::inconclusive);
+      ++verdicts[verdict];
+      ++totals[verdict];
       if (result->fingerprint) fingerprints.insert(*result->fingerprint);
     }
     std::vector<std::string> parts;

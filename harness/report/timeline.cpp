@@ -14,6 +14,7 @@ namespace {
 
 struct Happening {
   Duration time;
+  /// The launcher has none.
   std::set<int> ranks;
   /// Happenings with the same key are told once, in the words of the first.
   std::string key;
@@ -22,8 +23,10 @@ struct Happening {
 
 class Happenings {
  public:
-  void add(Duration time, int rank, const std::string& what, const std::string& key = "") {
-    all_.push_back({time, {rank}, key.empty() ? what : key, what});
+  void add(Duration time, std::optional<int> rank, const std::string& what,
+           const std::string& key = "") {
+    all_.push_back({time, rank ? std::set{*rank} : std::set<int>(),
+                    (rank ? "" : "launcher ") + (key.empty() ? what : key), what});
   }
 
   std::vector<TimelineEntry> in_order() {
@@ -49,6 +52,7 @@ class Happenings {
 
  private:
   static std::string name_ranks(const std::set<int>& ranks) {
+    if (ranks.empty()) return "job";
     if (ranks.size() > 3) return fmt::format("{} ranks", ranks.size());
     return fmt::format("{} {}", ranks.size() == 1 ? "rank" : "ranks", fmt::join(ranks, ","));
   }
@@ -80,8 +84,9 @@ void add_faults(const RunResult& result, Happenings& happenings) {
     const std::string target =
         fault.process == Role::trainer ? "" : " on the " + name_of(fault.process);
     happenings.add(*fault.onset, fault.rank,
-                   fmt::format("injected {}{} {} ({}{}): {}", fault.kind, target, fault.trigger,
+                   fmt::format("injected {}{} {} ({}{}{}): {}", fault.kind, target, fault.trigger,
                                fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",
+                               fault.exact ? "" : ", not step-exact",
                                printable(fault.evidence.value_or("no effect seen"))));
   }
 }
@@ -96,7 +101,7 @@ struct CulpritEnds {
 CulpritEnds culprit_ends(const RunResult& result, const JobView& view) {
   CulpritEnds ends;
   if (!result.diagnosis || !result.diagnosis->rank) return ends;
-  for (const Ending& ending : view.ranks().at(*result.diagnosis->rank).endings) {
+  for (const Ending& ending : view.of(result.diagnosis->rank).endings) {
     const Duration just_after = ending.time + Duration{1};
     if (ending.exit.process == Role::trainer) {
       ends.trainer = just_after;
@@ -108,26 +113,28 @@ CulpritEnds culprit_ends(const RunResult& result, const JobView& view) {
   return ends;
 }
 
-void add_rank(int number, const RankView& rank, CulpritEnds culprit, Happenings& happenings) {
-  const Sighting* words = rank.last_words();
-  const bool lost_a_peer = words != nullptr && blames_a_peer(words->symptom);
+void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culprit,
+              Happenings& happenings) {
+  const bool lost_a_peer = rank.lost_a_peer();
   const Duration earliest = lost_a_peer ? culprit.trainer : culprit.process;
   for (const Sighting& sighting : rank.recent) {
+    if (!number) break;  // lines that no rank could be found for
     const std::string& symptom = name_of(sighting.symptom);
     happenings.add(std::max(sighting.time, earliest), number,
                    fmt::format("printed \"{}\" ({})", gist(sighting.line), symptom), symptom);
   }
   for (const Ending& ending : rank.endings) {
     const bool signalled = ending.is_failure() && ending.exit.status.signal;
-    const std::string how =
-        ending.exit.ended_by_harness ? "was ended by stressrig" : ending.exit.status.describe();
+    std::string how = ending.exit.status.describe();
+    if (ending.excused && ending.exit.signalled_by) how = "was ended by the job";
+    if (ending.exit.ended_by_harness) how = "was ended by stressrig";
     if (ending.exit.process == Role::trainer) {
-      const std::string what =
-          fmt::format("{} after {} step{}{}", how, ending.step, ending.step == 1 ? "" : "s",
-                      signalled && rank.symptoms.empty() ? ", without a word" : "");
+      const std::string what = fmt::format(
+          "{} after {} step{}{}", how, ending.step, ending.step == 1 ? "" : "s",
+          signalled && !ending.raised && rank.symptoms.empty() ? ", without a word" : "");
       happenings.add(std::max(ending.time, earliest), number, what,
                      lost_a_peer ? "survivor " + what : what);
-    } else if (signalled) {
+    } else if (signalled || (ending.exit.process == Role::launcher && ending.is_failure())) {
       happenings.add(ending.time, number,
                      fmt::format("its {} {}", name_of(ending.exit.process), how));
     }
@@ -136,8 +143,11 @@ void add_rank(int number, const RankView& rank, CulpritEnds culprit, Happenings&
 
 void add_warnings(const RunResult& result, const JobView& view, Happenings& happenings) {
   for (const Finding& finding : result.findings) {
-    const Ending* end = view.ranks().at(finding.rank).trainer_ending();
-    if (!finding.forecast || (end != nullptr && finding.time >= end->time)) continue;
+    if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) continue;
+    const Ending* end = view.of(finding.rank).trainer_ending();
+    if (!finding.forecast || finding.forecast->time ||
+        (end != nullptr && finding.time >= end->time))
+      continue;
     happenings.add(finding.time, finding.rank,
                    fmt::format("warning at step {}: {}, which will end it near step {}",
                                finding.step, name_of(finding.cause), finding.forecast->step));
@@ -152,6 +162,7 @@ std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView&
   add_warnings(result, view, happenings);
   const CulpritEnds culprit = culprit_ends(result, view);
   for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit, happenings);
+  add_rank(std::nullopt, view.launcher(), culprit, happenings);
   return happenings.in_order();
 }
 

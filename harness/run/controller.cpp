@@ -19,7 +19,9 @@ class Controller {
 
   Run run() {
     try {
-      writer_ = std::make_unique<RunWriter>(settings_->out, plan_->name, plan_->yaml);
+      writer_ = std::make_unique<RunWriter>(
+          settings_->out, plan_->name, plan_->yaml,
+          RecordLayout{.shared_output = plan_->command && plan_->command->per_node});
       // This stands if the controller is killed.
       writer_->write_result(result_of(
           {.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
@@ -35,27 +37,28 @@ class Controller {
       break_off(error.what());
       result = result_of(history_);
     }
-    return {std::move(result), history_.analysis.view()};
+    JobView view = history_.view_for(result);
+    return {std::move(result), std::move(view)};
   }
 
  private:
   void conduct() {
     AgentSession agent(settings_->work_parent);
-    host_ = agent.survey(plan_->device == "cuda", interruption_->fd());
+    host_ = agent.survey({plan_->device == "cuda", plan_->command}, interruption_->fd());
     if (interrupted() || !host_) return;
     writer_->write_environment(*host_, {});
     history_.skipped = reason_to_skip(*plan_, *host_, settings_->allow_emulation);
     if (history_.skipped) return;
 
-    agent.send(
-        Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->limits, plan_->faults});
+    agent.send(Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->command,
+                      plan_->limits, plan_->faults});
     launched_at_ = monotonic_now();
     for (bool stopping = false; !finished_;) {
       for (Message& message : agent.receive(kLongestWait, interruption_->fd())) take(message);
       writer_->flush();
       history_.duration = monotonic_now() - launched_at_;
       if (settings_->on_progress) {
-        settings_->on_progress(history_.analysis.view(), history_.duration);
+        settings_->on_progress(history_.attempts().back()->view(), history_.duration);
       }
       const bool must_stop = interrupted() || (!stopping && !finished_ && time_is_up());
       if (must_stop && !std::exchange(stopping, true)) agent.send(Stop{});
@@ -66,10 +69,15 @@ class Controller {
     if (auto* observation = std::get_if<Observation>(&message)) {
       observation->seq = next_seq_++;
       writer_->append(*observation);
-      history_.analysis.observe(*observation);
+      history_.observe(*observation);
+      // The job has restarted itself.
+      if (observation->attempt >
+          std::exchange(attempt_, std::max(attempt_, observation->attempt))) {
+        grace_began_.reset();
+      }
       const auto* exit = std::get_if<ProcessExit>(&observation->event);
       // The grace starts when a rank fails, and starts again at each exit after that.
-      if (exit != nullptr && exit->process == Role::trainer &&
+      if (exit != nullptr && exit->process == Role::trainer && observation->attempt == attempt_ &&
           (grace_began_ || exit->status.failed())) {
         grace_began_ = monotonic_now();
       }
@@ -122,6 +130,7 @@ class Controller {
   History history_;
   Duration launched_at_{};
   std::optional<Duration> grace_began_;
+  int attempt_ = 1;
   int64_t next_seq_ = 0;
   bool finished_ = false;
 };

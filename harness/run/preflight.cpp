@@ -32,7 +32,9 @@ Bytes memory_needed(const Plan& plan) {
 std::optional<std::string> reason_to_skip(const Plan& plan, const HostReport& host,
                                           bool allow_emulation) {
   if (host.no_workload) return host.no_workload;
-  if (plan.device == "cuda") {
+  if (plan.device == "cuda" && plan.command) {
+    if (!host.gpu_driver) return "the device is cuda, and this host has no NVIDIA driver";
+  } else if (plan.device == "cuda") {
     if (!host.workload.contains("cuda")) {
       return "the device is cuda, and the workload was built without CUDA";
     }

@@ -1,4 +1,4 @@
 stressrig_library(scenario
-  SOURCES json_schema.cpp load.cpp make_plan.cpp node.cpp plan_faults.cpp scenario_shape.cpp
-          shape.cpp values.cpp yaml.cpp
-  LINKS stressrig_injectors stressrig_detect yaml-cpp::yaml-cpp)
+  SOURCES json_schema.cpp load.cpp make_plan.cpp plan_command.cpp plan_faults.cpp scenario_shape.cpp
+          ranks.cpp
+  LINKS stressrig_protocol stressrig_detect stressrig_yaml)

@@ -29,6 +29,8 @@ void add_value_forms(const Param& param, Json& forms) {
       forms.push_back(bounded("integer", param));
       break;
     case ParamType::text:
+      forms.push_back({{"type", Json::array({"string", "number", "boolean"})}});
+      break;
     case ParamType::path: forms.push_back({{"type", "string"}}); break;
     case ParamType::word: break;
   }
@@ -56,6 +58,7 @@ Json schema_of(const Shape& shape) {
   Json forms = Json::array();
   if (shape.takes_value) add_value_forms(shape.param, forms);
   if (!shape.keys.empty()) forms.push_back(object_of(shape.keys));
+  for (const Shape& other : shape.instead) forms.push_back(schema_of(other));
   for (const Shape& kind : shape.kinds) forms.push_back(schema_of(kind));
   for (const Shape& each : shape.any_key) {
     forms.push_back({{"type", "object"}, {"additionalProperties", schema_of(each)}});

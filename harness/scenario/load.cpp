@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "harness/scenario/make_plan.h"
-#include "harness/scenario/yaml.h"
+#include "harness/yaml/yaml.h"
 
 namespace stressrig {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/files.h"
-#include "harness/scenario/node.h"
 #include "harness/scenario/plan.h"
+#include "harness/yaml/node.h"
 
 namespace stressrig {
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "harness/scenario/plan_command.h"
 #include "harness/scenario/plan_faults.h"
+#include "harness/scenario/ranks.h"
 #include "harness/scenario/scenario_shape.h"
-#include "harness/scenario/values.h"
-#include "harness/scenario/yaml.h"
+#include "harness/yaml/values.h"
+#include "harness/yaml/yaml.h"
 
 namespace stressrig {
 namespace {
@@ -93,6 +95,27 @@ void plan_workload(const Node& node, Plan& plan) {
   }
 }
 
+/// A real job may run for days, and its own launcher deals with survivors.
+void set_defaults_of_a_command(Node& scenario) {
+  const Node* workload = scenario.find("workload");
+  if (workload == nullptr || workload->find("command") == nullptr) return;
+  const auto never = [&](const char* key) {
+    if (scenario.find(key) == nullptr) scenario.set(key, scalar_node("never", scenario.position));
+  };
+  never("timeout");
+  if (lower(trim(text_in(*workload, "per").value_or(""))) == "node") never("survivor_grace");
+}
+
+void check_limits_of_a_command(const Node& cluster, const Plan& plan) {
+  const Node* limits = cluster.find("limits");
+  if (const Node* shm = limits != nullptr ? limits->find("shm") : nullptr;
+      shm != nullptr && plan.command && plan.command->per_node) {
+    throw ScenarioError(shm->key_position,
+                        "only a rank that stressrig starts can have a /dev/shm of its own; use "
+                        "'per: rank'");
+  }
+}
+
 void refuse_if_empty(const Node& node, const char* what) {
   if (node.children.empty()) {
     throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
@@ -160,6 +183,7 @@ Plan make_plan(Node scenario, const fs::path& file) {
   if (scenario.find("name") == nullptr) {
     scenario.set("name", scalar_node(file.stem(), scenario.position));
   }
+  set_defaults_of_a_command(scenario);
   Node root = normalise(scenario, scenario_shape());
   Plan plan{.name = root.at("name").text,
             .description = text_in(root, "description").value_or(""),
@@ -169,10 +193,14 @@ Plan make_plan(Node scenario, const fs::path& file) {
             .survivor_grace = duration_in(root, "survivor_grace")};
   if (trim(plan.name).empty()) throw ScenarioError(root.at("name").position, "the name is empty");
   plan_cluster(root.at("cluster"), plan);
-  plan_workload(root.at("workload"), plan);
-  if (Node* faults = root.find("faults")) {
-    plan_faults(*faults, fs::weakly_canonical(fs::absolute(file).parent_path()), plan);
+  const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+  if (Node& workload = root.at("workload"); workload.find("command") != nullptr) {
+    plan_command(workload, folder, plan);
+    check_limits_of_a_command(root.at("cluster"), plan);
+  } else {
+    plan_workload(workload, plan);
   }
+  if (Node* faults = root.find("faults")) plan_faults(*faults, folder, plan);
   if (const Node* expect = root.find("expect")) plan_expectations(*expect, plan);
   plan.yaml = emit_yaml(root);
   return plan;

@@ -8,6 +8,7 @@
 #include "core/signals.h"
 #include "core/units.h"
 #include "core/vocabulary.h"
+#include "harness/protocol/job_command.h"
 #include "injectors/limits.h"
 #include "injectors/planned_fault.h"
 
@@ -69,6 +70,8 @@ struct Plan {
   std::string device;
   std::vector<Limit> limits;
   WorkloadPlan workload;
+  /// The user's own job. `workload` is then empty.
+  std::optional<JobCommand> command;
   std::vector<PlannedFault> faults;
   Expectations expect;
 

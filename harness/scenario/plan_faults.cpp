@@ -1,55 +1,18 @@
 #include "harness/scenario/plan_faults.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 
 #include "core/hash.h"
-#include "harness/scenario/values.h"
+#include "core/variables.h"
+#include "harness/scenario/ranks.h"
+#include "harness/yaml/values.h"
 #include "injectors/catalogue.h"
 #include "injectors/file_fault.h"
 
 namespace stressrig {
 namespace {
-
-/// Expands `${NAME}`, and turns `$${` into `${`.
-std::string expand_variables(std::string_view text, const Position& position) {
-  std::string expanded;
-  while (!text.empty()) {
-    if (text.starts_with("$${")) {
-      expanded += "${";
-      text.remove_prefix(3);
-    } else if (text.starts_with("${")) {
-      const size_t end = text.find('}');
-      if (end == std::string_view::npos) {
-        throw ScenarioError(position,
-                            "'${' is never closed; write '$${' for the characters themselves");
-      }
-      if (text.starts_with(kWorkDirVariable)) {
-        throw ScenarioError(position, fmt::format("{}/ can only start a path", kWorkDirVariable));
-      }
-      const std::string name(text.substr(2, end - 2));
-      const char* value = std::getenv(name.c_str());
-      if (value == nullptr) {
-        throw ScenarioError(position,
-                            fmt::format("the variable {} is not set", printable(name, 60)));
-      }
-      expanded += value;
-      text.remove_prefix(end + 1);
-    } else {
-      expanded += text.front();
-      text.remove_prefix(1);
-    }
-  }
-  return expanded;
-}
-
-std::string escape_variables(const std::string& text) {
-  std::string escaped;
-  for (size_t i = 0; i < text.size(); ++i) {
-    escaped += text.compare(i, 2, "${") == 0 ? "$$" : text.substr(i, 1);
-  }
-  return escaped;
-}
 
 std::string escape_glob(const std::string& text) {
   std::string escaped;
@@ -65,7 +28,13 @@ std::string resolve_path(Node& node, const fs::path& folder) {
   const std::string start = node.text.starts_with(std::string(kWorkDirVariable) + "/")
                                 ? std::string(kWorkDirVariable)
                                 : "";
-  const std::string given = expand_variables(node.text.substr(start.size()), node.position);
+  const std::string given = at_position(node.position, [&] {
+    return expand_variables(node.text.substr(start.size()), [](const std::string& name) {
+      if (name == "STRESSRIG_WORK_DIR")
+        throw InputError("{}/ can only start a path", kWorkDirVariable);
+      return required_variable(name);
+    });
+  });
   if (given.empty()) throw ScenarioError(node.position, "the path is empty");
   const std::string rest = (escape_glob(folder) / fs::path(given)).lexically_normal();
   node.text = start + escape_variables(rest);
@@ -73,19 +42,28 @@ std::string resolve_path(Node& node, const fs::path& folder) {
 }
 
 Trigger trigger_of(const Node& at, Plan& plan) {
+  const auto attempt = integer_in(at, "attempt");
   const Trigger trigger{integer_in(at, "step"), integer_in(at, "epoch"),
-                        enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time")};
+                        enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time"),
+                        static_cast<int>(std::min<int64_t>(attempt.value_or(1), INT_MAX))};
   const bool in_phase = trigger.phase != Phase::none;
-  if (std::ssize(at.children) - (in_phase ? 1 : 0) != 1) {
+  const auto moments = std::ssize(at.children) - (in_phase ? 1 : 0) - (attempt ? 1 : 0);
+  if (moments != 1 && (moments != 0 || !attempt || in_phase)) {
     throw ScenarioError(at.position, "'at' needs exactly one of step, epoch and time");
   }
   if (trigger.time && in_phase) {
     throw ScenarioError(at.at("phase").position,
                         "a phase goes with a step or an epoch, not with a time");
   }
+  if (trigger.attempt > 1 && !plan.command) {
+    throw ScenarioError(at.at("attempt").position, "the built-in workload never restarts itself");
+  }
+  if (in_phase && plan.command && plan.command->progress) {
+    throw ScenarioError(at.at("phase").position, "a 'progress' pattern tells no phases");
+  }
   const int64_t spare = in_phase ? 1 : 0;
-  if (trigger.step.value_or(0) > plan.workload.steps - spare ||
-      trigger.epoch.value_or(0) > plan.workload.epochs - spare) {
+  if (!plan.command && (trigger.step.value_or(0) > plan.workload.steps - spare ||
+                        trigger.epoch.value_or(0) > plan.workload.epochs - spare)) {
     plan.warnings.push_back(fmt::format(
         "{}: the job ends after {} steps in {} epochs, so a fault {} never lands",
         at.position.text(), plan.workload.steps, plan.workload.epochs, trigger.describe()));
@@ -98,6 +76,22 @@ Trigger trigger_of(const Node& at, Plan& plan) {
   return trigger;
 }
 
+void check_against_command(const Node& node, const FaultKind& kind, const JobCommand& command) {
+  const Position& position = node.at("kind").position;
+  // A default has no key in the file.
+  if (const Node* path = node.find("path"); path != nullptr && !path->key_position.source) {
+    throw ScenarioError(
+        position,
+        fmt::format("{} on your own command needs 'path': a glob of its files", kind.name));
+  }
+  if (kind.needs_reported_progress && command.progress) {
+    throw ScenarioError(position,
+                        fmt::format("{} acts when the job reports a step or an epoch, and "
+                                    "cannot follow a 'progress' pattern",
+                                    kind.name));
+  }
+}
+
 void check_against_workload(const Node& node, const FaultKind& kind, const PlannedFault& fault,
                             const Plan& plan) {
   const Position& process = node.at("target").at("process").position;
@@ -106,8 +100,12 @@ void check_against_workload(const Node& node, const FaultKind& kind, const Plann
                         fmt::format("{} cannot target a {}; expected {}", kind.name,
                                     name_of(fault.process), join_or(name_each(kind.roles))));
   }
-  if (plan.workload.workers == 0 &&
-      (kind.needs_loader_processes || fault.process != Role::trainer)) {
+  if (plan.command) {
+    check_against_command(node, kind, *plan.command);
+  } else if (fault.process == Role::launcher) {
+    throw ScenarioError(process, "the built-in workload has no launcher");
+  } else if (plan.workload.workers == 0 &&
+             (kind.needs_loader_processes || fault.process != Role::trainer)) {
     throw ScenarioError(kind.needs_loader_processes ? node.at("kind").position : process,
                         "this fault needs loader processes, and workload.data.workers is 0");
   }

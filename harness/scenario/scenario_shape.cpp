@@ -2,57 +2,16 @@
 
 #include "core/vocabulary.h"
 #include "harness/detect/catalogue.h"
+#include "harness/yaml/shape_parts.h"
 #include "injectors/catalogue.h"
 
 namespace stressrig {
 namespace {
 
-using Fallback = std::optional<std::string>;
+using namespace shape_parts;
 using enum ParamType;
 
 constexpr double kMostSteps = 1e9;
-
-Shape value(Param param) {
-  return {.param = std::move(param), .takes_value = true};
-}
-
-Shape number(ParamType type, std::string name, std::string help, Fallback fallback, double min,
-             double max) {
-  return value({.name = std::move(name),
-                .type = type,
-                .help = std::move(help),
-                .fallback = std::move(fallback),
-                .min = min,
-                .max = max});
-}
-
-Shape choice(std::string name, std::string help, std::vector<std::string> words,
-             Fallback fallback = std::nullopt) {
-  return value({.name = std::move(name),
-                .type = word,
-                .help = std::move(help),
-                .fallback = std::move(fallback),
-                .words = std::move(words)});
-}
-
-Shape section(std::string name, std::string help, std::vector<Shape> keys) {
-  return {.param = {.name = std::move(name), .help = std::move(help)}, .keys = std::move(keys)};
-}
-
-Shape filled(Shape shape) {
-  shape.always_filled = true;
-  return shape;
-}
-
-Shape list_of(std::string name, std::string help, Shape item) {
-  return {.param = {.name = std::move(name), .help = std::move(help)}, .item = {std::move(item)}};
-}
-
-/// One, or a list of them.
-Shape one_or_more(Shape shape) {
-  shape.item = {shape};
-  return shape;
-}
 
 Shape ranks(std::string name, std::string help, std::string fallback,
             std::vector<std::string> words) {
@@ -98,7 +57,26 @@ Shape cluster() {
       });
 }
 
-Shape workload() {
+Shape own_command() {
+  Shape command = list_of("command", "The program and its arguments. It meets no shell.",
+                          value({"an argument", text}));
+  command.param.required = true;
+  return section(
+      "workload", "Your own job.",
+      {
+          command,
+          choice("per", "Start it for each rank, or once on a node if it starts its own ranks.",
+                 {"rank", "node"}, "rank"),
+          {.param = {.name = "env", .help = "Variables to set."},
+           .any_key = {value({"a variable", text})}},
+          value({"cwd", path, "Where it starts, from the scenario's folder.", "."}),
+          value({"progress", text,
+                 "A pattern for lines that tell its step, where it reports none itself."}),
+          one_or_more(value({"python_modules", text, "Skip it unless Python finds these."})),
+      });
+}
+
+Shape built_in_workload() {
   return section(
       "workload", "The built-in training job.",
       {
@@ -125,12 +103,19 @@ Shape workload() {
       });
 }
 
+Shape workload() {
+  Shape shape = built_in_workload();
+  shape.instead = {own_command()};
+  return shape;
+}
+
 Shape fault() {
   const Shape target = filled(section(
       "target", "Whom it hits.",
       {
           ranks("rank", "A rank or a list; random follows the seed.", "0", {"all", "random"}),
-          choice("process", "Which of the rank's processes.", names_of(Role{}), "trainer"),
+          choice("process", "Which of the rank's processes.",
+                 {names_of(Role{}).begin(), names_of(Role{}).end() - 1}, "trainer"),
       }));
   const std::vector<std::string> phases(names_of(Phase{}).begin() + 1, names_of(Phase{}).end());
   const Shape at =
@@ -140,6 +125,10 @@ Shape fault() {
                   value({"epoch", integer, "When the target has finished this many epochs."}),
                   choice("phase", "On next entering this phase, after that step or epoch.", phases),
                   value({"time", duration, "This long after launch, at whatever step that is."}),
+                  value({.name = "attempt",
+                         .type = integer,
+                         .help = "Counts the job's own starts of the rank; the default is 1.",
+                         .min = 1}),
               });
   Shape any{.param = {.name = "a fault"}};
   for (const FaultKind& kind : fault_kinds()) {
@@ -203,15 +192,17 @@ const Shape& scenario_shape() {
           value({"description", text, "One sentence."}),
           one_or_more(value({"tags", text, "For choosing scenarios with --tag."})),
           value({"seed", integer, "Fixes the data, the weights and every random choice.", "1"}),
-          value({.name = "timeout",
-                 .type = duration,
-                 .help = "The job is ended as hung after this.",
-                 .fallback = "60s",
-                 .words = {"never"},
-                 .min = 0.001}),
+          value(
+              {.name = "timeout",
+               .type = duration,
+               .help = "The job is ended as hung after this. Your own command has none by default.",
+               .fallback = "60s",
+               .words = {"never"},
+               .min = 0.001}),
           value({.name = "survivor_grace",
                  .type = duration,
-                 .help = "After a rank fails, how long the others get to fail by themselves.",
+                 .help = "After a rank fails, how long the others get to fail by themselves. With "
+                         "per: node the default is never.",
                  .fallback = "10s",
                  .words = {"never"}}),
           filled(cluster()),

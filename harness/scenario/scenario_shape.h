@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/scenario/shape.h"
+#include "harness/yaml/shape.h"
 
 namespace stressrig {
 

@@ -26,6 +26,7 @@ requirements:
     - re2
     - xxhash
     - yaml-cpp
+    - zlib
   ignore_run_exports:
     from_package:
       - xxhash  # used as a header

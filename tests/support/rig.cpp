@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "harness/host/cgroup.h"
 #include "tests/support/ordinary_user.h"
 
 namespace stressrig::test {
@@ -58,6 +59,10 @@ fs::path Running::run_folder() const {
   return folder_;
 }
 
+Document Running::stored_result() const {
+  return Document::parse(read_file(run_folder() / "result.json"));
+}
+
 std::vector<Document> Running::observations() const {
   Words lines = split(try_read_file(run_folder() / "observations.jsonl").value_or(""), '\n');
   lines.pop_back();
@@ -103,6 +108,7 @@ Running Rig::start(Words arguments) {
                       fs::create_directory(subtree / folder.filename());
                       write_setting(subtree / folder.filename() / "cgroup.procs", "0");
                     }
+                    if (outer_cgroup_) outer_cgroup_->enter();
                     restrict_to(host_);
                     if (before_exec) before_exec();
                   }};
@@ -114,6 +120,35 @@ Running Rig::start_scenario(const std::string& yaml, const Words& more) {
   Words arguments{"run", "--json", scratch.write(random_name(6) + ".yaml", yaml)};
   arguments.insert(arguments.end(), more.begin(), more.end());
   return start(arguments);
+}
+
+Running Rig::start_watch(const Words& command) {
+  Words arguments{"watch", "--"};
+  arguments.insert(arguments.end(), command.begin(), command.end());
+  return start(arguments);
+}
+
+void Rig::use_outer_cgroup(Bytes limit) {
+  try {
+    const char* subtree = std::getenv("STRESSRIG_TEST_CGROUP");
+    outer_cgroup_ = make_cgroup(subtree != nullptr ? CgroupPath{true, subtree, subtree}
+                                                   : prepare_cgroup_home());
+    outer_cgroup_->set_limit(limit);
+  } catch (const std::exception& error) {
+    GTEST_SKIP() << "needs a cgroup: " << error.what();
+  }
+}
+
+void Rig::use_stack(const std::string& name, const std::string& module) {
+  if (const char* folder = std::getenv(("STRESSRIG_TEST_STACK_" + upper(name)).c_str())) {
+    env["PATH"] = fmt::format("{}/bin:{}", folder, std::getenv("PATH"));
+    return;
+  }
+  const std::string find =
+      "import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))";
+  if (capture({.argv = {"python3", "-c", find, module}}, kPatience).status.failed()) {
+    GTEST_SKIP() << "python3 has no " << module;
+  }
 }
 
 void Rig::use_victim(const std::string& behaviour) {
@@ -130,11 +165,25 @@ void Rig::use_host(HostKind kind) {
   ordinary_user = kind == HostKind::old_kernel;
 }
 
+std::string job_file(const std::string& name) {
+  return source_dir() / "tests/jobs" / name;
+}
+
+Words run_built_in_catalogue() {
+  Words arguments{"run", "--json"};
+  for (const fs::path& entry : list_folder(source_dir() / "scenarios")) {
+    if (entry.filename() != "stacks") arguments.push_back(entry);
+  }
+  return arguments;
+}
+
 std::string diagnosis_in(const Document& result) {
   const Document& diagnosis = result.at("diagnosis");
   if (diagnosis.is_null()) return "none";
   std::string cause = diagnosis.at("cause");
-  if (diagnosis.at("rank").is_null()) return cause;
+  if (diagnosis.at("process").is_null()) return cause;
+  if (diagnosis.at("rank").is_null())
+    return cause + " of the " + diagnosis.at("process").get<std::string>();
   return fmt::format("{} on rank {} {}: {}", cause, diagnosis.at("rank").get<int>(),
                      diagnosis.at("process").get<std::string>(),
                      join(diagnosis.at("chain"), " > "));

@@ -7,6 +7,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "core/host.h"
 #include "core/process.h"
 #include "core/spawn.h"
 #include "tests/support/restricted_host.h"
@@ -50,6 +51,9 @@ class Running {
 
   // These read the record while it grows.
   fs::path run_folder() const;
+  Document stored_result() const;
+  std::string output() const { return read_file(folder_ / "stdout"); }
+  std::string errors() const { return read_file(folder_ / "stderr"); }
   std::vector<Document> observations() const;
   /// Waits for an observation that has all the members of `like`. Throws if none comes.
   Document await(const Document& like) const;
@@ -80,14 +84,31 @@ class Rig : public testing::Test {
   /// From now on commands run on this kind of host. Call it in SetUp, since it may skip the test.
   void use_host(HostKind kind);
 
+  /// `stressrig watch` on a command.
+  Running start_watch(const Words& command);
+  /// From now on commands start in a cgroup with this limit, which stressrig knows nothing of.
+  /// It may skip the test.
+  void use_outer_cgroup(Bytes limit);
+
+  /// From now on `python3` is that of the environment which `./dev test stacks` has made, if it
+  /// has. It skips the test if that Python lacks `module`.
+  void use_stack(const std::string& name, const std::string& module);
+
   Scratch scratch;
   std::map<std::string, std::string> env;
   bool ordinary_user = false;
   std::function<void()> before_exec;
 
  private:
+  std::unique_ptr<MemoryGroup> outer_cgroup_;
   HostKind host_ = HostKind::this_host;
 };
+
+/// A file of tests/jobs.
+std::string job_file(const std::string& name);
+
+/// The shipped scenarios that need no Python framework, after `run --json`.
+Words run_built_in_catalogue();
 
 /// "host_oom on rank 1 trainer: host_oom", with the chain last; or "none".
 std::string diagnosis_in(const Document& result);

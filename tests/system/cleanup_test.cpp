@@ -73,7 +73,7 @@ class Cleanup : public Rig, public testing::WithParamInterface<HostKind> {
     for (const std::string& variable : split(trainer.read("environ").value_or(""), '\0')) {
       const fs::path value = variable.substr(variable.find('=') + 1);
       if (variable.starts_with("STRESSRIG_WORK_DIR=")) folders_.insert(value);
-      if (variable.starts_with("STRESSRIG_PROBE_PAGE=")) folders_.insert(value.parent_path());
+      if (variable.starts_with("STRESSRIG_PROBE_FOLDER=")) folders_.insert(value);
     }
     const auto cgroup =
         locate_cgroup(trainer.read("cgroup").value_or(""), read_file("/proc/self/mountinfo"));

@@ -50,7 +50,7 @@ TEST_P(Restricted, WhatCannotBeDoneIsSkippedWithTheReason) {
 }
 
 TEST_P(Restricted, TheCatalogueFailsTheSameWayAsOnThisHost) {
-  const Words arguments{"run", "--json", source_dir() / "scenarios"};
+  const Words arguments = run_built_in_catalogue();
   const Reply restricted = stressrig(arguments);
   ASSERT_TRUE(exited(restricted, 0));
   use_host(HostKind::this_host);

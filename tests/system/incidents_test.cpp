@@ -113,7 +113,7 @@ INSTANTIATE_TEST_SUITE_P(Five, LongIncidents, testing::ValuesIn(incidents()), kB
 class Catalogue : public Rig {
  protected:
   void expect_all_pass() {
-    const Reply reply = stressrig({"run", "--json", source_dir() / "scenarios"});
+    const Reply reply = stressrig(run_built_in_catalogue());
     ASSERT_TRUE(exited(reply, 0));
     std::set<std::string> shown;
     for (const Document runs = reply.json()["runs"]; const Document& run : runs) {

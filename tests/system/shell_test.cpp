@@ -35,7 +35,7 @@ TEST_F(Shell, CompletesCommandsFlagsValuesAndScenarios) {
   EXPECT_THAT(complete({"run", "--repeat", ""}), IsEmpty());
   EXPECT_THAT(complete({"run", "--device", "c"}), ElementsAre("cpu", "cuda"));
   EXPECT_THAT(complete({"run", "--device", "=", "a"}), ElementsAre("auto"));
-  EXPECT_THAT(complete({"run", "--json", "ddp"}), ElementsAre("ddp_peer_oom"));
+  EXPECT_THAT(complete({"run", "--json", "ddp_p"}), ElementsAre("ddp_peer_oom"));
   EXPECT_THAT(complete({"lint", "my"}), ElementsAre("my file.yaml"));
   EXPECT_THAT(complete({"list", "f"}), ElementsAre("faults"));
 }
@@ -43,7 +43,8 @@ TEST_F(Shell, CompletesCommandsFlagsValuesAndScenarios) {
 TEST_F(Shell, TheManPageHasEveryCommandAndFlag) {
   std::string page = read_file(build_dir() / "share/man/man1/stressrig.1");
   std::erase(page, '\\');
-  for (const std::string command : {"run", "replay", "lint", "list", "schema", "doctor"}) {
+  for (const std::string command :
+       {"run", "replay", "watch", "explain", "lint", "list", "schema", "doctor"}) {
     EXPECT_THAT(page, HasSubstr(".SS " + command + " [OPTIONS]"));
     for (const std::string& flag : complete({command, "--"})) EXPECT_THAT(page, HasSubstr(flag));
   }

@@ -2,13 +2,16 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "core/error.h"
 #include "core/spawn.h"
 #include "core/text.h"
-#include "harness/agent/log_reader.h"
 #include "harness/host/own_cgroup.h"
 #include "harness/host/owned_folder.h"
 #include "harness/host/systemd_scope.h"
+#include "harness/monitor/log_reader.h"
+#include "harness/monitor/outer_cgroups.h"
 #include "harness/protocol/frames.h"
 #include "tests/support/scratch.h"
 
@@ -51,21 +54,41 @@ std::vector<std::string> texts_of(const std::vector<Event>& events) {
 }
 
 TEST(Logs, SplitAtCarriageReturnsAndKeepAnUnfinishedLine) {
-  Pipe pipe;
-  LogReader reader(std::move(pipe.reader));
-  write_all(pipe.writer.get(), "10%\r20%\r\nlast");
-  EXPECT_THAT(texts_of(reader.read(false)), ElementsAre("10%", "20%"));
+  LogReader reader;
+  EXPECT_THAT(texts_of(reader.feed("10%\r20%\r\nlast", false)), ElementsAre("10%", "20%"));
   EXPECT_THAT(texts_of(reader.flush()), ElementsAre("last"));
 }
 
 TEST(Logs, PastTheirBudgetKeepTheEndAndCountTheGap) {
-  Pipe pipe;
-  LogReader reader(std::move(pipe.reader), Bytes{1});
-  for (int i = 0; i < 1000; ++i) write_all(pipe.writer.get(), fmt::format("{}\n", i));
-  EXPECT_THAT(texts_of(reader.read(false)), ElementsAre("0"));
+  LogReader reader(Bytes{1});
+  std::string lines;
+  for (int i = 0; i < 1000; ++i) lines += fmt::format("{}\n", i);
+  EXPECT_THAT(texts_of(reader.feed(lines, false)), ElementsAre("0"));
   const std::vector<std::string> end = texts_of(reader.flush());
   EXPECT_EQ(end.front(), "799 dropped");
   EXPECT_EQ(end.back(), "999");
+}
+
+TEST(OuterCgroups, AKillCountsOnlyForAMemberThatDiesWithIt) {
+  const test::Scratch mount;
+  const auto count = [&](int kills) {
+    mount.write("memory.events.local", fmt::format("oom 9\noom_kill {}\n", kills));
+  };
+  count(3);
+  OuterCgroups cgroups(
+      fmt::format("30 1 0:26 / {} rw - cgroup2 cgroup2 rw\n", mount.path().string()), "0::/\n");
+  const auto dies = [&](pid_t pid) {
+    std::list<Member> members(1);
+    members.front().pid = pid;
+    members.front().end = ExitStatus{.signal = Signal{SIGKILL}};
+    cgroups.locate(members.front());
+    cgroups.poll(members);
+    return cgroups.take_kill(members.front()).has_value();
+  };
+  EXPECT_FALSE(dies(10)) << "the kills before it were somebody else's";
+  count(4);
+  EXPECT_TRUE(dies(11));
+  EXPECT_FALSE(dies(12)) << "one kill has one victim";
 }
 
 TEST(Cgroups, AreFoundOnEveryKindOfHost) {

@@ -106,6 +106,42 @@ TEST_F(Detect, AnErrorOnATerminalIsNoStorageError) {
   EXPECT_EQ(verdict(), "storage_error on 0");
 }
 
+TEST_F(Detect, AnExceptionCountsThoughTheLauncherEndsItsRankFirst) {
+  job.add(1, Quit{.error = "ValueError: no"});
+  job.says(1, "Connection reset by peer");
+  job.loses_its_peer(0);
+  job.add(1, ProcessExit{.status = {.signal = Signal{SIGTERM}}, .signalled_by = 7});
+  EXPECT_EQ(verdict(), "app_error on 1");
+}
+
+TEST_F(Detect, ASignalFromTheJobIsACauseOnlyIfNothingFailedBefore) {
+  const ProcessExit ended{.status = {.signal = Signal{SIGTERM}}, .signalled_by = 7};
+  job.add(1, ended);
+  job.add(0, ended);
+  EXPECT_EQ(verdict(), "process_killed on 1");
+  EXPECT_EQ(analysis.findings().size(), 1U);
+}
+
+TEST_F(Detect, ARankThatLeftEarlyIsBlamedInEitherOrder) {
+  job.loses_its_peer(0);
+  job.exits(1, 0);
+  EXPECT_EQ(verdict(), "app_error on 1");
+  analysis = {};
+  job.exits(1, 0);
+  EXPECT_EQ(verdict(), "none");
+  job.loses_its_peer(0);
+  EXPECT_EQ(verdict(), "app_error on 1");
+  job.dies(2, SIGSEGV);
+  EXPECT_EQ(verdict(), "process_crash on 2");
+}
+
+TEST_F(Detect, AWorkerThatDiedLongAgoDoesNotExplainTheEnd) {
+  job.dies(0, SIGKILL, Role::loader_worker);
+  job.add(0, Progress{.step = 5000});
+  job.dies(0, SIGSEGV);
+  EXPECT_EQ(verdict(), "process_crash on 0");
+}
+
 TEST_F(Detect, ALeakIsForecast) {
   train(8, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
   ASSERT_EQ(analysis.findings().size(), 1U);

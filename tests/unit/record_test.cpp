@@ -50,6 +50,30 @@ TEST(Record, ATornLastLineAndLaterVocabularyAreSkipped) {
               ThrowsMessage<InputError>(HasSubstr("observations.jsonl:1 is damaged")));
 }
 
+TEST(Record, OfAWeekStaysBoundedAndKeepsItsStartAndEnd) {
+  const test::Scratch out;
+  RunWriter writer(out.path(), "watch", "", {.shared_output = true, .capped = true});
+  writer.write_result({});
+  // A long line for each ten seconds of a week, and a restart for each hour.
+  constexpr int kLines = 7 * 24 * 360;
+  for (int i = 0; i < kLines; ++i) {
+    writer.append(Observation{
+        .seq = i, .node = "n0", .event = LogLine{std::string(600, 'x')}, .attempt = 1 + (i / 360)});
+    if (i % 100 == 0) writer.flush();
+  }
+  writer.flush();
+  EXPECT_LE(fs::file_size(writer.dir() / "observations.jsonl"), uintmax_t{16} << 20);
+  EXPECT_EQ(list_folder(writer.dir() / "logs").size(), 10U);
+  EXPECT_LE(fs::file_size(writer.dir() / "logs/attempt-10/node-n0.log"), uintmax_t{4} << 20);
+  std::vector<int64_t> kept;
+  StoredRun(writer.dir()).read_observations([&](const Observation& each) {
+    kept.push_back(each.seq);
+  });
+  EXPECT_EQ(kept.front(), 0);
+  EXPECT_EQ(kept.back(), kLines - 1);
+  EXPECT_EQ(std::ranges::count(kept, -1), 1) << "one mark for the gap";
+}
+
 TEST(Record, ANewerFormatIsNamed) {
   const test::Scratch run;
   run.write("result.json", R"({"format": 2})");

@@ -135,6 +135,38 @@ TEST_F(Scenario, RandomTargetsFollowTheSeed) {
   EXPECT_EQ(ranks.size(), 4U);
 }
 
+TEST_F(Scenario, WhatACommandCannotTakeIsRefused) {
+  const std::string job = "workload: {command: [x]}\n";
+  const std::string printed = "workload: {command: [x], progress: 'step (\\d+)'}\n";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {job + "faults: [{kind: read_error}]", ":2:17: read_error on your own command needs 'path'"},
+      {job + "faults: [{kind: leak, amount: 1MiB, target: {process: launcher}}]",
+       "cannot target a launcher"},
+      {printed + "faults: [{kind: leak, amount: 1MiB}]", "cannot follow a 'progress' pattern"},
+      {printed + "faults: [{kind: kill, at: {step: 1, phase: data}}]", "tells no phases"},
+      {"faults: [{kind: kill, target: {process: launcher}}]", "has no launcher"},
+      {"faults: [{kind: kill, at: {step: 1, attempt: 2}}]", "never restarts itself"},
+      {"cluster: {limits: {shm: 1MiB}}\nworkload: {command: [x], per: node}", "use 'per: rank'"},
+      {"workload: {command: [x], epochs: 3}", "'epochs' does not go with 'command'"},
+      {"workload: {comand: [x]}", "did you mean 'command'?"},
+      {"workload: {per: node}", "that goes with 'command'"},
+      {"workload: {command: python3 train.py}", "takes a list, as in [a, b]"},
+      {"workload: {command: []}", "command is an empty list"},
+      {"workload: {command: ['${NOT_SET_ANYWHERE}']}", "NOT_SET_ANYWHERE is not set"},
+      {"workload: {command: ['${RANK}'], per: node}", "only with 'per: rank'"},
+      {"workload: {command: [x], cwd: nowhere}", "nowhere is no folder"},
+      {"workload: {command: [x], progress: '('}", "progress: missing )"},
+      {"workload: {command: [x], progress: '(?P<stepp>1)'}", "did you mean 'step'?"},
+  };
+  for (const auto& [text, reason] : cases) EXPECT_THAT(refusal(text), testing::HasSubstr(reason));
+}
+
+TEST_F(Scenario, ACommandIsNotCutShortByDefault) {
+  EXPECT_EQ(plan("workload: {command: [x]}").timeout, std::nullopt);
+  EXPECT_NE(plan("workload: {command: [x]}").survivor_grace, std::nullopt);
+  EXPECT_EQ(plan("workload: {command: [x], per: Node}").survivor_grace, std::nullopt);
+}
+
 TEST_F(Scenario, EveryPlanIsAScenarioForItself) {
   std::vector<fs::path> files = find_scenarios(test::source_dir() / "scenarios", "");
   files.push_back(scratch.write(

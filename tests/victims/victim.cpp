@@ -124,6 +124,7 @@ int main() {
   alarm(kLifeSeconds);
   const std::map<std::string, std::function<void()>> behaviours{
       {"unruly", be_unruly},
+      {"trains", [] { train(5, [](int) {}); }},
       {"reads", read_in_every_way},
       {"floods", flood},
       {"segfaults",

@@ -21,14 +21,18 @@ test_other_torches() {
 
 run_tests() {
   case ${1-} in
-    "") run_ctest --label-exclude long ;;
+    "") run_ctest --label-exclude 'long|stacks' ;;
+    stacks)
+      use_stacks
+      run_ctest --label-regex stacks --tests-regex "${2-.}"
+      ;;
     long) run_ctest --label-regex long ;;
     cgroup2) test_on_cgroup2 "${@:2}" ;;
     torches) test_other_torches "${@:2}" ;;
     packages) "$root/tests/packages.sh" "${@:2}" ;;
     all)
       local suite
-      for suite in "" long cgroup2 torches packages; do "$root/dev" test "$suite"; done
+      for suite in "" stacks long cgroup2 torches packages; do "$root/dev" test "$suite"; done
       ;;
     *) run_ctest --tests-regex "$1" ;;
   esac

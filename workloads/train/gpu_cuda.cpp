@@ -11,6 +11,8 @@
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 using Nccl = c10d::ProcessGroupNCCL;
 #else
+#include <ATen/Context.h>
+
 #include <torch/csrc/distributed/c10d/nccl2/ProcessGroupNCCL.hpp>
 using Nccl = c10d::nccl2::ProcessGroupNCCL;
 #endif
@@ -28,6 +30,8 @@ std::map<std::string, std::string> gpu_library_versions() {
 
 std::string select_gpu(int gpu) {
   c10::cuda::set_device(static_cast<c10::DeviceIndex>(gpu));
+  // Otherwise one seed gives a convolution's weights other last bits in each run.
+  at::globalContext().setDeterministicCuDNN(true);
   // An error here is sticky: the trainer meets it again at its next call, where it can be thrown.
   stressrig_on_sync([] { std::ignore = cudaDeviceSynchronize(); });
   cudaDeviceProp properties{};

@@ -1,0 +1,230 @@
+#include "harness/explain/scanner.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "core/rank_label.h"
+#include "core/text.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kMostMatches = 20'000;
+constexpr size_t kMostPeers = 64;
+constexpr int kMostRanks = 1 << 17;
+constexpr size_t kLinesKept = 2;
+constexpr size_t kLongestQuote = 400;
+/// Training went on if this much progress follows: 3 lines of the same rank, or 21 of unknown ones,
+/// since other ranks print a few more before they notice.
+constexpr int kEnoughProgress = 21;
+constexpr int kOwnProgress = 7;
+/// No farewell is longer.
+constexpr int64_t kMostLinesAfterTheEnd = 100'000;
+constexpr int64_t kContextLines = 2;
+
+std::optional<int> rank_in(std::string_view digits) {
+  int rank = 0;
+  const bool read =
+      std::from_chars(digits.data(), digits.data() + digits.size(), rank).ec == std::errc();
+  return read && rank >= 0 && rank < kMostRanks ? std::optional(rank) : std::nullopt;
+}
+
+std::optional<int> rank_in(const std::map<std::string, std::string>& groups, const char* name) {
+  const auto found = groups.find(name);
+  return found != groups.end() ? rank_in(found->second) : std::nullopt;
+}
+
+/// As `srun --label` writes it: " 3: ".
+std::optional<int> numbered(std::string_view line) {
+  size_t at = 0;
+  while (at < line.size() && at < 5 && line[at] == ' ') ++at;
+  const size_t start = at;
+  while (at < line.size() && line[at] >= '0' && line[at] <= '9') ++at;
+  return at > start && line.substr(at).starts_with(": ") ? rank_in(line.substr(start))
+                                                         : std::nullopt;
+}
+
+std::optional<int> rank_by(const RE2& pattern, std::string_view text) {
+  std::string digits;
+  return RE2::PartialMatch({text.data(), text.size()}, pattern, &digits) ? rank_in(digits)
+                                                                         : std::nullopt;
+}
+
+std::map<std::string, std::string> groups_of(const RE2& pattern, std::string_view line) {
+  std::map<std::string, std::string> groups;
+  if (pattern.NamedCapturingGroups().empty()) return groups;
+  std::vector<re2::StringPiece> found(static_cast<size_t>(pattern.NumberOfCapturingGroups()) + 1);
+  pattern.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, found.data(),
+                static_cast<int>(found.size()));
+  for (const auto& [name, index] : pattern.NamedCapturingGroups()) {
+    const re2::StringPiece text = found[static_cast<size_t>(index)];
+    if (text.empty()) continue;
+    groups[name.substr(0, name.find_first_of("0123456789"))] =
+        printable({text.data(), text.size()}, 100);
+  }
+  return groups;
+}
+
+/// A long line is cut to the part around its match.
+std::string excerpt(const RE2& pattern, std::string_view line) {
+  re2::StringPiece found;
+  if (line.size() > kLongestQuote &&
+      pattern.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &found, 1)) {
+    if (const auto at = static_cast<size_t>(found.data() - line.data()); at > kLongestQuote / 2) {
+      return "..." + printable(line.substr(at - (kLongestQuote / 4)), kLongestQuote);
+    }
+  }
+  return printable(trim(line), kLongestQuote);
+}
+
+bool is_only_a_warning(std::string_view line) {
+  static const RE2 pattern(
+      R"((?i)\bretrying\b|will retry|\bignor(ing|ed)\b|\bskipping\b|falling back|warning\b)",
+      pattern_options());
+  return RE2::PartialMatch({line.data(), line.size()}, pattern);
+}
+
+bool shows_progress(std::string_view line) {
+  static const RE2 pattern(
+      R"((?i)\b(epoch|step|iter|iteration|batch|loss)\b[ =:"'\[(]{1,4}\d|\d ?(it/s|s/it|ms/step))",
+      pattern_options());
+  return RE2::PartialMatch({line.data(), line.size()}, pattern);
+}
+
+bool is_complaint(const Signature& signature) {
+  return signature.shows == Shows::consequence && !signature.causes.empty();
+}
+
+}  // namespace
+
+Scanner::Scanner(const Signatures& signatures) : signatures_(&signatures), filter_(signatures) {}
+
+void Scanner::begin_file(const std::string& name) {
+  // The second form is that of torchrun's --log-dir.
+  static const RE2 by_name(R"((?i)rank[-_.]?(\d+)[^/]*(/[^/]*)?$)", pattern_options());
+  static const RE2 by_folder(R"(attempt_\d+/(\d+)/[^/]*$)", pattern_options());
+  file_ = {.name = name, .rank = rank_by(by_name, name)};
+  if (!file_.rank) file_.rank = rank_by(by_folder, name);
+  if (file_.rank) scan_.ranks.insert(*file_.rank);
+}
+
+void Scanner::take(std::string_view line, int64_t number) {
+  ++lines_;
+  auto rank = rank_label(line);
+  if (rank && *rank < kMostRanks && rank != std::exchange(last_seen_, rank))
+    scan_.ranks.insert(*rank);
+  const auto task = rank ? std::nullopt : numbered(line);
+  if (task && task != std::exchange(last_seen_, task)) numbered_.insert(*task);
+  if (!rank) rank = task;
+  file_.has_labels = file_.has_labels || rank.has_value();
+  if (!rank && file_.label.first == number) rank = file_.label.second;
+  file_.label = {number, rank};
+
+  const auto matching =
+      filter_.may_match(line) ? signatures_->matching(line) : std::vector<const Signature*>();
+  if (matching.empty() || matching.front()->shows == Shows::nothing) {
+    if (!file_.pending.empty()) look_for_progress(line, rank ? rank : file_.rank);
+    return;
+  }
+  const Signature& signature = *matching.front();
+  const Groups groups = groups_of(*signature.pattern, line);
+  if (signature.shows == Shows::context) return take_context(groups, number);
+  numbers_are_ranks_ = numbers_are_ranks_ || task.has_value();
+  static const RE2 in_json(R"re("(?:global_)?rank": ?"?(\d+))re", pattern_options());
+  if (!rank) rank = file_.label.second = rank_by(in_json, line);
+  take_match(signature, groups, line, number, rank ? rank : file_.rank);
+}
+
+void Scanner::take_context(const Groups& groups, int64_t number) {
+  const int world =
+      std::max(rank_in(groups, "world").value_or(0), rank_in(groups, "peers").value_or(-1) + 1);
+  for (int rank = world - 1; rank >= 0 && std::ssize(scan_.ranks) < world; --rank)
+    scan_.ranks.insert(rank);
+  if (number > file_.context_until) file_.context.clear();
+  for (const auto& [name, text] : groups) file_.context[name] = text;
+  file_.context_until =
+      groups.contains("rank") || groups.contains("node") ? number + kContextLines : 0;
+}
+
+bool Scanner::has_complained(const std::function<bool(std::optional<int>)>& is_rank) const {
+  return std::ranges::any_of(file_.complaints, [&](const Key& key) {
+    return is_rank(key.second) && !matches_.at(key).survived;
+  });
+}
+
+bool Scanner::is_reaction(const Signature& signature, const Groups& groups,
+                          std::optional<int> rank) const {
+  if (signature.shows != Shows::hint) return false;
+  const auto may_be = [&](Cause cause) { return std::ranges::count(signature.causes, cause) > 0; };
+  if (groups.contains("pid") && file_.ended_pids.contains(groups.at("pid"))) return true;
+  if (file_.ending_all && may_be(Cause::process_killed)) return true;
+  // Without labels, an exception after a complaint is most likely part of the same traceback.
+  const bool same_process = rank || signature.causes.front() == Cause::app_error;
+  return same_process && has_complained([&](auto other) { return other == rank; }) &&
+         signature.symptom != Symptom::worker_died;
+}
+
+void Scanner::take_match(const Signature& signature, const Groups& groups, std::string_view line,
+                         int64_t number, std::optional<int> rank) {
+  Groups facts = groups;
+  if (number <= file_.context_until) facts.insert(file_.context.begin(), file_.context.end());
+  if (const auto named = rank_in(facts, "rank")) rank = named;
+  const auto local = facts.contains("rank") ? std::nullopt : rank_in(facts, "local_rank");
+  if (local) rank = local;
+
+  if (signature.shows == Shows::cleanup) {
+    if (!facts.contains("pid")) file_.ending_all = true;
+    if (facts.contains("pid") && file_.ended_pids.size() < kMostMatches)
+      file_.ended_pids.insert(facts["pid"]);
+  }
+  if (facts.contains("peer") && scan_.peers.size() < kMostPeers) {
+    std::erase(facts["peer"], ']');
+    scan_.peers.insert(facts["peer"]);
+  }
+  const Key key{&signature, rank};
+  if (matches_.size() >= kMostMatches && !matches_.contains(key)) return;
+  const bool reaction = is_reaction(signature, facts, rank);
+  const bool after_complaint = signature.may_follow && has_complained([](auto) { return true; });
+  Match& match =
+      matches_.try_emplace(key, Match{.signature = &signature, .rank = rank, .survived = true})
+          .first->second;
+  // A line that repeats an error which still stands changes nothing about it.
+  if (match.survived) {
+    match.reaction = reaction;
+    match.after_complaint = after_complaint;
+    match.order = order_++;
+    match.survived = is_only_a_warning(line);
+  }
+  match.rank_is_local = local.has_value() && (match.count == 0 || match.rank_is_local);
+  if (facts.contains("node")) match.node = facts["node"];
+  if (match.lines.size() == kLinesKept) match.lines.pop_back();
+  match.lines.push_back({file_.name, number, excerpt(*signature.pattern, line)});
+  ++match.count;
+  if (is_complaint(signature)) file_.complaints.insert(key);
+  if (!match.survived) file_.pending[key] = {.until = lines_ + kMostLinesAfterTheEnd};
+}
+
+void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) {
+  const bool progress = shows_progress(line);
+  if (!progress && lines_ % 1024 != 0) return;
+  std::erase_if(file_.pending, [&](auto& entry) {
+    auto& [key, pending] = entry;
+    const bool same_rank = key.second == rank && (rank || !file_.has_labels);
+    if (progress && (same_rank || !rank || !key.second))
+      pending.progress += same_rank ? kOwnProgress : 1;
+    if (pending.progress >= kEnoughProgress) matches_.at(key).survived = true;
+    return pending.progress >= kEnoughProgress || lines_ > pending.until;
+  });
+  // A job that went on was not being ended.
+  if (file_.pending.empty()) file_.ending_all = false;
+}
+
+Scan Scanner::finish() {
+  if (numbers_are_ranks_ && scan_.ranks.empty()) scan_.ranks = numbered_;
+  for (auto& [key, match] : matches_) scan_.matches.push_back(std::move(match));
+  std::ranges::sort(scan_.matches, {}, &Match::order);
+  return std::move(scan_);
+}
+
+}  // namespace stressrig

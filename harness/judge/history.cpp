@@ -1,0 +1,130 @@
+#include "harness/judge/history.h"
+
+#include <algorithm>
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kMostAttempts = 100;
+
+std::vector<RankResult> rank_results(const JobView& view) {
+  std::vector<RankResult> results;
+  for (const auto& [number, rank] : view.ranks()) {
+    RankResult& result = results.emplace_back(
+        RankResult{number, rank.node, rank.progress.step, rank.progress.epoch});
+    if (const Ending* ending = rank.trainer_ending()) {
+      result.status = ending->exit.status;
+      result.ended_by_harness = ending->exit.ended_by_harness;
+    }
+    for (const Sighting& sighting : rank.symptoms) result.symptoms.push_back(sighting.symptom);
+  }
+  return results;
+}
+
+bool ended_well(const Ending& ending) {
+  return !ending.exit.status.failed() && !ending.exit.ended_by_harness;
+}
+
+bool any_ending(const RankView& rank, Role role, const auto& condition) {
+  return std::ranges::any_of(rank.endings, [&](const Ending& ending) {
+    return ending.exit.process == role && condition(ending);
+  });
+}
+
+/// `parts` are the launcher and the ranks, each as it was last seen.
+Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out) {
+  const auto any = [&](Role role, const auto& condition) {
+    return std::ranges::any_of(
+        parts, [&](const RankView* part) { return any_ending(*part, role, condition); });
+  };
+  const auto cut_off = [](const Ending& ending) { return ending.exit.ended_by_harness; };
+  if (timed_out && (any(Role::trainer, cut_off) || any(Role::launcher, cut_off))) {
+    return Outcome::hung;
+  }
+  // A script that ends its own trainer, and succeeds, has done what it meant to.
+  const bool launcher_content = any(Role::launcher, ended_well);
+  const bool failed =
+      any(Role::launcher, [](const Ending& ending) { return !ended_well(ending); }) ||
+      any(Role::trainer, [&](const Ending& ending) {
+        return !ended_well(ending) &&
+               (ending.raised || !ending.exit.signalled_by || !launcher_content);
+      });
+  return failed ? Outcome::failed : Outcome::completed;
+}
+
+std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& attempts) {
+  std::map<int, const RankView*> latest;
+  for (const Analysis* attempt : attempts) {
+    for (const auto& [number, rank] : attempt->view().ranks()) latest[number] = &rank;
+  }
+  std::vector<const RankView*> parts{&attempts.back()->view().launcher()};
+  for (const auto& [number, rank] : latest) parts.push_back(rank);
+  return parts;
+}
+
+Attempt attempt_of(const Analysis& analysis, bool is_last, bool timed_out) {
+  Attempt attempt{outcome_of(latest_parts({&analysis}), is_last && timed_out)};
+  for (const auto& [number, rank] : analysis.view().ranks()) {
+    attempt.steps = std::max(attempt.steps, rank.progress.step);
+    const Ending* ending = rank.trainer_ending();
+    if (!is_last && ending != nullptr && !ended_well(*ending)) attempt.outcome = Outcome::failed;
+  }
+  return attempt;
+}
+
+}  // namespace
+
+const Analysis& History::observe(const Observation& observation) {
+  Analysis& attempt = observation.attempt <= 1 ? analysis : later_attempts[observation.attempt];
+  attempt.observe(observation);
+  if (later_attempts.size() > kMostAttempts) {
+    const auto middle = std::next(later_attempts.begin(), kMostAttempts / 2);
+    if (&middle->second != &attempt) later_attempts.erase(middle);
+  }
+  return attempt;
+}
+
+std::vector<const Analysis*> History::attempts() const {
+  std::vector<const Analysis*> all{&analysis};
+  for (const auto& [number, attempt] : later_attempts) all.push_back(&attempt);
+  return all;
+}
+
+const JobView& History::view_for(const RunResult& result) const {
+  const auto found = later_attempts.find(result.diagnosis ? result.diagnosis->attempt : 1);
+  return (found != later_attempts.end() ? found->second : analysis).view();
+}
+
+RunResult describe_job(const History& history, Explain explain) {
+  const JobView& first = history.analysis.view();
+  RunResult result{.reason = history.skipped ? history.skipped : history.broken_off,
+                   .device = first.note("device"),
+                   .backend = first.note("backend"),
+                   .duration = history.duration,
+                   .ranks = rank_results(first)};
+  const std::vector<const Analysis*> attempts = history.attempts();
+  bool any_failed = false;
+  for (const Analysis* analysis : attempts) {
+    std::ranges::copy(analysis->findings(), std::back_inserter(result.findings));
+    std::ranges::copy(analysis->notices(), std::back_inserter(result.notices));
+    const Attempt attempt = attempt_of(*analysis, analysis == attempts.back(), history.timed_out);
+    const bool failed = attempt.outcome != Outcome::completed;
+    const bool wanted =
+        failed ? explain == Explain::last_failure || !any_failed : !result.diagnosis;
+    if (auto diagnosis = wanted || !result.diagnosis ? diagnose(*analysis) : std::nullopt) {
+      result.diagnosis = std::move(diagnosis);
+    }
+    any_failed = any_failed || failed;
+    result.attempts.push_back(attempt);
+  }
+  if (result.reason) {
+    result.attempts.back().outcome.reset();
+    if (result.ranks.empty()) result.attempts.clear();
+    return result;
+  }
+  result.outcome = outcome_of(latest_parts(attempts), history.timed_out);
+  if (result.outcome == Outcome::completed && any_failed) result.outcome = Outcome::recovered;
+  return result;
+}
+
+}  // namespace stressrig

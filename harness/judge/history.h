@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/detect/analysis.h"
+#include "harness/record/result.h"
+#include "injectors/fault_record.h"
+
+namespace stressrig {
+
+/// All that is known of a run.
+struct History {
+  /// Of the first attempt.
+  Analysis analysis;
+  /// By number. Of very many, those in the middle are dropped.
+  std::map<int, Analysis> later_attempts;
+  std::vector<FaultEntry> fault_journal;
+  Duration duration{};
+  bool timed_out = false;
+  /// Why the job was not started, if this host cannot run it.
+  std::optional<std::string> skipped;
+  /// Why the job was not run to its end: a signal, or a failure of the harness.
+  std::optional<std::string> broken_off;
+
+  /// Gives it to the detectors of its attempt, and returns their analysis.
+  const Analysis& observe(const Observation& observation);
+  /// In order.
+  std::vector<const Analysis*> attempts() const;
+  /// That of the attempt which a result's diagnosis is of.
+  const JobView& view_for(const RunResult& result) const;
+};
+
+/// Which of several failed attempts the diagnosis is of. A scenario's faults come early, and what
+/// ends a real job comes last.
+enum class Explain : uint8_t { first_failure, last_failure };
+
+/// What became of the job, and why. It has no faults, checks or verdict.
+RunResult describe_job(const History& history, Explain explain);
+
+}  // namespace stressrig

@@ -1,0 +1,159 @@
+#include "harness/monitor/casting.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/files.h"
+
+namespace stressrig {
+namespace {
+
+/// Shorter-lived and smaller processes are a script's tools, such as `sleep` and `tee`.
+constexpr Duration kLeastLife = std::chrono::milliseconds(500);
+constexpr Bytes kLeastSize = kMiB * 6;
+
+bool is_shell(const Member& member) {
+  constexpr auto kShells =
+      std::to_array<std::string_view>({"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});
+  // A script that is run by its name has that name, but its command line starts with the shell.
+  const std::string first = fs::path(member.command_line.c_str()).filename();
+  return std::ranges::find(kShells, first) != kShells.end();
+}
+
+Bytes size_of(const Member& member) {
+  const auto memory = member.process && !member.end ? member.process->memory() : std::nullopt;
+  return memory.value_or(ProcessMemory{}).resident;
+}
+
+}  // namespace
+
+void Casting::launched(Member& member, std::optional<int> rank, RankVariables variables) {
+  member.launched = true;
+  member.variables = variables;
+  if (rank) {
+    make_trainer(member.pid, *rank, false);
+  } else {
+    give_role(member, Role::launcher, std::nullopt);
+  }
+}
+
+void Casting::appeared(Member& member) {
+  if (const Member* parent = table_->find(member.parent)) {
+    member.variables = parent->variables;
+    member.rank = parent->rank;
+  }
+}
+
+void Casting::executed(Member& member, RankVariables variables) {
+  const bool given_a_rank = variables.rank != probe::kNoRank && variables != member.variables;
+  // A trainer that found its rank by itself passes it on in a variable.
+  const bool inherited = member.rank == variables.rank && variables.local_rank == probe::kNoRank &&
+                         leads_.contains(variables.rank) && leads_[variables.rank].mattered &&
+                         leads_[variables.rank].pid != 0;
+  member.variables = variables;
+  if (member.role == Role::trainer && member.rank) {
+    leads_[*member.rank].command_line = member.command_line;
+  }
+  if (variables.rank == probe::kNoRank) return;
+  if (member.role == Role::child) member.rank = variables.rank;
+  const pid_t pid = member.pid;
+  const Member* parent = table_->find(member.parent);
+  // A script that exports RANK hands it to each of its lines.
+  const bool from_script = parent != nullptr && is_shell(*parent);
+  if (given_a_rank && !inherited && (!from_script || member.launched)) {
+    make_trainer(pid, variables.rank, false);
+  }
+  if (const Member* joined = table_->find(pid)) listener_->joined_rank(*joined);
+}
+
+void Casting::claimed(Member& member, int rank) {
+  const pid_t pid = member.pid;
+  make_trainer(pid, rank, true);
+  if (const Member* joined = table_->find(pid)) listener_->joined_rank(*joined);
+}
+
+void Casting::became_loader(Member& member, Role role) {
+  if (member.role == Role::child) give_role(member, role, member.rank);
+}
+
+void Casting::ended(const Member& member) {
+  if (member.role != Role::trainer || !member.rank) return;
+  Lead& lead = leads_[*member.rank];
+  lead.pid = 0;
+  lead.mattered = lead.mattered || member.exit().status.failed();
+}
+
+void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
+  if (Member* old = table_->find(leads_[rank].pid); old != nullptr && old->pid != pid) {
+    if (old->dying()) {
+      // The newcomer's own end must wait until it has been given its role.
+      Member* newcomer = table_->find(pid);
+      const auto held_back = std::exchange(newcomer->end, std::nullopt);
+      old->end = old->end.value_or(ExitStatus{});
+      listener_->catch_up();
+      newcomer->end = held_back;
+    } else if (old->claimed && !claimed) {
+      return;
+    }
+  }
+  Member& member = *table_->find(pid);
+  Lead& lead = leads_[rank];
+  if (lead.pid == 0 && lead.mattered) listener_->restarted(rank);
+
+  for (Member* above : table_->ancestors_of(member)) {
+    // A rank may start the others, as Lightning's first does.
+    if (above->role == Role::trainer && above->claimed && above->rank != rank) break;
+    const bool same_rank = above->variables == member.variables && above->rank == rank &&
+                           member.variables.rank != probe::kNoRank;
+    give_role(*above, Role::launcher, same_rank ? std::optional(rank) : std::nullopt);
+  }
+  if (Member* old = table_->find(lead.pid); old != nullptr && old != &member) {
+    give_role(*old, Role::child, rank);
+  }
+  give_role(member, Role::trainer, rank);
+  member.claimed = claimed;
+  lead = {.pid = pid, .command_line = member.command_line, .mattered = claimed};
+}
+
+void Casting::give_role(Member& member, Role role, std::optional<int> rank) {
+  if (member.role == role && member.rank == rank) return;
+  const auto rank_before = member.role == Role::trainer ? member.rank : std::nullopt;
+  if (rank_before) leads_[*rank_before] = {};
+  member.role = role;
+  member.rank = rank;
+  member.claimed = false;
+  listener_->recast(member, rank_before);
+}
+
+bool Casting::may_guess(const Member& member, int rank) {
+  const Lead& lead = leads_[rank];
+  const Bytes size = size_of(member);
+  if (monotonic_now() < member.seen_at + kLeastLife || size < kLeastSize || is_shell(member)) {
+    return false;
+  }
+  const Member* current = table_->find(lead.pid);
+  if (current == nullptr) return !lead.mattered || member.command_line == lead.command_line;
+  // A guess that is no shell keeps its place against its own children, which may be its loaders.
+  const bool below = std::ranges::count(table_->ancestors_of(member), current) > 0;
+  return !current->claimed && !current->dying() &&
+         (is_shell(*current) ||
+          (below ? size_of(*current) < kLeastSize : size > size_of(*current) * 2));
+}
+
+void Casting::reconsider() {
+  std::vector<std::pair<pid_t, int>> children;
+  for (const Member& member : table_->members()) {
+    if (member.role == Role::child && member.rank && !member.end) {
+      children.emplace_back(member.pid, *member.rank);
+    }
+  }
+  for (const auto& [pid, rank] : children) {
+    const Member* member = table_->find(pid);
+    if (member != nullptr && member->role == Role::child && may_guess(*member, rank)) {
+      make_trainer(pid, rank, false);
+    }
+  }
+}
+
+}  // namespace stressrig

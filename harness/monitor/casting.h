@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "harness/monitor/process_table.h"
+
+namespace stressrig {
+
+/// Decides each process's rank and role.
+///
+/// A process has its parent's rank unless its own variables differ. A rank's trainer is the process
+/// that claims to be, by reporting progress or joining a process group. Until one does, and in jobs
+/// where none ever does, it is a guess: the process that a launcher gave the rank to, or a much
+/// larger one below it. Whatever stands above a trainer is a launcher.
+class Casting {
+ public:
+  class Listener {
+   public:
+    Listener() = default;
+    Listener(const Listener&) = delete;
+    Listener& operator=(const Listener&) = delete;
+    virtual ~Listener() = default;
+
+    /// A process with a rank waits to be let in.
+    virtual void joined_rank(const Member& member) = 0;
+    /// Reports all that is known, the ends too, before a trainer is replaced.
+    virtual void catch_up() = 0;
+    virtual void restarted(int rank) = 0;
+    /// `rank_before` is set if it was that rank's trainer.
+    virtual void recast(const Member& member, std::optional<int> rank_before) = 0;
+  };
+
+  Casting(ProcessTable& table, Listener& listener) : table_(&table), listener_(&listener) {}
+
+  /// stressrig has started it: as that rank's trainer, or with none as a launcher.
+  void launched(Member& member, std::optional<int> rank, RankVariables variables);
+  /// A process that has forked from `member.parent`, or that was found there.
+  void appeared(Member& member);
+  void executed(Member& member, RankVariables variables);
+  void claimed(Member& member, int rank);
+  void became_loader(Member& member, Role role);
+  void ended(const Member& member);
+  /// Improves the guesses. Call it now and then.
+  void reconsider();
+
+ private:
+  /// A rank's latest trainer.
+  struct Lead {
+    /// 0 once it has ended.
+    pid_t pid = 0;
+    std::string command_line;
+    /// It claimed or failed, so a successor is a restart and not just the next line of a script.
+    bool mattered = false;
+  };
+
+  void make_trainer(pid_t pid, int rank, bool claimed);
+  void give_role(Member& member, Role role, std::optional<int> rank);
+  bool may_guess(const Member& member, int rank);
+
+  ProcessTable* table_;
+  Listener* listener_;
+  std::map<int, Lead> leads_;
+};
+
+}  // namespace stressrig

@@ -1,0 +1,36 @@
+#include "harness/monitor/describe_host.h"
+
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include "core/text.h"
+#include "harness/host/installation.h"
+#include "harness/host/own_cgroup.h"
+
+namespace stressrig {
+namespace {
+
+int usable_cpus() {
+  cpu_set_t cpus;
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 0;
+}
+
+}  // namespace
+
+HostReport describe_host(const fs::path& folder) {
+  utsname system{};
+  uname(&system);
+  HostReport report{.node = system.nodename,
+                    .stressrig = std::string(version()),
+                    .kernel = system.release,
+                    .architecture = system.machine,
+                    .cpus = usable_cpus(),
+                    .available_memory = available_memory(),
+                    .available_disk = {static_cast<int64_t>(fs::space(folder).available)}};
+  if (const auto driver = try_read_file("/sys/module/nvidia/version")) {
+    report.gpu_driver = trim(*driver);
+  }
+  return report;
+}
+
+}  // namespace stressrig

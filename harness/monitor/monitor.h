@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "harness/monitor/casting.h"
+#include "harness/monitor/log_reader.h"
+#include "harness/monitor/rank_monitor.h"
+
+namespace stressrig {
+
+/// Observes one node's part of a job, whoever started it. It only looks: `run` adds limits and
+/// faults on top, and `watch` nothing.
+class Monitor : private Casting::Listener {
+ public:
+  /// The job's processes are all below `root`.
+  Monitor(const ProbeFolder& folder, pid_t root, Reporter& reporter);
+
+  /// Called for a process that waits to be let into its rank.
+  std::function<void(const Member&)> on_joined;
+  /// Called before ends and output are reported, to fetch the output that has been written by then.
+  std::function<void()> fetch_output;
+  std::function<void(pid_t)> on_ended;
+
+  void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
+  ProcessTable& table() { return table_; }
+  /// Makes it if it is new.
+  RankMonitor& rank(int number);
+
+  /// See Casting::launched.
+  void add_launched(pid_t pid, std::optional<int> rank, RankVariables variables);
+  /// Output of one rank; or, without a rank, of a stream that all share. `stream` tells those
+  /// apart.
+  void take_output(std::optional<int> rank, int stream, std::string_view bytes);
+  void note_lost_output(int64_t bytes);
+  /// Of a process that was reaped outside the job. It takes effect at the next `observe`.
+  void note_end(pid_t pid, const ExitStatus& status) { reaped_.emplace_back(pid, status); }
+
+  /// Reports what is new. With `last`, nothing more will come.
+  void observe(bool last = false);
+  uint64_t reports_read() const { return folder_->node().ring.tail; }
+  /// Lets the processes go on that wait for this many reports to have been acted on.
+  void admit(uint64_t reports) { folder_->node().admitted = reports; }
+  /// Whether a launched process or a trainer is left.
+  bool running() const;
+
+ private:
+  void joined_rank(const Member& member) override;
+  void catch_up() override { report_news(false); }
+  void restarted(int rank) override;
+  void recast(const Member& member, std::optional<int> rank_before) override;
+
+  Member* discover(pid_t pid, pid_t parent);
+  void take(const probe::Report& report);
+  void take_quit(Member& member, const std::string& error);
+  void look_around();
+  void report_news(bool last);
+  void report_end(const Member& member);
+  void report_lines(std::optional<int> rank, std::vector<Event> events);
+  void read_progress(std::optional<int> rank, const std::string& line);
+  void report(std::optional<int> rank, Event event);
+
+  const ProbeFolder* folder_;
+  Reporter* reporter_;
+  RingReader reports_;
+  ProcessTable table_;
+  Casting casting_;
+  OuterCgroups cgroups_;
+  std::optional<ProgressPattern> pattern_;
+  std::map<int, RankMonitor> ranks_;
+  /// The ranks that have, or have had, a trainer.
+  std::set<int> seen_ranks_;
+  std::map<std::pair<std::optional<int>, int>, LogReader> logs_;
+  std::vector<std::pair<pid_t, ExitStatus>> reaped_;
+  int attempt_ = 1;
+  Duration next_tick_{};
+  Duration next_look_{};
+  Duration next_search_{};
+};
+
+}  // namespace stressrig

@@ -1,0 +1,126 @@
+#include "harness/monitor/rank_monitor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/monitor/usage.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A job can fail calls without end; the journal takes this many reports from a rank.
+constexpr int64_t kMostReports = 200'000;
+/// A trainer that reports no steps is sampled by the clock.
+constexpr Duration kLeastIntervalWithoutSteps = 40ms;
+
+}  // namespace
+
+RankMonitor::RankMonitor(int number, int attempt, const ProbeFolder& folder,
+                         const OuterCgroups& cgroups, Reporter& reporter)
+    : number_(number),
+      attempt_(attempt),
+      cgroups_(&cgroups),
+      reporter_(&reporter),
+      page_(folder.map_rank(number)),
+      reports_(page_->ring),
+      reports_left_(kMostReports) {}
+
+void RankMonitor::follow(const Member* trainer) {
+  trainer_ = trainer;
+  next_ceilings_ = {};
+}
+
+void RankMonitor::begin_attempt() {
+  ++attempt_;
+  current_ = reported_ = {};
+  printed_ = false;
+}
+
+void RankMonitor::take(const probe::Report& report) {
+  auto event = event_of(report);
+  if (!event) return;
+  const bool is_sample = std::holds_alternative<Sample>(*event);
+  if (is_sample && (trainer_ == nullptr || trainer_->pid != report.pid)) return;
+  if (reporter_->congested() || reports_left_ == 0) {
+    ++reports_dropped_;
+    return;
+  }
+  --reports_left_;
+  // Detectors must know the step of a failed call, and the ceilings above a sample.
+  if (std::holds_alternative<FailedCall>(*event)) report_step();
+  if (is_sample && monotonic_now() >= next_ceilings_) report_ceilings();
+  reporter_->observe(number_, attempt_, std::move(*event),
+                     std::min(Duration{report.time_us}, monotonic_now()));
+}
+
+void RankMonitor::take(const PrintedProgress& printed) {
+  read_progress();
+  if (!printed_ && current_.step > 0) return;
+  printed_ = true;
+  if (printed.epoch) current_.epoch = *printed.epoch;
+  if (printed.step || !printed.epoch) current_.step = printed.step.value_or(current_.step + 1);
+}
+
+void RankMonitor::read_progress() {
+  // The page may already be that of a successor, of whom the agent has yet to hear.
+  const auto is_trainers = [&] { return trainer_ != nullptr && page_->trainer == trainer_->pid; };
+  if (!is_trainers()) return;
+  const Progress progress = progress_in(*page_);
+  if (!is_trainers() || (printed_ && progress.step == 0)) return;
+  current_ = progress;
+  printed_ = false;
+}
+
+void RankMonitor::observe(bool last) {
+  for (const probe::Report& report : reports_.take(last)) take(report);
+  reports_dropped_ += reports_.take_dropped();
+  if (reports_dropped_ > 0 && (last || (!reporter_->congested() && reports_left_ > 0))) {
+    --reports_left_;
+    report(Dropped{"probe reports", std::exchange(reports_dropped_, 0)});
+  }
+  read_progress();
+  if (monotonic_now() >= next_sample_) sample();
+  for (const int64_t kills = memory_ != nullptr ? memory_->oom_kills() : 0; oom_kills_ < kills;
+       ++oom_kills_) {
+    report_step();
+    report(OomKill{memory_->limit()});
+  }
+}
+
+void RankMonitor::report_step() {
+  read_progress();
+  if (current_.step != reported_.step || current_.epoch != reported_.epoch) {
+    report(reported_ = current_);
+  }
+}
+
+void RankMonitor::sample() {
+  const bool stepless = current_.step == 0;
+  if (current_ == reported_ && !stepless) return;
+  if (current_ != reported_) report(reported_ = current_);
+  // Often while the run is young, and then less, so that the journal grows slowly.
+  next_sample_ =
+      monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 50,
+                                             stepless ? kLeastIntervalWithoutSteps : 10ms, 1s);
+  if (trainer_ == nullptr || !trainer_->process ||
+      (stepless && monotonic_now() < trainer_->seen_at + kLeastIntervalWithoutSteps)) {
+    return;
+  }
+  if (const auto sample = sample_of(*trainer_->process, current_)) {
+    if (monotonic_now() >= next_ceilings_) report_ceilings();
+    report(*sample);
+  }
+}
+
+void RankMonitor::report_ceilings() {
+  next_ceilings_ = monotonic_now() + 5s;
+  if (trainer_ == nullptr || !trainer_->process) return;
+  if (const auto ceilings =
+          ceilings_of(*trainer_->process, memory_, cgroups_->cgroup_of(trainer_->pid))) {
+    report(*ceilings);
+  }
+}
+
+}  // namespace stressrig

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/yaml/node.h"
+
+namespace stressrig {
+
+/// Refuses a rank that the job does not have.
+int existing_rank(const std::string& text, const Position& position, int rank_count);
+
+/// The ranks that a number, a list or `all` names, in order.
+std::vector<int> ranks_of(const Node& node, int rank_count);
+
+}  // namespace stressrig

@@ -1,0 +1,290 @@
+# What error messages do and do not prove. `stressrig explain --signatures FILE` adds rows of your own
+# in this format, which docs/explain.md describes.
+#
+# The first row that matches a line is taken. Among hints, an earlier row outranks a later one.
+# Detectors use the rows that have a symptom.
+
+signatures:
+  # Lines that only look alarming.
+  - pattern: 'NCCL INFO .*(Connection refused|No such file|retrying)|socket (cannot be initialized|has failed to connect).*errno: 97'
+    shows: nothing
+  - pattern: 'Unable to register cu\w+ factory|failed call to cuInit|OUT_OF_RANGE: End of sequence|OOMKilled"?: false'
+    shows: nothing
+  # Source code in a traceback.
+  - pattern: '^(\[\w+\]: ?| *\d+: )* {2,}(raise [A-Za-z_.]*(Error|Exception)\b|except [A-Za-z_.(, ]*(Error|Exception)\b)'
+    shows: nothing
+
+  # Proof.
+  - pattern: 'CUDA out of memory|CUDA error: out of memory|CUDA_ERROR_OUT_OF_MEMORY|OOM when allocating tensor.*GPU'
+    shows: proof
+    symptom: device_out_of_memory
+    cause: device_oom
+    why: An allocation on the GPU failed. PyTorch prints its hint on fragmentation whatever the numbers.
+  - pattern: 'error: (?P<node>[\w.-]+): task (?P<rank>\d+): Out Of Memory'
+    shows: proof
+    cause: host_oom
+    why: Slurm saw the kernel's OOM killer strike in the job's cgroup.
+  - pattern: 'oom_kill event|oom-kill event|: Out Of Memory|OUT_OF_MEMORY +0:125|Exceeded (job|step) memory limit'
+    shows: proof
+    cause: host_oom
+    why: Slurm saw the job reach its memory limit.
+  - pattern: '[Oo]ut of memory: Kill(ed)? process|OOMKilled'
+    shows: proof
+    cause: host_oom
+    why: The kernel's OOM killer struck. The process that it killed need not be the one that grew.
+  - pattern: 'DefaultCPUAllocator: (can.{1,6}t allocate|not enough memory)|std::bad_alloc|\b(_Array)?MemoryError\b|Cannot allocate memory'
+    shows: proof
+    symptom: out_of_memory
+    cause: host_oom
+    why: An allocation of host memory failed.
+  - pattern: 'CANCELLED AT .* DUE TO NODE FAILURE|Node failure on (?P<node>[\w.-]+)'
+    shows: proof
+    cause: node_lost
+    why: Slurm lost one of the job's nodes.
+  - pattern: 'DUE TO (TIME LIMIT|PREEMPTION)'
+    shows: proof
+    cause: preemption
+    may_follow: true
+    why: The scheduler ended the job.
+  - pattern: 'Too many open files|items of ancdata'
+    shows: proof
+    symptom: too_many_files
+    cause: fd_exhaustion
+    why: A process ran out of file descriptors.
+  - pattern: '(/shm\b|</torch_|shared memory).*No space left on device|No space left on device.*/shm\b'
+    shows: proof
+    cause: shm_exhaustion
+    why: /dev/shm is full.
+  - pattern: 'No space left on device|Disk quota exceeded'
+    shows: proof
+    symptom: no_space
+    cause: disk_full
+    why: A file system or a quota is full.
+  - pattern: 'Input/output error|Stale file handle|Remote I/O error'
+    shows: proof
+    symptom: io_error
+    cause: storage_error
+    why: The storage, or the way to it, failed a call. The file itself may be sound.
+  - pattern: '(cannot (open|read) /.*: (Connection timed out|Transport endpoint is not connected|Cannot send after transport endpoint shutdown))|\[Errno (107|108|110)\] [\w ]+: .{1,3}/'
+    shows: proof
+    symptom: io_error
+    cause: storage_error
+    why: A network file system failed a call.
+  - pattern: 'mismatch between collectives|op\.preamble\.length <= op\.nbytes'
+    shows: proof
+    cause: collective_mismatch
+    why: Ranks were in different collectives, or in one with tensors of different sizes.
+  - pattern: 'server socket has failed to listen|client socket has timed out|RendezvousTimeoutError|Timed out after \d+ seconds waiting for clients'
+    shows: proof
+    cause: rendezvous
+    may_follow: true
+    why: The ranks could not meet at the master's address and port.
+  - pattern: 'NVRM: Xid \([^)]*\): (48|64|74|79|94|95)\b|uncorrectable (ECC|NVLink) error|GPU has fallen off the bus'
+    shows: proof
+    cause: gpu_hardware
+    why: The GPU or its link reported a hardware fault.
+
+  # A launcher ends the rest. A later kill may be its own.
+  - pattern: '(Sending process|Unable to shutdown process|Terminating process) (?P<pid>\d+) (closing signal|via)'
+    shows: cleanup
+    why: The launcher ended the ranks that were left.
+  - pattern: 'Job step aborted|srun: Terminating (StepId|job step)'
+    shows: cleanup
+    why: Slurm ended the tasks that were left.
+
+  # Hints.
+  - pattern: 'Received (1|Signals\.SIGHUP|SIGHUP) death signal|got signal: 1\b'
+    symptom: hung_up
+    cause: hangup
+    why: The launcher got SIGHUP, as when a terminal or ssh session closes.
+  - pattern: 'Received (15|2|Signals\.SIG(TERM|INT)|SIGTERM) death signal|got signal: (15|2)\b'
+    symptom: terminated
+    cause: [process_killed, preemption]
+    why: The launcher was told to end, by a person or a scheduler.
+  - pattern: 'STEP [\d.]+ ON [\w.-]+ CANCELLED AT|JOB \d+ ON [\w.-]+ CANCELLED AT'
+    cause: process_killed
+    may_follow: true
+    why: The job was cancelled, by scancel or because a task failed.
+  - pattern: '(?i)loader worker .*is killed by signal: Killed'
+    symptom: worker_died
+    cause: [host_oom, process_killed]
+    why: A loader process got SIGKILL. Most often that is the OOM killer, but anyone can send it.
+    scenario: ddp_worker_killed
+  - pattern: '(?i)loader worker .*is killed by signal: Bus error|Unexpected bus error encountered in worker'
+    cause: [shm_exhaustion, storage_error]
+    why: SIGBUS in a loader process usually means that /dev/shm is full. A mapped file that was truncated gives it too.
+  - pattern: 'failed \(exitcode: -9\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)|exitcode +: -9 \(pid: (?P<pid2>\d+)|process (?P<local_rank2>\d+) terminated with signal SIGKILL'
+    cause: [host_oom, process_killed]
+    why: &sigkill A process got SIGKILL. Most often that is the OOM killer, but anyone can send it.
+  - pattern: 'error: (?P<node>[\w.-]+): task (?P<rank>\d+): Killed|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -9'
+    cause: [host_oom, process_killed]
+    why: *sigkill
+  - pattern: '(^|\d )Killed( {2,}|\s*$)|: tasks [\d,-]+: Killed|(exit code|exit status|return code|exited with code):? =? ?(137|-9)\b|signal 9 \(Killed\)'
+    cause: [host_oom, process_killed]
+    why: *sigkill
+  - pattern: 'failed \(exitcode: -7\) local_rank: (?P<local_rank>\d+)|exitcode +: -7 \(|Bus error'
+    cause: [shm_exhaustion, storage_error]
+    why: SIGBUS usually means that /dev/shm is full. A mapped file that was truncated gives it too.
+  - pattern: 'CUDA error: (an illegal|device-side assert|misaligned address|unspecified launch failure)|NVRM: Xid'
+    cause: [device_error, gpu_hardware]
+    why: A kernel failed on the GPU. That is usually the program's own fault.
+  - pattern: 'failed \(exitcode: -11\) local_rank: (?P<local_rank>\d+)|exitcode +: -11 \(|error: (?P<node>[\w.-]+): task (?P<rank>\d+): Segmentation fault|process (?P<local_rank2>\d+) terminated with signal SIGSEGV|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -11'
+    cause: [process_crash, memory_leak]
+    why: &sigsegv Native code crashed. After the same epoch every time, suspect a leak and a failed allocation; on one node only, its RAM.
+  - pattern: '(?i)Segmentation fault|(exit code|exit status|exited with code):? 139\b|Illegal instruction'
+    cause: [process_crash, memory_leak]
+    why: *sigsegv
+  - pattern: 'PytorchStreamWriter failed|unexpected pos \d+ vs'
+    cause: [disk_full, storage_error]
+    why: torch.save could not write, and does not say why. A full disk is the usual reason.
+  - pattern: 'PytorchStreamReader failed'
+    cause: [checkpoint_corruption, storage_error]
+    why: torch.load could not read a file. It may be torn, or sound on failing storage.
+  - pattern: 'NET/IB ?: .*(completion|async (fatal )?event)'
+    cause: [network, process_killed]
+    why: InfiniBand reported an error. A dead peer gives one too.
+  - pattern: 'can.{1,6}t start new thread|pthread_create failed|Thread creation failed|fork: (retry: )?Resource temporarily'
+    cause: [pid_exhaustion, host_oom]
+    why: A thread or process could not be started.
+  - pattern: 'Address already in use|EADDRINUSE'
+    cause: rendezvous
+    why: A port is taken, often by another job on the node.
+  - pattern: 'cannot (open|read) /.*: (No such file or directory|Permission denied)|(FileNotFoundError|PermissionError): \[Errno (2|13)\] [\w ]+: '
+    symptom: file_unavailable
+    cause: [storage_error, app_error]
+    why: A file is missing or forbidden. The path may be wrong, or a file system not mounted.
+  - pattern: 'checksum mismatch|truncated sample|image file is truncated|corrupted record at|cannot identify image file|broken (PNG file|data stream)'
+    symptom: bad_data
+    cause: data_corruption
+    why: A sample could not be decoded.
+  - pattern: 'returned nan values in its|Tensor had NaN values'
+    cause: numeric
+    why: A check of the job's own found a NaN.
+
+  # Consequences. A collective library's broken pipe is a lost peer, so it goes before the others.
+  - pattern: 'Watchdog caught collective operation timeout|Timed out waiting'
+    shows: consequence
+    symptom: collective_timeout
+    cause: [collective_mismatch, hang, network]
+    why: A rank waited in vain for the others. The one that reports this is seldom the culprit.
+  - pattern: '(gloo|c10d|TCPStore).*Broken pipe'
+    shows: consequence
+    symptom: peer_disconnected
+    cause: &behind_a_lost_peer [host_oom, process_killed, process_crash, preemption, app_error, network]
+    why: &lost_peer Another process died first, or the network to it failed.
+  - pattern: '(?i)loader worker .*(exited unexpectedly|is killed by signal)'
+    shows: consequence
+    symptom: worker_died
+    cause: [host_oom, process_killed, process_crash]
+    why: A loader process died first.
+    scenario: ddp_worker_killed
+  - pattern: 'Broken pipe|\bEOFError\b|unexpected EOF on the connection|Connection(Reset|Refused)Error'
+    shows: consequence
+    symptom: broken_pipe
+    cause: [host_oom, process_killed, hangup, ipc_broken]
+    why: The process at the other end died first, such as a loader's manager or the trainer.
+    scenario: loader_broken_pipe
+  - pattern: 'Connection closed by (remote )?peer \[?(?P<peer>[\w.:-]+(\]:\d+|<\d+>)?)|\[(?P<peer2>[\w.:-]+\]:\d+): Connection reset by peer'
+    shows: consequence
+    symptom: peer_disconnected
+    cause: *behind_a_lost_peer
+    why: *lost_peer
+  - pattern: 'Failed to recv, got 0 bytes'
+    shows: consequence
+    symptom: peer_disconnected
+    cause: *behind_a_lost_peer
+    why: The host of the store, usually rank 0 or its launcher, died first.
+  - pattern: 'Socket closed'
+    shows: consequence
+    symptom: peer_disconnected
+    cause: *behind_a_lost_peer
+    why: *lost_peer
+    scenario: cache_overflow
+  - pattern: 'Connection (closed|reset) by (remote )?peer|remote process exited or there was a network error|JAX distributed service detected fatal errors|failed to connect to all addresses'
+    shows: consequence
+    symptom: peer_disconnected
+    cause: *behind_a_lost_peer
+    why: *lost_peer
+  - pattern: 'ChildFailedError|ProcessExitedException|ProcessRaisedException|CalledProcessError|Exited with exit code'
+    shows: consequence
+    why: A launcher reports that one of its processes failed.
+
+  # Facts.
+  - pattern: '\brank      : (?P<rank>\d+) \(local_rank: '
+    shows: context
+  - pattern: '\bhost      : (?P<node>[\w.-]+)'
+    shows: context
+  - pattern: '(?i)(world_size|world size|nranks)["'':= ]+(?P<world>\d+)|Starting with (?P<world2>\d+) processes'
+    shows: context
+  - pattern: 'is connected to (?P<peers>\d+) peer ranks'
+    shows: context
+
+  # Any other exception.
+  - pattern: '^(\[[\w,]+\](<stderr>)?: ?| *\d+: )*([a-z_][\w.]*\.)?([A-Z]\w*)?(Error: |Exception: )'
+    cause: app_error
+    why: The program stopped with an error of its own.
+  - pattern: '^(\[[\w,]+\]: ?| *\d+: )*(AssertionError|NotImplementedError|StopIteration)\s*$'
+    cause: app_error
+    why: The program stopped with an error of its own.
+
+causes:
+  host_oom:
+    confirm: Look for "Killed process" in `dmesg -T` on the node, or compare MaxRSS with ReqMem in `sacct`. Or run the job under `stressrig watch`.
+    scenario: ddp_peer_oom
+  device_oom:
+    confirm: Compare the allocated and reserved sizes in the message with the GPU's, and look for other processes in `nvidia-smi`.
+  memory_leak:
+    confirm: Run the job under `stressrig watch`, which warns of steady growth.
+    scenario: epoch_leak
+  fd_exhaustion:
+    confirm: Count the entries of /proc/PID/fd as the job runs, and compare with `ulimit -n`.
+    scenario: descriptor_leak
+  shm_exhaustion:
+    confirm: Watch `df -h /dev/shm` as the job runs. A Docker container has 64 MiB unless it is given --shm-size.
+  pid_exhaustion:
+    confirm: Compare Threads in /proc/PID/status with `ulimit -u` and the cgroup's pids.max.
+    scenario: thread_leak
+  process_killed:
+    confirm: If the kernel's log shows no OOM kill at that time, ask the scheduler (`sacct`) and whoever shares the node.
+    scenario: kill_under_limit
+  process_crash:
+    confirm: Run it again with PYTHONFAULTHANDLER=1, or with core dumps.
+    scenario: epoch_leak
+  hangup:
+    confirm: Compare the time with the end of the ssh session in `last`. Start the job with setsid or through the scheduler.
+    scenario: manager_hangup
+  preemption:
+    confirm: Look at the job's State and Timelimit in `sacct`.
+  hang:
+    confirm: When it stalls again, take every rank's stack with `py-spy dump`. The culprit is the one outside a collective.
+  collective_mismatch:
+    confirm: Run it again with TORCH_DISTRIBUTED_DEBUG=DETAIL, which compares each collective across ranks.
+  network:
+    confirm: Make sure that no rank died, then look at the link's error counters and run nccl-tests between the nodes.
+  node_lost:
+    confirm: Look at the node's Reason in `scontrol show node`.
+  ipc_broken:
+    confirm: Run the job under `stressrig watch`. If no loader process dies first, look for what closes the connection.
+    scenario: connection_shut
+  rendezvous:
+    confirm: Check that MASTER_ADDR is reachable from every node, that MASTER_PORT is free, and that every rank started.
+  storage_error:
+    confirm: Read the file again, and look for NFS, Lustre or disk errors in `dmesg -T` on the node.
+    scenario: flaky_read
+  disk_full:
+    confirm: Run `df -h`, `df -i` and `quota` on the folder that was being written to.
+  data_corruption:
+    confirm: Check the file against its checksum, on this node and on another.
+    scenario: corrupt_sample
+  checkpoint_corruption:
+    confirm: Run `unzip -t` on the file, and compare its size with an earlier checkpoint's.
+  numeric:
+    confirm: Run it again from the last checkpoint. If it fails at the same step, the data or the learning rate is at fault.
+  device_error:
+    confirm: Run it again with CUDA_LAUNCH_BLOCKING=1. If it fails on one GPU only, suspect that GPU.
+  gpu_hardware:
+    confirm: Look for Xid lines in `dmesg -T`, and run `nvidia-smi -q -d ECC,ROW_REMAPPER` on the node.
+  app_error:
+    confirm: Read the traceback, or the end of that rank's own log.
+  undetermined:
+    confirm: Gather the logs of all ranks and of the launcher, and `dmesg -T` of each node. Or run the job under `stressrig watch`.

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/files.h"
+
+namespace stressrig {
+
+struct WatchRequest {
+  std::vector<std::string> command;
+  fs::path out;
+  std::optional<fs::path> result_file;
+  /// Signals whose handling stressrig has changed, each with whether its caller ignored it.
+  std::vector<std::pair<int, bool>> inherited_ignores;
+};
+
+/// Runs the command as if stressrig were not there, and records it on the side. Returns its exit
+/// code, or dies of the signal that killed it. Whatever else fails, the job runs.
+int watch(const WatchRequest& request);
+
+}  // namespace stressrig

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "core/files.h"
+#include "harness/yaml/node.h"
+
+namespace stressrig {
+
+/// Reads one YAML document. Throws ScenarioError for bad syntax, a duplicate key, nesting over 64
+/// deep, or aliases that expand without measure. Positions name `source`, with lines if `is_file`.
+Node parse_yaml(const std::string& text, const std::string& source, bool is_file = true);
+
+/// Also refuses a file over 1 MiB.
+Node read_yaml_file(const fs::path& path);
+
+std::string emit_yaml(const Node& node);
+
+}  // namespace stressrig

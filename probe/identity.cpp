@@ -1,0 +1,110 @@
+#include "probe/identity.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+
+#include "probe/environment.h"
+#include "probe/runtime.h"
+#include "probe/stressrig_probe.h"
+
+namespace stressrig::probe {
+namespace {
+
+constexpr int64_t kLongestAdmissionUs = 20'000'000;
+constexpr long kMostRanks = 1 << 20;
+
+enum class Standing : uint8_t { undecided, trainer, bystander };
+
+std::atomic<Standing> standing{Standing::undecided};
+
+int rank_in(const char* variable) {
+  const char* text = getenv(variable);
+  if (text == nullptr) return kNoRank;
+  char* end = nullptr;
+  const long rank = strtol(text, &end, 10);
+  return end != text && *end == 0 && rank >= 0 && rank < kMostRanks ? static_cast<int>(rank)
+                                                                    : kNoRank;
+}
+
+int rank_from_launcher() {
+  for (const char* variable : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"}) {
+    if (const int rank = rank_in(variable); rank != kNoRank) return rank;
+  }
+  // Lightning's launcher sets no RANK.
+  if (own_local_rank != kNoRank && rank_in("NODE_RANK") <= 0) return own_local_rank;
+  return rank_in(kRankVariable);
+}
+
+uint64_t introduce(Report::Kind kind) {
+  Report report = new_report(kind);
+  report.other = getppid();
+  prctl(PR_GET_NAME, report.name.bytes.data());
+  return announce(report);
+}
+
+void await_admission(uint64_t number) {
+  const int64_t deadline = now_us() + kLongestAdmissionUs;
+  while (node->admission && node->admitted < number && now_us() < deadline) {
+    const timespec nap{.tv_nsec = 200'000};
+    nanosleep(&nap, nullptr);
+  }
+}
+
+void after_fork() {
+  if (standing == Standing::trainer) standing = Standing::bystander;
+  introduce(Report::Kind::forked);
+}
+
+__attribute__((constructor)) void attach() {
+  const KeepErrno keep;
+  if (!attach_to_node()) return;
+  put_python_hook_first();
+  own_local_rank = rank_in("LOCAL_RANK");
+  own_rank = rank_from_launcher();
+  if (own_rank != kNoRank) page = map_rank_page(own_rank);
+  pthread_atfork(nullptr, nullptr, after_fork);
+  const uint64_t number = introduce(Report::Kind::executed);
+  if (page != nullptr) await_admission(number);
+}
+
+void claim(int rank, bool from_whoever) {
+  const KeepErrno keep;
+  standing = Standing::bystander;
+  Page* wanted = rank == own_rank && page != nullptr ? page : map_rank_page(rank);
+  if (wanted == nullptr) return;
+  const pid_t self = getpid();
+  int32_t holder = wanted->trainer;
+  const bool held = holder != 0 && holder != self && syscall(SYS_kill, holder, 0) == 0;
+  if ((held && !from_whoever) || !wanted->trainer.compare_exchange_strong(holder, self)) return;
+  if (holder != self) wanted->step = wanted->epoch = wanted->planned_steps = wanted->phase = 0;
+  if (rank != own_rank) {
+    // The variable exists from the start, so this moves nothing that another thread may be reading.
+    std::array<char, 16> text;
+    snprintf(text.data(), text.size(), "%d", rank);
+    setenv(kRankVariable, text.data(), 1);
+  }
+  page = wanted;
+  own_rank = rank;
+  role = STRESSRIG_TRAINER;
+  standing = Standing::trainer;
+  await_admission(introduce(Report::Kind::claimed));
+}
+
+}  // namespace
+
+bool is_trainer() {
+  if (node != nullptr && standing == Standing::undecided) claim(std::max(own_rank, 0), false);
+  return standing == Standing::trainer;
+}
+
+void claim_rank(int rank) {
+  const bool has_it = standing == Standing::trainer && rank == own_rank;
+  if (node != nullptr && !has_it && rank >= 0 && rank < kMostRanks) claim(rank, true);
+}
+
+}  // namespace stressrig::probe

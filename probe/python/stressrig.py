@@ -1,0 +1,62 @@
+"""How a Python job that uses neither PyTorch nor Keras tells stressrig where it is.
+
+Copy this file into your project. Outside stressrig every call does nothing. Importing it turns
+off the automatic counting of steps and epochs, so that none is counted twice.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from typing import Any
+
+_PHASES = {"data": 1, "forward": 2, "backward": 3, "optimizer": 4}
+# The places of the calls in `struct stressrig_probe_calls`, which only ever grows.
+_BEGIN, _PHASE, _STEP, _EPOCH, _RANK, _RESUME = range(3, 9)
+
+
+def _call(place: int, *types: Any) -> Any:
+    try:
+        table = (ctypes.c_void_p * 9).in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
+    except (OSError, TypeError, ValueError):
+        return lambda *_: None
+    return ctypes.PYFUNCTYPE(None, *types)(table[place])
+
+
+_begin = _call(_BEGIN, ctypes.c_int64)
+_phase = _call(_PHASE, ctypes.c_int)
+_step = _call(_STEP)
+_epoch = _call(_EPOCH)
+_rank = _call(_RANK, ctypes.c_int)
+_resume = _call(_RESUME, ctypes.c_int64, ctypes.c_int64)
+vars(sys)["stressrig_job_counts"] = True
+
+
+def rank(number: int) -> None:
+    """Makes this process the trainer of that rank. Needed only where RANK is not set."""
+    _rank(int(number))
+
+
+def resume(steps: int, epochs: int = 0) -> None:
+    """The job has loaded a checkpoint, and goes on counting from there. Call it before begin."""
+    _resume(int(steps), int(epochs))
+
+
+def begin(planned_steps: int = 0) -> None:
+    """Set-up is over and the first step is next."""
+    _begin(int(planned_steps))
+
+
+def phase(name: str) -> None:
+    """The step in progress enters "data", "forward", "backward" or "optimizer"."""
+    _phase(_PHASES[name])
+
+
+def step() -> None:
+    """One weight update is finished."""
+    _step()
+
+
+def epoch() -> None:
+    """One epoch is finished. Call it after the epoch's last step."""
+    _epoch()

@@ -1,0 +1,204 @@
+// Real frameworks. `./dev test stacks` installs them.
+
+#include <csignal>
+#include <cstring>
+
+#include "tests/support/rig.h"
+
+namespace stressrig::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+struct Shipped {
+  std::string scenario;
+  std::string stack;
+  /// The first cause that `explain` gives from the logs alone.
+  std::string from_logs;
+};
+
+std::vector<Shipped> shipped() {
+  return {{"ddp_flaky_read", "torch", "storage_error"},
+          {"ddp_healthy", "torch", "undetermined"},
+          {"ddp_oom", "torch", "host_oom"},
+          {"ddp_worker_killed", "torch", "host_oom"},
+          {"fsdp_rank_killed", "torch", "host_oom"},
+          {"hf_trainer_rank_killed", "torch", "host_oom"},
+          {"jax_peer_killed", "jax", "undetermined"},
+          {"keras_epoch_leak", "tensorflow", "undetermined"},
+          {"keras_manager_dies", "tensorflow", "undetermined"},
+          {"lightning_rank_killed", "torch", ""},
+          {"tf_cache_overflow", "tensorflow", "undetermined"}};
+}
+
+class StackScenarios : public Rig, public testing::WithParamInterface<Shipped> {
+ protected:
+  void SetUp() override { use_stack(GetParam().stack, GetParam().stack); }
+};
+
+TEST_P(StackScenarios, Pass) {
+  Running job = start({"run", "--json", GetParam().scenario});
+  const Reply reply = job.finish();
+  const bool provided = env.contains("PATH");
+  if (!provided && reply.result()["verdict"] == "skipped") GTEST_SKIP() << reply.result()["reason"];
+  ASSERT_TRUE(exited(reply, 0));
+  for (const Document result = reply.result(); const Document& finding : result["findings"]) {
+    EXPECT_EQ(finding["rank"], result["diagnosis"]["rank"]) << "a survivor is blamed: " << finding;
+  }
+  const Document answer = stressrig({"explain", "--json", job.run_folder() / "logs"}).json();
+  EXPECT_EQ(answer["certain"], GetParam().scenario == "ddp_flaky_read");
+  // Whether Lightning mentions the dead rank before it exits is a race.
+  if (!GetParam().from_logs.empty()) {
+    EXPECT_EQ(answer["causes"][0]["cause"], GetParam().from_logs);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Shipped, StackScenarios, testing::ValuesIn(shipped()),
+                         [](const auto& each) { return each.param.scenario; });
+
+TEST(StackList, HasEveryScenario) {
+  Words files;
+  Words listed;
+  for (const fs::path& file : list_folder(source_dir() / "scenarios/stacks"))
+    files.push_back(file.stem());
+  for (const Shipped& each : shipped()) listed.push_back(each.scenario);
+  EXPECT_EQ(listed, files);
+}
+
+class StackTorch : public Rig {
+ protected:
+  void SetUp() override {
+    use_stack("torch", "torch");
+    env["GLOO_SOCKET_IFNAME"] = "lo";
+    env["TMPDIR"] = scratch.path();
+    env["TORCHINDUCTOR_CACHE_DIR"] = scratch.path() / "inductor";
+  }
+
+  /// Kills tests/jobs/steps.py at `trigger`. Gives the steps that stressrig counted, and the
+  /// updates that each of the two weights had really had.
+  std::string state_at(const std::string& style, const std::string& trigger) {
+    const fs::path file = scratch.path() / random_name(6);
+    const Reply reply =
+        run_scenario(fmt::format("cluster: {{ranks_per_node: 1}}\nworkload: {{command: [python3, "
+                                 "'{}', {}, '{}']}}\nfaults: [{{kind: kill, at: {{{}}}}}]",
+                                 job_file("steps.py"), style, file.string(), trigger));
+    EXPECT_TRUE(exited(reply, 0));
+    std::array<float, 2> weights{};
+    std::memcpy(weights.data(), read_file(file).data(), sizeof weights);
+    return fmt::format("{} steps: {} {}", reply.result()["ranks"][0]["steps"].get<int>(),
+                       weights[0], weights[1]);
+  }
+
+  Running watch_ddp(const std::string& mishap) {
+    return start_watch({"torchrun", "--nproc-per-node=2", "--rdzv-backend=c10d",
+                        "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1",
+                        job_file("ddp_mishap.py"), mishap});
+  }
+
+  static std::string diagnosis_of(Running job) {
+    const Reply reply = job.finish();
+    EXPECT_TRUE(exited(reply, 1));
+    EXPECT_THAT(reply.errors, HasSubstr("stressrig: the job failed"));
+    return diagnosis_in(job.stored_result());
+  }
+};
+
+TEST_F(StackTorch, AKillAtStepNFindsNStepsDoneTwentyTimesInTwenty) {
+  for (int step = 1; step <= 20; ++step) {
+    Running job = start({"run", "--json", "ddp_oom", "--set", "faults.0.kind=kill", "--set",
+                         fmt::format("faults.0.at.step={}", step), "--set",
+                         "expect={diagnosis: {cause: process_killed, rank: 1}}"});
+    const Reply reply = job.finish();
+    ASSERT_TRUE(exited(reply, 0));
+    EXPECT_EQ(reply.result()["ranks"][1]["steps"], step);
+    // The script's own count, which it prints just before each update.
+    const std::string log = read_file(list_folder(job.run_folder() / "logs/attempt-1").at(0));
+    EXPECT_THAT(log, HasSubstr(fmt::format("rank 1 takes step {},", step)));
+    EXPECT_THAT(log, Not(HasSubstr(fmt::format("rank 1 takes step {},", step + 1))));
+  }
+}
+
+TEST_F(StackTorch, AStepIsOneUpdateOfAllWeights) {
+  for (const char* style : {"plain", "two", "accumulating", "compiled"}) {
+    EXPECT_EQ(state_at(style, "step: 7"), "7 steps: 7 7") << style;
+  }
+  EXPECT_EQ(state_at("critic", "step: 7"), "7 steps: 7 3");
+}
+
+TEST_F(StackTorch, AnEpochIsAPassThatTrains) {
+  for (const char* style : {"plain", "ahead", "accumulating"}) {
+    EXPECT_EQ(state_at(style, "epoch: 2"), "8 steps: 8 8") << style;
+  }
+}
+
+TEST_F(StackTorch, EachPhaseIsReachedBeforeTheNextUpdate) {
+  for (const std::string phase : {"data", "forward", "backward", "optimizer"}) {
+    EXPECT_EQ(state_at("plain", "step: 6, phase: " + phase), "6 steps: 6 6") << phase;
+  }
+}
+
+TEST_F(StackTorch, RanksAndLoadersAreFoundAfterTorchrunsRestart) {
+  const Reply reply =
+      stressrig({"run", "--json", "ddp_worker_killed", "--set", "workload.env.PET_MAX_RESTARTS=2",
+                 "--set", "workload.env.TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1", "--set",
+                 "faults=[{kind: kill, target: {rank: 0}, at: {step: 3}}, {kind: kill, target: "
+                 "{rank: 1, process: loader_worker}, at: {step: 4, attempt: 2}}]",
+                 "--set",
+                 "expect={outcome: recovered, diagnosis: {rank: 0}, findings: [{rank: 1, process: "
+                 "loader_worker}]}"});
+  ASSERT_TRUE(exited(reply, 0));
+  EXPECT_EQ(reply.result()["attempts"].size(), 3U);
+}
+
+TEST_F(StackTorch, WatchNamesASegfault) {
+  EXPECT_EQ(diagnosis_of(watch_ddp("segfaults")), "process_crash on rank 1 trainer: process_crash");
+}
+
+TEST_F(StackTorch, WatchNamesAnException) {
+  EXPECT_EQ(diagnosis_of(watch_ddp("raises")), "app_error on rank 1 trainer: app_error");
+}
+
+TEST_F(StackTorch, WatchNamesAnExceptionInARankThatTheScriptSpawned) {
+  EXPECT_EQ(diagnosis_of(start_watch({"python3", job_file("ddp_mishap.py"), "raises"})),
+            "app_error on rank 1 trainer: app_error");
+}
+
+TEST_F(StackTorch, WatchNamesARankThatLeavesEarly) {
+  EXPECT_EQ(diagnosis_of(watch_ddp("leaves")), "app_error on rank 1 trainer: app_error");
+}
+
+TEST_F(StackTorch, WatchNamesAnOutsideKill) {
+  Running job = watch_ddp("waits");
+  job.await({{"type", "progress"}, {"rank", 1}, {"step", 5}});
+  job.await_process(1).send_signal(SIGKILL);
+  EXPECT_EQ(diagnosis_of(std::move(job)), "process_killed on rank 1 trainer: process_killed");
+}
+
+TEST_F(StackTorch, WatchNamesASignalToTheLauncher) {
+  Running job = watch_ddp("waits");
+  job.await({{"type", "progress"}, {"rank", 1}, {"step", 5}});
+  kill(job.pid(), SIGHUP);
+  EXPECT_EQ(diagnosis_of(std::move(job)), "hangup of the launcher");
+}
+
+TEST_F(StackTorch, WatchNamesALeakUnderSomebodyElsesLimit) {
+  use_outer_cgroup(kMiB * 1400);
+  if (IsSkipped()) return;
+  Running job = watch_ddp("leaks");
+  ASSERT_TRUE(eventually(
+      [&] { return job.errors().find("warning: memory_leak on rank 1") != std::string::npos; }));
+  EXPECT_EQ(diagnosis_of(std::move(job)), "memory_leak on rank 1 trainer: memory_leak > host_oom");
+}
+
+TEST_F(StackTorch, WatchSaysNothingOfAHealthyJob) {
+  Running job = watch_ddp("nothing");
+  const Reply reply = job.finish();
+  EXPECT_TRUE(exited(reply, 0));
+  EXPECT_THAT(reply.errors, Not(HasSubstr("stressrig:")));
+  EXPECT_EQ(job.stored_result()["ranks"][1]["steps"], 300);
+  EXPECT_EQ(diagnosis_in(job.stored_result()), "none");
+}
+
+}  // namespace
+}  // namespace stressrig::test

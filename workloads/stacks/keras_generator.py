@@ -1,0 +1,55 @@
+"""Keras on a generator that worker processes feed through a multiprocessing manager's queue."""
+
+import argparse
+import multiprocessing
+from collections.abc import Iterator
+from queue import Queue
+
+import numpy as np
+
+WIDTH = 32
+Batch = tuple[np.ndarray, np.ndarray]
+
+
+def produce(batches: "Queue[Batch]", seed: int) -> None:
+    random = np.random.default_rng(seed)
+    while True:
+        features = random.normal(size=(16, WIDTH)).astype("float32")
+        batches.put((features, features.sum(axis=1, keepdims=True)))
+
+
+def consume(batches: "Queue[Batch]") -> Iterator[Batch]:
+    while True:
+        yield batches.get()
+
+
+def train(batches: Iterator[Batch], epochs: int) -> None:
+    import keras  # only now: TensorFlow's threads do not survive a fork
+
+    model = keras.Sequential(
+        [keras.Input((WIDTH,)), keras.layers.Dense(WIDTH, "relu"), keras.layers.Dense(1)]
+    )
+    model.compile(optimizer="adam", loss="mse")
+    model.fit(batches, epochs=epochs, steps_per_epoch=10, verbose=2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--epochs", type=int, default=10)
+    args = parser.parse_args()
+
+    with multiprocessing.Manager() as manager:
+        batches: Queue[Batch] = manager.Queue(4)
+        workers = [
+            multiprocessing.Process(target=produce, args=(batches, seed), daemon=True)
+            for seed in range(2)
+        ]
+        for worker in workers:
+            worker.start()
+        train(consume(batches), args.epochs)
+        for worker in workers:
+            worker.terminate()
+
+
+if __name__ == "__main__":
+    main()
