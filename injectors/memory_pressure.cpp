@@ -26,7 +26,8 @@ constexpr Bytes kStride = kKiB * 64;
 constexpr Duration kPatience = 5s;
 
 /// The co-tenant: grows to `size`, holds it, and leaves as soon as the victim starts to die.
-int occupy(Bytes size, pid_t victim_pid, int64_t oom_score_adj) {
+/// Past `room` it slows down, or a late enforcer would find it the largest and kill it instead.
+int occupy(Bytes size, Bytes room, pid_t victim_pid, int64_t oom_score_adj) {
   prctl(PR_SET_NAME, "co-tenant");
   if (oom_score_adj > read_number("/proc/self/oom_score_adj").value_or(0)) {
     write_setting("/proc/self/oom_score_adj", std::to_string(oom_score_adj));
@@ -39,6 +40,7 @@ int occupy(Bytes size, pid_t victim_pid, int64_t oom_score_adj) {
   madvise(memory, static_cast<size_t>(size.count), MADV_NOHUGEPAGE);
   for (Bytes held; victim && !victim->dying(); held = std::min(held + kStride, size)) {
     std::fill_n(memory + held.count, std::min(kStride, size - held).count, 1);
+    if (held > room) std::this_thread::sleep_for(500us);
     if (held == size) std::this_thread::sleep_for(10ms);
   }
   return 0;
@@ -57,8 +59,8 @@ class MemoryPressure : public Fault {
         limit_before_(target_->memory().limit()),
         limit_(limit_before_),
         kills_before_(target_->memory().oom_kills()) {
+    const Bytes usage = target_->memory().usage();
     if (until_killed_) {
-      const Bytes usage = target_->memory().usage();
       limit_ = limit_before_.value_or(usage + kMargin + handicap());
       size_ = std::max(*limit_ - usage, Bytes{}) + kOvershoot;
     } else {
@@ -71,8 +73,9 @@ class MemoryPressure : public Fault {
     // Raised only now: children that inherited it would be killed instead.
     write_setting(fmt::format("/proc/{}/oom_score_adj", victim_->pid()), "1000");
     if (limit_ != limit_before_) target_->memory().set_limit(limit_);
-    tenant_ = &target_->start_helper(
-        [this, score = second_in_line()] { return occupy(size_, victim_->pid(), score); });
+    tenant_ = &target_->start_helper([&, score = second_in_line(usage)] {
+      return occupy(size_, limit_ ? *limit_ - usage : size_, victim_->pid(), score);
+    });
   }
 
   ~MemoryPressure() override { tenant_->send_signal(SIGKILL); }
@@ -111,10 +114,9 @@ class MemoryPressure : public Fault {
   /// The kernel may kill again before a victim's memory is free, and should then take the
   /// co-tenant. At the limit it scores `limit - usage`, and the victim at least `limit` plus its
   /// own memory. This oom_score_adj takes it half of the way.
-  int64_t second_in_line() const {
+  int64_t second_in_line(Bytes usage) const {
     if (!limit_) return 0;
-    const Bytes lead =
-        target_->memory().usage() + victim_->memory().value_or(ProcessMemory{}).anonymous;
+    const Bytes lead = usage + victim_->memory().value_or(ProcessMemory{}).anonymous;
     return std::min<int64_t>(lead.count * 500 / limit_->count, 999);
   }
 

@@ -45,6 +45,10 @@ STRESSRIG_EXPORT pid_t wait(int* status) {
   return hooked_wait(status, [&](int* into) { return next_waitpid.get()(-1, into, 0); });
 }
 
+STRESSRIG_EXPORT pid_t wait3(int* status, int options, rusage* usage) noexcept {
+  return hooked_wait(status, [&](int* into) { return next_wait4.get()(-1, into, options, usage); });
+}
+
 STRESSRIG_EXPORT pid_t wait4(pid_t pid, int* status, int options, rusage* usage) noexcept {
   return hooked_wait(status,
                      [&](int* into) { return next_wait4.get()(pid, into, options, usage); });

@@ -106,6 +106,13 @@ void tidy(std::string_view line, std::string& into) {
   }
 }
 
+std::optional<std::string> problem_of(gzFile stream) {
+  int error = Z_OK;
+  gzerror(stream, &error);
+  if (error == Z_OK) return std::nullopt;
+  return error == Z_ERRNO ? std::strerror(errno) : "its gzip data is cut short or damaged";
+}
+
 class LineSplitter {
  public:
   explicit LineSplitter(const OnLogLine& on_line) : on_line_(&on_line) {}
@@ -157,7 +164,12 @@ LogRead read_log(Fd file, const OnLogLine& on_line) {
   std::optional<Encoding> encoding;
   std::string chunk(kChunk, '\0');
   std::string text;
-  for (int count = 0; (count = gzread(stream.get(), chunk.data(), kChunk)) > 0;) {
+  LogRead read;
+  for (;;) {
+    const int count = gzread(stream.get(), chunk.data(), kChunk);
+    // The next call would forget it.
+    if (const auto problem = problem_of(stream.get())) read.problem = problem;
+    if (count <= 0) break;
     const std::string_view bytes(chunk.data(), static_cast<size_t>(count));
     if (!encoding) encoding = encoding_of(bytes);
     if (encoding == Encoding::binary) return {.binary = true};
@@ -168,13 +180,8 @@ LogRead read_log(Fd file, const OnLogLine& on_line) {
     }
     lines.take(text, false);
   }
-  const int system_error = errno;
   lines.take(text, true);
-  int error = Z_OK;
-  gzerror(stream.get(), &error);
-  if (error == Z_OK) return {};
-  return {.problem = error == Z_ERRNO ? std::strerror(system_error)
-                                      : "its gzip data is cut short or damaged"};
+  return read;
 }
 
 }  // namespace stressrig

@@ -45,6 +45,18 @@ std::optional<int> numbered(std::string_view line) {
                                                          : std::nullopt;
 }
 
+/// The member `rank` or `global_rank` of a line of JSON.
+std::optional<int> rank_in_json(std::string_view line) {
+  if (!line.starts_with('{')) return std::nullopt;
+  for (const std::string_view key : {R"("global_rank":)", R"("rank":)"}) {
+    if (const size_t at = line.find(key); at != std::string_view::npos) {
+      return rank_in(
+          line.substr(std::min(line.find_first_not_of(" \"", at + key.size()), line.size())));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<int> rank_by(const RE2& pattern, std::string_view text) {
   std::string digits;
   return RE2::PartialMatch({text.data(), text.size()}, pattern, &digits) ? rank_in(digits)
@@ -116,7 +128,7 @@ void Scanner::take(std::string_view line, int64_t number) {
     scan_.ranks.insert(*rank);
   const auto task = rank ? std::nullopt : numbered(line);
   if (task && task != std::exchange(last_seen_, task)) numbered_.insert(*task);
-  if (!rank) rank = task;
+  if (!rank) rank = task ? task : rank_in_json(line);
   file_.has_labels = file_.has_labels || rank.has_value();
   if (!rank && file_.label.first == number) rank = file_.label.second;
   file_.label = {number, rank};
@@ -131,8 +143,6 @@ void Scanner::take(std::string_view line, int64_t number) {
   const Groups groups = groups_of(*signature.pattern, line);
   if (signature.shows == Shows::context) return take_context(groups, number);
   numbers_are_ranks_ = numbers_are_ranks_ || task.has_value();
-  static const RE2 in_json(R"re("(?:global_)?rank": ?"?(\d+))re", pattern_options());
-  if (!rank) rank = file_.label.second = rank_by(in_json, line);
   take_match(signature, groups, line, number, rank ? rank : file_.rank);
 }
 

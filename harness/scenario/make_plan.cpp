@@ -99,11 +99,12 @@ void plan_workload(const Node& node, Plan& plan) {
 void set_defaults_of_a_command(Node& scenario) {
   const Node* workload = scenario.find("workload");
   if (workload == nullptr || workload->find("command") == nullptr) return;
+  const bool per_node = lower(trim(text_in(*workload, "per").value_or(""))) == "node";
   const auto never = [&](const char* key) {
     if (scenario.find(key) == nullptr) scenario.set(key, scalar_node("never", scenario.position));
   };
   never("timeout");
-  if (lower(trim(text_in(*workload, "per").value_or(""))) == "node") never("survivor_grace");
+  if (per_node) never("survivor_grace");
 }
 
 void check_limits_of_a_command(const Node& cluster, const Plan& plan) {

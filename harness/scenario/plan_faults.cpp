@@ -78,8 +78,7 @@ Trigger trigger_of(const Node& at, Plan& plan) {
 
 void check_against_command(const Node& node, const FaultKind& kind, const JobCommand& command) {
   const Position& position = node.at("kind").position;
-  // A default has no key in the file.
-  if (const Node* path = node.find("path"); path != nullptr && !path->key_position.source) {
+  if (const Node* path = node.find("path"); path != nullptr && path->is_default) {
     throw ScenarioError(
         position,
         fmt::format("{} on your own command needs 'path': a glob of its files", kind.name));

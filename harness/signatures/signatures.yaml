@@ -119,7 +119,7 @@ signatures:
   - pattern: 'error: (?P<node>[\w.-]+): task (?P<rank>\d+): Killed|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -9'
     cause: [host_oom, process_killed]
     why: *sigkill
-  - pattern: '(^|\d )Killed( {2,}|\s*$)|: tasks [\d,-]+: Killed|(exit code|exit status|return code|exited with code):? =? ?(137|-9)\b|signal 9 \(Killed\)'
+  - pattern: '(^|\d:? )Killed( {2,}|\s*$)|: tasks [\d,-]+: Killed|(exit code|exit status|return code|exited with code):? =? ?(137|-9)\b|signal 9 \(Killed\)'
     cause: [host_oom, process_killed]
     why: *sigkill
   - pattern: 'failed \(exitcode: -7\) local_rank: (?P<local_rank>\d+)|exitcode +: -7 \(|Bus error'

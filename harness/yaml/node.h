@@ -47,6 +47,8 @@ struct Node {
   std::string text;
   /// Written in quotes, or to be.
   bool quoted = false;
+  /// Not written, but filled in.
+  bool is_default = false;
   /// A list's items, or a map's values.
   std::vector<Node> children;
   /// Of a map's value.

@@ -92,7 +92,8 @@ Node normalise_keys(const Node& node, const Shape& shape) {
     if (given != nullptr) {
       result.set(param.name, normalise(*given, key)).key_position = given->key_position;
     } else if (param.fallback) {
-      result.set(param.name, normalise(scalar_node(*param.fallback, node.position), key));
+      result.set(param.name, normalise(scalar_node(*param.fallback, node.position), key))
+          .is_default = true;
     } else if (key.always_filled) {
       result.set(param.name, normalise({.position = node.position}, key));
     } else if (param.required) {

@@ -87,7 +87,12 @@ Document Running::await(const Document& like) const {
 }
 
 Process Running::await_process(int rank, const std::string& role) const {
-  await({{"type", "sample"}, {"rank", rank}});
+  const auto is_a_step = [&](const Document& each) {
+    return each["type"] == "sample" && each["rank"] == rank && each["step"] > 0;
+  };
+  if (!eventually([&] { return std::ranges::any_of(observations(), is_a_step); })) {
+    throw Error("rank {} finished no step:\n{}", rank, errors());
+  }
   auto process =
       Process::find(await({{"type", "start"}, {"rank", rank}, {"process", role}})["pid"]);
   if (!process) throw Error("the {} of rank {} has gone", role, rank);

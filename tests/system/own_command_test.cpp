@@ -1,5 +1,6 @@
 // `workload.command`, with jobs that need no framework.
 
+#include "core/error.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {

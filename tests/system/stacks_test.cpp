@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "core/error.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "core/error.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {
@@ -48,9 +49,9 @@ class Watch : public Rig {
   /// Prints a little, waits for the test to make the file `go`, and prints 8 MB.
   Running start_waiting_job() {
     env["GO"] = scratch.path() / "go";
-    Running job =
-        start_script(R"(echo ready; for i in $(seq 6000); do [ -e "$GO" ] && break; sleep 0.01; done
-                                  head -c 8000000 /dev/zero | tr '\0' x && echo finished)");
+    Running job = start_script(
+        R"sh(echo ready; for i in $(seq 6000); do [ -e "$GO" ] && break; sleep 0.01; done
+                                  head -c 8000000 /dev/zero | tr '\0' x && echo finished)sh");
     await_output(job, "ready");
     return job;
   }
@@ -221,11 +222,11 @@ TEST_F(WatchInACgroup, WarnsOfALeakAndThenNamesIt) {
 }
 
 TEST_F(WatchInACgroup, NamesAChildThatWasOomKilled) {
-  Running job = start_watch({"python3", "-c", R"(
+  Running job = start_watch({"python3", "-c", R"py(
 import subprocess, sys
-subprocess.run([sys.executable, "-c", "b'x' * (600 << 20)"], check=True))"});
+subprocess.run([sys.executable, "-c", "b'x' * (600 << 20)"], check=True))py"});
   EXPECT_TRUE(exited(job.finish(), 1));
-    EXPECT_EQ(diagnosis_in(job.stored_result()), "host_oom on rank 0 child: host_oom");
+  EXPECT_EQ(diagnosis_in(job.stored_result()), "host_oom on rank 0 child: host_oom");
 }
 
 }  // namespace

@@ -15,10 +15,7 @@ TEST(Signatures, TheFilterPassesAMatchAtAnyOffsetAndRulesOutPlainLines) {
   for (const std::string message :
        {"Killed", "Bus error", "EOFError", "KeyError: 3", "NVRM: Xid", "exit code 137"}) {
     for (size_t offset = 0; offset < 7; ++offset) {
-      std::string line;
-      for (size_t i = 0; i < offset; ++i) line += "1: ";
-      line.insert(0, offset, offset > 0 ? '1' : ' ');
-      line += message;
+      const std::string line = offset == 0 ? message : std::string(offset, '1') + ": " + message;
       ASSERT_FALSE(signatures.matching(line).empty()) << line;
       EXPECT_TRUE(filter.may_match(line)) << line;
     }
