@@ -1,24 +1,28 @@
-// What being watched costs a job. Each job times itself, in turns with and without stressrig.
+// What being watched costs a job.
 
 #include <benchmark/benchmark.h>
+#include <fcntl.h>
 
+#include <algorithm>
+#include <csignal>
 #include <cstdlib>
+#include <thread>
 
 #include "core/error.h"
+#include "core/process.h"
 #include "core/spawn.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig {
 namespace {
 
+using namespace std::chrono_literals;
 using Words = std::vector<std::string>;
 
 /// The number that the job prints last, after "result".
 double result_of(Words wrapper, const Words& job, const test::Scratch& folder) {
   wrapper.insert(wrapper.end(), job.begin(), job.end());
-  const Captured run =
-      capture({.argv = wrapper, .env = {{"GLOO_SOCKET_IFNAME", "lo"}}, .cwd = folder.path()},
-              std::chrono::minutes(5));
+  const Captured run = capture({.argv = wrapper, .cwd = folder.path()}, std::chrono::minutes(5));
   const size_t at = run.output.rfind("result ");
   if (run.status.failed() || at == std::string::npos)
     throw Error("{} failed:\n{}", wrapper[0], run.errors);
@@ -29,28 +33,91 @@ Words watch() {
   return {test::build_dir() / "bin/stressrig", "watch", "--"};
 }
 
+/// A job that trains only during its turns. All its processes, stressrig's too, are stopped
+/// between.
+class Contestant {
+ public:
+  Contestant(Words wrapper, const Words& job) {
+    wrapper.insert(wrapper.end(), job.begin(), job.end());
+    const Fd output = open_file(log(), O_WRONLY | O_CREAT);
+    root_.emplace(spawn({.argv = wrapper,
+                         .env = {{"GLOO_SOCKET_IFNAME", "lo"}},
+                         .cwd = folder_.path(),
+                         .output = output.get(),
+                         .errors = output.get()}));
+    while (steps() < kWarmUpSteps) {
+      if (root_->wait(100ms)) throw Error("{} failed:\n{}", wrapper[0], test::read_file(log()));
+    }
+    pids_ = descendants_of(root_->pid());
+    pids_.push_back(root_->pid());
+    signal_all(SIGSTOP);
+    steps_at_start_ = steps();
+  }
+
+  Contestant(const Contestant&) = delete;
+  Contestant& operator=(const Contestant&) = delete;
+
+  ~Contestant() {
+    signal_all(SIGCONT);
+    kill(root_->pid(), SIGTERM);
+    root_->wait(60s);
+  }
+
+  void take_turn() {
+    const Duration began = monotonic_now();
+    signal_all(SIGCONT);
+    std::this_thread::sleep_for(kTurn);
+    signal_all(SIGSTOP);
+    time_ += monotonic_now() - began;
+  }
+
+  double steps_per_second() const { return (steps() - steps_at_start_) / seconds_of(time_); }
+
+ private:
+  static constexpr double kWarmUpSteps = 100;
+  static constexpr Duration kTurn = 250ms;
+
+  fs::path log() const { return folder_.path() / "log"; }
+
+  /// Each of the two ranks prints a line.
+  double steps() const {
+    return static_cast<double>(std::ranges::count(test::read_file(log()), '\n')) / 2;
+  }
+
+  void signal_all(int signal) const {
+    for (const pid_t pid : pids_) kill(pid, signal);
+  }
+
+  test::Scratch folder_;
+  std::optional<Child> root_;
+  std::vector<pid_t> pids_;
+  double steps_at_start_ = 0;
+  Duration time_{};
+};
+
+/// A machine's speed drifts by more than is to be measured, so the two jobs take short turns.
 void training_under_watch(benchmark::State& state) {
+  constexpr int kTurns = 40;
   const char* stack = std::getenv("STRESSRIG_TEST_STACK_TORCH");
   const auto torchrun =
       stack != nullptr ? fs::path(stack) / "bin/torchrun" : find_in_path("torchrun");
   if (!torchrun) return state.SkipWithError("torchrun is not in PATH");
-  const test::Scratch folder;
   const Words job{*torchrun,
                   "--nproc-per-node=2",
                   "--rdzv-backend=c10d",
                   "--rdzv-endpoint=127.0.0.1:0",
                   "--local-addr=127.0.0.1",
                   test::source_dir() / "benchmarks/train.py"};
-  double bare = 0;
-  double watched = 0;
   while (state.KeepRunning()) {
-    // In this order a drift in the machine's speed cancels out.
-    bare = result_of({}, job, folder);
-    watched = result_of(watch(), job, folder) + result_of(watch(), job, folder);
-    bare += result_of({}, job, folder);
+    Contestant watched(watch(), job);
+    Contestant bare({}, job);
+    for (int turn = 0; turn < kTurns; ++turn) {
+      bare.take_turn();
+      watched.take_turn();
+    }
+    state.counters["bare_step_ms"] = 1000 / bare.steps_per_second();
+    state.counters["ratio"] = watched.steps_per_second() / bare.steps_per_second();
   }
-  state.counters["bare_step_ms"] = 2000 / bare;
-  state.counters["ratio"] = watched / bare;
 }
 
 void hooked_read(benchmark::State& state) {

@@ -66,7 +66,7 @@ void FeedWriter::drain() {
   const Duration deadline = monotonic_now() + kLongestDrain;
   for (flush(); !backlog_.empty() && monotonic_now() < deadline; flush()) {
     pollfd room{.fd = fd_, .events = POLLOUT};
-    poll(&room, 1, 50);
+    poll(&room, 1, 10);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/json.h"
 #include "core/text.h"
 #include "core/variables.h"
@@ -22,10 +24,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* kName = "watch";
-constexpr Duration kTick = 50ms;
+/// It looks often while the job is young, and then less, to keep off the job's CPUs.
+constexpr Duration kShortestTick = 40ms;
+constexpr Duration kLongestTick = 250ms;
+/// With this many pieces of output between two looks, it looks again at once.
+constexpr int kMuchOutput = 128;
 /// The least time between two looks, however often a busy job rings.
 constexpr Duration kRest = 5ms;
-constexpr int kMostItemsAtOnce = 256;
+constexpr int kMostItemsAtOnce = 1024;
 constexpr int kNiceness = 5;
 
 /// A scenario that runs the same command.
@@ -69,10 +75,11 @@ class Recorder {
   void run() {
     while (!done_ && events_) {
       wait_for_any({{.fd = events_.get(), .events = POLLIN}}, kRest);
-      wait_for_any({{.fd = events_.get(), .events = POLLIN},
-                    {.fd = output_.get(), .events = POLLIN},
-                    {.fd = folder_->doorbell(), .events = POLLIN}},
-                   kTick - kRest);
+      wait_for_any(
+          {{.fd = events_.get(), .events = POLLIN}, {.fd = folder_->doorbell(), .events = POLLIN}},
+          output_is_heavy_
+              ? Duration{}
+              : std::clamp(reporter_.since_launch() / 50, kShortestTick, kLongestTick));
       fetch_events();
       if (!done_) monitor_.observe();
       store([&] { writer_->flush(); });
@@ -104,9 +111,12 @@ class Recorder {
   }
 
   void fetch_output() {
+    size_t bytes = 0;
     for (int count = 0; count < kMostItemsAtOnce; ++count) {
+      output_is_heavy_ = count >= kMuchOutput || bytes >= Feed::kMostBytes;
       const auto item = receive(output_);
       if (!item) return;
+      bytes += item->bytes.size();
       if (item->kind == FeedItem::Kind::lost) monitor_.note_lost_output(item->value);
       monitor_.take_output(std::nullopt, item->number, item->bytes);
     }
@@ -187,6 +197,7 @@ class Recorder {
   Monitor monitor_;
   std::set<std::pair<std::optional<int>, Cause>> warned_;
   int64_t next_seq_ = 0;
+  bool output_is_heavy_ = false;
   bool unwritable_ = false;
   bool done_ = false;
   bool interrupted_ = false;
