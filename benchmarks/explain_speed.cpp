@@ -63,8 +63,9 @@ void explain_1gb(benchmark::State& state) {
          "out of memory|Input/output error|closed by peer|Killed|Timed out|Broken pipe", log},
         output);
     const Cost ours = cost_of({test::build_dir() / "bin/stressrig", "explain", log}, output);
-    if (!test::read_file(output).starts_with("Certain: device_oom on rank 5"))
+    if (!test::read_file(output).starts_with("Certain: device_oom on rank 5")) {
       throw Error("explain missed the cause");
+    }
     state.SetIterationTime(ours.seconds);
     state.counters["MB_per_s"] = kLogBytes / 1e6 / ours.seconds;
     state.counters["peak_MiB"] = ours.peak_mib;

@@ -24,8 +24,9 @@ double result_of(Words wrapper, const Words& job, const test::Scratch& folder) {
   wrapper.insert(wrapper.end(), job.begin(), job.end());
   const Captured run = capture({.argv = wrapper, .cwd = folder.path()}, std::chrono::minutes(5));
   const size_t at = run.output.rfind("result ");
-  if (run.status.failed() || at == std::string::npos)
+  if (run.status.failed() || at == std::string::npos) {
     throw Error("{} failed:\n{}", wrapper[0], run.errors);
+  }
   return std::stod(run.output.substr(at + sizeof "result"));
 }
 
@@ -40,16 +41,19 @@ class Contestant {
   Contestant(Words wrapper, const Words& job) {
     wrapper.insert(wrapper.end(), job.begin(), job.end());
     const Fd output = open_file(log(), O_WRONLY | O_CREAT);
-    root_.emplace(spawn({.argv = wrapper,
-                         .env = {{"GLOO_SOCKET_IFNAME", "lo"}},
-                         .cwd = folder_.path(),
-                         .output = output.get(),
-                         .errors = output.get()}));
+    root_ = std::make_unique<Child>(spawn({.argv = wrapper,
+                                           .env = {{"GLOO_SOCKET_IFNAME", "lo"}},
+                                           .cwd = folder_.path(),
+                                           .output = output.get(),
+                                           .errors = output.get()}));
     while (steps() < kWarmUpSteps) {
       if (root_->wait(100ms)) throw Error("{} failed:\n{}", wrapper[0], test::read_file(log()));
     }
-    pids_ = descendants_of(root_->pid());
-    pids_.push_back(root_->pid());
+    std::vector<pid_t> pids = descendants_of(root_->pid());
+    pids.push_back(root_->pid());
+    for (const pid_t pid : pids) {
+      if (auto process = Process::find(pid)) processes_.push_back(std::move(*process));
+    }
     signal_all(SIGSTOP);
     steps_at_start_ = steps();
   }
@@ -85,12 +89,12 @@ class Contestant {
   }
 
   void signal_all(int signal) const {
-    for (const pid_t pid : pids_) kill(pid, signal);
+    for (const Process& process : processes_) process.send_signal(signal);
   }
 
   test::Scratch folder_;
-  std::optional<Child> root_;
-  std::vector<pid_t> pids_;
+  std::unique_ptr<Child> root_;
+  std::vector<Process> processes_;
   double steps_at_start_ = 0;
   Duration time_{};
 };

@@ -45,10 +45,11 @@ void put_python_hook_first() {
 
 // Shells and Python start programs with this call, often after vfork, so it must not allocate.
 STRESSRIG_EXPORT int execve(const char* path, char* const* argv, char* const* envp) noexcept {
+  if (node == nullptr || envp == nullptr) return next_execve.get()(path, argv, envp);
   size_t count = 0;
   bool in_job = false;
   const char* theirs = "";
-  for (; node != nullptr && envp != nullptr && envp[count] != nullptr; ++count) {
+  for (; envp[count] != nullptr; ++count) {
     in_job = in_job || is_variable(envp[count], kFolderVariable);
     if (is_variable(envp[count], "LD_PRELOAD")) theirs = strchr(envp[count], '=') + 1;
   }

@@ -27,7 +27,7 @@ struct stressrig_probe_calls {
   void (*quit)(const char* error);
 };
 
-static inline const struct stressrig_probe_calls* stressrig_probe(void) {
+static __inline__ const struct stressrig_probe_calls* stressrig_probe(void) {
   static const void* found;
   static int looked;
   if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE)) {
@@ -39,52 +39,52 @@ static inline const struct stressrig_probe_calls* stressrig_probe(void) {
 }
 
 /* Says what the calling process does for its rank. One that reports progress is the trainer. */
-static inline void stressrig_role(int role) {
+static __inline__ void stressrig_role(int role) {
   if (stressrig_probe()) stressrig_probe()->role(role);
 }
 
 /* Makes the calling process the trainer of this rank. Needed only where RANK is not set. */
-static inline void stressrig_rank(int rank) {
+static __inline__ void stressrig_rank(int rank) {
   if (stressrig_probe()) stressrig_probe()->rank(rank);
 }
 
 /* The job has loaded a checkpoint, and goes on counting from there. Call it before begin. */
-static inline void stressrig_resume(int64_t steps, int64_t epochs) {
+static __inline__ void stressrig_resume(int64_t steps, int64_t epochs) {
   if (stressrig_probe()) stressrig_probe()->resume(steps, epochs);
 }
 
 /* The calling process is about to exit, because of `error` unless that is null. */
-static inline void stressrig_quit(const char* error) {
+static __inline__ void stressrig_quit(const char* error) {
   if (stressrig_probe()) stressrig_probe()->quit(error);
 }
 
 /* Records a fact about the job: "device", "backend", "torch", "cuda", "nccl" or "gpu". */
-static inline void stressrig_note(const char* key, const char* value) {
+static __inline__ void stressrig_note(const char* key, const char* value) {
   if (stressrig_probe()) stressrig_probe()->note(key, value);
 }
 
 /* `synchronise` waits for queued device work. It is called only where a fault is about to land. */
-static inline void stressrig_on_sync(void (*synchronise)(void)) {
+static __inline__ void stressrig_on_sync(void (*synchronise)(void)) {
   if (stressrig_probe()) stressrig_probe()->on_sync(synchronise);
 }
 
 /* Set-up is over and the first step is next. Pass 0 if the number of steps is not known. */
-static inline void stressrig_begin(int64_t planned_steps) {
+static __inline__ void stressrig_begin(int64_t planned_steps) {
   if (stressrig_probe()) stressrig_probe()->begin(planned_steps);
 }
 
 /* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD or _OPTIMIZER. */
-static inline void stressrig_phase(int phase) {
+static __inline__ void stressrig_phase(int phase) {
   if (stressrig_probe()) stressrig_probe()->phase(phase);
 }
 
 /* One weight update is finished. */
-static inline void stressrig_step(void) {
+static __inline__ void stressrig_step(void) {
   if (stressrig_probe()) stressrig_probe()->step();
 }
 
 /* One epoch is finished. Call it after the epoch's last stressrig_step. */
-static inline void stressrig_epoch(void) {
+static __inline__ void stressrig_epoch(void) {
   if (stressrig_probe()) stressrig_probe()->epoch();
 }
 

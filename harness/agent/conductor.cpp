@@ -163,6 +163,10 @@ void Conductor::inject(Shot& shot) {
   shot.record.step = shot.rank->seen().progress().step;
   shot.record.exact = !shot.rank->seen().progress_is_printed();
   shot.injected = true;
+  if (const Trigger& at = shot.injection.plan->at; shot.record.exact && at.phase == Phase::none &&
+                                                   shot.record.step > at.step.value_or(INT64_MAX)) {
+    fail(shot, fmt::format("the rank skipped that step, and is at {}", shot.record.step));
+  }
   try {
     shot.fault = fault_kind(shot.record.kind).inject(shot.injection);
   } catch (const std::exception& error) {

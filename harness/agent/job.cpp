@@ -167,8 +167,9 @@ std::optional<std::string> Job::end() {
 
 void Job::add_waits(std::vector<pollfd>& waits) const {
   waits.push_back({.fd = pages_.doorbell(), .events = POLLIN});
-  for (const Output& output : outputs_)
+  for (const Output& output : outputs_) {
     waits.push_back({.fd = output.pipe.get(), .events = POLLIN});
+  }
 }
 
 }  // namespace stressrig

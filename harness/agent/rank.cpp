@@ -48,7 +48,7 @@ Rank::Rank(int number, const Launch& job, const Host& host, Monitor& monitor, Re
   // The kernel stops a rank at the very allocation that is too much. An enforcer comes later, so
   // the rank waits for it before each step is counted: otherwise the step of its death would vary.
   if (memory_ && host.features().memory_control == MemoryControl::userspace) {
-    page().before_count.state = GateState::armed;
+    seen_->page().before_count.state = GateState::armed;
   }
 }
 
@@ -71,10 +71,11 @@ const Process& Rank::start_helper(const std::function<int()>& body) {
   });
   Member* helper = table_->add(pid, 0);
   if (helper == nullptr || !helper->process) throw Error("cannot follow pid {} in /proc", pid);
+  const Process& process = *helper->process;
   helper->role.reset();
   helper->pinned = true;
   if (memory_) memory_->admit(pid);
-  return *helper->process;
+  return process;
 }
 
 Member* Rank::find(Role role) const {

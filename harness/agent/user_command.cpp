@@ -28,8 +28,9 @@ Command expand_command(const JobCommand& job, const std::map<std::string, std::s
   command.cwd = expand_variables(job.cwd, in(from_node));
   // Into a pipe Python would print only when it exits, and not at all when it is killed.
   if (std::getenv("PYTHONUNBUFFERED") == nullptr) command.env["PYTHONUNBUFFERED"] = "1";
-  for (const auto& [name, value] : job.env)
+  for (const auto& [name, value] : job.env) {
     command.env[name] = expand_variables(value, in(from_node));
+  }
   for (const std::string& word : job.argv) {
     command.argv.push_back(expand_variables(word, in(command.env)));
   }

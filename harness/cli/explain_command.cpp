@@ -74,8 +74,9 @@ class LogReading {
       throw InputError("{} is not text; of compressed files only gzip is read", printable(name));
     }
     if (!read.binary) ++texts_;
-    if (read.problem)
+    if (read.problem) {
       print_warning(fmt::format("{} was not read to its end: {}", printable(name), *read.problem));
+    }
   }
 
   Scanner scanner_;

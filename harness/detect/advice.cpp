@@ -29,7 +29,7 @@ constexpr auto kWordings = std::to_array<Wording>({
      "levels off."},
     {Cause::pid_exhaustion, "kept starting threads",
      "Find the pool or loader that is made anew and never shut down."},
-    {Cause::process_killed, "was killed from outside",
+    {Cause::process_killed, "was killed",
      "Ask who sent the signal: a person, the scheduler, or a daemon that frees memory, such as "
      "earlyoom or systemd-oomd."},
     {Cause::process_crash, "crashed",
@@ -38,8 +38,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Cause::hangup, "was hung up on",
      "A terminal or ssh session closed. Start the job through the scheduler, or with nohup or "
      "setsid."},
-    {Cause::ipc_broken, "lost its connection to the loader",
-     "No loader process died first, so look for what closed the connection."},
+    {Cause::ipc_broken, "lost a connection",
+     "No process of the rank died first, so look at the other end of that pipe or socket."},
     {Cause::storage_error, "could not get at a file",
      "Check the path, and read the file again. If it is sound, the fault is in the storage or the "
      "way to it: retry "

@@ -7,14 +7,17 @@ namespace stressrig {
 void Analysis::observe(const Observation& observation) {
   view_.update(observation);
   const auto* start = std::get_if<ProcessStart>(&observation.event);
-  if (start != nullptr && start->process == Role::trainer) detectors_.erase(observation.rank);
-  // What was found of a process that has turned out to be no rank's trainer.
-  const auto of_no_rank = [&](const Finding& finding) {
-    return finding.rank && !view_.ranks().contains(*finding.rank);
-  };
   if (start != nullptr) {
-    std::erase_if(findings_, of_no_rank);
-    std::erase_if(notices_, of_no_rank);
+    const bool is_trainer = start->process == Role::trainer;
+    if (is_trainer) detectors_.erase(observation.rank);
+    // What was found of a process that has turned out to be no rank's trainer.
+    const auto mistaken = [&](const Finding& finding) {
+      return (finding.rank && !view_.ranks().contains(*finding.rank)) ||
+             (is_trainer && finding.rank == observation.rank && finding.process == Role::trainer &&
+              (finding.explains_exit || finding.forecast));
+    };
+    std::erase_if(findings_, mistaken);
+    std::erase_if(notices_, mistaken);
   }
   for (const DetectorKind& kind :
        detectors_.try_emplace(observation.rank, detector_kinds()).first->second) {

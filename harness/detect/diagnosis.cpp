@@ -41,23 +41,28 @@ int tier_of(const Finding& finding) {
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
-bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step) {
+/// The rank went on far beyond its forecast, so the growth levelled off, as a cache's does.
+bool outlived(const Finding& finding, const RankView& rank) {
+  return finding.forecast && !finding.forecast->time &&
+         static_cast<double>(rank.progress.step) * kForecastShare >
+             static_cast<double>(finding.forecast->step);
+}
+
+bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const RankView& rank) {
   if (&earlier == &fatal || earlier.explains_exit) return false;
   if (!earlier.forecast) {
     return fatal.cause == Cause::app_error && shortly_before(earlier.step, step);
   }
   const bool ran_out =
       static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
-  const bool unspecific = fatal.cause == Cause::process_crash || fatal.cause == Cause::app_error;
+  // Python has an exception of its own for a lack of memory, so any other one is not that.
+  const bool other_exception =
+      earlier.cause == Cause::memory_leak && rank.quitting && rank.quitting->error;
+  const bool unspecific =
+      (fatal.cause == Cause::process_crash || fatal.cause == Cause::app_error) &&
+      !other_exception && !outlived(earlier, rank);
   const Cause exhaustion = earlier.cause == Cause::memory_leak ? Cause::host_oom : earlier.cause;
   return ran_out && (fatal.cause == exhaustion || (unspecific && fatal.process == Role::trainer));
-}
-
-/// The rank went on far beyond its forecast, so the growth levelled off, as a cache's does.
-bool outlived(const Finding& finding, const JobView& view) {
-  return finding.forecast && !finding.forecast->time &&
-         static_cast<double>(view.of(finding.rank).progress.step) * kForecastShare >
-             static_cast<double>(finding.forecast->step);
 }
 
 /// Findings that account for the end of one of the rank's processes, in order.
@@ -68,8 +73,9 @@ std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& ow
       trainer != nullptr && trainer->is_error_exit() ? rank.last_words() : nullptr;
   std::vector<const Finding*> fatal;
   std::ranges::copy_if(own, std::back_inserter(fatal), [&](const Finding* finding) {
-    if (finding->explains_exit && rank.progress.step > finding->step + kStepsOfSurvival)
+    if (finding->explains_exit && rank.progress.step > finding->step + kStepsOfSurvival) {
       return false;
+    }
     return finding->explains_exit || (words != nullptr && !finding->forecast &&
                                       cause_behind(words->symptom) == finding->cause);
   });
@@ -101,7 +107,7 @@ std::optional<Story> story_of(std::optional<int> number, const RankView& rank,
               .step = first->explains_exit ? first->step : trainer->step};
   if (rank.quitting) story.failed_at = std::min(story.failed_at, rank.quitting->time);
   std::ranges::copy_if(own, std::back_inserter(story.chain), [&](const Finding* finding) {
-    return leads_to(*finding, *first, story.step);
+    return leads_to(*finding, *first, story.step, rank);
   });
   story.chain.push_back(first);
   if (const auto link = std::ranges::find_if(fatal, is_broken_link);
@@ -228,7 +234,7 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
   // Nothing died of it. Ranks race to the same finding, so the lowest stands for them.
   const Finding* lowest = nullptr;
   for (const Finding& finding : analysis.findings()) {
-    if (outlived(finding, analysis.view())) continue;
+    if (outlived(finding, analysis.view().of(finding.rank))) continue;
     if (lowest == nullptr || finding.rank < lowest->rank) lowest = &finding;
   }
   if (lowest == nullptr) return std::nullopt;

@@ -125,7 +125,17 @@ bool JobView::is_excused(const RankView& rank, const Ending& ending) const {
   const bool trouble = launcher_.in_trouble() || std::ranges::any_of(ranks_, [](const auto& each) {
                          return each.second.in_trouble();
                        });
-  if (exit.process == Role::trainer) return exit.signalled_by && (trouble || stopping);
+  if (exit.process == Role::trainer) {
+    // A rank that is killed outright is missed at once, often before its end is seen. Such a
+    // complaint, from a rank that is still there, is no reason for the kill.
+    const bool only_missed =
+        exit.status.signal == Signal{SIGKILL} && !launcher_.in_trouble() &&
+        std::ranges::all_of(ranks_, [](const auto& each) {
+          const RankView& other = each.second;
+          return !other.in_trouble() || (other.lost_a_peer() && other.trainer_ending() == nullptr);
+        });
+    return exit.signalled_by && (stopping || (trouble && !only_missed));
+  }
   return trouble && (exit.status.code || exit.signalled_by);
 }
 

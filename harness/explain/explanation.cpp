@@ -21,7 +21,8 @@ bool names_a_cause(const Match& match) {
 }
 
 bool proves(const Match& match) {
-  return names_a_cause(match) && match.signature->shows == Shows::proof && !match.after_complaint;
+  return names_a_cause(match) && match.signature->shows == Shows::proof && !match.follows_failure &&
+         !match.may_be_survived;
 }
 
 bool blames_another(const Match& match) {
@@ -31,8 +32,9 @@ bool blames_another(const Match& match) {
 
 void add_aside(std::vector<Aside>& asides, const std::string& why, const Match& match) {
   auto aside = std::ranges::find(asides, why, &Aside::why);
-  if (aside == asides.end())
+  if (aside == asides.end()) {
     aside = asides.insert(aside, {.why = why, .first = match.lines.front()});
+  }
   aside->count += match.count;
   if (!match.rank) return;
   const auto place = std::ranges::lower_bound(aside->ranks, *match.rank);
@@ -48,8 +50,13 @@ class Explainer {
     result_.peers.assign(scan_->peers.begin(), scan_->peers.end());
     find_silent_ranks();
     const std::vector<const Match*> telling = telling_matches();
-    for (const Match* match : telling)
-      suspect(match->signature->causes.front(), *match, match->signature->why);
+    for (const Match* match : telling) {
+      suspect(match->signature->causes.front(), *match,
+              match->signature->why +
+                  (match->may_be_survived
+                       ? " Lines of training follow, but may only have been printed late."
+                       : ""));
+    }
     const bool proven = !telling.empty() && proves(*telling.front());
     result_.certain =
         proven && std::ranges::all_of(telling, [&](const Match* match) {
@@ -88,8 +95,8 @@ class Explainer {
       if (names_a_cause(match)) telling.push_back(&match);
     }
     std::ranges::stable_sort(telling, {}, [](const Match* match) {
-      return std::tuple(!proves(*match), match->after_complaint,
-                        proves(*match) ? nullptr : match->signature, match->rank_is_local);
+      return std::tuple(!proves(*match), match->follows_failure,
+                        proves(*match) ? nullptr : match->signature, match->rank_source);
     });
     // An exception of no known kind is how a rank passes on a known one.
     const std::vector<const Match*> all = telling;
@@ -97,6 +104,7 @@ class Explainer {
       return match->signature->causes.front() == Cause::app_error && !proves(*match) &&
              std::ranges::any_of(all, [&](const Match* other) {
                return other->signature->causes.front() != Cause::app_error &&
+                      !other->follows_failure &&
                       (other->rank == match->rank || !match->rank || !other->rank);
              });
     });
@@ -116,7 +124,13 @@ class Explainer {
                   .scenario = own && signature.scenario ? signature.scenario : notes.scenario});
     }
     // Who complains of a peer is not the culprit.
-    if (!found->rank && !blames_a_rank(match)) found->rank = match.rank;
+    if (!blames_a_rank(match) && match.rank) {
+      const auto [source, first] = rank_sources_.try_emplace(cause, match.rank_source);
+      if (first || match.rank_source < source->second) {
+        found->rank = match.rank;
+        source->second = match.rank_source;
+      }
+    }
     if (!found->node && (found->rank == match.rank || !match.rank)) found->node = match.node;
     for (const LogEvidence& line : match.lines) {
       const bool new_text = std::ranges::count(found->evidence, line.text, &LogEvidence::text) == 0;
@@ -127,8 +141,9 @@ class Explainer {
 
   std::string about_the_silent() const {
     std::string text;
-    if (!result_.peers.empty())
+    if (!result_.peers.empty()) {
       text += fmt::format(" The lost peer was at {}.", join_or(result_.peers));
+    }
     if (!result_.silent_ranks.empty()) {
       text += fmt::format(" No such complaint came from {}.", list_ranks(result_.silent_ranks));
     }
@@ -138,15 +153,17 @@ class Explainer {
   void add_possibilities(const std::vector<const Match*>& hints) {
     for (const Match* match : hints) {
       for (const Cause cause : match->signature->causes) {
-        if (cause != match->signature->causes.front())
+        if (cause != match->signature->causes.front()) {
           suspect(cause, *match, "The same lines fit this too.");
+        }
       }
     }
-    if (hints.empty() || hints.front()->after_complaint) add_what_complaints_suggest();
+    if (hints.empty() || hints.front()->follows_failure) add_what_complaints_suggest();
     if (result_.silent_ranks.size() != 1) return;
     for (Suspect& each : result_.causes) {
-      if (each.cause != Cause::network)
+      if (each.cause != Cause::network) {
         each.rank = each.rank.value_or(result_.silent_ranks.front());
+      }
     }
   }
 
@@ -154,6 +171,7 @@ class Explainer {
     const auto first = std::ranges::find_if(scan_->matches, blames_another);
     if (first == scan_->matches.end()) return;
     const std::vector<Suspect> later = std::exchange(result_.causes, {});
+    rank_sources_.clear();
     const Signature& signature = *first->signature;
     const std::string why = signature.why + about_the_silent() + " The log does not say why.";
     for (const Match& match : scan_->matches) {
@@ -162,8 +180,9 @@ class Explainer {
     result_.causes[0].scenario = signature.scenario
                                      ? signature.scenario
                                      : signatures_->notes_on(signature.causes[0]).scenario;
-    for (const Cause cause : signature.causes)
+    for (const Cause cause : signature.causes) {
       suspect(cause, *first, "It is one reason for such a failure.");
+    }
     for (const Suspect& each : later) {
       std::erase_if(result_.causes,
                     [&](const Suspect& guess) { return guess.cause == each.cause; });
@@ -193,6 +212,7 @@ class Explainer {
   const Scan* scan_;
   const Signatures* signatures_;
   Explanation result_;
+  std::map<Cause, RankSource> rank_sources_;
 };
 
 RunResult result_of(const StoredRun& run) {

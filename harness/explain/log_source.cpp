@@ -121,7 +121,7 @@ class LineSplitter {
   void take(std::string& text, bool last) {
     // Most logs have nothing to tidy, and this is the quickest way to know.
     const bool untidy = std::ranges::any_of(
-        kUntidy, [&](char byte) { return std::memchr(text.data(), byte, text.size()) != nullptr; });
+        kUntidy, [&](char byte) { return text.find(byte) != std::string::npos; });
     std::string_view rest = text;
     for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
       give(rest.substr(0, end), untidy);

@@ -22,6 +22,8 @@ constexpr int kOwnProgress = 7;
 /// No farewell is longer.
 constexpr int64_t kMostLinesAfterTheEnd = 100'000;
 constexpr int64_t kContextLines = 2;
+constexpr int64_t kLongestTraceback = 300;
+constexpr int64_t kMostBufferedLines = 1000;
 
 std::optional<int> rank_in(std::string_view digits) {
   int rank = 0;
@@ -91,8 +93,20 @@ std::string excerpt(const RE2& pattern, std::string_view line) {
 }
 
 bool is_only_a_warning(std::string_view line) {
+  static const RE2 level(R"(\bWARNING\b|[Ww]arning: )", pattern_options());
+  static const RE2 carries_on(
+      R"((?i)\b(re)?trying\b|will retry|\bignoring\b|\bskipping\b|falling back)",
+      pattern_options());
+  static const RE2 exception(R"(^(\S*\d\S* +){0,3}[\w.]*(Error|Exception): )", pattern_options());
+  const auto has = [&](const RE2& pattern) {
+    return RE2::PartialMatch({line.data(), line.size()}, pattern);
+  };
+  return has(level) || (has(carries_on) && !has(exception));
+}
+
+bool shows_completion(std::string_view line) {
   static const RE2 pattern(
-      R"((?i)\bretrying\b|will retry|\bignor(ing|ed)\b|\bskipping\b|falling back|warning\b)",
+      R"((?i)\btraining (is )?(finished|completed?|done)\b|\bfinished training\b)",
       pattern_options());
   return RE2::PartialMatch({line.data(), line.size()}, pattern);
 }
@@ -116,50 +130,77 @@ void Scanner::begin_file(const std::string& name) {
   // The second form is that of torchrun's --log-dir.
   static const RE2 by_name(R"((?i)rank[-_.]?(\d+)[^/]*(/[^/]*)?$)", pattern_options());
   static const RE2 by_folder(R"(attempt_\d+/(\d+)/[^/]*$)", pattern_options());
+  end_file();
   file_ = {.name = name, .rank = rank_by(by_name, name)};
   if (!file_.rank) file_.rank = rank_by(by_folder, name);
   if (file_.rank) scan_.ranks.insert(*file_.rank);
 }
 
+void Scanner::end_file() {
+  if (!file_.last_error || lines_ - file_.last_error->second > kMostBufferedLines) return;
+  Match& match = matches_.at(file_.last_error->first);
+  if (match.survived) match.may_be_survived = true;
+  match.survived = false;
+}
+
+Scanner::Speaker Scanner::speaker_of(std::string_view line, int64_t number) {
+  const auto rank = rank_label(line);
+  const auto task = numbered(line);
+  Speaker speaker{rank ? rank : rank_in_json(line)};
+  if (rank && *rank < kMostRanks && rank != std::exchange(last_seen_, rank)) {
+    scan_.ranks.insert(*rank);
+  }
+  if (rank && task && rank != task) tasks_are_launchers_ = true;
+  if (task && !rank) {
+    numbered_.insert(*task);
+    speaker = {task, RankSource::task};
+  }
+  file_.has_labels = file_.has_labels || speaker.rank.has_value();
+  if (!speaker.rank && file_.labelled_line == number) speaker = file_.label;
+  file_.labelled_line = number;
+  file_.label = speaker;
+  return speaker.rank ? speaker : Speaker{file_.rank};
+}
+
 void Scanner::take(std::string_view line, int64_t number) {
   ++lines_;
-  auto rank = rank_label(line);
-  if (rank && *rank < kMostRanks && rank != std::exchange(last_seen_, rank))
-    scan_.ranks.insert(*rank);
-  const auto task = rank ? std::nullopt : numbered(line);
-  if (task && task != std::exchange(last_seen_, task)) numbered_.insert(*task);
-  if (!rank) rank = task ? task : rank_in_json(line);
-  file_.has_labels = file_.has_labels || rank.has_value();
-  if (!rank && file_.label.first == number) rank = file_.label.second;
-  file_.label = {number, rank};
-
-  const auto matching =
-      filter_.may_match(line) ? signatures_->matching(line) : std::vector<const Signature*>();
+  const Speaker speaker = speaker_of(line, number);
+  std::vector<const Signature*> matching;
+  if (filter_.may_match(line)) matching = signatures_->matching(line);
+  std::erase_if(matching, [&](const Signature* signature) {
+    return signature->after && std::ranges::none_of(file_.before, [&](const std::string& earlier) {
+             return RE2::PartialMatch(earlier, *signature->after);
+           });
+  });
+  file_.before[static_cast<size_t>(lines_) % file_.before.size()] = line.substr(0, kLongestQuote);
   if (matching.empty() || matching.front()->shows == Shows::nothing) {
-    if (!file_.pending.empty()) look_for_progress(line, rank ? rank : file_.rank);
+    if (!file_.pending.empty()) look_for_progress(line, speaker.rank);
     return;
   }
   const Signature& signature = *matching.front();
   const Groups groups = groups_of(*signature.pattern, line);
   if (signature.shows == Shows::context) return take_context(groups, number);
-  numbers_are_ranks_ = numbers_are_ranks_ || task.has_value();
-  take_match(signature, groups, line, number, rank ? rank : file_.rank);
+  numbers_are_ranks_ = numbers_are_ranks_ || speaker.source == RankSource::task;
+  take_match(signature, groups, line, number, speaker);
 }
 
 void Scanner::take_context(const Groups& groups, int64_t number) {
   const int world =
       std::max(rank_in(groups, "world").value_or(0), rank_in(groups, "peers").value_or(-1) + 1);
-  for (int rank = world - 1; rank >= 0 && std::ssize(scan_.ranks) < world; --rank)
+  for (int rank = world - 1; rank >= 0 && std::ssize(scan_.ranks) < world; --rank) {
     scan_.ranks.insert(rank);
+  }
   if (number > file_.context_until) file_.context.clear();
   for (const auto& [name, text] : groups) file_.context[name] = text;
+  if (groups.contains("rank")) tasks_are_launchers_ = true;
   file_.context_until =
       groups.contains("rank") || groups.contains("node") ? number + kContextLines : 0;
+  if (groups.contains("reported_rank")) file_.context_until = number + kLongestTraceback;
 }
 
-bool Scanner::has_complained(const std::function<bool(std::optional<int>)>& is_rank) const {
+bool Scanner::has_complained(std::optional<int> rank) const {
   return std::ranges::any_of(file_.complaints, [&](const Key& key) {
-    return is_rank(key.second) && !matches_.at(key).survived;
+    return key.second == rank && !matches_.at(key).survived;
   });
 }
 
@@ -171,22 +212,27 @@ bool Scanner::is_reaction(const Signature& signature, const Groups& groups,
   if (file_.ending_all && may_be(Cause::process_killed)) return true;
   // Without labels, an exception after a complaint is most likely part of the same traceback.
   const bool same_process = rank || signature.causes.front() == Cause::app_error;
-  return same_process && has_complained([&](auto other) { return other == rank; }) &&
-         signature.symptom != Symptom::worker_died;
+  return same_process && has_complained(rank) && signature.symptom != Symptom::worker_died;
 }
 
 void Scanner::take_match(const Signature& signature, const Groups& groups, std::string_view line,
-                         int64_t number, std::optional<int> rank) {
+                         int64_t number, Speaker speaker) {
   Groups facts = groups;
   if (number <= file_.context_until) facts.insert(file_.context.begin(), file_.context.end());
-  if (const auto named = rank_in(facts, "rank")) rank = named;
-  const auto local = facts.contains("rank") ? std::nullopt : rank_in(facts, "local_rank");
-  if (local) rank = local;
+  if (facts.contains("reported_rank") && signature.shows <= Shows::hint) file_.context_until = 0;
+  for (const auto& [name, source] :
+       {std::pair("task", RankSource::task), std::pair("local_rank", RankSource::local),
+        std::pair("reported_rank", RankSource::global), std::pair("rank", RankSource::global)}) {
+    if (const auto named = rank_in(facts, name)) speaker = {named, source};
+  }
+  const std::optional<int> rank = speaker.rank;
+  tasks_are_launchers_ = tasks_are_launchers_ || speaker.source == RankSource::local;
 
   if (signature.shows == Shows::cleanup) {
     if (!facts.contains("pid")) file_.ending_all = true;
-    if (facts.contains("pid") && file_.ended_pids.size() < kMostMatches)
+    if (facts.contains("pid") && file_.ended_pids.size() < kMostMatches) {
       file_.ended_pids.insert(facts["pid"]);
+    }
   }
   if (facts.contains("peer") && scan_.peers.size() < kMostPeers) {
     std::erase(facts["peer"], ']');
@@ -195,34 +241,49 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
   const Key key{&signature, rank};
   if (matches_.size() >= kMostMatches && !matches_.contains(key)) return;
   const bool reaction = is_reaction(signature, facts, rank);
-  const bool after_complaint = signature.may_follow && has_complained([](auto) { return true; });
+  const bool after_an_error = file_.last_error && file_.last_error->first != key &&
+                              !matches_.at(file_.last_error->first).survived;
+  const bool warning = is_only_a_warning(line);
   Match& match =
       matches_.try_emplace(key, Match{.signature = &signature, .rank = rank, .survived = true})
           .first->second;
   // A line that repeats an error which still stands changes nothing about it.
   if (match.survived) {
     match.reaction = reaction;
-    match.after_complaint = after_complaint;
+    match.follows_failure = signature.may_follow && after_an_error;
     match.order = order_++;
-    match.survived = is_only_a_warning(line);
+    match.survived = warning;
   }
-  match.rank_is_local = local.has_value() && (match.count == 0 || match.rank_is_local);
+  match.rank_source =
+      match.count == 0 ? speaker.source : std::min(match.rank_source, speaker.source);
   if (facts.contains("node")) match.node = facts["node"];
   if (match.lines.size() == kLinesKept) match.lines.pop_back();
   match.lines.push_back({file_.name, number, excerpt(*signature.pattern, line)});
   ++match.count;
+  if (!warning && !signature.causes.empty() && !match.follows_failure) {
+    file_.last_error = {key, lines_};
+  }
   if (is_complaint(signature)) file_.complaints.insert(key);
   if (!match.survived) file_.pending[key] = {.until = lines_ + kMostLinesAfterTheEnd};
 }
 
 void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) {
+  if (shows_completion(line)) {
+    for (const auto& [key, pending] : std::exchange(file_.pending, {})) {
+      // One rank may finish where another has failed.
+      if (key.second == rank) matches_.at(key).survived = true;
+    }
+    file_.last_error.reset();
+    return;
+  }
   const bool progress = shows_progress(line);
   if (!progress && lines_ % 1024 != 0) return;
   std::erase_if(file_.pending, [&](auto& entry) {
     auto& [key, pending] = entry;
     const bool same_rank = key.second == rank && (rank || !file_.has_labels);
-    if (progress && (same_rank || !rank || !key.second))
+    if (progress && (same_rank || !rank || !key.second)) {
       pending.progress += same_rank ? kOwnProgress : 1;
+    }
     if (pending.progress >= kEnoughProgress) matches_.at(key).survived = true;
     return pending.progress >= kEnoughProgress || lines_ > pending.until;
   });
@@ -231,8 +292,12 @@ void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) 
 }
 
 Scan Scanner::finish() {
-  if (numbers_are_ranks_ && scan_.ranks.empty()) scan_.ranks = numbered_;
-  for (auto& [key, match] : matches_) scan_.matches.push_back(std::move(match));
+  end_file();
+  if (numbers_are_ranks_ && !tasks_are_launchers_ && scan_.ranks.empty()) scan_.ranks = numbered_;
+  for (auto& [key, match] : matches_) {
+    if (tasks_are_launchers_ && match.rank_source == RankSource::task) match.rank.reset();
+    scan_.matches.push_back(std::move(match));
+  }
   std::ranges::sort(scan_.matches, {}, &Match::order);
   return std::move(scan_);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -23,12 +23,14 @@ struct LogEvidence {
   }
 };
 
+/// A launcher may count ranks within a node, and srun's task may be a whole node. Best first.
+enum class RankSource : uint8_t { global, task, local };
+
 /// The lines of one rank that match one signature.
 struct Match {
   const Signature* signature = nullptr;
   std::optional<int> rank;
-  /// The launcher counted the rank within its node.
-  bool rank_is_local = false;
+  RankSource rank_source = RankSource::global;
   std::optional<std::string> node;
   /// The first and the latest.
   std::vector<LogEvidence> lines;
@@ -39,8 +41,10 @@ struct Match {
   bool survived = false;
   /// Its rank had already lost a peer, or its launcher was already ending the job.
   bool reaction = false;
-  /// Some process had already complained of another.
-  bool after_complaint = false;
+  /// It may come of an earlier failure, and there was one.
+  bool follows_failure = false;
+  /// Training lines follow it to the end of the log, which may be output that was held in a buffer.
+  bool may_be_survived = false;
 };
 
 /// What a set of logs holds, in bounded memory.
@@ -70,12 +74,19 @@ class Scanner {
     int64_t until = 0;
   };
 
+  struct Speaker {
+    std::optional<int> rank;
+    RankSource source = RankSource::global;
+  };
+
+  Speaker speaker_of(std::string_view line, int64_t number);
+  void end_file();
   void take_context(const Groups& groups, int64_t number);
   void take_match(const Signature& signature, const Groups& groups, std::string_view line,
-                  int64_t number, std::optional<int> rank);
+                  int64_t number, Speaker speaker);
   bool is_reaction(const Signature& signature, const Groups& groups, std::optional<int> rank) const;
   void look_for_progress(std::string_view line, std::optional<int> rank);
-  bool has_complained(const std::function<bool(std::optional<int>)>& is_rank) const;
+  bool has_complained(std::optional<int> rank) const;
 
   const Signatures* signatures_;
   LineFilter filter_;
@@ -91,18 +102,25 @@ class Scanner {
     bool has_labels = false;
     std::map<Key, Pending> pending;
     std::set<Key> complaints;
+    /// The last error with a cause, and the count of lines up to it.
+    std::optional<std::pair<Key, int64_t>> last_error;
     std::set<std::string> ended_pids;
     bool ending_all = false;
     /// A launcher's report names host and rank on the lines before an exit code.
     Groups context;
     int64_t context_until = 0;
     /// What a line's label was, for the pieces of it that follow.
-    std::pair<int64_t, std::optional<int>> label;
+    int64_t labelled_line = 0;
+    Speaker label;
+    /// The starts of the latest lines.
+    std::array<std::string, 2> before;
   };
   File file_;
   /// Labels that may be srun's, or just numbers. They count if an error has one.
   std::set<int> numbered_;
   bool numbers_are_ranks_ = false;
+  /// Tasks start ranks of their own, so a task's number is no rank.
+  bool tasks_are_launchers_ = false;
   std::optional<int> last_seen_;
 };
 

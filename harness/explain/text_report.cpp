@@ -22,49 +22,64 @@ std::string title_of(const Suspect& suspect) {
   return title;
 }
 
+std::string row(std::string_view label, const std::string& content, const Terminal& terminal) {
+  return content.empty() ? "" : terminal.hang(fmt::format("  {:11}", label), Style::bold, content);
+}
+
+std::string block_of(const Suspect& suspect, std::string_view standing,
+                     const std::vector<std::string>& lines, const Terminal& terminal) {
+  std::string text =
+      terminal.paint(Style::bold, fmt::format("{}: {}", standing, title_of(suspect))) + "\n";
+  text += row("Why", printable(suspect.why), terminal);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    text += row(i == 0 ? "Evidence" : "", lines[i], terminal);
+  }
+  text += row("Confirm", printable(suspect.confirm), terminal);
+  if (suspect.scenario) {
+    text += row("Reproduce", "stressrig run " + printable(*suspect.scenario), terminal);
+  }
+  return text;
+}
+
+std::string list_of(const char* title, const std::vector<Aside>& asides, const Terminal& terminal) {
+  std::string text =
+      asides.empty() ? "" : fmt::format("\n{}\n", terminal.paint(Style::bold, title));
+  for (const Aside& aside : asides) {
+    text += terminal.hang("  ", Style::plain,
+                          fmt::format("{} line{}{}: {}", aside.count, aside.count == 1 ? "" : "s",
+                                      aside.ranks.empty() ? "" : " of " + list_ranks(aside.ranks),
+                                      printable(aside.why)));
+    text += terminal.hang("    ", Style::plain, cite(aside.first));
+  }
+  return text;
+}
+
+const char* standing_of(const Explanation& explanation) {
+  if (explanation.certain) return "Certain";
+  return explanation.causes.front().cause == Cause::undetermined ? "Not certain" : "Likely";
+}
+
 }  // namespace
 
 std::string explanation_text(const Explanation& explanation, const Terminal& terminal) {
   std::string text;
-  const auto line = [&](std::string_view label, const std::string& content) {
-    if (!content.empty())
-      text += terminal.hang(fmt::format("  {:11}", label), Style::bold, content);
-  };
   std::set<std::string> cited;
   for (const Suspect& suspect : explanation.causes) {
-    const bool first = &suspect == &explanation.causes.front();
     std::vector<std::string> lines;
     for (const LogEvidence& evidence : suspect.evidence) {
       if (cited.insert(cite(evidence)).second) lines.push_back(cite(evidence));
     }
-    if (!first && lines.empty()) {
-      line("Or", fmt::format("{}. {}", name_of(suspect.cause), printable(suspect.confirm)));
-      continue;
+    if (text.empty()) {
+      text = block_of(suspect, standing_of(explanation), lines, terminal);
+    } else if (lines.empty()) {
+      text += row("Or", fmt::format("{}. {}", name_of(suspect.cause), printable(suspect.confirm)),
+                  terminal);
+    } else {
+      text += "\n" + block_of(suspect, "Also", lines, terminal);
     }
-    const char* standing = explanation.certain                    ? "Certain"
-                           : suspect.cause == Cause::undetermined ? "Not certain"
-                                                                  : "Likely";
-    text += fmt::format("{}{}\n", first ? "" : "\n",
-                        terminal.paint(Style::bold, fmt::format("{}: {}", first ? standing : "Also",
-                                                                title_of(suspect))));
-    line("Why", printable(suspect.why));
-    for (size_t i = 0; i < lines.size(); ++i) line(i == 0 ? "Evidence" : "", lines[i]);
-    line("Confirm", printable(suspect.confirm));
-    if (suspect.scenario) line("Reproduce", "stressrig run " + printable(*suspect.scenario));
   }
-  const auto list = [&](const char* title, const std::vector<Aside>& asides) {
-    if (!asides.empty()) text += fmt::format("\n{}\n", terminal.paint(Style::bold, title));
-    for (const Aside& aside : asides) {
-      text += terminal.hang("  ", Style::plain,
-                            fmt::format("{} line{}{}: {}", aside.count, aside.count == 1 ? "" : "s",
-                                        aside.ranks.empty() ? "" : " of " + list_ranks(aside.ranks),
-                                        printable(aside.why)));
-      text += terminal.hang("    ", Style::plain, cite(aside.first));
-    }
-  };
-  list("Mere consequences", explanation.consequences);
-  list("Errors that the job survived", explanation.survived);
-  return text;
+  return text + list_of("Mere consequences", explanation.consequences, terminal) +
+         list_of("Errors that the job survived", explanation.survived, terminal);
 }
 
 }  // namespace stressrig

@@ -41,8 +41,9 @@ std::vector<std::pair<CgroupPath, Bytes>> limits_over(CgroupPath cgroup) {
 
 std::optional<Bytes> CgroupPath::least_limit() const {
   std::optional<Bytes> least;
-  for (const auto& [cgroup, limit] : limits_over(*this))
+  for (const auto& [cgroup, limit] : limits_over(*this)) {
     least = std::min(limit, least.value_or(limit));
+  }
   return least;
 }
 

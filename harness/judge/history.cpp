@@ -1,6 +1,7 @@
 #include "harness/judge/history.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace stressrig {
 namespace {
@@ -25,31 +26,37 @@ bool ended_well(const Ending& ending) {
   return !ending.exit.status.failed() && !ending.exit.ended_by_harness;
 }
 
-bool any_ending(const RankView& rank, Role role, const auto& condition) {
-  return std::ranges::any_of(rank.endings, [&](const Ending& ending) {
-    return ending.exit.process == role && condition(ending);
-  });
+/// A launcher's launcher ends last, and only its word counts.
+const Ending* outermost_launcher(const RankView& part) {
+  for (const Ending& ending : std::views::reverse(part.endings)) {
+    if (ending.exit.process == Role::launcher) return &ending;
+  }
+  return nullptr;
 }
 
-/// `parts` are the launcher and the ranks, each as it was last seen.
-Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out) {
-  const auto any = [&](Role role, const auto& condition) {
-    return std::ranges::any_of(
-        parts, [&](const RankView* part) { return any_ending(*part, role, condition); });
-  };
-  const auto cut_off = [](const Ending& ending) { return ending.exit.ended_by_harness; };
-  if (timed_out && (any(Role::trainer, cut_off) || any(Role::launcher, cut_off))) {
+/// `parts` are the launcher and the ranks, each as it was last seen. `went_on` says that the job
+/// has started another attempt since.
+Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out,
+                   bool went_on = false) {
+  std::vector<const Ending*> ends;
+  bool launcher_content = went_on;
+  for (const RankView* part : parts) {
+    const Ending* launcher = outermost_launcher(*part);
+    if (launcher != nullptr && !went_on) ends.push_back(launcher);
+    launcher_content = launcher_content || (launcher != nullptr && ended_well(*launcher));
+    if (part->trainer_ending() != nullptr) ends.push_back(part->trainer_ending());
+  }
+  if (timed_out &&
+      std::ranges::any_of(ends, [](const Ending* end) { return end->exit.ended_by_harness; })) {
     return Outcome::hung;
   }
-  // A script that ends its own trainer, and succeeds, has done what it meant to.
-  const bool launcher_content = any(Role::launcher, ended_well);
-  const bool failed =
-      any(Role::launcher, [](const Ending& ending) { return !ended_well(ending); }) ||
-      any(Role::trainer, [&](const Ending& ending) {
-        return !ended_well(ending) &&
-               (ending.raised || !ending.exit.signalled_by || !launcher_content);
-      });
-  return failed ? Outcome::failed : Outcome::completed;
+  const auto failed = [&](const Ending* end) {
+    // A script that ends its own trainer, as `timeout` does, and goes on has done what it meant to.
+    const bool meant = launcher_content && end->exit.process == Role::trainer && !end->raised &&
+                       end->exit.signalled_by && end->exit.signalled_by != end->exit.pid;
+    return !ended_well(*end) && !meant;
+  };
+  return std::ranges::any_of(ends, failed) ? Outcome::failed : Outcome::completed;
 }
 
 std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& attempts) {
@@ -63,11 +70,9 @@ std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& at
 }
 
 Attempt attempt_of(const Analysis& analysis, bool is_last, bool timed_out) {
-  Attempt attempt{outcome_of(latest_parts({&analysis}), is_last && timed_out)};
+  Attempt attempt{outcome_of(latest_parts({&analysis}), is_last && timed_out, !is_last)};
   for (const auto& [number, rank] : analysis.view().ranks()) {
     attempt.steps = std::max(attempt.steps, rank.progress.step);
-    const Ending* ending = rank.trainer_ending();
-    if (!is_last && ending != nullptr && !ended_well(*ending)) attempt.outcome = Outcome::failed;
   }
   return attempt;
 }

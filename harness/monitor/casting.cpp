@@ -12,6 +12,8 @@ namespace {
 /// Shorter-lived and smaller processes are a script's tools, such as `sleep` and `tee`.
 constexpr Duration kLeastLife = std::chrono::milliseconds(500);
 constexpr Bytes kLeastSize = kMiB * 6;
+/// A program that fails sooner, and that the script goes on from, was a check or a preparation.
+constexpr Duration kLongestCheck = std::chrono::seconds(60);
 
 bool is_shell(const Member& member) {
   constexpr auto kShells =
@@ -49,7 +51,7 @@ void Casting::executed(Member& member, RankVariables variables) {
   const bool given_a_rank = variables.rank != probe::kNoRank && variables != member.variables;
   // A trainer that found its rank by itself passes it on in a variable.
   const bool inherited = member.rank == variables.rank && variables.local_rank == probe::kNoRank &&
-                         leads_.contains(variables.rank) && leads_[variables.rank].mattered &&
+                         leads_.contains(variables.rank) && leads_[variables.rank].claimed &&
                          leads_[variables.rank].pid != 0;
   member.variables = variables;
   if (member.role == Role::trainer && member.rank) {
@@ -81,7 +83,8 @@ void Casting::ended(const Member& member) {
   if (member.role != Role::trainer || !member.rank) return;
   Lead& lead = leads_[*member.rank];
   lead.pid = 0;
-  lead.mattered = lead.mattered || member.exit().status.failed();
+  lead.end = member.exit().status;
+  lead.life = monotonic_now() - member.seen_at;
 }
 
 void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
@@ -99,13 +102,12 @@ void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
   }
   Member& member = *table_->find(pid);
   Lead& lead = leads_[rank];
-  if (lead.pid == 0 && lead.mattered) listener_->restarted(rank);
+  if (lead.restarted_by(member)) listener_->restarted(rank);
 
   for (Member* above : table_->ancestors_of(member)) {
     // A rank may start the others, as Lightning's first does.
     if (above->role == Role::trainer && above->claimed && above->rank != rank) break;
-    const bool same_rank = above->variables == member.variables && above->rank == rank &&
-                           member.variables.rank != probe::kNoRank;
+    const bool same_rank = above->variables == member.variables && above->rank == rank;
     give_role(*above, Role::launcher, same_rank ? std::optional(rank) : std::nullopt);
   }
   if (Member* old = table_->find(lead.pid); old != nullptr && old != &member) {
@@ -113,13 +115,16 @@ void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
   }
   give_role(member, Role::trainer, rank);
   member.claimed = claimed;
-  lead = {.pid = pid, .command_line = member.command_line, .mattered = claimed};
+  lead = {.pid = pid, .command_line = member.command_line, .claimed = claimed};
 }
 
 void Casting::give_role(Member& member, Role role, std::optional<int> rank) {
   if (member.role == role && member.rank == rank) return;
-  const auto rank_before = member.role == Role::trainer ? member.rank : std::nullopt;
-  if (rank_before) leads_[*rank_before] = {};
+  std::optional<int> rank_before;
+  if (member.role == Role::trainer && member.rank) {
+    leads_[*member.rank] = {};
+    rank_before = member.rank;
+  }
   member.role = role;
   member.rank = rank;
   member.claimed = false;
@@ -133,7 +138,13 @@ bool Casting::may_guess(const Member& member, int rank) {
     return false;
   }
   const Member* current = table_->find(lead.pid);
-  if (current == nullptr) return !lead.mattered || member.command_line == lead.command_line;
+  if (current == nullptr) {
+    if (member.command_line == lead.command_line) return true;
+    // After a failure comes either a retry, or what the script does about it, or the real work.
+    const bool outranks = !lead.end.failed() || lead.life < kLongestCheck ||
+                          monotonic_now() - member.seen_at > lead.life;
+    return !lead.claimed && !lead.end.signal && outranks;
+  }
   // A guess that is no shell keeps its place against its own children, which may be its loaders.
   const bool below = std::ranges::count(table_->ancestors_of(member), current) > 0;
   return !current->claimed && !current->dying() &&

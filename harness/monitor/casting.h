@@ -50,8 +50,16 @@ class Casting {
     /// 0 once it has ended.
     pid_t pid = 0;
     std::string command_line;
-    /// It claimed or failed, so a successor is a restart and not just the next line of a script.
-    bool mattered = false;
+    bool claimed = false;
+    /// How it ended, and after how long.
+    ExitStatus end;
+    Duration life{};
+
+    /// Whether `successor` is the rank started again, and not just the next line of a script.
+    bool restarted_by(const Member& successor) const {
+      return pid == 0 &&
+             (claimed || end.signal || (end.failed() && successor.command_line == command_line));
+    }
   };
 
   void make_trainer(pid_t pid, int rank, bool claimed);

@@ -83,8 +83,9 @@ void Monitor::take(const probe::Report& report) {
     return table_.note_signal(report.pid, report.other, report.code);
   }
   Member* member = table_.find(report.pid);
-  if (member == nullptr && report.kind <= Kind::claimed)
+  if (member == nullptr && report.kind <= Kind::claimed) {
     member = discover(report.pid, report.other);
+  }
   const bool no_room = ranks_.size() >= kMostRanks && !ranks_.contains(report.rank);
   if (member == nullptr || !member->role) return;
   const int number = report.rank < 0 || no_room ? probe::kNoRank : report.rank;

@@ -30,6 +30,7 @@ std::string cause_and_rank(const RunResult& result) {
 std::string list_attempts(const RunResult& result) {
   constexpr size_t kMostListed = 5;
   std::vector<std::string> each;
+  each.reserve(result.attempts.size());
   for (const Attempt& attempt : result.attempts) {
     each.push_back(fmt::format("{} after {} steps",
                                attempt.outcome ? name_of(*attempt.outcome) : "stopped",

@@ -83,11 +83,13 @@ void add_faults(const RunResult& result, Happenings& happenings) {
     if (!fault.onset) continue;
     const std::string target =
         fault.process == Role::trainer ? "" : " on the " + name_of(fault.process);
-    happenings.add(*fault.onset, fault.rank,
-                   fmt::format("injected {}{} {} ({}{}{}): {}", fault.kind, target, fault.trigger,
-                               fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",
-                               fault.exact ? "" : ", not step-exact",
-                               printable(fault.evidence.value_or("no effect seen"))));
+    happenings.add(
+        *fault.onset, fault.rank,
+        fmt::format(
+            "injected {}{} {} ({}{}{}): {}", fault.kind, target, fault.trigger,
+            fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",
+            fault.exact ? "" : fmt::format(", after it printed step {}", fault.step.value_or(0)),
+            printable(fault.evidence.value_or("no effect seen"))));
   }
 }
 
@@ -113,6 +115,12 @@ CulpritEnds culprit_ends(const RunResult& result, const JobView& view) {
   return ends;
 }
 
+std::string how_it_ended(const Ending& ending) {
+  if (ending.exit.ended_by_harness) return "was ended by stressrig";
+  if (ending.excused && ending.exit.signalled_by) return "was ended by the job";
+  return ending.exit.status.describe();
+}
+
 void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culprit,
               Happenings& happenings) {
   const bool lost_a_peer = rank.lost_a_peer();
@@ -125,9 +133,7 @@ void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culpr
   }
   for (const Ending& ending : rank.endings) {
     const bool signalled = ending.is_failure() && ending.exit.status.signal;
-    std::string how = ending.exit.status.describe();
-    if (ending.excused && ending.exit.signalled_by) how = "was ended by the job";
-    if (ending.exit.ended_by_harness) how = "was ended by stressrig";
+    const std::string how = how_it_ended(ending);
     if (ending.exit.process == Role::trainer) {
       const std::string what = fmt::format(
           "{} after {} step{}{}", how, ending.step, ending.step == 1 ? "" : "s",
@@ -146,8 +152,9 @@ void add_warnings(const RunResult& result, const JobView& view, Happenings& happ
     if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) continue;
     const Ending* end = view.of(finding.rank).trainer_ending();
     if (!finding.forecast || finding.forecast->time ||
-        (end != nullptr && finding.time >= end->time))
+        (end != nullptr && finding.time >= end->time)) {
       continue;
+    }
     happenings.add(finding.time, finding.rank,
                    fmt::format("warning at step {}: {}, which will end it near step {}",
                                finding.step, name_of(finding.cause), finding.forecast->step));

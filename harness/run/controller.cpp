@@ -1,5 +1,6 @@
 #include "harness/run/controller.h"
 
+#include <set>
 #include <utility>
 
 #include "core/error.h"
@@ -70,9 +71,11 @@ class Controller {
       observation->seq = next_seq_++;
       writer_->append(*observation);
       history_.observe(*observation);
-      // The job has restarted itself.
-      if (observation->attempt >
-          std::exchange(attempt_, std::max(attempt_, observation->attempt))) {
+      attempt_ = std::max(attempt_, observation->attempt);
+      // A new trainer in a failed one's place: the job has restarted itself.
+      if (const auto* start = std::get_if<ProcessStart>(&observation->event);
+          start != nullptr && start->process == Role::trainer &&
+          ended_ranks_.erase(observation->rank) > 0) {
         grace_began_.reset();
       }
       const auto* exit = std::get_if<ProcessExit>(&observation->event);
@@ -80,6 +83,7 @@ class Controller {
       if (exit != nullptr && exit->process == Role::trainer && observation->attempt == attempt_ &&
           (grace_began_ || exit->status.failed())) {
         grace_began_ = monotonic_now();
+        ended_ranks_.insert(observation->rank);
       }
     } else if (const auto* entry = std::get_if<FaultEntry>(&message)) {
       writer_->append(*entry);
@@ -130,6 +134,7 @@ class Controller {
   History history_;
   Duration launched_at_{};
   std::optional<Duration> grace_began_;
+  std::set<std::optional<int>> ended_ranks_;
   int attempt_ = 1;
   int64_t next_seq_ = 0;
   bool finished_ = false;

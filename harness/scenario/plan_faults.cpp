@@ -30,8 +30,9 @@ std::string resolve_path(Node& node, const fs::path& folder) {
                                 : "";
   const std::string given = at_position(node.position, [&] {
     return expand_variables(node.text.substr(start.size()), [](const std::string& name) {
-      if (name == "STRESSRIG_WORK_DIR")
+      if (name == "STRESSRIG_WORK_DIR") {
         throw InputError("{}/ can only start a path", kWorkDirVariable);
+      }
       return required_variable(name);
     });
   });

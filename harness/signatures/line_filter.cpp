@@ -28,6 +28,7 @@ size_t slot_of(uint32_t piece) {
 LineFilter::LineFilter(const Signatures& signatures) {
   re2::FilteredRE2 filter(kPiece + kStride - 1);
   for (const Signature& signature : signatures.rows()) {
+    if (signature.shows == Shows::nothing) continue;
     int id = 0;
     filter.Add(signature.pattern->pattern(), pattern_options(), &id);
   }

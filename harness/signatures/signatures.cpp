@@ -23,6 +23,7 @@ Shape file_shape() {
   const Shape signature = section("a signature", "",
                                   {
                                       value({.name = "pattern", .type = text, .required = true}),
+                                      value({"after", text}),
                                       choice("shows", "", names_of(Shows{}), "hint"),
                                       choice("symptom", "", names_of(Symptom{})),
                                       one_or_more(choice("cause", "", names_of(Cause{}))),
@@ -38,21 +39,28 @@ Shape file_shape() {
   return section("the file", "", {filled(list_of("signatures", "", signature)), causes});
 }
 
+std::shared_ptr<const RE2> pattern_in(const Node* node) {
+  if (node == nullptr) return nullptr;
+  auto pattern = std::make_shared<RE2>(node->text, pattern_options());
+  if (!pattern->ok()) {
+    throw ScenarioError(node->position,
+                        fmt::format("{}: {}", node->key, printable(pattern->error())));
+  }
+  if (RE2::FullMatch("", *pattern)) {
+    throw ScenarioError(node->position, fmt::format("{}: it matches every line", node->key));
+  }
+  return pattern;
+}
+
 Signature signature_of(const Node& node) {
-  const Node& pattern = node.at("pattern");
-  Signature signature{.pattern = std::make_shared<RE2>(pattern.text, pattern_options()),
+  Signature signature{.pattern = pattern_in(node.find("pattern")),
+                      .after = pattern_in(node.find("after")),
                       .shows = enum_in<Shows>(node, "shows").value_or(Shows::hint),
                       .symptom = enum_in<Symptom>(node, "symptom"),
                       .why = std::string(trim(node.at("why").text)),
                       .may_follow = node.at("may_follow").text == "true",
                       .confirm = text_in(node, "confirm"),
                       .scenario = text_in(node, "scenario")};
-  if (!signature.pattern->ok()) {
-    throw ScenarioError(pattern.position, "pattern: " + printable(signature.pattern->error()));
-  }
-  if (RE2::FullMatch("", *signature.pattern)) {
-    throw ScenarioError(pattern.position, "pattern: it matches every line");
-  }
   for (const std::string& name : texts_in(node, "cause")) {
     signature.causes.push_back(enum_named<Cause>(name).value_or(Cause::undetermined));
   }

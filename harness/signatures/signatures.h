@@ -23,6 +23,8 @@ STRESSRIG_NAMED_ENUM(Shows, proof, hint, consequence, cleanup, context, nothing)
 
 struct Signature {
   std::shared_ptr<const RE2> pattern;
+  /// If set, one of the two lines before must match it, as a traceback's line of code may.
+  std::shared_ptr<const RE2> after;
   Shows shows = Shows::hint;
   std::optional<Symptom> symptom;
   /// Likeliest first.

@@ -10,17 +10,32 @@ signatures:
     shows: nothing
   - pattern: 'Unable to register cu\w+ factory|failed call to cuInit|OUT_OF_RANGE: End of sequence|OOMKilled"?: false'
     shows: nothing
-  # Source code in a traceback.
-  - pattern: '^(\[\w+\]: ?| *\d+: )* {2,}(raise [A-Za-z_.]*(Error|Exception)\b|except [A-Za-z_.(, ]*(Error|Exception)\b)'
+  # Source code in a traceback, as Python and Jupyter print it.
+  - pattern: '^(\S*\d\S* ){0,3} {4,}(raise|except|if|elif|assert|return|print|warnings\.warn|log(ger|ging)?\.\w+)[ (]|^(-+> *| +)\d+ +[a-z]\w*[ (.]'
     shows: nothing
 
+  # These hold the words of a proof below, and show less.
+  - pattern: '(ibv_reg_mr|ibv_create_[a-z]+) failed .*Cannot allocate memory'
+    cause: [network, host_oom]
+    why: InfiniBand could not pin memory. That is usually the limit on locked memory.
+    confirm: Run `ulimit -l` inside the job; it should say unlimited.
+  - pattern: '\[Errno 5\] Input/output error\s*$'
+    after: '\bprint\(|std(out|err)\.(write|flush)|\bfp\.(write|flush)'
+    cause: [hangup, storage_error]
+    why: Printing failed, as it does once the terminal has gone.
+  - pattern: '\[Errno 28\] No space left on device\s*$'
+    after: 'SemLock\(|shm_open\('
+    shows: proof
+    cause: shm_exhaustion
+    why: /dev/shm is full.
+
   # Proof.
-  - pattern: 'CUDA out of memory|CUDA error: out of memory|CUDA_ERROR_OUT_OF_MEMORY|OOM when allocating tensor.*GPU'
+  - pattern: 'CUDA out of memory|CUDA error: out of memory|CUDA_ERROR_OUT_OF_MEMORY|OOM when allocating tensor.*GPU|HIP out of memory|Cuda failure (2 )?.out of memory'
     shows: proof
     symptom: device_out_of_memory
     cause: device_oom
     why: An allocation on the GPU failed. PyTorch prints its hint on fragmentation whatever the numbers.
-  - pattern: 'error: (?P<node>[\w.-]+): task (?P<rank>\d+): Out Of Memory'
+  - pattern: 'error: (?P<node>[\w.-]+): task (?P<task>\d+): Out Of Memory'
     shows: proof
     cause: host_oom
     why: Slurm saw the kernel's OOM killer strike in the job's cgroup.
@@ -28,11 +43,15 @@ signatures:
     shows: proof
     cause: host_oom
     why: Slurm saw the job reach its memory limit.
+  - pattern: 'TERM_MEMLIMIT|PBS: job killed: p?v?mem |killed due to the node running low on memory'
+    shows: proof
+    cause: host_oom
+    why: The scheduler ended the job for the memory that it used.
   - pattern: '[Oo]ut of memory: Kill(ed)? process|OOMKilled'
     shows: proof
     cause: host_oom
     why: The kernel's OOM killer struck. The process that it killed need not be the one that grew.
-  - pattern: 'DefaultCPUAllocator: (can.{1,6}t allocate|not enough memory)|std::bad_alloc|\b(_Array)?MemoryError\b|Cannot allocate memory'
+  - pattern: 'DefaultCPUAllocator: (can.{1,6}t allocate|not enough memory)|std::bad_alloc|\b(_Array)?MemoryError\b|Cannot allocate memory|OOM when allocating tensor.*CPU'
     shows: proof
     symptom: out_of_memory
     cause: host_oom
@@ -41,7 +60,7 @@ signatures:
     shows: proof
     cause: node_lost
     why: Slurm lost one of the job's nodes.
-  - pattern: 'DUE TO (TIME LIMIT|PREEMPTION)'
+  - pattern: 'DUE TO (TIME LIMIT|PREEMPTION)|PBS: job killed: walltime|TERM_(RUNLIMIT|PREEMPT)'
     shows: proof
     cause: preemption
     may_follow: true
@@ -101,6 +120,10 @@ signatures:
     symptom: terminated
     cause: [process_killed, preemption]
     why: The launcher was told to end, by a person or a scheduler.
+  - pattern: 'RESOURCE_EXHAUSTED: Out of memory|CU(BLAS|DNN|SOLVER)_STATUS_ALLOC_FAILED'
+    symptom: device_out_of_memory
+    cause: [device_oom, host_oom]
+    why: A library could not get memory, most likely on the GPU.
   - pattern: 'STEP [\d.]+ ON [\w.-]+ CANCELLED AT|JOB \d+ ON [\w.-]+ CANCELLED AT'
     cause: process_killed
     may_follow: true
@@ -116,7 +139,7 @@ signatures:
   - pattern: 'failed \(exitcode: -9\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)|exitcode +: -9 \(pid: (?P<pid2>\d+)|process (?P<local_rank2>\d+) terminated with signal SIGKILL'
     cause: [host_oom, process_killed]
     why: &sigkill A process got SIGKILL. Most often that is the OOM killer, but anyone can send it.
-  - pattern: 'error: (?P<node>[\w.-]+): task (?P<rank>\d+): Killed|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -9'
+  - pattern: 'error: (?P<node>[\w.-]+): task (?P<task>\d+): Killed|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -9'
     cause: [host_oom, process_killed]
     why: *sigkill
   - pattern: '(^|\d:? )Killed( {2,}|\s*$)|: tasks [\d,-]+: Killed|(exit code|exit status|return code|exited with code):? =? ?(137|-9)\b|signal 9 \(Killed\)'
@@ -128,10 +151,10 @@ signatures:
   - pattern: 'CUDA error: (an illegal|device-side assert|misaligned address|unspecified launch failure)|NVRM: Xid'
     cause: [device_error, gpu_hardware]
     why: A kernel failed on the GPU. That is usually the program's own fault.
-  - pattern: 'failed \(exitcode: -11\) local_rank: (?P<local_rank>\d+)|exitcode +: -11 \(|error: (?P<node>[\w.-]+): task (?P<rank>\d+): Segmentation fault|process (?P<local_rank2>\d+) terminated with signal SIGSEGV|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -11'
+  - pattern: 'failed \(exitcode: -11\) local_rank: (?P<local_rank>\d+)|exitcode +: -11 \(|error: (?P<node>[\w.-]+): task (?P<task>\d+): Segmentation fault|process (?P<local_rank2>\d+) terminated with signal SIGSEGV|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -11'
     cause: [process_crash, memory_leak]
     why: &sigsegv Native code crashed. After the same epoch every time, suspect a leak and a failed allocation; on one node only, its RAM.
-  - pattern: '(?i)Segmentation fault|(exit code|exit status|exited with code):? 139\b|Illegal instruction'
+  - pattern: '(?i)Segmentation fault|(exit code|exit status|return code|exited with code):? =? ?(139|-11)\b|Illegal instruction|(free|malloc|realloc)\(\): (invalid|corrupted|double)|double free or corruption'
     cause: [process_crash, memory_leak]
     why: *sigsegv
   - pattern: 'PytorchStreamWriter failed|unexpected pos \d+ vs'
@@ -162,7 +185,7 @@ signatures:
     why: A check of the job's own found a NaN.
 
   # Consequences. A collective library's broken pipe is a lost peer, so it goes before the others.
-  - pattern: 'Watchdog caught collective operation timeout|Timed out waiting'
+  - pattern: 'Watchdog caught collective operation timeout|Timed out waiting|retrieving ncclUniqueId from|NCCL communicator was aborted'
     shows: consequence
     symptom: collective_timeout
     cause: [collective_mismatch, hang, network]
@@ -212,6 +235,8 @@ signatures:
   # Facts.
   - pattern: '\brank      : (?P<rank>\d+) \(local_rank: '
     shows: context
+  - pattern: '-- Process (?P<reported_rank>\d+) terminated with the following error'
+    shows: context
   - pattern: '\bhost      : (?P<node>[\w.-]+)'
     shows: context
   - pattern: '(?i)(world_size|world size|nranks)["'':= ]+(?P<world>\d+)|Starting with (?P<world2>\d+) processes'
@@ -220,12 +245,16 @@ signatures:
     shows: context
 
   # Any other exception.
-  - pattern: '^(\[[\w,]+\](<stderr>)?: ?| *\d+: )*([a-z_][\w.]*\.)?([A-Z]\w*)?(Error: |Exception: )'
+  - pattern: '^(\S*\d\S*:| *\S*\d\S* +){0,3}([a-z_][\w.]*\.)?([A-Z]\w*)?(Error: |Exception: )'
     cause: app_error
     why: The program stopped with an error of its own.
   - pattern: '^(\[[\w,]+\]: ?| *\d+: )*(AssertionError|NotImplementedError|StopIteration)\s*$'
     cause: app_error
     why: The program stopped with an error of its own.
+  - pattern: 'Aborted +\(core dumped\)'
+    cause: process_crash
+    may_follow: true
+    why: The program aborted, as C++ does on an uncaught exception.
 
 causes:
   host_oom:

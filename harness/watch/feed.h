@@ -20,7 +20,7 @@ struct FeedItem {
     lost,
     /// The process `number` was reaped, with the wait status `value`.
     ended,
-    /// The job is over. `value` is 1 if the user interrupted it.
+    /// The job is over. `value` is 1 if the user needs no word on why.
     done,
   };
 

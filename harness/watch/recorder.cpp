@@ -103,7 +103,7 @@ class Recorder {
     while (const auto item = receive(events_)) {
       if (item->kind == FeedItem::Kind::done) {
         done_ = true;
-        interrupted_ = item->value != 0;
+        quiet_ = item->value != 0;
       } else {
         monitor_.note_end(item->number, ExitStatus::from_wait(static_cast<int>(item->value)));
       }
@@ -175,8 +175,7 @@ class Recorder {
     } catch (const Error& error) {
       errors_.write(fmt::format("stressrig: {}\n", error.what()));
     }
-    // Who pressed Ctrl-C knows why the job ended.
-    if (result.outcome == Outcome::completed || interrupted_) return;
+    if (result.outcome == Outcome::completed || quiet_) return;
     errors_.write(
         fmt::format("\n{}\n",
                     errors_.paint(Style::bold, result.outcome == Outcome::recovered
@@ -200,7 +199,7 @@ class Recorder {
   bool output_is_heavy_ = false;
   bool unwritable_ = false;
   bool done_ = false;
-  bool interrupted_ = false;
+  bool quiet_ = false;
 };
 
 }  // namespace

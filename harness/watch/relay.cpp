@@ -81,8 +81,9 @@ class Copier {
   void turn() {
     std::vector<pollfd> waits{{.fd = parent_gone_ ? -1 : line_to_parent, .events = POLLIN},
                               {.fd = feed_.waiting_fd(), .events = POLLOUT}};
-    for (const Stream& stream : *streams_)
+    for (const Stream& stream : *streams_) {
       waits.push_back({.fd = stream.source.get(), .events = POLLIN});
+    }
     if (poll(waits.data(), waits.size(), -1) <= 0) return;
     if (waits[1].revents != 0) feed_.flush();
     for (size_t i = 0; i < streams_->size(); ++i) {
@@ -175,13 +176,15 @@ void Relay::start() {
       keep);
 }
 
-void Relay::ended(int wait_status) {
+bool Relay::ended(int wait_status) {
   pid_ = 0;
   listen();
   line_.close();
   if (wait_status == 0) drained_ = true;
   const auto broken = static_cast<size_t>(WEXITSTATUS(wait_status) - kStreamBroken);
-  if (WIFEXITED(wait_status) && broken < streams_.size()) streams_[broken] = {};
+  if (!WIFEXITED(wait_status) || broken >= streams_.size()) return false;
+  streams_[broken] = {};
+  return true;
 }
 
 void Relay::copy_sizes() const {

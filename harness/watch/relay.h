@@ -28,8 +28,8 @@ class Relay {
   /// Once the job has its ends of the streams; and again whenever `pid()` is 0.
   void start();
   pid_t pid() const { return pid_; }
-  /// Call it when `pid()` has been reaped.
-  void ended(int wait_status);
+  /// Call it when `pid()` has been reaped. True if the reader of a stream has gone.
+  bool ended(int wait_status);
   void copy_sizes() const;
 
   /// Whether the relay got this signal at about the same time. Waits a moment for that.

@@ -77,6 +77,8 @@ class Watcher {
         to_recorder_(events_.writer.get()) {
     std::map<std::string, std::string> env;
     folder_.add_variables(env);
+    // Under srun a task is a rank, unless it starts ranks of its own.
+    if (const char* task = std::getenv("SLURM_PROCID")) env[probe::kRankVariable] = task;
     // So that a rank whose launcher has died is still seen to end.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     job_ = fork();
@@ -96,7 +98,7 @@ class Watcher {
       relay_.request_drain();
       turn(1s);
     }
-    to_recorder_.send({.kind = FeedItem::Kind::done, .value = interrupted_ ? 1 : 0});
+    to_recorder_.send({.kind = FeedItem::Kind::done, .value = cause_is_plain_ ? 1 : 0});
     for (const Duration deadline = monotonic_now() + kLongestFarewell;
          recorder_ > 0 && monotonic_now() < deadline;) {
       turn(50ms);
@@ -146,7 +148,7 @@ class Watcher {
 
   void pass_on(int signal) {
     if (signal == SIGWINCH) relay_.copy_sizes();
-    if (signal == SIGINT) interrupted_ = true;
+    if (signal == SIGINT) cause_is_plain_ = true;
     if (signal == SIGINT || signal == SIGTERM) ++requests_to_end_;
     if (status_) return;
     // A change of size is told again, now that the job's terminal has it.
@@ -161,7 +163,7 @@ class Watcher {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (pid == relay_.pid()) {
-        relay_.ended(status);
+        if (relay_.ended(status)) cause_is_plain_ = true;
       } else if (pid == recorder_) {
         recorder_ = 0;
       } else {
@@ -181,7 +183,8 @@ class Watcher {
   pid_t recorder_ = 0;
   std::optional<int> status_;
   int requests_to_end_ = 0;
-  bool interrupted_ = false;
+  /// The user pressed Ctrl-C, or stopped reading the output.
+  bool cause_is_plain_ = false;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ def _call(place: int, *types: Any) -> Any:
         table = (ctypes.c_void_p * 9).in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
     except (OSError, TypeError, ValueError):
         return lambda *_: None
-    return ctypes.PYFUNCTYPE(None, *types)(table[place])
+    return ctypes.PYFUNCTYPE(None, *types)(table[place] or 0)
 
 
 _begin = _call(_BEGIN, ctypes.c_int64)

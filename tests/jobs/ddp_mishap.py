@@ -1,4 +1,4 @@
-"""ddp_mishap.py MISHAP: DDP in which rank 1 goes wrong. Outside torchrun it spawns its own ranks."""
+"""ddp_mishap.py MISHAP: DDP in which rank 1 goes wrong. Outside torchrun it spawns its ranks."""
 
 import os
 import sys

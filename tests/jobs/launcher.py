@@ -1,4 +1,4 @@
-"""launcher.py RANKS RESTARTS COMMAND...: starts ranks, ends them when one fails, and tries again."""
+"""launcher.py RANKS RESTARTS COMMAND...: starts ranks, ends all if one fails, and tries again."""
 
 import os
 import subprocess

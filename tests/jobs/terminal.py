@@ -1,4 +1,4 @@
-"""terminal.py WRAPPER...: sits at a terminal, as a user with a shell would, and prints what it sees."""
+"""terminal.py WRAPPER...: acts as a user with a shell at a terminal, and prints what it sees."""
 
 import fcntl
 import os

@@ -187,8 +187,9 @@ std::string diagnosis_in(const Document& result) {
   if (diagnosis.is_null()) return "none";
   std::string cause = diagnosis.at("cause");
   if (diagnosis.at("process").is_null()) return cause;
-  if (diagnosis.at("rank").is_null())
+  if (diagnosis.at("rank").is_null()) {
     return cause + " of the " + diagnosis.at("process").get<std::string>();
+  }
   return fmt::format("{} on rank {} {}: {}", cause, diagnosis.at("rank").get<int>(),
                      diagnosis.at("process").get<std::string>(),
                      join(diagnosis.at("chain"), " > "));

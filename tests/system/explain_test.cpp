@@ -101,6 +101,26 @@ TEST_F(Explain, TellsProofFromHintsConsequencesAndNoise) {
       {"Too many open files\nNo space left on device\n", "fd_exhaustion"},
       {"    raise MemoryError(text)\nUserWarning: NaN or Inf found\n\"OOMKilled\": false\n",
        "undetermined"},
+      {"  host      : n2\n  rank      : 11 (local_rank: 3)\n  exitcode  : -9 (pid: 12)\nsrun: "
+       "error: n2: task 1: Out Of Memory\n",
+       "certain host_oom on 11"},
+      {"OSError: [Errno 28] No space left on device: '/a/warning/b'\n", "certain disk_full"},
+      {"OSError: [Errno 28] No space left on device\n" + went_on, "disk_full"},
+      {"Sample: No space left on device\nTraining finished.\n", "undetermined"},
+      {"[rank3]: ValueError: x\n*** JOB 7 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT "
+       "***\n",
+       "app_error on 3"},
+      {"256 failed: CUDA out of memory. Trying 128\nKeyError: 'label'\n", "app_error"},
+      {"RuntimeError: Trying to backward through the graph a second time\n", "app_error"},
+      {"    if \"CUDA out of memory\" in e.message:\n     13     except "
+       "MemoryError:\nAttributeError: x\n",
+       "app_error"},
+      {"2026-05-01T10:00:00.1Z ModuleNotFoundError: No module named 'x'\n", "app_error"},
+      {"-- Process 1 terminated with the following error:\nTraceback\n  File\n  File\nValueError: "
+       "x\n",
+       "app_error on 1"},
+      {"NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n", "network"},
+      {"    print(loss)\nOSError: [Errno 5] Input/output error\n", "hangup"},
       {"", "undetermined"},
   };
   for (const auto& [log, verdict] : cases) EXPECT_EQ(verdict_on(log), verdict) << log;

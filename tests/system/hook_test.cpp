@@ -90,6 +90,11 @@ faults: [{kind: kill, at: {step: 107, phase: backward}}]
 expect: {ranks: {0: {signal: KILL, steps: 107}}})");
   EXPECT_TRUE(exited(reply, 0));
   EXPECT_EQ(reply.result()["ranks"][0]["epochs"], 10);
+  EXPECT_TRUE(
+      exited(run_scenario("cluster: {ranks_per_node: 1}\nworkload: {command: [python3, job.py]}\n"
+                          "faults: [{kind: kill, at: {step: 5}}]"),
+             3))
+      << "that step was skipped";
 }
 
 INSTANTIATE_TEST_SUITE_P(Python, Hook, testing::Values("usual"),

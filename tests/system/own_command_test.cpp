@@ -108,6 +108,16 @@ TEST_F(OwnCommand, AWrappersOwnRetryIsARecovery) {
   EXPECT_EQ(result["attempts"].size(), 2U);
 }
 
+TEST_F(OwnCommand, ACheckThatFailsBeforeTrainingIsNoAttempt) {
+  scratch.write(
+      "job.sh",
+      "python3 -c 'import time; time.sleep(1); import apex' || echo no apex\n$TRAINER\nexit $?");
+  const Document result = passes("{command: [bash, job.sh]}", kKill);
+  EXPECT_EQ(result["attempts"].size(), 1U);
+  EXPECT_EQ(result["findings"].size(), 1U) << result["findings"];
+  EXPECT_EQ(diagnosis_in(result), "process_killed on rank 1 trainer: process_killed");
+}
+
 TEST_F(OwnCommand, APatternTellsProgressAndIsMarkedInexact) {
   const Document result =
       passes(R"({command: [python3, '${JOBS}/plain.py', waits], progress: '^step (\d+)'})",

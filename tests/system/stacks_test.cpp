@@ -61,8 +61,9 @@ INSTANTIATE_TEST_SUITE_P(Shipped, StackScenarios, testing::ValuesIn(shipped()),
 TEST(StackList, HasEveryScenario) {
   Words files;
   Words listed;
-  for (const fs::path& file : list_folder(source_dir() / "scenarios/stacks"))
+  for (const fs::path& file : list_folder(source_dir() / "scenarios/stacks")) {
     files.push_back(file.stem());
+  }
   for (const Shipped& each : shipped()) listed.push_back(each.scenario);
   EXPECT_EQ(listed, files);
 }

@@ -17,8 +17,8 @@ class Training : public Rig, public testing::WithParamInterface<std::string> {
 
   /// Three ranks, with whom the order of additions shows in the weights.
   Trained train(const std::string& data, const std::string& seed = "1") {
-    Running job = start_scenario("cluster: {ranks_per_node: 3, device: cpu}\nworkload: {model: " +
-                                     GetParam() + ", epochs: 5, data: " + data + "}",
+    Running job = start_scenario("cluster: {ranks_per_node: 3}\nworkload: {model: " + GetParam() +
+                                     ", epochs: 5, data: " + data + "}",
                                  {"--seed", seed});
     const Reply reply = job.finish();
     EXPECT_TRUE(exited(reply, 0));

@@ -89,7 +89,7 @@ TEST_F(Watch, EndsAsItsJobDoes) {
 TEST_F(Watch, LeavesSignalsIgnoredOrBlockedAsTheyWere) {
   const std::string show = "grep -E 'Sig(Ign|Blk)' /proc/self/status";
   for (const std::string before : {"", "trap '' HUP PIPE; "}) {
-    EXPECT_EQ(in_shell(before + "$W " + show), in_shell(before + show));
+    EXPECT_EQ(in_shell(fmt::format("{}$W {}", before, show)), in_shell(before + show));
   }
 }
 
@@ -175,6 +175,26 @@ TEST_F(Watch, AHealthyScriptsOwnKillsAndErrorsAreNoFinding) {
   EXPECT_EQ(result["verdict"], nullptr);
   EXPECT_EQ(result["findings"], Document::array());
   EXPECT_TRUE(exited(stressrig({"lint", job.run_folder() / "plan.yaml"}), 0));
+}
+
+TEST_F(Watch, WhatAScriptToleratesIsNeitherAFailureNorItsCause) {
+  env["SLOW"] = "import time, ctypes; time.sleep(1.5)";
+  const std::string check = R"(python3 -c "$SLOW; import apex" || true; )";
+  const Reply healthy =
+      start_script(check + R"(timeout 1.2 python3 -c "$SLOW"; echo fine)").finish();
+  EXPECT_THAT(healthy.errors, Not(HasSubstr("stressrig")));
+  Running crash = start_script(check + R"sh(python3 -c "$SLOW; ctypes.string_at(0)"; exit $?)sh");
+  crash.finish();
+  EXPECT_EQ(diagnosis_in(crash.stored_result()), "process_crash on rank 0 trainer: process_crash");
+  EXPECT_EQ(in_shell("$W yes 2>errors | head -n 1; cat errors"), "y\n");
+}
+
+TEST_F(Watch, TakesSlurmsTaskForTheRank) {
+  env["SLURM_PROCID"] = "3";
+  Running job = start_watch({"python3", job_file("plain.py"), "raises"});
+  job.finish();
+  EXPECT_EQ(diagnosis_in(job.stored_result()), "app_error on rank 3 trainer: app_error");
+  EXPECT_EQ(job.stored_result()["ranks"].size(), 1U);
 }
 
 TEST_F(Watch, NamesACrashAndAnExceptionAfterTheJobsOwnError) {

@@ -122,6 +122,20 @@ TEST_F(Detect, ASignalFromTheJobIsACauseOnlyIfNothingFailedBefore) {
   EXPECT_EQ(analysis.findings().size(), 1U);
 }
 
+TEST_F(Detect, ARankThatKillsItselfIsBlamedThoughItIsMissedFirst) {
+  job.add(0, Quit{.error = "RuntimeError: Connection closed by peer"});
+  job.add(1, ProcessExit{.pid = 9, .status = {.signal = Signal{SIGKILL}}, .signalled_by = 9});
+  job.exits(0, 1);
+  EXPECT_EQ(verdict(), "process_killed on 1");
+}
+
+TEST_F(Detect, ALeakDoesNotExplainAnUnrelatedException) {
+  train(38, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
+  job.add(0, Quit{.error = "KeyError: 'label'"});
+  job.exits(0, 1);
+  EXPECT_EQ(verdict(), "app_error on 0");
+}
+
 TEST_F(Detect, ARankThatLeftEarlyIsBlamedInEitherOrder) {
   job.loses_its_peer(0);
   job.exits(1, 0);
