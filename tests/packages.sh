@@ -26,6 +26,9 @@ in_clone() {
 expect_working() {
   local file
   env -i "${@:2}" "$1/bin/stressrig" run ddp_peer_oom | grep PASS
+  env -i "$1/bin/stressrig" lint "$1/share/stressrig/scenarios/stacks" >/dev/null
+  # Only the Python hook knows of an exception as such.
+  { "$1/bin/stressrig" watch -- python3 -c '1 / 0' 2>&1 || true; } | grep 'after raising'
   for file in man/man1/stressrig.1 bash-completion/completions/stressrig doc/stressrig/LICENSE; do
     [[ -s $1/share/$file ]] || fail "$1 has no share/$file"
   done

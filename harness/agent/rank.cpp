@@ -103,9 +103,8 @@ const Process& Rank::process(Role role) {
 std::vector<const Process*> Rank::processes() const {
   std::vector<const Process*> living;
   for (const Member& member : table_->members()) {
-    if (member.rank == number() && member.process && !member.end) {
-      living.push_back(&*member.process);
-    }
+    if (member.rank != number() || member.end) continue;
+    if (const auto& process = member.process) living.push_back(&*process);
   }
   return living;
 }

@@ -215,6 +215,19 @@ bool Scanner::is_reaction(const Signature& signature, const Groups& groups,
   return same_process && has_complained(rank) && signature.symptom != Symptom::worker_died;
 }
 
+void Scanner::take_facts(const Signature& signature, Groups facts) {
+  if (signature.shows == Shows::cleanup) {
+    if (!facts.contains("pid")) file_.ending_all = true;
+    if (facts.contains("pid") && file_.ended_pids.size() < kMostMatches) {
+      file_.ended_pids.insert(facts["pid"]);
+    }
+  }
+  if (facts.contains("peer") && scan_.peers.size() < kMostPeers) {
+    std::erase(facts["peer"], ']');
+    scan_.peers.insert(facts["peer"]);
+  }
+}
+
 void Scanner::take_match(const Signature& signature, const Groups& groups, std::string_view line,
                          int64_t number, Speaker speaker) {
   Groups facts = groups;
@@ -228,16 +241,8 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
   const std::optional<int> rank = speaker.rank;
   tasks_are_launchers_ = tasks_are_launchers_ || speaker.source == RankSource::local;
 
-  if (signature.shows == Shows::cleanup) {
-    if (!facts.contains("pid")) file_.ending_all = true;
-    if (facts.contains("pid") && file_.ended_pids.size() < kMostMatches) {
-      file_.ended_pids.insert(facts["pid"]);
-    }
-  }
-  if (facts.contains("peer") && scan_.peers.size() < kMostPeers) {
-    std::erase(facts["peer"], ']');
-    scan_.peers.insert(facts["peer"]);
-  }
+  take_facts(signature, facts);
+
   const Key key{&signature, rank};
   if (matches_.size() >= kMostMatches && !matches_.contains(key)) return;
   const bool reaction = is_reaction(signature, facts, rank);

@@ -82,6 +82,7 @@ class Scanner {
   Speaker speaker_of(std::string_view line, int64_t number);
   void end_file();
   void take_context(const Groups& groups, int64_t number);
+  void take_facts(const Signature& signature, Groups facts);
   void take_match(const Signature& signature, const Groups& groups, std::string_view line,
                   int64_t number, Speaker speaker);
   bool is_reaction(const Signature& signature, const Groups& groups, std::optional<int> rank) const;

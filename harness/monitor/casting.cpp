@@ -155,9 +155,8 @@ bool Casting::may_guess(const Member& member, int rank) {
 void Casting::reconsider() {
   std::vector<std::pair<pid_t, int>> children;
   for (const Member& member : table_->members()) {
-    if (member.role == Role::child && member.rank && !member.end) {
-      children.emplace_back(member.pid, *member.rank);
-    }
+    if (member.role != Role::child || member.end) continue;
+    if (const auto rank = member.rank) children.emplace_back(member.pid, *rank);
   }
   for (const auto& [pid, rank] : children) {
     const Member* member = table_->find(pid);

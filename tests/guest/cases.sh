@@ -30,13 +30,36 @@ expect_memory_control() {
   grep -q "\"$1\"" /tmp/doctor-$$.log
 }
 
-# in_subtree TEST: the unit is delegated. TEST is the one of Incidents for this user.
-in_subtree() {
+# The unit is delegated.
+make_subtree() {
   STRESSRIG_TEST_CGROUP=/sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)
   export STRESSRIG_TEST_CGROUP
   mkdir "$STRESSRIG_TEST_CGROUP/tests"
   echo 0 >"$STRESSRIG_TEST_CGROUP/tests/cgroup.procs"
   echo +memory >"$STRESSRIG_TEST_CGROUP/cgroup.subtree_control"
+}
+
+# expect_watched CAUSE SCRIPT: in the script, $0 is a job that takes 256 MiB and $1 a cgroup of 64.
+expect_watched() {
+  local small
+  small=$(mktemp -d -p "$STRESSRIG_TEST_CGROUP")
+  echo 64M >"$small/memory.max"
+  VICTIM=gorges stressrig watch --out "/tmp/runs-$$" -- bash -c "$2" "$build/tests/victim" "$small" 2>&1 |
+    grep -e Cause -e Evidence | tee /tmp/watch-$$.log
+  grep -q "Cause *$1 on rank 0" /tmp/watch-$$.log
+}
+
+# shellcheck disable=SC2016
+under_a_foreign_limit() {
+  make_subtree
+  expect_watched host_oom 'echo 0 >"$1/cgroup.procs"; "$0"; exit $?'
+  expect_watched host_oom 'echo 0 >"$1/cgroup.procs"; exec "$0"'
+  expect_watched process_killed 'echo 0 >"$1/cgroup.procs"; exec bash -c "kill -9 \$\$"'
+}
+
+# in_subtree TEST: TEST is the one of Incidents for this user.
+in_subtree() {
+  make_subtree
   expect_memory_control cgroup_v2
   tests "$(printf ":Five/Incidents.$1/%s" ddp_peer_oom loader_broken_pipe cache_overflow)" "${job_flags[@]}"
   stressrig run "${job_flags[@]}" --out "/tmp/runs-$$" kill_under_limit noisy_neighbour leak_to_oom | grep Verdict
@@ -90,6 +113,7 @@ echo "guest: Linux $(uname -r), $(systemctl --version | head -n 1)"
 ran=() failed=()
 run_case root "Delegate=yes" in_subtree AsRoot
 run_case delegated "Delegate=yes User=tester" in_subtree AsAnOrdinaryUser
+run_case watch "Delegate=yes User=tester" under_a_foreign_limit
 run_case user-login "PAMName=login User=tester" in_login AsAnOrdinaryUser
 run_case root-login "PAMName=login User=root" in_login AsRoot
 # A service keeps its processes, even root's.

@@ -135,9 +135,7 @@ Running Rig::start_watch(const Words& command) {
 
 void Rig::use_outer_cgroup(Bytes limit) {
   try {
-    const char* subtree = std::getenv("STRESSRIG_TEST_CGROUP");
-    outer_cgroup_ = make_cgroup(subtree != nullptr ? CgroupPath{true, subtree, subtree}
-                                                   : prepare_cgroup_home());
+    outer_cgroup_ = make_cgroup(prepare_cgroup_home());
     outer_cgroup_->set_limit(limit);
   } catch (const std::exception& error) {
     GTEST_SKIP() << "needs a cgroup: " << error.what();
