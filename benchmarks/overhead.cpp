@@ -113,12 +113,17 @@ void training_under_watch(benchmark::State& state) {
                   "--local-addr=127.0.0.1",
                   test::source_dir() / "benchmarks/train.py"};
   while (state.KeepRunning()) {
-    Contestant watched(watch(), job);
-    Contestant bare({}, job);
+    // Which of the two goes first makes a difference, so they swap from one repetition to the next.
+    static bool swapped = false;
+    swapped = !swapped;
+    Contestant first(swapped ? Words{} : watch(), job);
+    Contestant second(swapped ? watch() : Words{}, job);
     for (int turn = 0; turn < kTurns; ++turn) {
-      bare.take_turn();
-      watched.take_turn();
+      second.take_turn();
+      first.take_turn();
     }
+    const Contestant& bare = swapped ? first : second;
+    const Contestant& watched = swapped ? second : first;
     state.counters["bare_step_ms"] = 1000 / bare.steps_per_second();
     state.counters["ratio"] = watched.steps_per_second() / bare.steps_per_second();
   }
@@ -142,7 +147,7 @@ void hooked_read(benchmark::State& state) {
 
 BENCHMARK(training_under_watch)
     ->Iterations(1)
-    ->Repetitions(7)
+    ->Repetitions(8)
     ->DisplayAggregatesOnly()
     ->Unit(benchmark::kSecond);
 BENCHMARK(hooked_read)

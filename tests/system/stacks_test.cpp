@@ -141,9 +141,14 @@ TEST_F(StackTorch, EachPhaseIsReachedBeforeTheNextUpdate) {
 }
 
 TEST_F(StackTorch, RanksAndLoadersAreFoundAfterTorchrunsRestart) {
+  // With one store for all attempts, a restarted rank may read its peer's old address from it.
+  env.insert({{"PET_MAX_RESTARTS", "2"},
+              {"PET_RDZV_BACKEND", "c10d"},
+              {"PET_RDZV_ENDPOINT", "127.0.0.1:0"},
+              {"PET_LOCAL_ADDR", "127.0.0.1"},
+              {"TORCH_DISABLE_SHARE_RDZV_TCP_STORE", "1"}});
   const Reply reply =
-      stressrig({"run", "--json", "ddp_worker_killed", "--set", "workload.env.PET_MAX_RESTARTS=2",
-                 "--set", "workload.env.TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1", "--set",
+      stressrig({"run", "--json", "ddp_worker_killed", "--set",
                  "faults=[{kind: kill, target: {rank: 0}, at: {step: 3}}, {kind: kill, target: "
                  "{rank: 1, process: loader_worker}, at: {step: 4, attempt: 2}}]",
                  "--set",

@@ -1,7 +1,7 @@
 #pragma once
 
 // All that needs CUDA's headers. gpu_cuda.cpp or gpu_none.cpp is built, as libtorch has CUDA or
-// not. What gpu_cuda.cpp does with a GPU has not run on a real one.
+// not. NCCL between several GPUs, and its backend in torch 2.16, have not run on real ones.
 
 #include <map>
 #include <string>
