@@ -283,14 +283,15 @@ void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) 
   }
   const bool progress = shows_progress(line);
   if (!progress && lines_ % 1024 != 0) return;
-  std::erase_if(file_.pending, [&](auto& entry) {
-    auto& [key, pending] = entry;
+  for (auto& [key, pending] : file_.pending) {
     const bool same_rank = key.second == rank && (rank || !file_.has_labels);
     if (progress && (same_rank || !rank || !key.second)) {
       pending.progress += same_rank ? kOwnProgress : 1;
     }
     if (pending.progress >= kEnoughProgress) matches_.at(key).survived = true;
-    return pending.progress >= kEnoughProgress || lines_ > pending.until;
+  }
+  std::erase_if(file_.pending, [&](const auto& entry) {
+    return entry.second.progress >= kEnoughProgress || lines_ > entry.second.until;
   });
   // A job that went on was not being ended.
   if (file_.pending.empty()) file_.ending_all = false;

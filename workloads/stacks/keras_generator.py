@@ -24,13 +24,23 @@ def consume(batches: "Queue[Batch]") -> Iterator[Batch]:
 
 
 def train(batches: Iterator[Batch], epochs: int) -> None:
-    import keras  # only now: TensorFlow's threads do not survive a fork
+    # Only now: TensorFlow's threads do not survive a fork.
+    import keras
+    import tensorflow as tf
+
+    shapes = (tf.TensorSpec((None, WIDTH)), tf.TensorSpec((None, 1)))
+    dataset = tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes)
+    # Keras would prefetch from a bare generator, and after an error TensorFlow now and then waits
+    # for that thread for ever as Python exits.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    options.experimental_optimization.inject_prefetch = False
 
     model = keras.Sequential(
         [keras.Input((WIDTH,)), keras.layers.Dense(WIDTH, "relu"), keras.layers.Dense(1)]
     )
     model.compile(optimizer="adam", loss="mse")
-    model.fit(batches, epochs=epochs, steps_per_epoch=10, verbose=2)
+    model.fit(dataset.with_options(options), epochs=epochs, steps_per_epoch=10, verbose=2)
 
 
 def main() -> None:
