@@ -22,7 +22,7 @@ constexpr uint64_t bit_of(int signal) {
 }
 
 /// Lower goes first: deaths from outside, then exits, then what the job did about them. A rank's
-/// loaders go before its trainer, and launchers last.
+/// loaders go before its trainer, and launchers last, the outermost at the very end.
 int causal_order(const Member& member) {
   if (member.role == Role::launcher) return 4;
   if (member.role != Role::trainer) return 0;
@@ -137,7 +137,10 @@ std::vector<Member*> ProcessTable::take_ends() {
   for (Member& member : members_) {
     if (member.end && !std::exchange(member.end_reported, true)) ended.push_back(&member);
   }
-  std::ranges::stable_sort(ended, {}, [](const Member* member) { return causal_order(*member); });
+  std::ranges::stable_sort(ended, {}, [](const Member* member) {
+    return std::pair(causal_order(*member),
+                     member->role == Role::launcher ? -member->seen_at : Duration{});
+  });
   return ended;
 }
 
