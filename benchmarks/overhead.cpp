@@ -113,7 +113,7 @@ void training_under_watch(benchmark::State& state) {
                   "--local-addr=127.0.0.1",
                   test::source_dir() / "benchmarks/train.py"};
   while (state.KeepRunning()) {
-    // Which of the two goes first makes a difference, so they swap from one repetition to the next.
+    // In case going first matters, the two swap from one repetition to the next.
     static bool swapped = false;
     swapped = !swapped;
     Contestant first(swapped ? Words{} : watch(), job);
