@@ -48,7 +48,7 @@ test_tarball() {
   STRESSRIG_TOOLCHAIN=conda STRESSRIG_FLAVOUR=harness in_clone package tarball
   mkdir "$tree"
   tar -xzf dist-tarball/*.tar.gz --strip-components 1 -C "$tree"
-  newest=$(grep -aho 'GLIBC_2\.[0-9]*' "$tree"/bin/* "$tree"/lib/stressrig/* | cut -d. -f2 | sort -n | tail -n 1)
+  newest=$(grep -raho 'GLIBC_2\.[0-9]*' "$tree"/bin/* "$tree"/lib/stressrig/* | cut -d. -f2 | sort -n | tail -n 1)
   ((newest <= 28)) || fail "the tarball needs glibc 2.$newest"
   # Conda's sysroot is a real glibc 2.28. Its loader refuses whatever that lacks.
   use_conda harness
