@@ -82,6 +82,100 @@ struct Progress {
   }
 };
 
+STRESSRIG_NAMED_ENUM(NonFinite, gradient, loss)
+
+/// One finished step of a rank. `total` less `waiting` is the rank's own time.
+struct StepReport {
+  static constexpr std::string_view kType = "step";
+  int64_t step = 0;
+  Duration total{};
+  /// In collectives, for the other ranks.
+  Duration waiting{};
+  /// In the data phase.
+  Duration data{};
+  /// What all of the rank's processes spent opening and reading files meanwhile.
+  Duration reading{};
+  /// The trainer was ready to run, and had no CPU.
+  Duration queued{};
+  int64_t collectives = 0;
+  std::optional<double> loss;
+  /// The loss; or else this rank's own gradient, where that is checked.
+  std::optional<NonFinite> non_finite;
+  /// Of the weights after the step.
+  std::optional<std::string> digest;
+
+  Duration own() const { return total - waiting; }
+
+  static void fields(auto& self, auto& field) {
+    field("step", self.step);
+    field("total_s", self.total);
+    field("waiting_s", self.waiting);
+    field("data_s", self.data);
+    field("reading_s", self.reading);
+    field("queued_s", self.queued);
+    field("collectives", self.collectives);
+    field.unless("loss", self.loss, std::nullopt);
+    field.unless("non_finite", self.non_finite, std::nullopt);
+    field.unless("digest", self.digest, std::nullopt);
+  }
+};
+
+/// What a rank that has finished no step for a while is doing.
+struct Activity {
+  static constexpr std::string_view kType = "activity";
+  int64_t step = 0;
+  Phase phase = Phase::none;
+  /// Since its last step.
+  Duration still{};
+  /// The median of its recent steps. Nothing in its first.
+  std::optional<Duration> usual_step;
+  /// Begun in this step, and the kind of the latest.
+  int64_t collectives = 0;
+  std::optional<std::string> collective;
+  /// One is under way. Nothing if the backend does not tell.
+  std::optional<bool> waiting;
+  /// A process of the rank that a signal or a debugger has stopped.
+  std::optional<Role> stopped;
+  /// The rest is of all the rank's processes, over this long.
+  Duration interval{};
+  /// Running, or ready to.
+  Duration cpu{};
+  /// Read and written, its output included.
+  int64_t io_bytes = 0;
+  /// It entered a phase or a collective, or started a process.
+  bool moved = false;
+  /// Nothing without a GPU.
+  std::optional<bool> gpu_busy;
+
+  static void fields(auto& self, auto& field) {
+    field("step", self.step);
+    field("phase", self.phase);
+    field("still_s", self.still);
+    field("usual_step_s", self.usual_step);
+    field("collectives", self.collectives);
+    field("collective", self.collective);
+    field("waiting", self.waiting);
+    field("stopped", self.stopped);
+    field("interval_s", self.interval);
+    field("cpu_s", self.cpu);
+    field("io_bytes", self.io_bytes);
+    field("moved", self.moved);
+    field("gpu_busy", self.gpu_busy);
+  }
+};
+
+/// A trainer's own handler has got SIGTERM from outside the job.
+struct SignalCaught {
+  static constexpr std::string_view kType = "signal";
+  int pid = 0;
+  Signal signal;
+
+  static void fields(auto& self, auto& field) {
+    field("pid", self.pid);
+    field("signal", self.signal);
+  }
+};
+
 /// What a rank's trainer holds. A sample `at_epoch_end` was taken exactly there, by the trainer.
 struct Sample {
   static constexpr std::string_view kType = "sample";
@@ -191,7 +285,7 @@ struct Tick {
 };
 
 using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine,
-                           FailedCall, OomKill, JobNote, Dropped, Tick, Quit>;
+                           FailedCall, OomKill, JobNote, Dropped, Tick, Quit, StepReport, Activity, SignalCaught>;
 
 struct Observation {
   static constexpr std::string_view kType = "observation";

@@ -65,7 +65,9 @@ std::string canonical_typed(const Param& param, std::string_view text) {
     case ParamType::word:
       throw InputError("unknown value '{}'; {}", printable(text, 40), suggest(text, param.words));
     case ParamType::text:
-    case ParamType::path: break;
+    case ParamType::path:
+    case ParamType::folder:
+    case ParamType::command: break;
   }
   return std::string(text);
 }
@@ -81,6 +83,8 @@ std::optional<std::string> type_phrase(ParamType type) {
     case ParamType::amount: return "a size or a count";
     case ParamType::text: return "text";
     case ParamType::path: return "a path";
+    case ParamType::folder: return "a folder";
+    case ParamType::command: return "a list of words";
     case ParamType::word: break;
   }
   return std::nullopt;

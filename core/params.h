@@ -13,9 +13,10 @@
 
 namespace stressrig {
 
-/// `word` takes only the Param's words; `amount` is a size or a count; `path` expands `${NAME}`.
+/// `word` takes only the Param's words; `amount` is a size or a count; `path` is a glob, and
+/// it and `folder` expand `${NAME}`; a `command` is a list of words, which travels as JSON.
 STRESSRIG_NAMED_ENUM(ParamType, boolean, integer, real, size, duration, signal, amount, word, text,
-                     path)
+                     path, folder, command)
 
 struct Param {
   std::string name;

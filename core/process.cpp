@@ -25,6 +25,14 @@ int64_t number(const std::string& text) {
   return std::strtoll(text.c_str(), nullptr, 10);
 }
 
+/// Whether `signal` is in a mask of /proc/PID/status.
+bool in_mask(const std::string& status, const std::string& mask, Signal signal) {
+  const size_t at = status.find("\n" + mask + ":");
+  if (at == std::string::npos) return false;
+  const uint64_t bits = std::strtoull(&status[at + mask.size() + 2], nullptr, 16);
+  return ((bits >> (signal.number - 1)) & 1) != 0;
+}
+
 std::vector<int> numbered_entries(const fs::path& folder) {
   std::vector<int> numbers;
   for (const fs::path& entry : list_folder(folder)) {
@@ -71,6 +79,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
       .state = state,
       .parent = static_cast<pid_t>(field(4)),
       .threads = field(20),
+      .cpu = Duration{(field(14) + field(15)) * 1'000'000 / sysconf(_SC_CLK_TCK)},
       .dying = state == 'Z' || state == 'X' || (field(9) & kExitingOrSignalled) != 0 ||
                (field(31) & (1 << (SIGKILL - 1))) != 0,
       .wait_status = static_cast<int>(field(52)),
@@ -100,6 +109,15 @@ std::optional<ProcessMemory> Process::memory() const {
                        .anonymous = page * (number(pages[1]) - number(pages[2]))};
 }
 
+Duration Process::time_queued() const {
+  const std::vector<std::string> nanoseconds = split(read("schedstat").value_or(""), ' ');
+  return Duration{nanoseconds.size() > 1 ? number(nanoseconds[1]) / 1000 : 0};
+}
+
+std::vector<pid_t> Process::threads() const {
+  return numbered_entries(fmt::format("/proc/self/fd/{}/task", folder_.get()));
+}
+
 std::vector<int> Process::descriptors() const {
   return numbered_entries(fmt::format("/proc/self/fd/{}/fd", folder_.get()));
 }
@@ -114,6 +132,14 @@ std::optional<int64_t> Process::descriptor_count() const {
 bool Process::dying() const {
   const auto now = stat();
   return !now || now->dying;
+}
+
+bool Process::handles(Signal signal) const {
+  return in_mask(read("status").value_or(""), "SigCgt", signal);
+}
+
+bool Process::ignores(Signal signal) const {
+  return in_mask(read("status").value_or(""), "SigIgn", signal);
 }
 
 bool Process::descends_from(pid_t ancestor) const {

@@ -10,6 +10,7 @@
 
 #include "core/fd.h"
 #include "core/units.h"
+#include "core/signals.h"
 
 namespace stressrig {
 
@@ -18,6 +19,8 @@ struct ProcessStat {
   char state = '?';
   pid_t parent = 0;
   int64_t threads = 0;
+  /// Of all its threads.
+  Duration cpu{};
   /// Dead, on its way out, or about to receive SIGKILL.
   bool dying = false;
   /// Of a zombie. Reads 0 where the kernel withholds it.
@@ -48,10 +51,15 @@ class Process {
   std::optional<std::string> read(const char* name) const;
   std::optional<ProcessStat> stat() const;
   std::optional<ProcessMemory> memory() const;
+  /// How long its main thread has been ready to run without a CPU. 0 if the kernel does not count.
+  Duration time_queued() const;
+  std::vector<pid_t> threads() const;
   std::vector<int> descriptors() const;
   std::optional<int64_t> descriptor_count() const;
 
   bool dying() const;
+  bool handles(Signal signal) const;
+  bool ignores(Signal signal) const;
   bool descends_from(pid_t ancestor) const;
 
   /// False, with `errno` set, if the signal could not be sent.

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <utility>
+#include <algorithm>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -47,6 +48,11 @@ Signal parse_signal(std::string_view text) {
     names.emplace_back(name);
   }
   throw InputError("unknown signal '{}'; {}", printable(text, 40), suggest("SIG" + bare, names));
+}
+
+bool is_crash(Signal signal) {
+  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+  return std::ranges::find(kCrashes, signal.number) != kCrashes.end();
 }
 
 ExitStatus ExitStatus::from_wait(int wait_status) {

@@ -19,6 +19,9 @@ std::string signal_name(Signal signal);
 /// Accepts "SIGKILL", "kill" and "9". Throws InputError.
 Signal parse_signal(std::string_view text);
 
+/// One that a program brings on itself.
+bool is_crash(Signal signal);
+
 /// How a process ended. Neither member is set if that could not be found out.
 struct ExitStatus {
   std::optional<int> code;

@@ -21,13 +21,6 @@ using namespace std::chrono_literals;
 
 constexpr int kChildFailed = 127;
 
-void reset_signals() {
-  for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-}
-
 void close_all_but(const std::vector<int>& keep) {
   std::vector<int> open_now;
   if (const auto self = Process::find(getpid())) open_now = self->descriptors();
@@ -71,6 +64,13 @@ pid_t fork_and_confirm(const std::function<void(int report)>& body) {
 }
 
 }  // namespace
+
+void reset_signals() {
+  for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
 
 void exec_program(std::vector<std::string> words) {
   std::vector<char*> argv(words.size() + 1);

@@ -33,6 +33,9 @@ struct Command {
 /// Starts `command` with every signal unblocked and at its default. The caller reaps it.
 pid_t spawn(const Command& command);
 
+/// Unblocks every signal, and gives it its default.
+void reset_signals();
+
 /// Replaces this process. Returns only on failure, with `errno` set.
 void exec_program(std::vector<std::string> words);
 

@@ -14,6 +14,7 @@
 #include "core/signals.h"
 #include "injectors/planned_fault.h"
 #include "probe/page.h"
+#include "core/dice.h"
 
 namespace stressrig {
 
@@ -33,12 +34,22 @@ class Target {
   virtual std::optional<ExitStatus> end_of(pid_t pid) const = 0;
 
   /// Runs `body` in a process that shares the rank's memory group but is no part of the job.
-  virtual const Process& start_helper(const std::function<int()>& body) = 0;
+  /// It has the descriptors in `keep`.
+  virtual const Process& start_helper(const std::function<int()>& body, const std::vector<int>& keep) = 0;
 
   /// Only for kinds with `needs_memory_group`.
   virtual MemoryGroup& memory() = 0;
 
   virtual probe::Page& page() = 0;
+  virtual int number() const = 0;
+};
+
+/// What a job has on its node.
+struct Site {
+  const HostFeatures* host;
+  probe::NodePage* page;
+  fs::path work_dir;
+  int master_port;
 };
 
 /// One fault on one rank, at the moment when it is due.
@@ -47,10 +58,9 @@ struct Injection {
   const PlannedFault* plan;
   /// The fault's place in the scenario, which is also that of its rule in the page.
   uint32_t index;
-  /// Mixes the scenario's seed, the fault and the rank.
+  /// Mixes the scenario's seed, the fault, the rank and the repetition.
   uint64_t seed;
-  const HostFeatures* host;
-  fs::path work_dir;
+  Site site;
   /// The most memory that this fault may take.
   Bytes memory_budget;
 
@@ -78,12 +88,28 @@ class Fault {
   /// Called every few milliseconds, and once more after the job has ended by itself. Throws if the
   /// fault cannot be carried out as planned, which ends the run as inconclusive.
   virtual Effect poll() = 0;
+  /// For the part of undoing that can fail, and then throws. Called once, before destruction.
+  virtual void undo() {}
 };
 
 /// Why a fault cannot be planned so, and the key of the scenario to point at.
 struct Objection {
   std::string key;
   std::string text;
+};
+
+/// What a scenario gives detectors to go on.
+struct Setting {
+  int ranks = 1;
+  bool checks_gradients = false;
+  bool has_digests = false;
+};
+
+/// What no monitor could see of a fault there, and why.
+struct BlindSpot {
+  std::string why;
+  /// Its cause too, and not only its rank.
+  bool total = false;
 };
 
 struct FaultKind {
@@ -94,17 +120,35 @@ struct FaultKind {
   std::vector<Role> roles{Role::trainer, Role::loader_worker, Role::loader_manager};
   /// The causes that are a right diagnosis.
   std::vector<Cause> causes;
+  /// Those of them that fit a fault's parameters. May be null.
+  std::vector<Cause> (*causes_of)(const PlannedFault&) = nullptr;
+  /// What may follow from it, and is then no false finding.
+  std::vector<Cause> effects;
+  /// May be null.
+  std::optional<BlindSpot> (*blind_spot)(const Setting&) = nullptr;
+  /// Its target is no more at fault than other ranks, so no answer on the rank is wrong.
+  bool has_no_culprit = false;
+  /// How many steps a job must go on for the fault to show.
+  int64_t steps_to_show = 1;
+  /// It is over at once, so `for` has nothing to undo.
+  bool momentary = false;
+  /// Some uses of it are, so it takes `every` without `for`.
+  bool may_be_momentary = false;
+  /// No step is finished while it lasts.
+  bool stops_steps = false;
   bool needs_loader_processes = false;
   /// It acts when the job reports a step or an epoch, so a `progress` pattern will not do.
   bool needs_reported_progress = false;
   bool needs_memory_group = false;
   /// It needs a share of the host's free memory as its `memory_budget`.
   bool takes_memory = false;
-  /// It only arms a rule in the page. Without `at` that is done before launch, not before step 0.
-  bool acts_through_probe = false;
+  /// It needs no running process. Without `at` that is done before launch, not before step 0.
+  bool needs_no_process = false;
 
   /// Checks what the types of the parameters cannot. May be null.
   std::optional<Objection> (*check)(const PlannedFault&) = nullptr;
+  /// Parameters for `explore` that are strong enough to show. May be null.
+  ParamValues (*draw)(Dice&) = nullptr;
   Mechanism (*mechanism)(const HostFeatures&, Role) = nullptr;
   std::unique_ptr<Fault> (*inject)(const Injection&) = nullptr;
 };
@@ -112,6 +156,24 @@ struct FaultKind {
 template <class T>
 std::unique_ptr<Fault> make_fault(const Injection& injection) {
   return std::make_unique<T>(injection);
+}
+
+inline std::vector<Cause> right_causes(const FaultKind& kind, const PlannedFault& fault) {
+  return kind.causes_of != nullptr ? kind.causes_of(fault) : kind.causes;
+}
+
+inline std::optional<BlindSpot> blind_spot_of(const FaultKind& kind, const Setting& setting) {
+  return kind.blind_spot != nullptr ? kind.blind_spot(setting) : std::nullopt;
+}
+
+/// For a fault that shows only against other ranks.
+inline std::optional<BlindSpot> blind_on_one_rank(const Setting& setting) {
+  if (setting.ranks > 1) return std::nullopt;
+  return BlindSpot{"one rank has no other to be compared with", true};
+}
+
+inline Mechanism signal_mechanism(const HostFeatures& /*host*/, Role /*role*/) {
+  return {"signal"};
 }
 
 inline Mechanism probe_mechanism(const HostFeatures& /*host*/, Role /*role*/) {

@@ -13,8 +13,8 @@
 namespace stressrig {
 
 /// `injected`: begun. `fired`: there is evidence of its effect; repeated when that grows.
-/// `failed`: it could not be carried out.
-STRESSRIG_NAMED_ENUM(FaultState, injected, fired, failed)
+/// `failed`: it could not be carried out. `undone`: its `for` is over.
+STRESSRIG_NAMED_ENUM(FaultState, injected, fired, failed, undone)
 
 struct FaultRecord {
   static constexpr std::string_view kType = "fault";
@@ -24,7 +24,7 @@ struct FaultRecord {
   int rank = 0;
   Role process = Role::trainer;
   FaultState state = FaultState::injected;
-  /// Of the injection, or for `fired` of the onset.
+  /// Of the injection, for `fired` of the onset, and for `undone` of that.
   Duration time{};
   /// The steps that the rank had finished at the injection.
   int64_t step = 0;
@@ -34,6 +34,8 @@ struct FaultRecord {
   bool exact = true;
   /// For `failed`, the reason.
   std::optional<std::string> evidence;
+  /// How often `every` had injected it before.
+  int64_t repeat = 0;
 
   static void fields(auto& self, auto& field) {
     field("index", self.index);
@@ -47,6 +49,7 @@ struct FaultRecord {
     field("emulated", self.emulated);
     field.unless("exact", self.exact, true);
     field("evidence", self.evidence);
+    field.unless("repeat", self.repeat, 0);
   }
 };
 

@@ -3,31 +3,30 @@
 #include "core/error.h"
 
 namespace stressrig {
-namespace {
 
-struct Glob {
-  /// The folder before the first wildcard, with links resolved as in the paths that the probe sees.
-  std::string root;
-  std::string pattern;
-};
-
-Glob split_glob(const std::string& glob, const fs::path& work_dir) {
+void set_pattern(probe::PathPattern& pattern, const std::string& glob, const fs::path& work_dir) {
   const bool in_work_dir = glob.starts_with(kWorkDirVariable);
   const std::string rest = in_work_dir ? glob.substr(kWorkDirVariable.size()) : glob;
   const std::string base = in_work_dir ? work_dir.string() : "";
   const size_t name_start = rest.rfind('/', rest.find_first_of("*?[\\")) + 1;
-  const std::string pattern = rest.substr(name_start);
-  return {.root = fs::weakly_canonical(base + rest.substr(0, name_start)) / "",
-          .pattern = pattern.empty() ? "*" : pattern};
+  // The folder before the first wildcard, with links resolved as in the paths that the probe sees.
+  const std::string root = fs::weakly_canonical(base + rest.substr(0, name_start)) / "";
+  const std::string names = name_start == rest.size() ? "*" : rest.substr(name_start);
+  if (root.size() > decltype(pattern.root)::kMaxLength ||
+      names.size() > decltype(pattern.glob)::kMaxLength) {
+    throw Error("the path {}{} is too long", root, names);
+  }
+  pattern.root.assign(root.c_str());
+  pattern.glob.assign(names.c_str());
 }
 
-}  // namespace
+Param data_path() {
+  return {"path", ParamType::path,
+          "A glob of the files; * also matches slashes. The default is the built-in data set.",
+          std::string(kWorkDirVariable) + "/data/*"};
+}
 
 FaultKind file_fault_kind(FaultKind own) {
-  own.params.push_back(
-      {"path", ParamType::path,
-       "A glob of the files; * also matches slashes. The default is the built-in data set.",
-       std::string(kWorkDirVariable) + "/data/*"});
   own.params.push_back({.name = "probability",
                         .type = ParamType::real,
                         .help = "The chance of each call.",
@@ -38,7 +37,7 @@ FaultKind file_fault_kind(FaultKind own) {
                         .help = "Stop after this many hits on a rank.",
                         .min = 1});
   own.roles = {Role::trainer, Role::loader_worker};
-  own.acts_through_probe = true;
+  own.needs_no_process = true;
   own.mechanism = probe_mechanism;
   return own;
 }
@@ -47,19 +46,15 @@ FileFault::FileFault(const Injection& injection, probe::FileRule::Action action,
                      std::string deed)
     : page_(&injection.target->page()), index_(injection.index), deed_(std::move(deed)) {
   probe::FileRule& rule = page_->files.at(index_);
-  const Glob glob = split_glob(injection.param("path"), injection.work_dir);
-  if (glob.root.size() > decltype(rule.root)::kMaxLength ||
-      glob.pattern.size() > decltype(rule.pattern)::kMaxLength) {
-    throw Error("the path {}{} is too long", glob.root, glob.pattern);
-  }
+  set_pattern(rule.files, injection.has("path") ? injection.param("path") : "/dev/shm/*", injection.site.work_dir);
+  rule.hits.clear();
+  rule.delay_us = injection.has("delay") ? parse_duration(injection.param("delay")).count() : 0;
   rule.action = action;
   rule.error = error;
   rule.role = static_cast<int32_t>(injection.plan->process);
   rule.seed = injection.seed;
   rule.probability = parse_real(injection.param("probability"));
   rule.max_hits = injection.has("count") ? parse_integer(injection.param("count")) : INT64_MAX;
-  rule.root.assign(glob.root.c_str());
-  rule.pattern.assign(glob.pattern.c_str());
   page_->armed_files |= 1U << index_;
 }
 

@@ -7,10 +7,16 @@ namespace stressrig {
 /// Stands for the run's work folder at the start of a path, until the node knows where that is.
 inline constexpr std::string_view kWorkDirVariable = "${STRESSRIG_WORK_DIR}";
 
-/// The descriptor of a fault on files: `own` parameters, then `path`, `probability` and `count`.
+/// Throws if the glob is too long.
+void set_pattern(probe::PathPattern& pattern, const std::string& glob, const fs::path& work_dir);
+
+/// The parameter `path` of a fault on reads.
+Param data_path();
+
+/// The descriptor of a fault on files: `own` parameters, then `probability` and `count`.
 FaultKind file_fault_kind(FaultKind own);
 
-/// Arms a rule in the probe, and reports its hits.
+/// Arms a rule in the probe, and reports its hits. Without a `path` it is on /dev/shm.
 class FileFault : public Fault {
  public:
   /// `deed` goes before a path in the evidence: "EIO on open of".

@@ -38,6 +38,7 @@ class Leak : public Fault {
     const int64_t wanted = injection.has("max") ? parse_amount(injection.param("max")) : INT64_MAX;
     cut_short_ = wanted > safe;
     bound_ = std::min(wanted, safe);
+    rule_->hits.clear();
     rule_->resource = resource_;
     rule_->period = injection.param("per") == "step" ? probe::LeakRule::Period::step
                                                      : probe::LeakRule::Period::epoch;
@@ -94,6 +95,19 @@ std::optional<Objection> check(const PlannedFault& fault) {
   return std::nullopt;
 }
 
+std::vector<Cause> causes_of(const PlannedFault& fault) {
+  const Resource resource = resource_named(fault.params.at("resource"));
+  if (resource == Resource::memory) return {Cause::memory_leak};
+  return {resource == Resource::threads ? Cause::pid_exhaustion : Cause::fd_exhaustion};
+}
+
+ParamValues draw(Dice& dice) {
+  const auto resource = dice.one_of<std::string>({"host_memory", "host_memory", "file_descriptors", "threads"});
+  return {{"resource", resource},
+          {"amount", std::to_string(dice.between(2, 6)) + (resource == "host_memory" ? "MiB" : "")},
+          {"per", "step"}};
+}
+
 }  // namespace
 
 FaultKind leak_kind() {
@@ -126,10 +140,14 @@ FaultKind leak_kind() {
           },
       .roles = {Role::trainer},
       .causes = {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},
+      .causes_of = causes_of,
+      .effects = {Cause::host_oom, Cause::process_crash},
+      .steps_to_show = INT32_MAX,
       .needs_reported_progress = true,
       .takes_memory = true,
-      .acts_through_probe = true,
+      .needs_no_process = true,
       .check = check,
+      .draw = draw,
       .mechanism = probe_mechanism,
       .inject = make_fault<Leak>,
   };

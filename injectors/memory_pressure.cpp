@@ -75,7 +75,7 @@ class MemoryPressure : public Fault {
     if (limit_ != limit_before_) target_->memory().set_limit(limit_);
     tenant_ = &target_->start_helper([&, score = second_in_line(usage)] {
       return occupy(size_, limit_ ? *limit_ - usage : size_, victim_->pid(), score);
-    });
+    }, {});
   }
 
   ~MemoryPressure() override { tenant_->send_signal(SIGKILL); }
@@ -163,6 +163,8 @@ FaultKind memory_pressure_kind() {
                   .help = "Hold this much and stop growing.",
                   .min = 1 << 20}},
       .causes = {Cause::host_oom},
+      .effects = {Cause::ipc_broken},
+      .may_be_momentary = true,
       .needs_memory_group = true,
       .takes_memory = true,
       .mechanism = [](const HostFeatures& host, Role) { return memory_mechanism(host); },

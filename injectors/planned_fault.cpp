@@ -6,14 +6,24 @@ namespace stressrig {
 
 std::string Trigger::describe() const {
   if (attempt > 1) {
-    return fmt::format("{} of attempt {}", Trigger{step, epoch, phase, time}.describe(), attempt);
+    return fmt::format("{} of attempt {}", Trigger{step, epoch, phase, time, 1, log}.describe(), attempt);
   }
   if (time) return "at " + exact_text(*time);
+  if (log) return fmt::format("at a line that matches '{}'", printable(*log, 80));
   if (!step && !epoch) return "from the start";
   const std::string place =
       step ? fmt::format("step {}", *step) : fmt::format("epoch {}", epoch.value_or(0));
   return phase == Phase::none ? "at " + place
                               : fmt::format("in the {} phase after {}", name_of(phase), place);
+}
+
+std::string Span::describe() const {
+  return time ? exact_text(*time) : fmt::format("{} step{}", steps, steps == 1 ? "" : "s");
+}
+
+std::string PlannedFault::describe_timing() const {
+  return at.describe() + (lasts ? " for " + lasts->describe() : "") +
+         (every ? ", every " + every->describe() : "");
 }
 
 }  // namespace stressrig

@@ -18,8 +18,10 @@ struct Trigger {
   std::optional<Duration> time;
   /// A fault lasts until its rank is started again.
   int attempt = 1;
+  /// A pattern for a line of the job's output.
+  std::optional<std::string> log;
 
-  bool from_start() const { return !step && !epoch && !time; }
+  bool from_start() const { return !step && !epoch && !time && !log; }
 
   friend bool operator==(const Trigger&, const Trigger&) = default;
 
@@ -32,6 +34,20 @@ struct Trigger {
     field("phase", self.phase);
     field("time_s", self.time);
     field("attempt", self.attempt);
+    field("log", self.log);
+  }
+};
+
+/// A length of time, or else a number of the target's steps.
+struct Span {
+  std::optional<Duration> time;
+  int64_t steps = 0;
+
+  std::string describe() const;
+
+  static void fields(auto& self, auto& field) {
+    field("time_s", self.time);
+    field("steps", self.steps);
   }
 };
 
@@ -42,6 +58,12 @@ struct PlannedFault {
   std::vector<int> ranks;
   Role process = Role::trainer;
   Trigger at;
+  /// Both count from each injection.
+  std::optional<Span> lasts;
+  std::optional<Span> every;
+
+  /// "at step 12", "at step 3 for 2s, every 10 steps".
+  std::string describe_timing() const;
 
   static void fields(auto& self, auto& field) {
     field("kind", self.kind);
@@ -49,6 +71,8 @@ struct PlannedFault {
     field("ranks", self.ranks);
     field("process", self.process);
     field("at", self.at);
+    field("for", self.lasts);
+    field("every", self.every);
   }
 };
 

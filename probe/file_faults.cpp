@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <sys/stat.h>
 
 #include "probe/stressrig_probe.h"
 
@@ -46,6 +47,13 @@ uint64_t count_access(uint64_t key) {
   return static_cast<uint64_t>(page->epoch.load());
 }
 
+enum class Call : uint8_t { open, read, write };
+
+Call call_of(Action action) {
+  if (action == Action::fail_open) return Call::open;
+  return action == Action::fail_write ? Call::write : Call::read;
+}
+
 struct Choice {
   FileRule* rule = nullptr;
   uint64_t dice = 0;
@@ -53,15 +61,14 @@ struct Choice {
 
 /// The first armed rule that picks this access. The choice depends on the rule's seed, the path
 /// below the rule's root and how often that path has been met, and on nothing else.
-Choice choose(const char* path, bool opening) {
+Choice choose(const char* path, Call call) {
   Choice choice;
   for (uint32_t armed = page->armed_files, i = 0; armed != 0 && i < kMaxFaults; armed >>= 1, ++i) {
     FileRule& rule = page->files[i];
-    if ((armed & 1) == 0 || (rule.action == Action::fail_open) != opening) continue;
+    if ((armed & 1) == 0 || call_of(rule.action) != call) continue;
     if (rule.role != STRESSRIG_TRAINER && rule.role != role) continue;
-    if (strncmp(path, rule.root.data(), rule.root.size()) != 0) continue;
-    const char* relative = path + rule.root.size();
-    if (fnmatch(rule.pattern.data(), relative, 0) != 0) continue;
+    const char* relative = match(rule.files, path);
+    if (relative == nullptr) continue;
     const uint64_t key = hash_text(relative, rule.seed);
     const uint64_t dice = mix(key + count_access(key) + 1);
     const double uniform = static_cast<double>(dice >> 11) * 0x1p-53;
@@ -81,13 +88,33 @@ void path_of(int fd, PathBuffer& path) {
   path[static_cast<size_t>(std::max<ssize_t>(length, 0))] = 0;
 }
 
+const char* match(const PathPattern& pattern, const char* path) {
+  const size_t length = pattern.root.size();
+  if (strncmp(path, pattern.root.data(), length) != 0 || is_own_file(path)) return nullptr;
+  return fnmatch(pattern.glob.data(), path + length, 0) == 0 ? path + length : nullptr;
+}
+
+bool is_regular_file(int fd) {
+  const KeepErrno keep;
+  struct stat file{};
+  return fstat(fd, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+int write_fault(int fd) {
+  const KeepErrno keep;
+  PathBuffer path;
+  path_of(fd, path);
+  FileRule* rule = choose(path.data(), Call::write).rule;
+  return rule != nullptr && count_hit(rule->hits, rule->max_hits, path.data()) ? rule->error : 0;
+}
+
 int open_fault(int fd) {
   const KeepErrno keep;
   if (truncated_fd == fd) truncated_fd = -1;
   if ((fcntl(fd, F_GETFL) & (O_ACCMODE | O_PATH | O_DIRECTORY)) != O_RDONLY) return 0;
   PathBuffer path;
   path_of(fd, path);
-  FileRule* rule = choose(path.data(), true).rule;
+  FileRule* rule = choose(path.data(), Call::open).rule;
   return rule != nullptr && count_hit(rule->hits, rule->max_hits, path.data()) ? rule->error : 0;
 }
 
@@ -99,8 +126,12 @@ ReadFault read_fault(int fd) {
   }
   PathBuffer path;
   path_of(fd, path);
-  const auto [rule, dice] = choose(path.data(), false);
+  const auto [rule, dice] = choose(path.data(), Call::read);
   if (rule == nullptr) return {};
+  if (rule->action == Action::delay) {
+    if (count_hit(rule->hits, rule->max_hits, path.data())) sleep_for_us(rule->delay_us);
+    return {};
+  }
   if (rule->action != Action::fail_read) {
     return {.kind = ReadFault::Kind::damage, .rule = rule, .dice = dice};
   }

@@ -18,12 +18,20 @@ using PathBuffer = std::array<char, PATH_MAX>;
 /// The absolute path behind `fd` with links resolved, or "".
 void path_of(int fd, PathBuffer& path);
 
+/// The rest of `path` below the pattern's root, or null if it does not match.
+const char* match(const PathPattern& pattern, const char* path);
+
+bool is_regular_file(int fd);
+
 inline bool file_faults_armed() {
   return page != nullptr && page->armed_files.load(std::memory_order_relaxed) != 0;
 }
 
 /// The error that opening `fd` for reading is to end in, or 0.
 int open_fault(int fd);
+
+/// The error that writing to `fd`, or making room in it, is to end in, or 0.
+int write_fault(int fd);
 
 /// What a fault has planned for one read.
 struct ReadFault {

@@ -11,6 +11,8 @@
 #include "probe/environment.h"
 #include "probe/runtime.h"
 #include "probe/stressrig_probe.h"
+#include "probe/pace.h"
+#include "probe/stacks.h"
 
 namespace stressrig::probe {
 namespace {
@@ -92,13 +94,20 @@ void claim(int rank, bool from_whoever) {
   own_rank = rank;
   role = STRESSRIG_TRAINER;
   standing = Standing::trainer;
+  offer_stacks();
   await_admission(introduce(Report::Kind::claimed));
+  start_step_clock();
+  if (const char* world = getenv("WORLD_SIZE")) send_note("world_size", world);
 }
 
 }  // namespace
 
 bool is_trainer() {
   if (node != nullptr && standing == Standing::undecided) claim(std::max(own_rank, 0), false);
+  return standing == Standing::trainer;
+}
+
+bool has_become_trainer() {
   return standing == Standing::trainer;
 }
 

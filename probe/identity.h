@@ -8,6 +8,9 @@ namespace stressrig::probe {
 /// the trainer, and stays so while it lives. One with no rank takes rank 0.
 bool is_trainer();
 
+/// Like is_trainer, but never makes it one.
+bool has_become_trainer();
+
 /// Makes this process the trainer of `rank`, whoever was before.
 void claim_rank(int rank);
 

@@ -7,6 +7,9 @@
 
 #include "probe/failed_calls.h"
 #include "probe/file_faults.h"
+#include "probe/storage_clock.h"
+#include "probe/identity.h"
+#include "probe/progress.h"
 
 namespace stressrig::probe {
 namespace {
@@ -31,7 +34,23 @@ __attribute__((constructor)) void look_up_all() {
           next_openat_2, next_openat64_2, next_fopen, next_fopen64);
 }
 
-int opened(int fd, int folder, const char* path) {
+void enter_checkpoint_if_it_is_one(int fd) {
+  if (page == nullptr || page->checkpoints.root.bytes[0] == 0 || !has_become_trainer()) return;
+  const KeepErrno keep;
+  if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) return;
+  PathBuffer path;
+  path_of(fd, path);
+  if (match(page->checkpoints, path.data()) != nullptr) enter_checkpoint();
+}
+
+template <class Real>
+int opened(Real real, int folder, const char* path) {
+  const StorageClock clock;
+  int fd = real();
+  if (fd >= 0) {
+    clock.stop(fd);
+    enter_checkpoint_if_it_is_one(fd);
+  }
   if (const int error = fd >= 0 && file_faults_armed() ? open_fault(fd) : 0) {
     close(fd);
     fd = -1;
@@ -41,7 +60,14 @@ int opened(int fd, int folder, const char* path) {
   return fd;
 }
 
-FILE* opened(FILE* file, const char* path) {
+template <class Real>
+FILE* opened(Real real, const char* path) {
+  const StorageClock clock;
+  FILE* file = real();
+  if (file != nullptr) {
+    clock.stop(fileno(file));
+    enter_checkpoint_if_it_is_one(fileno(file));
+  }
   if (const int error = file != nullptr && file_faults_armed() ? open_fault(fileno(file)) : 0) {
     fclose(file);
     file = nullptr;
@@ -69,46 +95,46 @@ bool takes_mode(int flags) {
 
 STRESSRIG_EXPORT int open(const char* path, int flags, ...) {
   STRESSRIG_TAKE_MODE()
-  return opened(next_open.get()(path, flags, mode), AT_FDCWD, path);
+  return opened([&] { return next_open.get()(path, flags, mode); }, AT_FDCWD, path);
 }
 
 STRESSRIG_EXPORT int open64(const char* path, int flags, ...) {
   STRESSRIG_TAKE_MODE()
-  return opened(next_open64.get()(path, flags, mode), AT_FDCWD, path);
+  return opened([&] { return next_open64.get()(path, flags, mode); }, AT_FDCWD, path);
 }
 
 STRESSRIG_EXPORT int openat(int folder, const char* path, int flags, ...) {
   STRESSRIG_TAKE_MODE()
-  return opened(next_openat.get()(folder, path, flags, mode), folder, path);
+  return opened([&] { return next_openat.get()(folder, path, flags, mode); }, folder, path);
 }
 
 STRESSRIG_EXPORT int openat64(int folder, const char* path, int flags, ...) {
   STRESSRIG_TAKE_MODE()
-  return opened(next_openat64.get()(folder, path, flags, mode), folder, path);
+  return opened([&] { return next_openat64.get()(folder, path, flags, mode); }, folder, path);
 }
 
 STRESSRIG_EXPORT int __open_2(const char* path, int flags) {
-  return opened(next_open_2.get()(path, flags), AT_FDCWD, path);
+  return opened([&] { return next_open_2.get()(path, flags); }, AT_FDCWD, path);
 }
 
 STRESSRIG_EXPORT int __open64_2(const char* path, int flags) {
-  return opened(next_open64_2.get()(path, flags), AT_FDCWD, path);
+  return opened([&] { return next_open64_2.get()(path, flags); }, AT_FDCWD, path);
 }
 
 STRESSRIG_EXPORT int __openat_2(int folder, const char* path, int flags) {
-  return opened(next_openat_2.get()(folder, path, flags), folder, path);
+  return opened([&] { return next_openat_2.get()(folder, path, flags); }, folder, path);
 }
 
 STRESSRIG_EXPORT int __openat64_2(int folder, const char* path, int flags) {
-  return opened(next_openat64_2.get()(folder, path, flags), folder, path);
+  return opened([&] { return next_openat64_2.get()(folder, path, flags); }, folder, path);
 }
 
 STRESSRIG_EXPORT FILE* fopen(const char* path, const char* mode) {
-  return opened(next_fopen.get()(path, mode), path);
+  return opened([&] { return next_fopen.get()(path, mode); }, path);
 }
 
 STRESSRIG_EXPORT FILE* fopen64(const char* path, const char* mode) {
-  return opened(next_fopen64.get()(path, mode), path);
+  return opened([&] { return next_fopen64.get()(path, mode); }, path);
 }
 
 }  // namespace stressrig::probe

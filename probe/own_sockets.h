@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/types.h>
+#include <netinet/in.h>
 
 namespace stressrig::probe {
 
@@ -20,6 +21,32 @@ inline pid_t unix_stream_peer(int fd) {
   ucred peer{};
   size = sizeof peer;
   return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+/// Resets `fd` if it is a TCP connection within this machine. Others are left alone: their far end
+/// may be anybody's.
+inline bool reset_if_local_tcp(int fd) {
+  sockaddr_in6 own{};
+  sockaddr_in6 peer{};
+  socklen_t own_size = sizeof own;
+  socklen_t peer_size = sizeof peer;
+  int protocol = 0;
+  socklen_t size = sizeof protocol;
+  if (getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &size) != 0 || protocol != IPPROTO_TCP ||
+      getsockname(fd, reinterpret_cast<sockaddr*>(&own), &own_size) != 0 ||
+      getpeername(fd, reinterpret_cast<sockaddr*>(&peer), &peer_size) != 0) {
+    return false;
+  }
+  const auto ipv4 = [](const sockaddr_in6& address) {
+    // An IPv4 address stands where IPv6 has its flow label.
+    return ntohl(address.sin6_family == AF_INET ? address.sin6_flowinfo
+                                                : address.sin6_addr.s6_addr32[3]);
+  };
+  const bool is_ipv4 = peer.sin6_family == AF_INET || IN6_IS_ADDR_V4MAPPED(&peer.sin6_addr);
+  const bool local = is_ipv4 ? ipv4(own) == ipv4(peer) || ipv4(peer) >> 24 == IN_LOOPBACKNET
+                             : IN6_ARE_ADDR_EQUAL(&own.sin6_addr, &peer.sin6_addr);
+  const sockaddr nowhere{.sa_family = AF_UNSPEC};
+  return local && connect(fd, &nowhere, sizeof nowhere) == 0;
 }
 
 }  // namespace stressrig::probe

@@ -14,17 +14,20 @@
 #include <climits>
 #include <cstdint>
 #include <cstring>
+#include <ctime>
 
 namespace stressrig::probe {
 
 /// Changes with the layout. A probe leaves a node of another version alone.
-inline constexpr uint32_t kPageVersion = 0x53520002;
+inline constexpr uint32_t kPageVersion = 0x53520003;
 
 /// Names the folder with the pages and the agent's doorbell, a FIFO.
 inline constexpr const char* kFolderVariable = "STRESSRIG_PROBE_FOLDER";
 inline constexpr const char* kNodePageFile = "node";
 inline constexpr const char* kRankPagePrefix = "rank-";
 inline constexpr const char* kDoorbellFile = "bell";
+/// With a rank's number: the file to which its trainer writes its stacks.
+inline constexpr const char* kStacksPrefix = "stacks-";
 
 /// Passes a rank that no launcher's variable tells on to the programs that its trainer starts.
 inline constexpr const char* kRankVariable = "STRESSRIG_PROBE_RANK";
@@ -32,6 +35,13 @@ inline constexpr int32_t kNoRank = -1;
 
 /// Rules are indexed by their fault's place in the scenario.
 inline constexpr uint32_t kMaxFaults = 16;
+
+/// CLOCK_MONOTONIC, which all processes of a node share. Reading it takes no system call.
+inline int64_t now_us(clockid_t clock = CLOCK_MONOTONIC) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return (now.tv_sec * 1'000'000) + (now.tv_nsec / 1'000);
+}
 
 /// Text in a fixed buffer. Longer text is cut.
 template <size_t Capacity>
@@ -57,9 +67,12 @@ struct Gate {
   int32_t phase;
   int64_t step;
   int64_t epoch;
+  /// The wait ends here, even if the trainer is stopped and wakes much later.
+  std::atomic<int64_t> released_us;
 
   /// Lets a waiting trainer go on. With `armed` it will stop here again.
   void release(State next) {
+    released_us = now_us();
     state.store(next);
     syscall(SYS_futex, &state, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
   }
@@ -71,10 +84,18 @@ struct Hits {
   /// CLOCK_MONOTONIC at the first hit. Set last: while it is 0, `first` is not ready.
   std::atomic<int64_t> first_us;
   Text<512> first;
+
+  void clear() { first_us = count = 0; }
+};
+
+struct PathPattern {
+  /// A real folder with a slash at its end, and a glob for the rest of the path.
+  Text<1024> root;
+  Text<256> glob;
 };
 
 struct FileRule {
-  enum class Action : uint32_t { fail_open, fail_read, flip, zero, truncate };
+  enum class Action : uint32_t { fail_open, fail_read, flip, zero, truncate, delay, fail_write };
 
   Action action;
   int32_t error;
@@ -84,9 +105,8 @@ struct FileRule {
   uint64_t seed;
   double probability;
   int64_t max_hits;
-  /// A real folder with a slash at its end, and a glob for the rest of the path.
-  Text<1024> root;
-  Text<256> pattern;
+  int64_t delay_us;
+  PathPattern files;
   Hits hits;
 };
 
@@ -105,11 +125,71 @@ struct LeakRule {
   Hits hits;
 };
 
+/// Something that the trainer itself does at its next report of progress.
+struct DeedRule {
+  enum class Deed : uint32_t {
+    block,
+    spin,
+    slow,
+    segfault,
+    abort,
+    exit,
+    // These need tensors, so the job's side of stressrig_probe.h does them.
+    nan_gradient,
+    bit_flip,
+    skip_collective,
+  };
+
+  Deed deed;
+  /// An exit code, or a bit.
+  int32_t number;
+  uint64_t seed;
+  /// A slow step takes this much longer, and `factor` times as long to compute.
+  int64_t delay_us;
+  double factor;
+  Hits hits;
+};
+
 /// Asks the trainer to shut its own connections, where the agent may not reach into it.
 struct CutRule {
+  /// Reset those over TCP, instead of shutting those within its rank.
+  bool tcp;
   std::atomic<bool> wanted;
   std::atomic<bool> done;
   Hits hits;
+};
+
+/// Where one step's time went. Waits at gates are left out, a peer's too.
+struct StepTimes {
+  int64_t step;
+  int64_t total_us;
+  int64_t waiting_us;
+  int64_t data_us;
+  int64_t reading_us;
+  int64_t collectives;
+  double loss;
+  uint64_t digest;
+  bool has_loss;
+  bool has_digest;
+  bool bad_gradient;
+};
+
+/// How a rank is getting on. Only `reading_us` is written by any process but the trainer.
+struct Pace {
+  static constexpr uint64_t kSlots = 512;
+
+  /// Step number N of all that were ever written is in slot N % kSlots, until it is overwritten.
+  std::atomic<uint64_t> written;
+  std::array<StepTimes, kSlots> steps;
+  /// Counts reports of progress and collectives.
+  std::atomic<int64_t> moves;
+  std::atomic<int64_t> reading_us;
+  /// Begun in this step, and the latest one's c10d::OpType.
+  std::atomic<int64_t> collectives;
+  std::atomic<int32_t> last_collective;
+  /// Whether one is under way. NCCL does not tell when one ends.
+  enum class Waiting : int32_t { unknown, no, yes };
+  std::atomic<Waiting> waiting;
 };
 
 /// Something that happened in the job, on its way to becoming an observation.
@@ -122,6 +202,7 @@ struct Report {
     role,
     quit,
     signal_sent,
+    signal_caught,
     child_ended,
     // Through the rank's, if the process has a rank.
     note,
@@ -132,7 +213,8 @@ struct Report {
 
   Kind kind;
   int32_t pid;
-  /// The parent of a new process; the child that ended; whom a signal is for, as `kill` takes it.
+  /// The parent of a new process; the child that ended; whom a signal is for, as `kill` takes it,
+  /// or from.
   int32_t other;
   int32_t rank;
   /// LOCAL_RANK. A launcher may itself have been given a RANK, which one of its ranks then shares.
@@ -193,6 +275,14 @@ struct NodePage {
   /// What LD_PRELOAD and PYTHONPATH must hold.
   Text<PATH_MAX> library;
   Text<PATH_MAX> python_hook;
+  /// What trainers are to look at beyond the usual. 0 is no digests.
+  bool check_gradients;
+  int64_t digest_every;
+  /// The time in which any rank waited at a gate, and when that last ended.
+  std::atomic<int64_t> held_us;
+  std::atomic<int64_t> held_until_us;
+  /// The last port that a process could not bind because it was taken.
+  std::atomic<int32_t> refused_port;
   Ring ring;
 };
 
@@ -205,17 +295,34 @@ struct Page {
   std::atomic<int64_t> planned_steps;
   std::atomic<int32_t> phase;
 
-  /// One for each distinct trigger, and one for limits that are set after the first step.
+  Pace pace;
+  /// Writing to these is the checkpoint phase. The root is empty if the job has named none.
+  PathPattern checkpoints;
+
+  /// On `stack_signal` the trainer writes its stacks to its descriptor `stack_fd`, and counts that.
+  std::atomic<int32_t> stack_signal;
+  std::atomic<int32_t> stack_fd;
+  std::atomic<int32_t> stack_dumps;
+  /// A stopped trainer is continued just for that, and must go no further.
+  std::atomic<bool> stay_after_dump;
+  /// The trainer is Python, which resumes every call that a signal interrupts.
+  std::atomic<bool> resumes_calls;
+
+  /// One for each distinct trigger, one for each fault that counts steps after that, and one for
+  /// limits that are set after the first step.
   std::atomic<uint32_t> gate_count;
-  std::array<Gate, kMaxFaults + 1> gates;
+  std::array<Gate, (2 * kMaxFaults) + 1> gates;
   /// Passed at the end of every step before it is counted, so that the agent can measure first.
   Gate before_count;
 
   /// Bit N: the rule of fault N is in force.
   std::atomic<uint32_t> armed_files;
   std::atomic<uint32_t> armed_leaks;
+  /// A blocked trainer sleeps on this as a futex.
+  std::atomic<uint32_t> armed_deeds;
   std::array<FileRule, kMaxFaults> files;
   std::array<LeakRule, kMaxFaults> leaks;
+  std::array<DeedRule, kMaxFaults> deeds;
   CutRule cut;
 
   Ring ring;

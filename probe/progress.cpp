@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <ctime>
+#include <utility>
 
 #include "probe/cut_connections.h"
 #include "probe/identity.h"
@@ -10,6 +11,11 @@
 #include "probe/own_usage.h"
 #include "probe/runtime.h"
 #include "probe/stressrig_probe.h"
+#include "probe/deeds.h"
+#include "probe/pace.h"
+#include "probe/stacks.h"
+#include "probe/progress.h"
+#include "probe/cuda.h"
 
 namespace stressrig::probe {
 namespace {
@@ -18,23 +24,16 @@ namespace {
 constexpr int64_t kLongestWaitUs = 120'000'000;
 constexpr int kBetweenSteps = 0;
 
-/// For a job that gave no way of its own. Does nothing unless this thread already uses a GPU.
-void synchronise_cuda() {
-  const KeepErrno keep;
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (driver == nullptr) return;
-  if (void* call = dlsym(driver, "cuCtxSynchronize")) reinterpret_cast<int (*)()>(call)();
-  dlclose(driver);
-}
-
 std::atomic<void (*)()> synchronise_device{synchronise_cuda};
+bool has_stepped = false;
 
-void wait_at(Gate& gate) {
+/// `since_us` is when the trainer stopped doing its own work.
+void wait_at(Gate& gate, int64_t since_us) {
   const KeepErrno keep;
   auto expected = Gate::State::armed;
   if (!gate.state.compare_exchange_strong(expected, Gate::State::reached)) return;
   ring_doorbell();
-  const int64_t deadline = now_us() + kLongestWaitUs;
+  const int64_t deadline = since_us + kLongestWaitUs;
   while (gate.state == Gate::State::reached) {
     cut_connections_if_wanted();
     if (now_us() > deadline) {
@@ -45,10 +44,10 @@ void wait_at(Gate& gate) {
     const timespec nap{.tv_nsec = 5'000'000};
     syscall(SYS_futex, &gate.state, FUTEX_WAIT, Gate::State::reached, &nap, nullptr, 0);
   }
+  discount_hold(since_us, std::max(gate.released_us.load(), since_us));
 }
 
-void enter(int phase) {
-  page->phase.store(phase, std::memory_order_relaxed);
+void pass_gates(int phase) {
   cut_connections_if_wanted();
   const size_t count = std::min<size_t>(page->gate_count, page->gates.size());
   for (size_t i = 0; i < count; ++i) {
@@ -56,9 +55,17 @@ void enter(int phase) {
     if (gate.state == Gate::State::armed && gate.phase == phase && page->step >= gate.step &&
         page->epoch >= gate.epoch) {
       if (const auto synchronise = synchronise_device.load()) synchronise();
-      wait_at(gate);
+      wait_at(gate, now_us());
     }
   }
+  do_deeds(phase);
+}
+
+void enter(int phase) {
+  time_phase(phase);
+  page->phase.store(phase, std::memory_order_relaxed);
+  // A checkpoint's gates are in the middle of its first write.
+  if (phase != STRESSRIG_CHECKPOINT) pass_gates(phase);
 }
 
 void on_role(int new_role) {
@@ -68,14 +75,6 @@ void on_role(int new_role) {
   } else if (node != nullptr) {
     announce(new_report(Report::Kind::role));
   }
-}
-
-void on_note(const char* key, const char* value) {
-  if (node == nullptr) return;
-  Report report = new_report(Report::Kind::note);
-  report.name.assign(key);
-  report.text.assign(value);
-  send(report);
 }
 
 void on_quit(const char* error) {
@@ -92,6 +91,7 @@ void on_sync(void (*synchronise)()) {
 void on_begin(int64_t planned_steps) {
   if (!is_trainer()) return;
   page->planned_steps = planned_steps;
+  start_step_clock();
   enter(kBetweenSteps);
 }
 
@@ -106,8 +106,11 @@ bool worth_a_sample(uint64_t step) {
 
 void on_step() {
   if (!is_trainer()) return;
-  if (page->before_count.state == Gate::State::armed) wait_at(page->before_count);
+  do_deeds_at_step_end();
+  if (page->before_count.state == Gate::State::armed) wait_at(page->before_count, now_us());
   if (worth_a_sample(static_cast<uint64_t>(++page->step))) report_own_usage(Report::Kind::step_end);
+  finish_step_clock();
+  if (!std::exchange(has_stepped, true)) note_gpu();
   enter(kBetweenSteps);
   leak_after(LeakRule::Period::step);
 }
@@ -126,12 +129,38 @@ void on_epoch() {
   leak_after(LeakRule::Period::epoch);
 }
 
+int on_wants(int measure) {
+  if (!has_become_trainer()) return 0;
+  if (measure == STRESSRIG_GRADIENT) return node->check_gradients ? 1 : 0;
+  // The first shows which ranks are replicas.
+  const int64_t step = page->step + 1;
+  return node->digest_every > 0 && (step == 1 || step % node->digest_every == 0) ? 1 : 0;
+}
+
 }  // namespace
+
+void enter_checkpoint() {
+  enter(STRESSRIG_CHECKPOINT);
+}
+
+bool checkpoint_gate_armed() {
+  if (page == nullptr || page->phase.load(std::memory_order_relaxed) != STRESSRIG_CHECKPOINT) {
+    return false;
+  }
+  return has_become_trainer() && std::ranges::any_of(page->gates, [](const Gate& gate) {
+           return gate.state == Gate::State::armed && gate.phase == STRESSRIG_CHECKPOINT;
+         });
+}
+
+void pass_checkpoint_gates() {
+  pass_gates(STRESSRIG_CHECKPOINT);
+}
+
 }  // namespace stressrig::probe
 
 STRESSRIG_EXPORT const stressrig_probe_calls stressrig_probe_v1 = {
     .role = stressrig::probe::on_role,
-    .note = stressrig::probe::on_note,
+    .note = stressrig::probe::send_note,
     .on_sync = stressrig::probe::on_sync,
     .begin = stressrig::probe::on_begin,
     .phase = stressrig::probe::on_phase,
@@ -140,4 +169,11 @@ STRESSRIG_EXPORT const stressrig_probe_calls stressrig_probe_v1 = {
     .rank = stressrig::probe::claim_rank,
     .resume = stressrig::probe::on_resume,
     .quit = stressrig::probe::on_quit,
+    .wants = stressrig::probe::on_wants,
+    .loss = stressrig::probe::note_loss,
+    .gradient = stressrig::probe::note_gradient,
+    .digest = stressrig::probe::note_digest,
+    .fault_due = stressrig::probe::fault_due,
+    .fault_done = stressrig::probe::fault_done,
+    .stack_file = stressrig::probe::stack_file,
 };

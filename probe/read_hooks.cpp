@@ -1,4 +1,4 @@
-// With no fault armed, a hook costs one load before the real call and one comparison after it.
+// With no fault armed, a hook costs two looks at a coarse clock and a few comparisons.
 
 #include <sys/uio.h>
 
@@ -7,6 +7,7 @@
 
 #include "probe/failed_calls.h"
 #include "probe/file_faults.h"
+#include "probe/storage_clock.h"
 
 namespace stressrig::probe {
 namespace {
@@ -46,7 +47,9 @@ ssize_t read_with_faults(int fd, iovec target, Real real) {
 
 template <class Real>
 ssize_t hooked_read(int fd, iovec target, Real real) {
+  const StorageClock clock;
   const ssize_t count = file_faults_armed() ? read_with_faults(fd, target, real) : real();
+  clock.stop(fd);
   if (count < 0) [[unlikely]] {
     report_failed_call("read", fd, nullptr);
   }

@@ -66,22 +66,24 @@ bool attach_to_node() {
   return true;
 }
 
-Page* map_rank_page(int rank) {
+int open_own_file(const char* prefix, int rank, int flags) {
   Path path;
-  snprintf(path.data(), path.size(), "%s/%s%d", folder.data(), kRankPagePrefix, rank);
-  const int fd = open_raw(path, O_RDWR | O_CREAT);
+  snprintf(path.data(), path.size(), "%s/%s%d", folder.data(), prefix, rank);
+  return open_raw(path, flags);
+}
+
+bool is_own_file(const char* path) {
+  return strncmp(path, folder.data(), strlen(folder.data())) == 0;
+}
+
+Page* map_rank_page(int rank) {
+  const int fd = open_own_file(kRankPagePrefix, rank, O_RDWR | O_CREAT);
   if (fd < 0) return nullptr;
   if (lseek(fd, 0, SEEK_END) != sizeof(Page) && !give_room(fd)) {
     close(fd);
     return nullptr;
   }
   return map<Page>(fd);
-}
-
-int64_t now_us() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (now.tv_sec * 1'000'000) + (now.tv_nsec / 1'000);
 }
 
 Report new_report(Report::Kind kind) {
@@ -99,6 +101,14 @@ void send(const Report& report) {
   (page != nullptr ? page->ring : node->ring).push(report);
 }
 
+void send_note(const char* key, const char* value) {
+  if (node == nullptr) return;
+  Report report = new_report(Report::Kind::note);
+  report.name.assign(key);
+  report.text.assign(value);
+  send(report);
+}
+
 uint64_t announce(const Report& report) {
   const KeepErrno keep;
   const uint64_t number = node->ring.push(report);
@@ -112,6 +122,13 @@ void ring_doorbell() {
   if (fd < 0) return;
   syscall(SYS_write, fd, "!", 1);
   syscall(SYS_close, fd);
+}
+
+void sleep_for_us(int64_t microseconds) {
+  const KeepErrno keep;
+  timespec left{.tv_sec = microseconds / 1'000'000, .tv_nsec = microseconds % 1'000'000 * 1'000};
+  while (nanosleep(&left, &left) != 0 && errno == EINTR) {
+  }
 }
 
 bool count_hit(Hits& hits, int64_t max, const char* what) {

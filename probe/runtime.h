@@ -21,7 +21,6 @@ extern int own_local_rank;
 /// This process's role. Children inherit it until they say otherwise.
 extern std::atomic<int> role;
 
-int64_t now_us();
 
 /// A report from this process, made now.
 Report new_report(Report::Kind kind);
@@ -32,14 +31,22 @@ bool attach_to_node();
 /// Maps a rank's page, and makes it if the agent has not. Null on failure.
 Page* map_rank_page(int rank);
 
+/// Opens one of the probe's own files, whose name is `prefix` and the rank. -1 on failure.
+int open_own_file(const char* prefix, int rank, int flags);
+bool is_own_file(const char* path);
+
 /// Sends a report of what this process does in its rank.
 void send(const Report& report);
 
+void send_note(const char* key, const char* value);
 /// Sends a report of a process's life at once. The result is as Ring::push's.
 uint64_t announce(const Report& report);
 
 /// Wakes the agent. If that fails, it looks at the page within a few milliseconds anyway.
 void ring_doorbell();
+
+/// Signals do not cut it short.
+void sleep_for_us(int64_t microseconds);
 
 /// Counts a hit unless there have been `max` already, and says whether it did.
 bool count_hit(Hits& hits, int64_t max, const char* what);

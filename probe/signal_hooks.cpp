@@ -4,15 +4,18 @@
 #include <csignal>
 
 #include "probe/runtime.h"
+#include "probe/identity.h"
 
 namespace stressrig::probe {
 namespace {
 
 Next<int(pid_t, int)> next_kill("kill");
 Next<int(pid_t, int)> next_killpg("killpg");
+Next<int(int, const struct sigaction*, struct sigaction*)> next_sigaction("sigaction");
+Next<sighandler_t(int, sighandler_t)> next_signal("signal");
 
 __attribute__((constructor)) void look_up_all() {
-  look_up(next_kill, next_killpg);
+  look_up(next_kill, next_killpg, next_sigaction, next_signal);
 }
 
 /// Before the call, so that the report comes before its effect, also on this very process.
@@ -24,7 +27,54 @@ void report_signal(pid_t target, int signal) {
   node->ring.push(report);
 }
 
+/// The job's own handler of SIGTERM, while the kernel has `on_sigterm` in its place.
+struct sigaction handler_of_sigterm{};
+
+/// A trainer that handles SIGTERM does not die of it, so nothing else would show that it came.
+void on_sigterm(int signal, siginfo_t* info, void* context) {
+  if (has_become_trainer()) {
+    Report report = new_report(Report::Kind::signal_caught);
+    report.other = info != nullptr ? info->si_pid : 0;
+    report.code = signal;
+    announce(report);
+  }
+  if ((handler_of_sigterm.sa_flags & SA_SIGINFO) != 0) {
+    handler_of_sigterm.sa_sigaction(signal, info, context);
+  } else {
+    handler_of_sigterm.sa_handler(signal);
+  }
+}
+
 }  // namespace
+
+STRESSRIG_EXPORT int sigaction(int signal, const struct sigaction* wanted,
+                               struct sigaction* before) noexcept {
+  if (signal != SIGTERM || node == nullptr) return next_sigaction.get()(signal, wanted, before);
+  const struct sigaction handler_before = handler_of_sigterm;
+  struct sigaction wrapped{};
+  if (wanted != nullptr && wanted->sa_handler != SIG_DFL && wanted->sa_handler != SIG_IGN) {
+    if (wanted->sa_sigaction != on_sigterm) handler_of_sigterm = *wanted;
+    wrapped = *wanted;
+    wrapped.sa_sigaction = on_sigterm;
+    wrapped.sa_flags |= SA_SIGINFO;
+    wanted = &wrapped;
+  }
+  const int result = next_sigaction.get()(signal, wanted, before);
+  if (result == 0 && before != nullptr && before->sa_sigaction == on_sigterm) {
+    *before = handler_before;
+  }
+  return result;
+}
+
+// A caller that chains to the handler which this returns must get the job's, not the wrapper.
+STRESSRIG_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
+  if (number != SIGTERM || node == nullptr) return next_signal.get()(number, handler);
+  struct sigaction action{};
+  struct sigaction before{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  return sigaction(number, &action, &before) == 0 ? before.sa_handler : SIG_ERR;
+}
 
 STRESSRIG_EXPORT int kill(pid_t target, int signal) noexcept {
   report_signal(target, signal);

@@ -11,7 +11,9 @@ extern "C" {
 #endif
 
 enum { STRESSRIG_TRAINER, STRESSRIG_LOADER_WORKER, STRESSRIG_LOADER_MANAGER };
-enum { STRESSRIG_DATA = 1, STRESSRIG_FORWARD, STRESSRIG_BACKWARD, STRESSRIG_OPTIMIZER };
+enum { STRESSRIG_DATA = 1, STRESSRIG_FORWARD, STRESSRIG_BACKWARD, STRESSRIG_OPTIMIZER, STRESSRIG_CHECKPOINT };
+enum { STRESSRIG_GRADIENT = 1, STRESSRIG_DIGEST };
+enum { STRESSRIG_NAN_GRADIENT = 1, STRESSRIG_BIT_FLIP, STRESSRIG_SKIP_COLLECTIVE };
 
 /* What the preloaded probe exports under the name stressrig_probe_v1. Use the calls below. */
 struct stressrig_probe_calls {
@@ -25,6 +27,14 @@ struct stressrig_probe_calls {
   void (*rank)(int rank);
   void (*resume)(int64_t steps, int64_t epochs);
   void (*quit)(const char* error);
+  int (*wants)(int measure);
+  void (*loss)(double loss);
+  void (*gradient)(int finite);
+  void (*digest)(uint64_t digest);
+  int (*fault_due)(int fault, uint64_t* dice, int* bit);
+  void (*fault_done)(int fault, const char* evidence);
+  /* For the Python hook alone. */
+  int (*stack_file)(int* signal);
 };
 
 static __inline__ const struct stressrig_probe_calls* stressrig_probe(void) {
@@ -73,7 +83,7 @@ static __inline__ void stressrig_begin(int64_t planned_steps) {
   if (stressrig_probe()) stressrig_probe()->begin(planned_steps);
 }
 
-/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD or _OPTIMIZER. */
+/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD, _OPTIMIZER or _CHECKPOINT. */
 static __inline__ void stressrig_phase(int phase) {
   if (stressrig_probe()) stressrig_probe()->phase(phase);
 }
@@ -86,6 +96,37 @@ static __inline__ void stressrig_step(void) {
 /* One epoch is finished. Call it after the epoch's last stressrig_step. */
 static __inline__ void stressrig_epoch(void) {
   if (stressrig_probe()) stressrig_probe()->epoch();
+}
+
+/* This rank's loss in the step in progress. */
+static __inline__ void stressrig_loss(double loss) {
+  if (stressrig_probe()) stressrig_probe()->loss(loss);
+}
+
+/* Whether the user has asked for STRESSRIG_GRADIENT or STRESSRIG_DIGEST of the step in progress. */
+static __inline__ int stressrig_wants(int measure) {
+  return stressrig_probe() && stressrig_probe()->wants(measure);
+}
+
+/* Whether this rank's own gradient is finite, before it is averaged with the others'. */
+static __inline__ void stressrig_gradient(int finite) {
+  if (stressrig_probe()) stressrig_probe()->gradient(finite);
+}
+
+/* A hash of the updated weights. Call it before stressrig_step. */
+static __inline__ void stressrig_digest(uint64_t digest) {
+  if (stressrig_probe()) stressrig_probe()->digest(digest);
+}
+
+/* Whether the job is to carry out STRESSRIG_NAN_GRADIENT, _BIT_FLIP or _SKIP_COLLECTIVE now. For a
+ * flip, `dice` chooses the weight and `bit` is its bit. Either may be null. */
+static __inline__ int stressrig_fault_due(int fault, uint64_t* dice, int* bit) {
+  return stressrig_probe() && stressrig_probe()->fault_due(fault, dice, bit);
+}
+
+/* The job has carried it out. `evidence` says what it did. */
+static __inline__ void stressrig_fault_done(int fault, const char* evidence) {
+  if (stressrig_probe()) stressrig_probe()->fault_done(fault, evidence);
 }
 
 #ifdef __cplusplus

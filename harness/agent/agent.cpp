@@ -70,6 +70,9 @@ class Agent {
       if (const auto* launch = std::get_if<Launch>(&message)) {
         job_.emplace(*launch, host_, work_parent_, link_).launch();
       }
+      if (std::holds_alternative<TakeStacks>(message) && job_) {
+        for (const Stacks& stacks : job_->take_stacks()) link_.send(stacks);
+      }
       if (std::holds_alternative<Stop>(message)) return false;
     }
     return !link_.closed() && !(job_ && job_->over());

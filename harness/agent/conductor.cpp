@@ -35,7 +35,7 @@ Bytes memory_budget(const Launch& job) {
 }  // namespace
 
 Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
-                     const HostFeatures& host, const fs::path& work_dir, Monitor& monitor,
+                     const Site& site, Monitor& monitor,
                      Reporter& reporter)
     : monitor_(&monitor), reporter_(&reporter) {
   // Placed first, so that a fault at step 1 finds the limits in force.
@@ -46,22 +46,14 @@ Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>
   for (uint32_t index = 0; index < job.faults.size(); ++index) {
     const PlannedFault& plan = job.faults[index];
     const FaultKind& kind = fault_kind(plan.kind);
-    const Mechanism mechanism = kind.mechanism(host, plan.process);
     Trigger trigger = plan.at;
-    if (trigger.from_start() && !kind.acts_through_probe) trigger.step = 0;
+    if (trigger.from_start() && !kind.needs_no_process) trigger.step = 0;
     Cue& cue = cue_for(trigger);
     for (const int number : plan.ranks) {
       Rank* rank = ranks.at(static_cast<size_t>(number)).get();
       const uint64_t seed = stable_hash(fmt::format("fault {} rank {}", index, number),
                                         static_cast<uint64_t>(job.seed));
-      cue.shots.push_back({.rank = rank,
-                           .injection = {rank, &plan, index, seed, &host, work_dir, budget},
-                           .record = {.index = static_cast<int>(index),
-                                      .kind = plan.kind,
-                                      .rank = number,
-                                      .process = plan.process,
-                                      .mechanism = mechanism.name.value_or(""),
-                                      .emulated = mechanism.emulated}});
+      cue.shots.emplace_back(*rank, Injection{rank, &plan, index, seed, site, budget}, monitor, reporter);
       const bool gated = cue.trigger.step || cue.trigger.epoch;
       if (gated && std::ranges::find(cue.halts, rank, &Halt::rank) == cue.halts.end()) {
         cue.halts.push_back({rank, &place_gate(*rank, cue.trigger)});
@@ -74,7 +66,16 @@ Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>
 
 Conductor::Cue& Conductor::cue_for(const Trigger& trigger) {
   const auto found = std::ranges::find(cues_, trigger, &Cue::trigger);
-  return found != cues_.end() ? *found : cues_.emplace_back(Cue{trigger});
+  if (found != cues_.end()) return *found;
+  return cues_.emplace_back(Cue{.trigger = trigger, .pattern = trigger.log ? std::make_unique<RE2>(*trigger.log) : nullptr});
+}
+
+void Conductor::see_line(const std::string& line) {
+  for (Cue& cue : cues_) {
+    if (!cue.pattern || cue.line_seen) continue;
+    cue.line_seen = cue.shots.front().rank().seen().attempt() == cue.trigger.attempt &&
+                    RE2::PartialMatch(line, *cue.pattern);
+  }
 }
 
 void Conductor::advance() {
@@ -90,7 +91,7 @@ void Conductor::advance() {
 void Conductor::follow_rank(const Trigger& trigger, Halt& halt) {
   const RankMonitor& seen = halt.rank->seen();
   probe::Gate& gate = *halt.gate;
-  if (seen.attempt() > trigger.attempt) gate.release(GateState::open);
+  if (seen.attempt() > trigger.attempt && gate.state != GateState::open) gate.release(GateState::open);
   if (seen.attempt() != trigger.attempt) return;
   if (!std::exchange(halt.armed, true)) gate.state = GateState::armed;
   // A rank that only prints its progress meets no gate, so nobody waits at this one.
@@ -125,89 +126,39 @@ void Conductor::advance(Cue& cue) {
 
   bool pending = false;
   for (Shot& shot : cue.shots) {
-    const auto halt = std::ranges::find(cue.halts, shot.rank, &Halt::rank);
+    const auto halt = std::ranges::find(cue.halts, &shot.rank(), &Halt::rank);
     if (halt != cue.halts.end() && halt->gate->state == GateState::expired) {
-      fail(shot, "it was not in place when its target had waited as long as it may");
+      shot.fail("it was not in place when its target had waited as long as it may");
     }
-    advance(cue, shot, std::ranges::find(waiting, shot.rank, &Halt::rank) != waiting.end());
-    pending = pending || shot.effect.pending;
+    const bool waits = std::ranges::find(waiting, &shot.rank(), &Halt::rank) != waiting.end();
+    pending = advance(cue, shot, waits) || pending;
   }
   if (pending) return;
   for (const Halt& halt : waiting) halt.gate->release(GateState::open);
 }
 
-void Conductor::advance(Cue& cue, Shot& shot, bool target_waits) {
-  const int attempt = shot.rank->seen().attempt();
-  if (attempt > cue.trigger.attempt) {
-    conclude(shot);
-    shot.fault.reset();
-    shot.effect.pending = false;
+bool Conductor::advance(const Cue& cue, Shot& shot, bool target_waits) {
+  if (shot.injected()) {
+    shot.follow();
+    return shot.pending();
   }
-  if (attempt != cue.trigger.attempt) return;
   const bool time_is_up = cue.trigger.time && reporter_->since_launch() >= *cue.trigger.time;
-  if (!shot.injected && (target_waits || time_is_up || cue.trigger.from_start())) {
-    const bool has_target =
-        fault_kind(shot.record.kind).acts_through_probe || shot.rank->has(shot.record.process);
+  if (shot.rank().seen().attempt() != cue.trigger.attempt ||
+      (!target_waits && !time_is_up && !cue.line_seen && !cue.trigger.from_start())) {
+    return false;
+  }
+  if (!shot.has_target()) {
+    if (!target_waits || !shot.rank().has(Role::trainer)) return false;
     // A loader process that has just been started needs a moment to say what it is.
-    shot.effect.pending =
-        !has_target && target_waits && shot.rank->has(Role::trainer) &&
-        monotonic_now() < cue.first_arrival.value_or(Duration{}) + kLongestGathering * 2;
-    const bool in_vain = target_waits && !shot.effect.pending && shot.rank->has(Role::trainer);
-    if (has_target || in_vain) inject(shot);
+    if (monotonic_now() < cue.first_arrival.value_or(Duration{}) + kLongestGathering * 2) return true;
   }
-  if (shot.fault) poll(shot);
-}
-
-void Conductor::inject(Shot& shot) {
-  shot.record.time = reporter_->since_launch();
-  shot.record.step = shot.rank->seen().progress().step;
-  shot.record.exact = !shot.rank->seen().progress_is_printed();
-  shot.injected = true;
-  if (const Trigger& at = shot.injection.plan->at; shot.record.exact && at.phase == Phase::none &&
-                                                   shot.record.step > at.step.value_or(INT64_MAX)) {
-    fail(shot, fmt::format("the rank skipped that step, and is at {}", shot.record.step));
-  }
-  try {
-    shot.fault = fault_kind(shot.record.kind).inject(shot.injection);
-  } catch (const std::exception& error) {
-    fail(shot, error.what());
-  }
-  reporter_->record({shot.record});
-}
-
-void Conductor::poll(Shot& shot) {
-  try {
-    shot.effect = shot.fault->poll();
-  } catch (const std::exception& error) {
-    fail(shot, error.what());
-  }
-  if (!shot.effect.evidence || shot.record.state == FaultState::fired) return;
-  shot.record.state = FaultState::fired;
-  shot.record.evidence = shot.effect.evidence;
-  if (shot.effect.onset) shot.record.time = reporter_->since_launch(*shot.effect.onset);
-  reporter_->record({shot.record});
-}
-
-void Conductor::fail(Shot& shot, const std::string& why) {
-  shot.fault.reset();
-  shot.record.state = FaultState::failed;
-  shot.record.evidence = why;
-  reporter_->record({shot.record});
-  throw Error("{} on rank {} could not be carried out: {}", shot.record.kind, shot.record.rank,
-              why);
-}
-
-void Conductor::conclude(Shot& shot) {
-  if (!shot.fault) return;
-  poll(shot);
-  if (!shot.effect.evidence || shot.effect.evidence == shot.record.evidence) return;
-  shot.record.evidence = shot.effect.evidence;
-  reporter_->record({shot.record});
+  shot.inject();
+  return shot.pending();
 }
 
 void Conductor::conclude() {
   for (Cue& cue : cues_) {
-    for (Shot& shot : cue.shots) conclude(shot);
+    for (Shot& shot : cue.shots) shot.conclude();
   }
 }
 

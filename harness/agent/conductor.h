@@ -1,14 +1,17 @@
 #pragma once
 
+#include <re2/re2.h>
+
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "harness/agent/rank.h"
+#include "harness/agent/shot.h"
 
 namespace stressrig {
 
-/// Lands each fault of a node at its trigger, and records what came of it.
+/// Lands each fault of a node at its trigger. From there its Shot takes over.
 ///
 /// Faults with the same trigger share a Cue, and a gate in each of their ranks. They are injected
 /// when all those ranks wait there, so that killing one cannot keep another from arriving, and the
@@ -17,25 +20,18 @@ class Conductor {
  public:
   /// Arms the gates, and injects what comes before launch. The ranks must not have started.
   Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
-            const HostFeatures& host, const fs::path& work_dir, Monitor& monitor,
+            const Site& site, Monitor& monitor,
             Reporter& reporter);
 
   /// Throws, after recording it, if a fault cannot be carried out.
   void advance();
 
+  /// A line of the job's output, which may be a trigger.
+  void see_line(const std::string& line);
   /// Records the last evidence. Call it before the harness ends any process.
   void conclude();
 
  private:
-  struct Shot {
-    Rank* rank;
-    Injection injection;
-    FaultRecord record;
-    std::unique_ptr<Fault> fault;
-    Effect effect;
-    bool injected = false;
-  };
-
   struct Halt {
     Rank* rank;
     probe::Gate* gate;
@@ -48,17 +44,16 @@ class Conductor {
     std::vector<Halt> halts;
     std::vector<Shot> shots;
     std::optional<Duration> first_arrival;
+    std::unique_ptr<RE2> pattern;
+    bool line_seen = false;
   };
 
   Cue& cue_for(const Trigger& trigger);
   void advance(Cue& cue);
   static void follow_rank(const Trigger& trigger, Halt& halt);
   bool all_arrived(Cue& cue);
-  void advance(Cue& cue, Shot& shot, bool target_waits);
-  void conclude(Shot& shot);
-  void inject(Shot& shot);
-  void poll(Shot& shot);
-  [[noreturn]] void fail(Shot& shot, const std::string& why);
+  /// Whether the rank must go on waiting.
+  bool advance(const Cue& cue, Shot& shot, bool target_waits);
 
   Monitor* monitor_;
   Reporter* reporter_;

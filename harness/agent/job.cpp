@@ -10,6 +10,7 @@
 #include "harness/agent/reaper.h"
 #include "harness/agent/user_command.h"
 #include "harness/host/installation.h"
+#include "injectors/file_fault.h"
 
 namespace stressrig {
 namespace {
@@ -121,7 +122,13 @@ void Job::launch() {
   for (int number = 0; number < plan_.ranks; ++number) {
     ranks_.push_back(std::make_unique<Rank>(number, plan_, *host_, monitor_, reporter_));
   }
-  conductor_.emplace(plan_, ranks_, host_->features(), work_.path(), monitor_, reporter_);
+  pages_.ask_for(plan_.scrutiny);
+  if (const auto checkpoints = plan_.command ? plan_.command->checkpoint_path : std::nullopt) {
+    for (const auto& rank : ranks_) set_pattern(rank->page().checkpoints, *checkpoints, work_.path());
+  }
+  const Site site{&host_->features(), &pages_.node(), work_.path(), port_of(reserved_port_)};
+  Conductor& conductor = conductor_.emplace(plan_, ranks_, site, monitor_, reporter_);
+  monitor_.on_line = [&conductor](const std::string& line) { conductor.see_line(line); };
   if (plan_.command && plan_.command->per_node) return start(nullptr);
   for (const auto& rank : ranks_) start(rank.get());
 }

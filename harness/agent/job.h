@@ -32,6 +32,7 @@ class Job {
   /// Ends whatever is left, and reports the rest. Gives the error of a fault that has just failed.
   std::optional<std::string> end();
 
+  std::vector<Stacks> take_stacks() { return monitor_.take_stacks(); }
   void add_waits(std::vector<pollfd>& waits) const;
 
  private:

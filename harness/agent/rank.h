@@ -23,7 +23,7 @@ class Rank : public Target {
   /// The trainer waits meanwhile.
   void apply_limits_after_first_step();
 
-  int number() const { return seen_->number(); }
+  int number() const override { return seen_->number(); }
   const RankMonitor& seen() const { return *seen_; }
   bool has_limits() const { return !limits_.empty(); }
   bool started() const { return started_; }
@@ -32,7 +32,7 @@ class Rank : public Target {
   const Process& process(Role role) override;
   std::vector<const Process*> processes() const override;
   std::optional<ExitStatus> end_of(pid_t pid) const override;
-  const Process& start_helper(const std::function<int()>& body) override;
+  const Process& start_helper(const std::function<int()>& body, const std::vector<int>& keep) override;
   MemoryGroup& memory() override { return *memory_; }
   probe::Page& page() override { return seen_->page(); }
 

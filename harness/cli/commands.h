@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "core/error.h"
+#include "core/units.h"
 
 namespace stressrig {
 
@@ -34,11 +36,45 @@ struct RunFlags {
   bool json = false;
 };
 
+struct ExploreFlags {
+  int64_t seed = 1;
+  std::optional<int64_t> count;
+  std::optional<std::string> budget;
+  int64_t faults = 1;
+  std::vector<std::string> kinds;
+  std::optional<std::string> path;
+  int64_t shrink_runs = 50;
+};
+
+struct ScoreFlags {
+  std::vector<std::string> runs;
+  std::vector<std::string> commands;
+  std::vector<std::string> patterns;
+  std::string timeout = "10s";
+  std::vector<std::string> only;
+  std::vector<std::string> causes;
+  std::optional<double> min_precision;
+  std::optional<double> min_recall;
+  std::optional<double> min_right_rank;
+  std::optional<int64_t> max_false_alarms;
+  std::optional<std::string> max_latency;
+};
+
+inline Duration duration_of_flag(const char* flag, const std::string& text) {
+  try {
+    return parse_duration(text);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", flag, error.what());
+  }
+}
+
 // Each returns the exit code, or throws InputError before it has run anything.
 int run_command(const Selection& selection, const RunFlags& flags);
 int replay_command(const std::string& run, const RunFlags& flags);
 int explain_command(const std::vector<std::string>& logs,
                     const std::vector<std::string>& signature_files, bool json);
+int score_command(const ScoreFlags& flags, bool json);
+int explore_command(const Selection& selection, const ExploreFlags& explore, const RunFlags& flags);
 int lint_command(const Selection& selection, bool json);
 int list_command(const std::string& topic, bool json);
 int schema_command();

@@ -4,27 +4,14 @@
 
 #include "harness/cli/output.h"
 #include "harness/cli/selection.h"
-#include "harness/host/installation.h"
 #include "harness/record/stored_run.h"
 #include "harness/report/live_view.h"
 #include "harness/report/summary.h"
 #include "harness/run/controller.h"
+#include "harness/cli/run_settings.h"
 
 namespace stressrig {
 namespace {
-
-fs::path writable_folder(const fs::path& path, const char* flag) {
-  std::error_code error;
-  fs::create_directories(path, error);
-  if (!error && access(path.c_str(), W_OK | X_OK) != 0) {
-    error.assign(errno, std::generic_category());
-  }
-  if (error) {
-    throw InputError("cannot write to the folder '{}': {}; choose another with {}",
-                     printable(path.string()), error.message(), flag);
-  }
-  return path;
-}
 
 /// Runs plans one after another, and tells the user about each.
 class Series {
@@ -32,13 +19,7 @@ class Series {
   explicit Series(const RunFlags& flags)
       : flags_(&flags),
         report_(flags.json ? STDERR_FILENO : STDOUT_FILENO),
-        settings_{.out = writable_folder(flags.out, "--out"),
-                  .work_parent = fs::canonical(
-                      writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
-                  .allow_emulation = !flags.no_emulation} {
-    // A typo must not become a skip, which --allow-skips would forgive.
-    chosen_workload();
-  }
+        settings_(run_settings_of(flags)) {}
 
   void run(const Plan& plan, const std::function<void(RunResult&)>& on_judged = nullptr) {
     for (int repeat = 1; repeat <= flags_->repeat && !interruption_.signal(); ++repeat) {

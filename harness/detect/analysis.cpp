@@ -4,7 +4,17 @@
 
 namespace stressrig {
 
-void Analysis::observe(const Observation& observation) {
+namespace {
+
+std::vector<DetectorKind> fresh_detectors(bool whole_job) {
+  std::vector<DetectorKind> kinds = detector_kinds();
+  std::erase_if(kinds, [&](const DetectorKind& kind) { return kind.whole_job != whole_job; });
+  return kinds;
+}
+
+}  // namespace
+
+void Analysis::observe(const Observation& observation, const DetectorSettings& settings) {
   view_.update(observation);
   const auto* start = std::get_if<ProcessStart>(&observation.event);
   if (start != nullptr) {
@@ -19,9 +29,13 @@ void Analysis::observe(const Observation& observation) {
     std::erase_if(findings_, mistaken);
     std::erase_if(notices_, mistaken);
   }
-  for (const DetectorKind& kind :
-       detectors_.try_emplace(observation.rank, detector_kinds()).first->second) {
-    kind.detector(Moment(kind.name, observation, view_, findings_, notices_));
+  std::vector<DetectorKind>& own = detectors_[observation.rank];
+  if (own.empty()) own = fresh_detectors(false);
+  if (job_detectors_.empty()) job_detectors_ = fresh_detectors(true);
+  for (const std::vector<DetectorKind>* kinds : {&own, &job_detectors_}) {
+    for (const DetectorKind& kind : *kinds) {
+      kind.detector(Moment(kind.name, observation, view_, settings, findings_, notices_));
+    }
   }
   // A pool whose workers keep dying can go on for ever. The first and the latest are kept.
   constexpr std::ptrdiff_t kMostFindings = 1000;

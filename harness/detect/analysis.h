@@ -10,7 +10,7 @@ namespace stressrig {
 /// Runs all detectors over the observations of one attempt, live or stored.
 class Analysis {
  public:
-  void observe(const Observation& observation);
+  void observe(const Observation& observation, const DetectorSettings& settings = {});
 
   const JobView& view() const { return view_; }
   const std::vector<Finding>& findings() const { return findings_; }
@@ -19,6 +19,7 @@ class Analysis {
  private:
   JobView view_;
   std::map<std::optional<int>, std::vector<DetectorKind>> detectors_;
+  std::vector<DetectorKind> job_detectors_;
   std::vector<Finding> findings_;
   std::vector<Finding> notices_;
 };

@@ -12,12 +12,6 @@
 namespace stressrig {
 namespace {
 
-/// Signals that a program brings on itself.
-bool is_crash(Signal signal) {
-  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
-  return std::ranges::find(kCrashes, signal.number) != kCrashes.end();
-}
-
 void detect_oom_kill(const Moment& moment) {
   const Ending* ending = moment.failure();
   if (ending == nullptr || !ending->oom) return;

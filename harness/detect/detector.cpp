@@ -46,18 +46,22 @@ const Sighting* Moment::fatal_error() const {
   return leads && ending->is_error_exit() ? rank_->last_words() : nullptr;
 }
 
-Finding Moment::make(Cause cause, std::string evidence) const {
+Finding Moment::make(std::optional<int> rank, Cause cause, std::string evidence) const {
   return {.detector = *detector_,
           .cause = cause,
-          .rank = observation_->rank,
+          .rank = rank,
           .time = observation_->time,
-          .step = rank_->progress.step,
+          .step = (rank ? job_->of(rank) : *rank_).progress.step,
           .evidence = std::move(evidence),
           .attempt = observation_->attempt};
 }
 
 Finding& Moment::raise(Cause cause, std::string evidence) const {
-  return findings_->emplace_back(make(cause, std::move(evidence)));
+  return raise(number(), cause, std::move(evidence));
+}
+
+Finding& Moment::raise(std::optional<int> rank, Cause cause, std::string evidence) const {
+  return findings_->emplace_back(make(rank, cause, std::move(evidence)));
 }
 
 void Moment::explain_exit(Cause cause, const std::string& why) const {
@@ -74,7 +78,11 @@ void Moment::explain_exit(Cause cause, const std::string& why) const {
 }
 
 Finding& Moment::notice(Cause cause, std::string evidence) const {
-  return notices_->emplace_back(make(cause, std::move(evidence)));
+  return notice(number(), cause, std::move(evidence));
+}
+
+Finding& Moment::notice(std::optional<int> rank, Cause cause, std::string evidence) const {
+  return notices_->emplace_back(make(rank, cause, std::move(evidence)));
 }
 
 std::string quote(const std::string& line) {

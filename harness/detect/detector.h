@@ -9,17 +9,19 @@
 
 #include "harness/detect/finding.h"
 #include "harness/detect/job_view.h"
+#include "harness/detect/settings.h"
 
 namespace stressrig {
 
 /// One observation of one rank, or of the launcher, as one detector meets it.
 class Moment {
  public:
-  Moment(const std::string& detector, const Observation& observation, const JobView& job,
+  Moment(const std::string& detector, const Observation& observation, const JobView& job, const DetectorSettings& settings,
          std::vector<Finding>& findings, std::vector<Finding>& notices)
       : detector_(&detector),
         observation_(&observation),
         job_(&job),
+        settings_(&settings),
         rank_(&job.of(observation.rank)),
         findings_(&findings),
         notices_(&notices) {}
@@ -27,6 +29,8 @@ class Moment {
   /// The rank, with this observation already applied.
   const RankView& rank() const { return *rank_; }
   const JobView& job() const { return *job_; }
+  std::optional<int> number() const { return observation_->rank; }
+  const DetectorSettings& settings() const { return *settings_; }
   Duration time() const { return observation_->time; }
   const std::vector<Finding>& findings() const { return *findings_; }
 
@@ -45,36 +49,52 @@ class Moment {
   /// Raises an alarm about this rank. The result is valid until the next one.
   Finding& raise(Cause cause, std::string evidence) const;
 
+  /// About another rank, or with none about the whole job.
+  Finding& raise(std::optional<int> rank, Cause cause, std::string evidence) const;
   /// Like raise, for why the process in `failure()` ended.
   void explain_exit(Cause cause, const std::string& why) const;
 
   /// Worth showing, but no alarm.
   Finding& notice(Cause cause, std::string evidence) const;
+  Finding& notice(std::optional<int> rank, Cause cause, std::string evidence) const;
+  /// Takes back findings that later evidence has put in another light.
+  void withdraw(const std::function<bool(const Finding&)>& which) const { std::erase_if(*findings_, which); }
 
  private:
-  Finding make(Cause cause, std::string evidence) const;
+  Finding make(std::optional<int> rank, Cause cause, std::string evidence) const;
 
   const std::string* detector_;
   const Observation* observation_;
   const JobView* job_;
+  const DetectorSettings* settings_;
   const RankView* rank_;
   std::vector<Finding>* findings_;
   std::vector<Finding>* notices_;
 };
 
-/// Each rank has its own, which may keep state.
+/// It may keep state.
 using Detector = std::function<void(const Moment&)>;
 
 struct DetectorKind {
   std::string name;
   std::string summary;
   std::vector<Cause> causes;
-  /// Copied for each rank.
+  /// Copied for each rank; or once, if it compares ranks.
   Detector detector;
+  bool whole_job = false;
 };
 
 /// Its findings rest on other ranks' words, so any other cause goes before them.
 inline constexpr const char* kEarlyExitDetector = "early_exit";
+
+inline constexpr const char* kSlowStorageDetector = "slow_storage";
+inline constexpr const char* kHangDetector = "hang";
+inline constexpr const char* kStallDetector = "stall";
+
+/// It says that the job has come to a stand.
+inline bool is_standstill(const Finding& finding) {
+  return finding.detector == kHangDetector || finding.detector == kStallDetector;
+}
 
 /// A line of a job's output, fit to stand in evidence.
 std::string quote(const std::string& line);

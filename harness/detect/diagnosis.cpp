@@ -11,20 +11,19 @@
 
 #include "harness/detect/advice.h"
 #include "harness/detect/symptoms.h"
+#include "harness/detect/chain.h"
 
 namespace stressrig {
 namespace {
 
 /// Ranks that fail this close together did not do so in any order that clocks can tell.
 constexpr Duration kSameMoment = std::chrono::seconds(1);
-/// Growth explains a death that comes at least this share of the way to its forecast.
-constexpr double kForecastShare = 0.7;
 /// A trainer that goes on this far after another of its processes died has survived that.
 constexpr int64_t kStepsOfSurvival = 50;
 
 /// Why one rank failed, first cause first.
 struct Story {
-  std::vector<const Finding*> chain;
+  Chain chain;
   /// The finding about the death itself.
   const Finding* fatal;
   Duration failed_at;
@@ -34,18 +33,11 @@ struct Story {
 /// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
 int tier_of(const Finding& finding) {
   const Cause cause = finding.cause;
-  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup) {
+  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup || cause == Cause::preemption) {
     return 0;
   }
   if (finding.detector == kEarlyExitDetector) return 3;
   return cause == Cause::ipc_broken ? 2 : 1;
-}
-
-/// The rank went on far beyond its forecast, so the growth levelled off, as a cache's does.
-bool outlived(const Finding& finding, const RankView& rank) {
-  return finding.forecast && !finding.forecast->time &&
-         static_cast<double>(rank.progress.step) * kForecastShare >
-             static_cast<double>(finding.forecast->step);
 }
 
 bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const RankView& rank) {
@@ -143,12 +135,17 @@ const Story& first_of(const std::vector<Story>& stories) {
   });
 }
 
-Diagnosis from_chain(const std::vector<const Finding*>& chain, const JobView& view) {
+Diagnosis from_chain(const Chain& chain, const JobView& view) {
   const Finding& first = *chain.front();
+  // The rank that notices a mismatch need not be the one that strayed.
+  const bool only_noticed = first.cause == Cause::collective_mismatch && first.explains_exit;
+  const auto rank = only_noticed ? std::nullopt : first.rank;
+  const bool whole_job = !rank && first.process != Role::launcher && (only_noticed || !first.explains_exit);
   Diagnosis diagnosis{.cause = first.cause,
-                      .rank = first.rank,
-                      .node = view.of(first.rank).node,
-                      .process = first.process,
+                      .rank = rank,
+                      .node = whole_job ? std::nullopt : std::optional(view.of(rank).node),
+                      .process = whole_job ? std::nullopt : std::optional(first.process),
+                      .candidates = first.candidates,
                       .advice = advice_for(first),
                       .found_at = first.time,
                       .attempt = first.attempt};
@@ -157,11 +154,15 @@ Diagnosis from_chain(const std::vector<const Finding*>& chain, const JobView& vi
     diagnosis.evidence.push_back(finding->evidence);
     if (!diagnosis.chain.empty() && diagnosis.chain.back() == finding->cause) continue;
     diagnosis.chain.push_back(finding->cause);
-    const bool same_subject = !clauses.empty() && finding->process == first.process;
-    const std::string owner = first.rank ? fmt::format("Rank {}'s", *first.rank) : "The job's";
-    const std::string subject =
-        fmt::format("{} {} ", clauses.empty() ? owner : "its", name_of(finding->process));
-    clauses.push_back((same_subject ? "" : subject) + deed_of(*finding));
+    std::string subject;
+    if (clauses.empty()) {
+      subject = whole_job ? "The ranks " : fmt::format("{}'s {} ", rank ? fmt::format("Rank {}", *rank) : "The job", name_of(first.process));
+    } else if (finding->rank != rank && finding->rank) {
+      subject = fmt::format("rank {} ", *finding->rank);
+    } else if (finding->process != first.process) {
+      subject = fmt::format("its {} ", name_of(finding->process));
+    }
+    clauses.push_back(subject + deed_of(*finding));
   }
   diagnosis.summary = join(clauses, ", and then ") + ".";
   return diagnosis;
@@ -204,7 +205,7 @@ Diagnosis undetermined(const Analysis& analysis) {
     if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) {
       diagnosis.candidates.push_back(finding.cause);
     }
-    diagnosis.evidence.push_back(fmt::format("{}: {}", name_rank(finding.rank), finding.evidence));
+    diagnosis.evidence.push_back(fmt::format("{}: {}", name_subject(finding), finding.evidence));
   }
   return diagnosis;
 }
@@ -226,19 +227,20 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
   failed = failed || analysis.view().launcher().in_trouble();
   drop_writes_to_the_dead(stories, analysis.view());
   if (!stories.empty()) {
-    Diagnosis diagnosis = from_chain(first_of(stories).chain, analysis.view());
+    Chain chain = first_of(stories).chain;
+    add_origins(chain, analysis);
+    std::erase_if(stories, [&](const Story& story) {
+      Chain own = story.chain;
+      add_origins(own, analysis);
+      return own.front() == chain.front();
+    });
+    Diagnosis diagnosis = from_chain(chain, analysis.view());
     mention_others(diagnosis, stories, analysis.view());
     return diagnosis;
   }
-  if (failed) return undetermined(analysis);
-  // Nothing died of it. Ranks race to the same finding, so the lowest stands for them.
-  const Finding* lowest = nullptr;
-  for (const Finding& finding : analysis.findings()) {
-    if (outlived(finding, analysis.view().of(finding.rank))) continue;
-    if (lowest == nullptr || finding.rank < lowest->rank) lowest = &finding;
-  }
-  if (lowest == nullptr) return std::nullopt;
-  return from_chain({lowest}, analysis.view());
+  const Chain chain = chain_without_a_death(analysis, failed);
+  if (!chain.empty()) return from_chain(chain, analysis.view());
+  return failed ? std::optional(undetermined(analysis)) : std::nullopt;
 }
 
 }  // namespace stressrig

@@ -21,7 +21,7 @@ std::optional<Cause> cause_of(const FailedCall& call) {
   const bool on_storage =
       below("/") && !below("/proc/") && !below("/sys/") && (!below("/dev/") || below("/dev/shm/"));
   if (!on_storage) return std::nullopt;
-  if (error->number == ENOSPC || error->number == EDQUOT) return Cause::disk_full;
+  if (error->number == ENOSPC || error->number == EDQUOT) return below("/dev/shm/") ? Cause::shm_exhaustion : Cause::disk_full;
   return error->storage ? std::optional(Cause::storage_error) : std::nullopt;
 }
 
@@ -60,6 +60,14 @@ DetectorKind error_detector(std::string name, std::string summary,
 DetectorKind storage_detector() {
   return error_detector("storage", "A file that cannot be opened, read or written.",
                         {Cause::storage_error, Cause::disk_full});
+}
+
+DetectorKind shm_detector() {
+  return error_detector("shm", "A process that finds /dev/shm full.", {Cause::shm_exhaustion});
+}
+
+DetectorKind rendezvous_detector() {
+  return error_detector("rendezvous", "A trainer or launcher that fails because its port is taken.", {Cause::rendezvous});
 }
 
 DetectorKind data_detector() {

@@ -30,7 +30,7 @@ inline std::string name_rank(std::optional<int> rank) {
 struct Finding {
   std::string detector;
   Cause cause = Cause::undetermined;
-  /// Nothing for a launcher of several ranks.
+  /// Nothing for a launcher of several ranks, or where no rank stands out.
   std::optional<int> rank;
   Role process = Role::trainer;
   Duration time{};
@@ -40,6 +40,8 @@ struct Finding {
   /// It says why a process has just ended.
   bool explains_exit = false;
   int attempt = 1;
+  /// For `undetermined`.
+  std::vector<Cause> candidates;
 
   static void fields(auto& self, auto& field) {
     field("detector", self.detector);
@@ -52,7 +54,13 @@ struct Finding {
     field("forecast", self.forecast);
     field("explains_exit", self.explains_exit);
     field.unless("attempt", self.attempt, 1);
+    field.unless("candidates", self.candidates, {});
   }
 };
+
+/// "rank 1", "launcher" or "the job".
+inline std::string name_subject(const Finding& finding) {
+  return finding.rank || finding.process == Role::launcher ? name_rank(finding.rank) : "the job";
+}
 
 }  // namespace stressrig

@@ -1,6 +1,6 @@
 // Steady growth of what a trainer holds. From outside, a leak and a cache that is still filling
 // look the same. So growth is at first only a notice, and becomes an alarm when
-//  - it is a tenth of the way to a ceiling that it will reach before the job's planned end, or
+//  - it is a quarter of the way to a ceiling that it will reach before the job's planned end, or
 //  - the rank ends and it has not levelled off.
 // A trainer that reports no steps may just be loading its data. Its memory is followed by the
 // clock, and growth stays a notice unless it ends in a lack of memory.
@@ -19,7 +19,7 @@ namespace {
 
 using Reading = std::optional<int64_t>;
 
-constexpr double kShareOfTheWay = 0.1;
+constexpr double kShareOfTheWay = 0.25;
 /// At a rank's end, growth must be this many times Quantity::least, over this share of its steps.
 constexpr double kUnlevelledTimes = 4;
 constexpr double kUnlevelledShare = 0.5;
@@ -82,15 +82,15 @@ class GrowthInTime {
  public:
   void add(const Sample& sample, const Moment& moment) {
     trend_.add({seconds_of(moment.time()), static_cast<double>(sample.memory.count)});
-    if (!noticed_) noticed_ = report(moment, &Moment::notice);
+    if (!noticed_) noticed_ = report(moment, false);
   }
 
   void ran_out(const Moment& moment) {
-    if (!raised_) raised_ = report(moment, &Moment::raise);
+    if (!raised_) raised_ = report(moment, true);
   }
 
  private:
-  bool report(const Moment& moment, Finding& (Moment::*make)(Cause, std::string) const) const {
+  bool report(const Moment& moment, bool alarm) const {
     const auto rise = trend_.rise(static_cast<double>((kMiB * 16).count));
     const auto ceiling = static_cast<double>(bytes(moment.rank().ceilings.memory).value_or(0));
     if (!rise || ceiling == 0 || rise->last.step - rise->first.step < kLeastSeconds ||
@@ -100,13 +100,13 @@ class GrowthInTime {
     const auto size = [](double value) { return rounded_text(Bytes{std::llround(value)}); };
     const auto time = [](double seconds) { return Duration{std::llround(seconds * 1e6)}; };
     const double left = std::max(ceiling - rise->last.value, 0.0) / rise->per_step;
-    (moment.*make)(Cause::memory_leak,
+    const std::string evidence =
                    fmt::format("the trainer's memory grew steadily from {} to {} in {}; it will "
                                "reach its ceiling of {} in another {}",
                                size(rise->first.value), size(rise->last.value),
                                rounded_text(time(rise->last.step - rise->first.step)),
-                               size(ceiling), rounded_text(time(left))))
-        .forecast = Forecast{.time = time(rise->last.step + left)};
+                               size(ceiling), rounded_text(time(left)));
+    (alarm ? moment.raise(Cause::memory_leak, evidence) : moment.notice(Cause::memory_leak, evidence)).forecast = Forecast{.time = time(rise->last.step + left)};
     return true;
   }
 

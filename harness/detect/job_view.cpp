@@ -19,6 +19,9 @@ constexpr Duration kLongestBorrowing = 10s;
 constexpr int64_t kStepsAhead = 2;
 constexpr size_t kMostNotes = 64;
 constexpr size_t kMostEndings = 256;
+constexpr size_t kMostActivity = 32;
+/// More than a rank reports at once. A rank that is this far behind takes no steps.
+constexpr size_t kMostOpenRounds = 600;
 
 void sight(RankView& rank, const Sighting& sighting) {
   const auto alike = [&](const Sighting& old) { return old.symptom == sighting.symptom; };
@@ -111,6 +114,7 @@ void JobView::see_start(std::optional<int> number, const ProcessStart& start) {
   RankView& rank = ranks_[*number];
   std::erase_if(rank.endings, [](const Ending& old) { return old.exit.process == Role::trainer; });
   rank.quitting.reset();
+  rank.activity.clear();
   rank.trainer_pid = start.pid;
 }
 
@@ -179,13 +183,39 @@ void JobView::see_exit(RankView& rank, const ProcessExit& exit, Duration time) {
   rank.endings.push_back(ending);
 }
 
+void JobView::see_step(int rank, const StepReport& report) {
+  auto done = open_rounds_.try_emplace(report.step).first;
+  done->second[rank] = report;
+  if (done->second.size() < ranks_.size()) {
+    if (open_rounds_.size() <= kMostOpenRounds) return;
+    done = open_rounds_.begin();
+  }
+  round_ = std::move(done->second);
+  open_rounds_.erase(open_rounds_.begin(), std::next(done));
+}
+
+bool JobView::sees_all_ranks() const {
+  return note("world_size") == std::to_string(ranks_.size());
+}
+
 void JobView::update(const Observation& observation) {
+  round_.clear();
   const Event& event = observation.event;
   if (const auto* start = std::get_if<ProcessStart>(&event)) see_start(observation.rank, *start);
   RankView& rank = observation.rank ? ranks_[*observation.rank] : launcher_;
   rank.node = observation.node;
   if (const auto* progress = std::get_if<Progress>(&event)) {
+    if (progress->step != rank.progress.step) rank.activity.clear();
     rank.progress = *progress;
+  } else if (const auto* step = std::get_if<StepReport>(&event); step != nullptr && observation.rank) {
+    rank.activity.clear();
+    rank.progress.step = std::max(rank.progress.step, step->step);
+    see_step(*observation.rank, *step);
+  } else if (const auto* activity = std::get_if<Activity>(&event)) {
+    if (rank.activity.size() == kMostActivity) rank.activity.pop_front();
+    rank.activity.push_back(*activity);
+  } else if (std::holds_alternative<SignalCaught>(event)) {
+    rank.told_to_end = rank.told_to_end.value_or(observation.time);
   } else if (const auto* ceilings = std::get_if<Ceilings>(&event)) {
     rank.ceilings = *ceilings;
   } else if (const auto* note = std::get_if<JobNote>(&event);

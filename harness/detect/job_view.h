@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <deque>
 
 #include "core/observation.h"
 
@@ -57,6 +58,10 @@ struct RankView {
   std::vector<Ending> endings;
   std::optional<int> trainer_pid;
   std::optional<Quitting> quitting;
+  /// When its trainer first caught SIGTERM from outside.
+  std::optional<Duration> told_to_end;
+  /// The latest reports since its last step.
+  std::deque<Activity> activity;
 
   const Ending* trainer_ending() const;
 
@@ -77,6 +82,9 @@ struct RankView {
 /// a few steps ahead.
 bool shortly_before(int64_t step, int64_t later);
 
+/// One step as each rank reported it.
+using Round = std::map<int, StepReport>;
+
 /// The state of one attempt of a job, folded from its observations. All detectors share it.
 class JobView {
  public:
@@ -89,8 +97,13 @@ class JobView {
 
   /// What the lowest rank that said so says about `key`.
   std::optional<std::string> note(const std::string& key) const;
+  /// No rank of the job is on another node, as far as the job has said.
+  bool sees_all_ranks() const;
+  /// The step that the latest observation has completed on all ranks. Mostly empty.
+  const Round& round() const { return round_; }
 
  private:
+  void see_step(int rank, const StepReport& report);
   void see_start(std::optional<int> number, const ProcessStart& start);
   void see_exit(RankView& rank, const ProcessExit& exit, Duration time);
   bool is_excused(const RankView& rank, const Ending& ending) const;
@@ -98,6 +111,8 @@ class JobView {
 
   std::map<int, RankView> ranks_;
   RankView launcher_;
+  std::map<int64_t, Round> open_rounds_;
+  Round round_;
 };
 
 }  // namespace stressrig

@@ -74,8 +74,12 @@ std::vector<Check> check_claim(const std::string& prefix, const FindingExpectati
   };
   const auto named = [](auto value) { return name_of(value); };
   same("detector", wanted.detector, claim.detector, [](const std::string& name) { return name; });
-  same("cause", wanted.cause, claim.cause, named);
-  same("rank", wanted.rank, claim.rank, [](int rank) { return std::to_string(rank); });
+  if (!wanted.causes.empty()) {
+    checks.push_back(any_of(prefix + "cause", wanted.causes, {claim.cause ? name_of(*claim.cause) : "none"}));
+  }
+  if (!wanted.ranks.empty()) {
+    checks.push_back(any_of(prefix + "rank", wanted.ranks, {claim.rank ? std::to_string(*claim.rank) : "none"}));
+  }
   same("process", wanted.process, claim.process, named);
   if (!wanted.chain.empty()) {
     const Words chain = name_each(claim.chain);
@@ -100,7 +104,7 @@ std::string list_findings(const RunResult& result, bool with_latency = false) {
   Words each;
   for (const Finding& finding : result.findings) {
     const auto latency = latency_of(finding.time, finding.rank, result.faults);
-    each.push_back(fmt::format("{} on {} by {}{}", name_of(finding.cause), name_rank(finding.rank),
+    each.push_back(fmt::format("{} on {} by {}{}", name_of(finding.cause), name_subject(finding),
                                finding.detector,
                                with_latency && latency ? " after " + exact_text(*latency) : ""));
   }

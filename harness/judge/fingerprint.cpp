@@ -37,8 +37,10 @@ std::string fingerprint_text(const RunResult& result) {
   return join(parts, "; ");
 }
 
-std::string fingerprint_of(const std::string& text) {
-  return fmt::format("{:016x}", stable_hash(text));
+void add_fingerprint(RunResult& result) {
+  const std::string text = fingerprint_text(result);
+  result.fingerprint_text = text;
+  result.fingerprint = fmt::format("{:016x}", stable_hash(text));
 }
 
 }  // namespace stressrig

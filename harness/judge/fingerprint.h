@@ -13,6 +13,7 @@ namespace stressrig {
 /// left out, as are mechanisms, node names, times and wording.
 std::string fingerprint_text(const RunResult& result);
 
-std::string fingerprint_of(const std::string& text);
+/// Puts that text in the result, with its hash.
+void add_fingerprint(RunResult& result);
 
 }  // namespace stressrig

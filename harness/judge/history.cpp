@@ -2,11 +2,20 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace stressrig {
 namespace {
 
 constexpr size_t kMostAttempts = 100;
+
+constexpr int64_t kMostStacks = 8;
+
+bool moves_on(const Event& event, const RankView& rank) {
+  const auto* exit = std::get_if<ProcessExit>(&event);
+  return (exit != nullptr && exit->process == Role::trainer) ||
+         (std::holds_alternative<Progress>(event) && rank.activity.empty());
+}
 
 std::vector<RankResult> rank_results(const JobView& view) {
   std::vector<RankResult> results;
@@ -81,12 +90,24 @@ Attempt attempt_of(const Analysis& analysis, bool is_last, bool timed_out) {
 
 const Analysis& History::observe(const Observation& observation) {
   Analysis& attempt = observation.attempt <= 1 ? analysis : later_attempts[observation.attempt];
-  attempt.observe(observation);
+  attempt.observe(observation, settings);
+  const Event& event = observation.event;
+  if (std::holds_alternative<Activity>(event) && !attempt.findings().empty() && !stuck_since &&
+      is_standstill(attempt.findings().back()) && attempt.findings().back().time == observation.time) {
+    stuck_since = observation.time;
+    ++standstills;
+  } else if (moves_on(event, attempt.view().of(observation.rank))) {
+    stuck_since.reset();
+  }
   if (later_attempts.size() > kMostAttempts) {
     const auto middle = std::next(later_attempts.begin(), kMostAttempts / 2);
     if (&middle->second != &attempt) later_attempts.erase(middle);
   }
   return attempt;
+}
+
+bool History::wants_stacks() {
+  return std::exchange(standstills_taken, standstills) != standstills && standstills <= kMostStacks;
 }
 
 std::vector<const Analysis*> History::attempts() const {
@@ -114,14 +135,15 @@ RunResult describe_job(const History& history, Explain explain) {
     std::ranges::copy(analysis->notices(), std::back_inserter(result.notices));
     const Attempt attempt = attempt_of(*analysis, analysis == attempts.back(), history.timed_out);
     const bool failed = attempt.outcome != Outcome::completed;
-    const bool wanted =
-        failed ? explain == Explain::last_failure || !any_failed : !result.diagnosis;
-    if (auto diagnosis = wanted || !result.diagnosis ? diagnose(*analysis) : std::nullopt) {
+    const bool outranks = failed && (explain == Explain::last_failure || !any_failed);
+    if (auto diagnosis = outranks || !result.diagnosis ? diagnose(*analysis) : std::nullopt) {
       result.diagnosis = std::move(diagnosis);
     }
     any_failed = any_failed || failed;
     result.attempts.push_back(attempt);
   }
+  std::ranges::copy(history.external_findings, std::back_inserter(result.findings));
+  result.detectors = history.external_reports;
   if (result.reason) {
     result.attempts.back().outcome.reset();
     if (result.ranks.empty()) result.attempts.clear();

@@ -25,6 +25,17 @@ struct History {
   /// Why the job was not run to its end: a signal, or a failure of the harness.
   std::optional<std::string> broken_off;
 
+  DetectorSettings settings;
+  /// Of the user's own detectors.
+  std::vector<Finding> external_findings;
+  std::vector<DetectorReport> external_reports;
+  /// When the job was found to have come to a stand, while it has not moved since.
+  std::optional<Duration> stuck_since;
+  int64_t standstills = 0;
+  int64_t standstills_taken = 0;
+
+  /// Whether a standstill has been found since the last call, and stacks are to be taken for it.
+  bool wants_stacks();
   /// Gives it to the detectors of its attempt, and returns their analysis.
   const Analysis& observe(const Observation& observation);
   /// In order.

@@ -25,9 +25,12 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
   for (int index = 0; const PlannedFault& fault : plan.faults) {
     for (const int rank : fault.ranks) {
       FaultResult& result =
-          results.emplace_back(FaultResult{fault.kind, rank, fault.process, fault.at.describe()});
-      for (const FaultRecord& record : records) {
+          results.emplace_back(FaultResult{fault.kind, rank, fault.process, fault.describe_timing()});
+      for (int64_t shown = 0; const FaultRecord& record : records) {
         if (record.index != index || record.rank != rank) continue;
+        result.times = record.repeat + 1;
+        if (record.state == FaultState::undone || (result.fired && record.repeat != shown && record.state != FaultState::failed)) continue;
+        shown = record.repeat;
         result.fired = record.state == FaultState::fired;
         result.step = record.step;
         result.onset = record.time;
@@ -98,8 +101,7 @@ RunResult judge(const Plan& plan, const History& history) {
   }
   if (result.reason) return result;
 
-  result.fingerprint_text = fingerprint_text(result);
-  result.fingerprint = fingerprint_of(*result.fingerprint_text);
+  add_fingerprint(result);
   result.reason = shortfall(plan, result);
   if (result.reason) return result;
 

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/rank_label.h"
+#include "harness/monitor/stacks.h"
 
 namespace stressrig {
 namespace {
@@ -102,6 +103,8 @@ void Monitor::take(const probe::Report& report) {
     if (role == Role::loader_worker || role == Role::loader_manager) {
       casting_.became_loader(*member, role);
     }
+  } else if (report.kind == Kind::signal_caught) {
+    take_signal(*member, report);
   } else if (report.kind == Kind::quit) {
     take_quit(*member, text_of(report.text));
   } else if (member->rank && seen_ranks_.contains(*member->rank)) {
@@ -118,6 +121,13 @@ void Monitor::take_quit(Member& member, const std::string& error) {
   if (error.empty() && member.role != Role::trainer) return;
   report(member.rank, Quit{member.pid, member.role.value_or(Role::child),
                            error.empty() ? std::nullopt : std::optional(error)});
+}
+
+void Monitor::take_signal(const Member& member, const probe::Report& caught) {
+  const Member* sender = table_.find(caught.other);
+  if (!member.told_to_end() && (sender == nullptr || !sender->role)) {
+    report(member.rank, SignalCaught{member.pid, Signal{caught.code}});
+  }
 }
 
 void Monitor::look_around() {
@@ -152,6 +162,8 @@ void Monitor::observe(bool last) {
   if (last) table_.close();
   if (!last && monotonic_now() >= next_look_) look_around();
   report_news(last);
+  const bool held = std::ranges::any_of(seen_ranks_, [&](int number) { return rank(number).held(); });
+  for (const int number : seen_ranks_) rank(number).observe_activity(table_.members(), held, seen_ranks_.size() == 1);
 
   if (monotonic_now() < next_tick_ && !last) return;
   next_tick_ = monotonic_now() + kHeartbeatEvery;
@@ -200,8 +212,11 @@ void Monitor::report_end(const Member& member) {
 }
 
 void Monitor::take_output(std::optional<int> number, int stream, std::string_view bytes) {
-  const auto on_line = [this, number](const std::string& line) { read_progress(number, line); };
-  LogReader& log = logs_.try_emplace({number, stream}, LogReader::kBudget, on_line).first->second;
+  const auto read_line = [this, number](const std::string& line) {
+    read_progress(number, line);
+    if (on_line) on_line(line);
+  };
+  LogReader& log = logs_.try_emplace({number, stream}, LogReader::kBudget, read_line).first->second;
   report_lines(number, log.feed(bytes, reporter_->congested()));
 }
 
@@ -228,6 +243,17 @@ void Monitor::read_progress(std::optional<int> number, const std::string& line) 
   for (const int each : seen_ranks_) {
     if (!number || each == number) rank(each).take(*printed);
   }
+}
+
+std::vector<Stacks> Monitor::take_stacks() {
+  const Duration deadline = monotonic_now() + (kLongestSilence / 2);
+  std::vector<Stacks> all;
+  for (const int number : seen_ranks_) {
+    if (monotonic_now() > deadline) break;
+    const std::string text = stacks_of(number, table_.members(), rank(number).page(), *folder_);
+    if (!trim(text).empty()) all.push_back({number, rank(number).attempt(), text});
+  }
+  return all;
 }
 
 bool Monitor::running() const {

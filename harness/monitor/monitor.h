@@ -23,6 +23,8 @@ class Monitor : private Casting::Listener {
   /// Called before ends and output are reported, to fetch the output that has been written by then.
   std::function<void()> fetch_output;
   std::function<void(pid_t)> on_ended;
+  /// Called for every line of the job's output.
+  std::function<void(const std::string&)> on_line;
 
   void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
   ProcessTable& table() { return table_; }
@@ -43,6 +45,9 @@ class Monitor : private Casting::Listener {
   uint64_t reports_read() const { return folder_->node().ring.tail; }
   /// Lets the processes go on that wait for this many reports to have been acted on.
   void admit(uint64_t reports) { folder_->node().admitted = reports; }
+  /// Of every rank that is still there.
+  std::vector<Stacks> take_stacks();
+
   /// Whether a launched process or a trainer is left.
   bool running() const;
 
@@ -55,6 +60,7 @@ class Monitor : private Casting::Listener {
   Member* discover(pid_t pid, pid_t parent);
   void take(const probe::Report& report);
   void take_quit(Member& member, const std::string& error);
+  void take_signal(const Member& member, const probe::Report& caught);
   void look_around();
   void report_news(bool last);
   void report_end(const Member& member);

@@ -81,6 +81,15 @@ Mapped<probe::Page> ProbeFolder::map_rank(int rank) const {
       custody_ == Custody::own ? sizeof(probe::Page) : offsetof(probe::Page, accesses));
 }
 
+fs::path ProbeFolder::stacks_file(int rank) const {
+  return folder_.path() / fmt::format("{}{}", probe::kStacksPrefix, rank);
+}
+
+void ProbeFolder::ask_for(const Scrutiny& scrutiny) const {
+  node_->check_gradients = scrutiny.gradients;
+  node_->digest_every = scrutiny.digest_every;
+}
+
 void ProbeFolder::add_variables(std::map<std::string, std::string>& env) const {
   env[probe::kFolderVariable] = folder_.path();
   env[probe::kRankVariable] = std::to_string(probe::kNoRank);

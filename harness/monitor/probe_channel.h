@@ -13,6 +13,7 @@
 #include "core/observation.h"
 #include "harness/host/owned_folder.h"
 #include "probe/page.h"
+#include "harness/protocol/messages.h"
 
 namespace stressrig {
 
@@ -39,6 +40,10 @@ class ProbeFolder {
   probe::NodePage& node() const { return *node_; }
   /// Makes the page unless a probe has.
   Mapped<probe::Page> map_rank(int rank) const;
+
+  fs::path stacks_file(int rank) const;
+  /// Call it before the job starts.
+  void ask_for(const Scrutiny& scrutiny) const;
 
   /// Adds to a job's variables what loads the probe. Its own LD_PRELOAD stays in force.
   void add_variables(std::map<std::string, std::string>& env) const;

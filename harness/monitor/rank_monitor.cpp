@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "harness/monitor/usage.h"
+#include "harness/monitor/gpu_use.h"
 
 namespace stressrig {
 namespace {
@@ -30,6 +31,7 @@ RankMonitor::RankMonitor(int number, int attempt, const ProbeFolder& folder,
 void RankMonitor::follow(const Member* trainer) {
   trainer_ = trainer;
   next_ceilings_ = {};
+  activity_ = {};
 }
 
 void RankMonitor::begin_attempt() {
@@ -48,6 +50,9 @@ void RankMonitor::take(const probe::Report& report) {
     return;
   }
   --reports_left_;
+  if (const auto* note = std::get_if<JobNote>(&*event); note != nullptr && note->key == "gpu_uuid") {
+    gpu_uuid_ = note->value;
+  }
   // Detectors must know the step of a failed call, and the ceilings above a sample.
   if (std::holds_alternative<FailedCall>(*event)) report_step();
   if (is_sample && monotonic_now() >= next_ceilings_) report_ceilings();
@@ -80,6 +85,7 @@ void RankMonitor::observe(bool last) {
     --reports_left_;
     report(Dropped{"probe reports", std::exchange(reports_dropped_, 0)});
   }
+  report_steps();
   read_progress();
   if (monotonic_now() >= next_sample_) sample();
   for (const int64_t kills = memory_ != nullptr ? memory_->oom_kills() : 0; oom_kills_ < kills;
@@ -87,6 +93,34 @@ void RankMonitor::observe(bool last) {
     report_step();
     report(OomKill{memory_->limit()});
   }
+}
+
+void RankMonitor::report_steps() {
+  // The page may already be that of a successor, whose steps belong to the next attempt.
+  if (trainer_ == nullptr || page_->trainer != trainer_->pid || reporter_->congested()) return;
+  for (StepReport& step : steps_.take(page_->pace, trainer_->process ? &*trainer_->process : nullptr)) {
+    report(std::move(step));
+  }
+}
+
+bool RankMonitor::held() const {
+  const auto reached = [](const probe::Gate& gate) { return gate.state == probe::Gate::State::reached; };
+  return trainer_ != nullptr && !printed_ && (reached(page_->before_count) || std::ranges::any_of(page_->gates, reached));
+}
+
+void RankMonitor::observe_activity(const std::list<Member>& members, bool held, bool alone) {
+  if (trainer_ == nullptr || trainer_->end) return;
+  // Of a program that has not told of training, stillness says nothing unless it is stopped.
+  const bool trains = trainer_->claimed || printed_;
+  if (std::exchange(trains_, trains) != trains) activity_ = {};
+  if (!trains && alone) return;
+  activity_.follow(current_.step, printed_, held);
+  auto activity = activity_.measure(number_, members, page_->pace);
+  if (!activity || (!trains && activity->stopped != Role::trainer)) return;
+  activity->phase = current_.phase;
+  if (gpu_uuid_) activity->gpu_busy = gpu_is_busy(*gpu_uuid_);
+  report_step();
+  report(std::move(*activity));
 }
 
 void RankMonitor::report_step() {

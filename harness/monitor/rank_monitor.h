@@ -7,6 +7,8 @@
 #include "harness/monitor/probe_channel.h"
 #include "harness/monitor/progress_pattern.h"
 #include "harness/monitor/reporter.h"
+#include "harness/monitor/activity_meter.h"
+#include "harness/monitor/step_reader.h"
 
 namespace stressrig {
 
@@ -36,12 +38,17 @@ class RankMonitor {
   void take(const PrintedProgress& printed);
   /// Reports what is new. With `last`, all of its processes are gone.
   void observe(bool last);
+  /// See ActivityMeter. It is `alone` if the job has no other rank here.
+  void observe_activity(const std::list<Member>& members, bool held, bool alone);
+  /// Its trainer waits for the agent at a gate.
+  bool held() const;
   /// Call it before reporting anything that detectors must know the step of.
   void report_step();
   void report_ceilings();
 
  private:
   void read_progress();
+  void report_steps();
   void sample();
 
   int number_;
@@ -55,6 +62,10 @@ class RankMonitor {
   Progress current_;
   Progress reported_;
   bool printed_ = false;
+  bool trains_ = false;
+  StepReader steps_;
+  ActivityMeter activity_;
+  std::optional<std::string> gpu_uuid_;
   Duration next_sample_{};
   Duration next_ceilings_{};
   int64_t oom_kills_ = 0;

@@ -22,6 +22,8 @@ struct JobCommand {
   std::string cwd;
   bool per_node = false;
   std::optional<std::string> progress;
+  /// A glob, as a fault's `path` is.
+  std::optional<std::string> checkpoint_path;
   std::vector<std::string> python_modules;
   /// The controller's values of the other names that are used. They are never stored.
   std::map<std::string, std::string> variables;
@@ -32,6 +34,7 @@ struct JobCommand {
     field("cwd", self.cwd);
     field("per_node", self.per_node);
     field("progress", self.progress);
+    field("checkpoint_path", self.checkpoint_path);
     field("python_modules", self.python_modules);
     field("variables", self.variables);
   }

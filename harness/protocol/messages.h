@@ -1,7 +1,7 @@
 #pragma once
 
 // One conversation: Survey and its HostReport; then Launch, a stream of observations and fault
-// entries, perhaps Stop, and Finished. The controller may hang up at any point.
+// entries, perhaps TakeStacks and Stop, and Finished. The controller may hang up at any point.
 
 #include <map>
 #include <optional>
@@ -71,6 +71,18 @@ struct HostReport {
   }
 };
 
+/// What trainers look at only on request, because it costs time.
+struct Scrutiny {
+  bool gradients = false;
+  /// In steps; 0 is never.
+  int64_t digest_every = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("gradients", self.gradients);
+    field("digest_every", self.digest_every);
+  }
+};
+
 /// A node's part of the plan. It holds neither the scenario's name nor its expectations.
 struct Launch {
   static constexpr std::string_view kType = "launch";
@@ -81,6 +93,7 @@ struct Launch {
   std::optional<JobCommand> command;
   std::vector<Limit> limits;
   std::vector<PlannedFault> faults;
+  Scrutiny scrutiny;
 
   static void fields(auto& self, auto& field) {
     field("ranks", self.ranks);
@@ -89,6 +102,26 @@ struct Launch {
     field("command", self.command);
     field("limits", self.limits);
     field("faults", self.faults);
+    field("scrutiny", self.scrutiny);
+  }
+};
+
+/// Answered by the Stacks of each rank.
+struct TakeStacks {
+  static constexpr std::string_view kType = "take_stacks";
+  static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+struct Stacks {
+  static constexpr std::string_view kType = "stacks";
+  int rank = 0;
+  int attempt = 1;
+  std::string text;
+
+  static void fields(auto& self, auto& field) {
+    field("rank", self.rank);
+    field("attempt", self.attempt);
+    field("text", self.text);
   }
 };
 
@@ -115,6 +148,6 @@ struct Finished {
 };
 
 using Message =
-    std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry, Finished>;
+    std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry, Finished, TakeStacks, Stacks>;
 
 }  // namespace stressrig

@@ -9,5 +9,6 @@ inline constexpr const char* kObservationsFile = "observations.jsonl";
 inline constexpr const char* kFaultsFile = "faults.jsonl";
 inline constexpr const char* kResultFile = "result.json";
 inline constexpr const char* kLogsFolder = "logs";
+inline constexpr const char* kStacksFolder = "stacks";
 
 }  // namespace stressrig

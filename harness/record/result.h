@@ -9,6 +9,7 @@
 
 #include "harness/detect/diagnosis.h"
 #include "injectors/fault_record.h"
+#include "harness/external/report.h"
 
 namespace stressrig {
 
@@ -17,7 +18,7 @@ struct FaultResult {
   std::string kind;
   int rank = 0;
   Role process = Role::trainer;
-  /// As Trigger::describe puts it.
+  /// As PlannedFault::describe_timing puts it.
   std::string trigger;
   bool fired = false;
   // These stay empty if it was never injected.
@@ -28,6 +29,8 @@ struct FaultResult {
   /// False where its step was read from the job's output.
   bool exact = true;
   std::optional<std::string> evidence;
+  /// How often it was injected. The other members are of the first time that it fired.
+  int64_t times = 1;
 
   static void fields(auto& self, auto& field) {
     field("kind", self.kind);
@@ -41,6 +44,7 @@ struct FaultResult {
     field("emulated", self.emulated);
     field.unless("exact", self.exact, true);
     field("evidence", self.evidence);
+    field.unless("times", self.times, 1);
   }
 };
 
@@ -111,6 +115,8 @@ struct RunResult {
   std::vector<RankResult> ranks;
   std::vector<Finding> findings;
   std::vector<Finding> notices;
+  /// The user's own, whose findings are among the others.
+  std::vector<DetectorReport> detectors;
   std::optional<Diagnosis> diagnosis;
   std::vector<Attempt> attempts;
   std::vector<Check> checks;
@@ -135,6 +141,7 @@ struct RunResult {
     field("ranks", self.ranks);
     field("findings", self.findings);
     field("notices", self.notices);
+    field.unless("detectors", self.detectors, {});
     field("diagnosis", self.diagnosis);
     field("attempts", self.attempts);
     std::optional<bool> no_recovery;  // null: recovery is not measured

@@ -116,6 +116,14 @@ void RunWriter::append(const FaultEntry& entry) {
   files_.at(kFaultsFile).append(json_text(encode(entry)) + "\n");
 }
 
+void RunWriter::append(const Stacks& stacks, Duration time) {
+  const fs::path name = fmt::format("{}/attempt-{}/rank-{}.txt", kStacksFolder, stacks.attempt, stacks.rank);
+  std::error_code ignored;  // opening the file says what is wrong
+  fs::create_directories((dir_ / name).parent_path(), ignored);
+  files_.try_emplace(name, dir_ / name, std::nullopt, gap_in_journal)
+      .first->second.append(fmt::format("=== At {}\n{}\n", rounded_text(time), stacks.text));
+}
+
 void RunWriter::flush() {
   for (auto& [name, file] : files_) file.flush();
 }

@@ -34,6 +34,7 @@ class RunWriter {
   // These are buffered until `flush`. A log line also goes to its rank's log.
   void append(const Observation& observation);
   void append(const FaultEntry& entry);
+  void append(const Stacks& stacks, Duration time);
   void flush();
 
  private:

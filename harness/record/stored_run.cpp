@@ -26,6 +26,25 @@ struct FormatOnly {
   throw InputError("cannot read {}: {}; {}", printable((dir / kResultFile).string()), why, hint);
 }
 
+template <class Entry>
+void read_journal(const fs::path& path, const std::function<void(const Entry&)>& take) {
+  std::ifstream file(path);
+  if (!file) throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
+  std::string line;
+  for (int64_t number = 1; std::getline(file, line); ++number) {
+    Entry entry;
+    try {
+      entry = parse_json<Entry>(line);
+    } catch (const UnknownWord&) {
+      continue;
+    } catch (const InputError& error) {
+      if (file.eof()) return;
+      throw InputError("{}:{} is damaged: {}", path.string(), number, error.what());
+    }
+    take(entry);
+  }
+}
+
 }  // namespace
 
 StoredRun::StoredRun(const fs::path& path) {
@@ -62,22 +81,11 @@ fs::path StoredRun::plan_file() const {
 }
 
 void StoredRun::read_observations(const std::function<void(const Observation&)>& take) const {
-  const fs::path path = dir_ / kObservationsFile;
-  std::ifstream file(path);
-  if (!file) throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
-  std::string line;
-  for (int64_t number = 1; std::getline(file, line); ++number) {
-    Observation observation;
-    try {
-      observation = parse_json<Observation>(line);
-    } catch (const UnknownWord&) {
-      continue;
-    } catch (const InputError& error) {
-      if (file.eof()) return;
-      throw InputError("{}:{} is damaged: {}", path.string(), number, error.what());
-    }
-    take(observation);
-  }
+  read_journal(dir_ / kObservationsFile, take);
+}
+
+void StoredRun::read_faults(const std::function<void(const FaultEntry&)>& take) const {
+  read_journal(dir_ / kFaultsFile, take);
 }
 
 }  // namespace stressrig

@@ -8,6 +8,7 @@
 #include "core/files.h"
 #include "core/observation.h"
 #include "harness/record/result.h"
+#include "injectors/fault_record.h"
 
 namespace stressrig {
 
@@ -41,6 +42,7 @@ class StoredRun {
 
   /// Skips a torn last line, and observations in a later release's vocabulary.
   void read_observations(const std::function<void(const Observation&)>& take) const;
+  void read_faults(const std::function<void(const FaultEntry&)>& take) const;
 
  private:
   fs::path dir_;

@@ -51,7 +51,7 @@ std::string grounds_of(const RunResult& result) {
     return printable(result.reason.value_or(""));
   }
   const std::string outcome = result.outcome == Outcome::hung
-                                  ? "hung until the timeout"
+                                  ? "hung until stressrig ended it"
                                   : name_of(result.outcome.value_or(Outcome::failed));
   const auto held = std::ranges::count(result.checks, true, &Check::ok);
   if (result.checks.empty()) {
@@ -92,8 +92,11 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
   } else if (result.outcome) {
     line("Cause", "none found");
     for (const Finding& notice : result.notices) {
-      line("Notice", fmt::format("{}: {}", name_rank(notice.rank), notice.evidence));
+      line("Notice", fmt::format("{}: {}", name_subject(notice), notice.evidence));
     }
+  }
+  for (const DetectorReport& detector : result.detectors) {
+    if (detector.why) line("Detector", printable(fmt::format("{}: {}; {}", detector.name, name_of(detector.state), *detector.why)));
   }
   if (result.attempts.size() > 1) line("Attempts", list_attempts(result));
   if (result.verdict) {
@@ -116,6 +119,19 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
 std::string run_line(const RunResult& result, const Terminal& terminal) {
   return fmt::format("  {}: the same way as before; {}\n", paint_verdict(result.verdict, terminal),
                      printable(result.dir.value_or("")));
+}
+
+std::string drawn_run_line(const RunResult& result, const Terminal& terminal) {
+  std::vector<std::string> faults;
+  faults.reserve(result.faults.size());
+  for (const FaultResult& fault : result.faults) {
+    faults.push_back(fmt::format("{} on rank {}{} {}", fault.kind, fault.rank,
+                                 fault.process == Role::trainer ? "" : "'s " + name_of(fault.process), fault.trigger));
+  }
+  const bool judged = result.verdict == Verdict::pass || result.verdict == Verdict::fail;
+  return fmt::format("{}  {}: {}\n", paint_verdict(result.verdict, terminal),
+                     faults.empty() ? title_of(result.scenario, result.variant) + " as it is" : join(faults, "; "),
+                     judged && result.outcome ? name_of(*result.outcome) + ", " + cause_and_rank(result) : printable(result.reason.value_or("")));
 }
 
 std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal) {

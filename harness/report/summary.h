@@ -20,6 +20,9 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
 /// For a repeat that has nothing new to tell.
 std::string run_line(const RunResult& result, const Terminal& terminal);
 
+/// Its verdict, its faults and what came of them.
+std::string drawn_run_line(const RunResult& result, const Terminal& terminal);
+
 /// A row for each scenario, and the count of each verdict.
 std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal);
 

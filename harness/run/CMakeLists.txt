@@ -1,1 +1,1 @@
-stressrig_library(run SOURCES controller.cpp preflight.cpp LINKS stressrig_judge stressrig_launch)
+stressrig_library(run SOURCES controller.cpp preflight.cpp LINKS stressrig_external stressrig_judge stressrig_launch)

@@ -7,16 +7,21 @@
 #include "harness/launch/agent_session.h"
 #include "harness/record/run_writer.h"
 #include "harness/run/preflight.h"
+#include "harness/external/external_detectors.h"
 
 namespace stressrig {
 namespace {
 
 constexpr Duration kLongestWait = std::chrono::milliseconds(50);
+/// The time of an external detector's finding is when it is read.
+constexpr Duration kLongestWaitWithDetectors = std::chrono::milliseconds(3);
 
 class Controller {
  public:
   Controller(const Plan& plan, const RunSettings& settings, Interruption& interruption)
-      : plan_(&plan), settings_(&settings), interruption_(&interruption) {}
+      : plan_(&plan), settings_(&settings), interruption_(&interruption) {
+ history_.settings = plan.detection;
+ }
 
   Run run() {
     try {
@@ -51,11 +56,15 @@ class Controller {
     history_.skipped = reason_to_skip(*plan_, *host_, settings_->allow_emulation);
     if (history_.skipped) return;
 
+    ExternalDetectors external(plan_->detectors);
+    const Duration longest_wait = external.has_commands() ? kLongestWaitWithDetectors : kLongestWait;
     agent.send(Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->command,
-                      plan_->limits, plan_->faults});
+                      plan_->limits, plan_->faults, plan_->scrutiny});
     launched_at_ = monotonic_now();
     for (bool stopping = false; !finished_;) {
-      for (Message& message : agent.receive(kLongestWait, interruption_->fd())) take(message);
+      for (Message& message : agent.receive(longest_wait, interruption_->fd())) take(message, external);
+      if (history_.wants_stacks()) agent.send(TakeStacks{});
+      external.exchange();
       writer_->flush();
       history_.duration = monotonic_now() - launched_at_;
       if (settings_->on_progress) {
@@ -64,13 +73,17 @@ class Controller {
       const bool must_stop = interrupted() || (!stopping && !finished_ && time_is_up());
       if (must_stop && !std::exchange(stopping, true)) agent.send(Stop{});
     }
+    if (!interrupted()) external.finish();
+    history_.external_findings = external.findings();
+    history_.external_reports = external.reports();
   }
 
-  void take(Message& message) {
+  void take(Message& message, ExternalDetectors& external) {
     if (auto* observation = std::get_if<Observation>(&message)) {
       observation->seq = next_seq_++;
       writer_->append(*observation);
       history_.observe(*observation);
+      external.observe(*observation);
       attempt_ = std::max(attempt_, observation->attempt);
       // A new trainer in a failed one's place: the job has restarted itself.
       if (const auto* start = std::get_if<ProcessStart>(&observation->event);
@@ -88,6 +101,8 @@ class Controller {
     } else if (const auto* entry = std::get_if<FaultEntry>(&message)) {
       writer_->append(*entry);
       history_.fault_journal.push_back(*entry);
+    } else if (const auto* stacks = std::get_if<Stacks>(&message)) {
+      writer_->append(*stacks, history_.duration);
     } else if (const auto* finished = std::get_if<Finished>(&message)) {
       finished_ = true;
       if (finished->error) break_off(*finished->error);
@@ -99,7 +114,9 @@ class Controller {
         monotonic_now() >= *grace_began_ + *plan_->survivor_grace) {
       return true;
     }
-    history_.timed_out = plan_->timeout && history_.duration >= *plan_->timeout;
+    const auto& stuck = history_.stuck_since;
+    history_.timed_out = (plan_->timeout && history_.duration >= *plan_->timeout) ||
+                         (stuck && plan_->hang_grace && history_.duration >= *stuck + *plan_->hang_grace);
     return history_.timed_out;
   }
 

@@ -1,4 +1,4 @@
 stressrig_library(scenario
-  SOURCES json_schema.cpp load.cpp make_plan.cpp plan_command.cpp plan_faults.cpp scenario_shape.cpp
-          ranks.cpp
+  SOURCES json_schema.cpp load.cpp make_plan.cpp plan_command.cpp plan_expectations.cpp
+          plan_faults.cpp ranks.cpp resolve.cpp scenario_shape.cpp
   LINKS stressrig_protocol stressrig_detect stressrig_yaml)

@@ -31,7 +31,9 @@ void add_value_forms(const Param& param, Json& forms) {
     case ParamType::text:
       forms.push_back({{"type", Json::array({"string", "number", "boolean"})}});
       break;
-    case ParamType::path: forms.push_back({{"type", "string"}}); break;
+    case ParamType::path:
+    case ParamType::folder: forms.push_back({{"type", "string"}}); break;
+    case ParamType::command:
     case ParamType::word: break;
   }
   if (!param.words.empty()) forms.push_back({{"enum", param.words}});

@@ -8,6 +8,7 @@
 #include "harness/scenario/scenario_shape.h"
 #include "harness/yaml/values.h"
 #include "harness/yaml/yaml.h"
+#include "harness/scenario/plan_expectations.h"
 
 namespace stressrig {
 namespace {
@@ -42,12 +43,12 @@ void plan_cluster(Node& cluster, Plan& plan) {
 }
 
 /// The workload's flags are its keys, with hyphens.
-void add_arguments(const Node& section, std::vector<std::string>& arguments) {
+void add_arguments(const Node& section, const std::string& prefix, std::vector<std::string>& arguments) {
   for (const Node& child : section.children) {
-    std::string flag = child.key;
+    std::string flag = prefix + child.key;
     std::ranges::replace(flag, '_', '-');
     if (child.kind == Node::Kind::map) {
-      add_arguments(child, arguments);
+      add_arguments(child, child.key == "data" ? "" : flag + "-", arguments);
     } else {
       arguments.push_back(fmt::format("--{}={}", flag, child.text));
     }
@@ -61,7 +62,8 @@ void plan_workload(const Node& node, Plan& plan) {
   };
   WorkloadPlan& workload = plan.workload;
   workload.arguments = {"--device=" + plan.device, fmt::format("--seed={}", plan.seed)};
-  add_arguments(node, workload.arguments);
+  add_arguments(node, "", workload.arguments);
+  workload.checkpoints = node.find("checkpoint") != nullptr;
   workload.epochs = count(node, "epochs");
   workload.steps = workload.epochs * count(node, "steps_per_epoch");
   workload.workers = count(data, "workers");
@@ -117,64 +119,13 @@ void check_limits_of_a_command(const Node& cluster, const Plan& plan) {
   }
 }
 
-void refuse_if_empty(const Node& node, const char* what) {
-  if (node.children.empty()) {
-    throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
-  }
-}
-
-FindingExpectation finding_of(const Node& node, const Plan& plan) {
-  refuse_if_empty(node, "finding");
-  FindingExpectation wanted{.detector = text_in(node, "detector"),
-                            .cause = enum_in<Cause>(node, "cause"),
-                            .process = enum_in<Role>(node, "process"),
-                            .within = duration_in(node, "within"),
-                            .chain = texts_in(node, "chain")};
-  if (const Node* rank = node.find("rank")) {
-    wanted.rank = existing_rank(rank->text, rank->position, plan.ranks);
-  }
-  if (wanted.within && plan.faults.empty()) {
-    throw ScenarioError(node.at("within").position,
-                        "'within' counts from a fault's onset, and there is no fault");
-  }
-  return wanted;
-}
-
-void plan_rank_expectation(const Node& node, Plan& plan) {
-  const int rank = existing_rank(node.key, node.key_position, plan.ranks);
-  if (plan.expect.ranks.contains(rank)) {
-    throw ScenarioError(node.key_position, fmt::format("rank {} is listed twice", rank));
-  }
-  refuse_if_empty(node, "rank");
-  for (const Node& way : node.as_list()) {
-    refuse_if_empty(way, "rank");
-    RankExpectation& wanted = plan.expect.ranks[rank].emplace_back(
-        RankExpectation{texts_in(way, "signal"), texts_in(way, "exit_code"),
-                        texts_in(way, "symptom"), texts_in(way, "steps")});
-    if (const auto ended = text_in(way, "ended_by_harness")) {
-      wanted.ended_by_harness = *ended == "true";
-    }
-  }
-}
-
-void plan_expectations(const Node& node, Plan& plan) {
-  plan.expect.outcomes = texts_in(node, "outcome");
-  if (const Node* ranks = node.find("ranks")) {
-    for (const Node& rank : ranks->children) plan_rank_expectation(rank, plan);
-  }
-  if (const Node* diagnosis = node.find("diagnosis")) {
-    plan.expect.no_findings = diagnosis->kind == Node::Kind::scalar;
-    if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(*diagnosis, plan);
-  }
-  if (const Node* findings = node.find("findings")) {
-    if (findings->children.empty()) {
-      throw ScenarioError(
-          findings->key_position,
-          "an empty list of findings checks nothing; to expect none, write 'diagnosis: none'");
-    }
-    for (const Node& finding : findings->children) {
-      plan.expect.findings.push_back(finding_of(finding, plan));
-    }
+/// The built-in workload has no other use for /dev/shm.
+void share_memory_if_wanted(Node& root) {
+  Node& data = root.at("workload").at("data");
+  const Node* faults = root.find("faults");
+  const auto fills_it = [](const Node& fault) { return fault.at("kind").text == "shm_full"; };
+  if (faults != nullptr && std::ranges::any_of(faults->children, fills_it) && data.find("shared_memory") == nullptr) {
+    data.set("shared_memory", scalar_node("true", data.position));
   }
 }
 
@@ -191,7 +142,12 @@ Plan make_plan(Node scenario, const fs::path& file) {
             .tags = texts_in(root, "tags"),
             .seed = parse_integer(root.at("seed").text),
             .timeout = duration_in(root, "timeout"),
-            .survivor_grace = duration_in(root, "survivor_grace")};
+            .survivor_grace = duration_in(root, "survivor_grace"),
+            .hang_grace = duration_in(root, "hang_grace"),
+            .detection = {duration_in(root, "stall_timeout")}};
+  if (const Node* observe = root.find("observe")) {
+    plan.scrutiny = {observe->at("gradients").text == "true", parse_integer(observe->at("digest_every").text)};
+  }
   if (trim(plan.name).empty()) throw ScenarioError(root.at("name").position, "the name is empty");
   plan_cluster(root.at("cluster"), plan);
   const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
@@ -199,9 +155,11 @@ Plan make_plan(Node scenario, const fs::path& file) {
     plan_command(workload, folder, plan);
     check_limits_of_a_command(root.at("cluster"), plan);
   } else {
+    share_memory_if_wanted(root);
     plan_workload(workload, plan);
   }
   if (Node* faults = root.find("faults")) plan_faults(*faults, folder, plan);
+  if (Node* detectors = root.find("detectors")) plan_detectors(*detectors, folder, plan);
   if (const Node* expect = root.find("expect")) plan_expectations(*expect, plan);
   plan.yaml = emit_yaml(root);
   return plan;

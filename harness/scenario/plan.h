@@ -11,6 +11,9 @@
 #include "harness/protocol/job_command.h"
 #include "injectors/limits.h"
 #include "injectors/planned_fault.h"
+#include "harness/detect/settings.h"
+#include "harness/protocol/messages.h"
+#include "injectors/fault.h"
 
 namespace stressrig {
 
@@ -26,8 +29,9 @@ struct RankExpectation {
 
 struct FindingExpectation {
   std::optional<std::string> detector;
-  std::optional<Cause> cause;
-  std::optional<int> rank;
+  /// Alternatives.
+  std::vector<std::string> causes;
+  std::vector<std::string> ranks;
   std::optional<Role> process;
   std::optional<Duration> within;
   std::vector<std::string> chain;
@@ -51,6 +55,7 @@ struct WorkloadPlan {
   int64_t epochs = 0;
   int64_t steps = 0;
   int64_t workers = 0;
+  bool checkpoints = false;
   /// Estimates, for refusing a job that the host cannot hold.
   Bytes disk;
   Bytes memory_per_rank;
@@ -66,6 +71,10 @@ struct Plan {
   int64_t seed = 0;
   std::optional<Duration> timeout;
   std::optional<Duration> survivor_grace;
+  std::optional<Duration> hang_grace;
+  DetectorSettings detection;
+  Scrutiny scrutiny;
+  std::vector<ExternalDetector> detectors;
   int ranks = 0;
   std::string device;
   std::vector<Limit> limits;
@@ -79,6 +88,8 @@ struct Plan {
   std::string yaml;
   /// What is allowed but probably not meant, each with its position.
   std::vector<std::string> warnings;
+
+  Setting setting() const { return {ranks, scrutiny.gradients, scrutiny.digest_every > 0}; }
 };
 
 }  // namespace stressrig

@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "core/variables.h"
 #include "harness/yaml/values.h"
-#include "injectors/file_fault.h"
+#include "harness/scenario/resolve.h"
 
 namespace stressrig {
 namespace {
@@ -34,39 +34,13 @@ void collect_variables(const Node& node, bool env_is_known, JobCommand& job) {
   });
 }
 
-void check_pattern(const Node& node) {
-  const RE2 pattern(node.text, RE2::Quiet);
-  if (!pattern.ok()) {
-    throw ScenarioError(node.position, fmt::format("progress: {}", printable(pattern.error())));
-  }
-  const std::vector<std::string> known{"step", "epoch", "rank"};
-  for (const auto& [name, index] : pattern.NamedCapturingGroups()) {
-    if (is_among(known, name)) continue;
-    throw ScenarioError(
-        node.position, fmt::format("progress: unknown group '{}'; {}", name, suggest(name, known)));
-  }
+void check_progress(const Node& node) {
+  check_pattern(node, {"step", "epoch", "rank"});
+  const RE2 pattern(node.text);
   if (pattern.NamedCapturingGroups().empty() && pattern.NumberOfCapturingGroups() > 1) {
     throw ScenarioError(node.position,
                         R"(progress: name the group that holds the step, as in (?P<step>\d+))");
   }
-}
-
-/// Gives the folder, and leaves in `node` the spelling that reads back as it.
-std::string resolve_folder(Node& node, const fs::path& folder) {
-  const bool in_work_dir = node.text.starts_with(kWorkDirVariable);
-  if (in_work_dir &&
-      node.text.find_first_not_of('/', kWorkDirVariable.size()) == std::string::npos) {
-    return std::string(kWorkDirVariable);
-  }
-  if (in_work_dir) throw ScenarioError(node.position, "cwd: the work folder starts empty");
-  const fs::path cwd = (folder / at_position(node.position, [&] {
-                          return expand_variables(node.text, required_variable);
-                        })).lexically_normal();
-  if (std::error_code ignored; !fs::is_directory(cwd, ignored)) {
-    throw ScenarioError(node.position,
-                        fmt::format("cwd: {} is no folder", printable(cwd.string())));
-  }
-  return node.text = escape_variables(cwd);
 }
 
 }  // namespace
@@ -96,7 +70,8 @@ void plan_command(Node& workload, const fs::path& folder, Plan& plan) {
     plan.warnings.push_back(fmt::format(
         "{}: the command meets no shell; put a comma between its words", command.position.text()));
   }
-  if (job.progress) check_pattern(workload.at("progress"));
+  if (job.progress) check_progress(workload.at("progress"));
+  if (Node* path = workload.find("checkpoint_path")) job.checkpoint_path = resolve_path(*path, folder);
 }
 
 }  // namespace stressrig

@@ -10,51 +10,29 @@
 #include "harness/yaml/values.h"
 #include "injectors/catalogue.h"
 #include "injectors/file_fault.h"
+#include "harness/scenario/resolve.h"
+#include "core/json.h"
 
 namespace stressrig {
 namespace {
-
-std::string escape_glob(const std::string& text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-/// Gives the glob that the node will use, and leaves in `node` the spelling that reads back as it.
-std::string resolve_path(Node& node, const fs::path& folder) {
-  const std::string start = node.text.starts_with(std::string(kWorkDirVariable) + "/")
-                                ? std::string(kWorkDirVariable)
-                                : "";
-  const std::string given = at_position(node.position, [&] {
-    return expand_variables(node.text.substr(start.size()), [](const std::string& name) {
-      if (name == "STRESSRIG_WORK_DIR") {
-        throw InputError("{}/ can only start a path", kWorkDirVariable);
-      }
-      return required_variable(name);
-    });
-  });
-  if (given.empty()) throw ScenarioError(node.position, "the path is empty");
-  const std::string rest = (escape_glob(folder) / fs::path(given)).lexically_normal();
-  node.text = start + escape_variables(rest);
-  return start + rest;
-}
 
 Trigger trigger_of(const Node& at, Plan& plan) {
   const auto attempt = integer_in(at, "attempt");
   const Trigger trigger{integer_in(at, "step"), integer_in(at, "epoch"),
                         enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time"),
-                        static_cast<int>(std::min<int64_t>(attempt.value_or(1), INT_MAX))};
+                        static_cast<int>(std::min<int64_t>(attempt.value_or(1), INT_MAX)), text_in(at, "log")};
+  if (trigger.log) check_pattern(at.at("log"), {});
   const bool in_phase = trigger.phase != Phase::none;
   const auto moments = std::ssize(at.children) - (in_phase ? 1 : 0) - (attempt ? 1 : 0);
   if (moments != 1 && (moments != 0 || !attempt || in_phase)) {
-    throw ScenarioError(at.position, "'at' needs exactly one of step, epoch and time");
+    throw ScenarioError(at.position, "'at' needs exactly one of step, epoch, time and log");
   }
-  if (trigger.time && in_phase) {
+  if ((trigger.time || trigger.log) && in_phase) {
     throw ScenarioError(at.at("phase").position,
-                        "a phase goes with a step or an epoch, not with a time");
+                        fmt::format("a phase goes with a step or an epoch, not with a {}", trigger.log ? "line" : "time"));
+  }
+  if (trigger.phase == Phase::checkpoint && !plan.command && !plan.workload.checkpoints) {
+    throw ScenarioError(at.at("phase").position, "the workload saves no checkpoint; give it 'checkpoint: {every: 5}'");
   }
   if (trigger.attempt > 1 && !plan.command) {
     throw ScenarioError(at.at("attempt").position, "the built-in workload never restarts itself");
@@ -62,7 +40,7 @@ Trigger trigger_of(const Node& at, Plan& plan) {
   if (in_phase && plan.command && plan.command->progress) {
     throw ScenarioError(at.at("phase").position, "a 'progress' pattern tells no phases");
   }
-  const int64_t spare = in_phase ? 1 : 0;
+  const int64_t spare = in_phase && trigger.phase != Phase::checkpoint ? 1 : 0;
   if (!plan.command && (trigger.step.value_or(0) > plan.workload.steps - spare ||
                         trigger.epoch.value_or(0) > plan.workload.epochs - spare)) {
     plan.warnings.push_back(fmt::format(
@@ -128,14 +106,53 @@ void check_against_headroom(const Node& node, const PlannedFault& fault, const P
   }
 }
 
+std::optional<Span> span_in(const Node& fault, const char* key) {
+  const Node* node = fault.find(key);
+  if (node == nullptr) return std::nullopt;
+  if (node->kind == Node::Kind::map) return Span{.steps = parse_integer(node->at("steps").text)};
+  return Span{.time = parse_duration(node->text)};
+}
+
+void check_spans(const Node& node, const FaultKind& kind, const PlannedFault& fault) {
+  const auto refuse = [&](const char* key, const std::string& why) {
+    throw ScenarioError(node.at(key).key_position, why);
+  };
+  const auto& lasts = fault.lasts;
+  const auto& every = fault.every;
+  if (lasts && kind.momentary) {
+    refuse("for", kind.name + " is over at once, so there is nothing to undo; 'every' repeats it");
+  }
+  if (lasts && !lasts->time && kind.stops_steps) {
+    refuse("for", fmt::format("no step ends during {}; give a time, such as 'for: 3s'", kind.name));
+  }
+  if (every && !lasts && !kind.momentary && !kind.may_be_momentary) {
+    refuse("every", kind.name + " lasts until it is undone; to repeat it, give it a 'for' too");
+  }
+  if (every && lasts && every->time.has_value() == lasts->time.has_value() &&
+      std::pair(every->time, every->steps) <= std::pair(lasts->time, lasts->steps)) {
+    refuse("every", "'every' counts from each injection, so it must be longer than 'for'");
+  }
+}
+
+void warn_if_unobserved(const Node& node, const FaultKind& kind, Plan& plan) {
+  if (const auto spot = blind_spot_of(kind, plan.setting()); spot && spot->total) {
+    plan.warnings.push_back(fmt::format("{}: no built-in detector can see {} here: {}", node.position.text(), kind.name, spot->why));
+  }
+}
+
+std::string resolve(const Param& param, Node& value, const fs::path& folder) {
+  if (param.type == ParamType::path) return resolve_path(value, folder);
+  if (param.type == ParamType::folder) return resolve_folder(value, folder);
+  if (param.type != ParamType::command) return value.text;
+  return json_text(encode(resolve_words(
+      value, {"STRESSRIG_TARGET_PID", "STRESSRIG_TARGET_RANK", "STRESSRIG_WORK_DIR", "MASTER_PORT"})));
+}
+
 PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
   const FaultKind& kind = fault_kind(node.at("kind").text);
   PlannedFault fault{.kind = kind.name};
   for (const Param& param : kind.params) {
-    if (Node* value = node.find(param.name)) {
-      fault.params[param.name] =
-          param.type == ParamType::path ? resolve_path(*value, folder) : value->text;
-    }
+    if (Node* value = node.find(param.name)) fault.params[param.name] = resolve(param, *value, folder);
   }
   Node& rank = node.at("target").at("rank");
   if (rank.text == "random") {
@@ -146,7 +163,11 @@ PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
   fault.ranks = ranks_of(rank, plan.ranks);
   fault.process = enum_in<Role>(node.at("target"), "process").value_or(Role::trainer);
   if (const Node* at = node.find("at")) fault.at = trigger_of(*at, plan);
+  fault.lasts = span_in(node, "for");
+  fault.every = span_in(node, "every");
+  check_spans(node, kind, fault);
   check_against_workload(node, kind, fault, plan);
+  warn_if_unobserved(node, kind, plan);
   if (kind.needs_memory_group) check_against_headroom(node, fault, plan);
   return fault;
 }

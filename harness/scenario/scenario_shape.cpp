@@ -1,7 +1,6 @@
 #include "harness/scenario/scenario_shape.h"
 
 #include "core/vocabulary.h"
-#include "harness/detect/catalogue.h"
 #include "harness/yaml/shape_parts.h"
 #include "injectors/catalogue.h"
 
@@ -57,14 +56,17 @@ Shape cluster() {
       });
 }
 
+Shape words_of_a_command(const Param& param) {
+  Shape shape = list_of(param.name, param.help, value({"an argument", text}));
+  shape.param.required = param.required;
+  return shape;
+}
+
 Shape own_command() {
-  Shape command = list_of("command", "The program and its arguments. It meets no shell.",
-                          value({"an argument", text}));
-  command.param.required = true;
   return section(
       "workload", "Your own job.",
       {
-          command,
+          words_of_a_command({.name = "command", .help = "The program and its arguments. It meets no shell.", .required = true}),
           choice("per", "Start it for each rank, or once on a node if it starts its own ranks.",
                  {"rank", "node"}, "rank"),
           {.param = {.name = "env", .help = "Variables to set."},
@@ -72,6 +74,7 @@ Shape own_command() {
           value({"cwd", path, "Where it starts, from the scenario's folder.", "."}),
           value({"progress", text,
                  "A pattern for lines that tell its step, where it reports none itself."}),
+          value({"checkpoint_path", path, "A glob. Writing to these files is the checkpoint phase."}),
           one_or_more(value({"python_modules", text, "Skip it unless Python finds these."})),
       });
 }
@@ -85,7 +88,7 @@ Shape built_in_workload() {
           number(integer, "epochs", "Epochs to train.", "3", 1, kMostSteps),
           number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMostSteps),
           number(integer, "batch_size", "Samples in a rank's step.", "16", 1, 4096),
-          number(duration, "step_time", "Pads each step to at least this.", "0s", 0, 3600),
+          number(duration, "step_time", "Pads each step's computing to at least this.", "0s", 0, 3600),
           number(integer, "threads", "Compute threads of a rank.", "1", 1, 256),
           filled(section(
               "data", "The data set and its loader.",
@@ -99,13 +102,23 @@ Shape built_in_workload() {
                          "2", 0, 64),
                   value({"cache", boolean, "Keep every decoded sample in the trainer's memory.",
                          "false"}),
+                  value({"shared_memory", boolean,
+                         "Workers hand batches over in /dev/shm. The default is false, and true with the fault shm_full."}),
               })),
+          section("checkpoint", "Each rank saves its weights in the work folder.",
+                  {value({.name = "every", .type = integer, .help = "Steps between two.", .required = true, .min = 1})}),
       });
 }
 
 Shape workload() {
   Shape shape = built_in_workload();
   shape.instead = {own_command()};
+  return shape;
+}
+
+Shape span(std::string name, std::string help) {
+  Shape shape = number(duration, std::move(name), std::move(help), std::nullopt, 0.001, 1e9);
+  shape.keys = {value({.name = "steps", .type = integer, .help = "So many of the target's steps.", .required = true, .min = 1, .max = kMostSteps})};
   return shape;
 }
 
@@ -125,6 +138,7 @@ Shape fault() {
                   value({"epoch", integer, "When the target has finished this many epochs."}),
                   choice("phase", "On next entering this phase, after that step or epoch.", phases),
                   value({"time", duration, "This long after launch, at whatever step that is."}),
+                  value({"log", text, "When the job first prints a line that matches this pattern."}),
                   value({.name = "attempt",
                          .type = integer,
                          .help = "Counts the job's own starts of the rank; the default is 1.",
@@ -135,18 +149,41 @@ Shape fault() {
     Shape& shape = any.kinds.emplace_back(
         section(kind.name, kind.summary, {choice("kind", kind.summary, {kind.name})}));
     shape.keys.front().param.required = true;
-    for (const Param& param : kind.params) shape.keys.push_back(value(param));
+    for (const Param& param : kind.params) shape.keys.push_back(param.type == command ? words_of_a_command(param) : value(param));
     shape.keys.push_back(target);
     shape.keys.push_back(at);
+    shape.keys.push_back(span("for", "Undoes it after this."));
+    shape.keys.push_back(span("every", "Injects it again this long after the last time."));
   }
   return any;
 }
 
 std::vector<Shape> finding_keys() {
-  return {choice("cause", "The cause.", names_of(Cause{})),
-          value({"rank", integer, "The culprit's rank."}),
+  return {one_or_more(choice("cause", "The cause. A list gives alternatives.", names_of(Cause{}))),
+          one_or_more(value({"rank", integer, "The culprit's rank."})),
           choice("process", "The culprit process.", names_of(Role{})),
           value({"within", duration, "The most time from the fault's onset."})};
+}
+
+Shape detectors() {
+  return list_of("detectors", "Your own, beside the built-in ones.",
+      section("a detector", "",
+          {
+              value({.name = "name", .type = text, .help = "For expect.findings and score.", .required = true}),
+              words_of_a_command({.name = "command", .help = "Reads observations and writes findings, as JSON Lines."}),
+              value({"cwd", folder, "Where the command starts, from the scenario's folder."}),
+              number(duration, "timeout", "It is hung if it takes no input for this long; 10s without this.", std::nullopt, 0.01, 3600),
+              value({"log", text, "Or a pattern for what a detector inside the job prints."}),
+              choice("cause", "What such a line is a finding of.", names_of(Cause{})),
+          }));
+}
+
+Shape observe() {
+  return section("observe", "What to look at beyond the usual, at some cost to the job.",
+      {
+          value({"gradients", boolean, "Check each rank's own gradient for NaN, to tell where one began.", "false"}),
+          number(integer, "digest_every", "Compare the replicas' weights after so many steps; 0 is never.", "0", 0, kMostSteps),
+      });
 }
 
 Shape expect() {
@@ -168,10 +205,8 @@ Shape expect() {
   diagnosis.keys.push_back(
       list_of("chain", "The whole chain of causes.", choice("chain", "", names_of(Cause{}))));
   Shape finding = section("a finding", "", finding_keys());
-  std::vector<std::string> detectors;
-  for (const DetectorKind& kind : detector_kinds()) detectors.push_back(kind.name);
-  finding.keys.insert(finding.keys.begin(),
-                      choice("detector", "The detector that must make it.", detectors));
+  finding.keys.insert(finding.keys.begin(), value({"detector", text, "The detector that must make it."}));
+
   return section(
       "expect", "What must hold for the run to pass.",
       {
@@ -205,9 +240,13 @@ const Shape& scenario_shape() {
                          "per: node the default is never.",
                  .fallback = "10s",
                  .words = {"never"}}),
+          value({.name = "hang_grace", .type = duration, .help = "The job is ended as hung this long after a hang is found, unless it goes on.", .fallback = "never", .words = {"never"}}),
+          value({.name = "stall_timeout", .type = duration, .help = "A busy rank that keeps the job waiting this long counts as hung.", .fallback = "60s", .words = {"never"}, .min = 0.001}),
           filled(cluster()),
           filled(workload()),
           list_of("faults", "What to inject.", fault()),
+          observe(),
+          detectors(),
           expect(),
       });
   return shape;

@@ -72,6 +72,7 @@ signatures:
     why: A process ran out of file descriptors.
   - pattern: '(/shm\b|</torch_|shared memory).*No space left on device|No space left on device.*/shm\b'
     shows: proof
+    symptom: no_shared_memory
     cause: shm_exhaustion
     why: /dev/shm is full.
   - pattern: 'No space left on device|Disk quota exceeded'
@@ -91,9 +92,15 @@ signatures:
     why: A network file system failed a call.
   - pattern: 'mismatch between collectives|op\.preamble\.length <= op\.nbytes'
     shows: proof
+    symptom: mismatched_collective
     cause: collective_mismatch
     why: Ranks were in different collectives, or in one with tensors of different sizes.
-  - pattern: 'server socket has failed to listen|client socket has timed out|RendezvousTimeoutError|Timed out after \d+ seconds waiting for clients'
+  - pattern: 'server socket has failed to listen'
+    shows: proof
+    symptom: address_in_use
+    cause: rendezvous
+    why: The master's port could not be had, most often because another job on the node has it.
+  - pattern: 'client socket has timed out|RendezvousTimeoutError|Timed out after \d+ seconds waiting for clients'
     shows: proof
     cause: rendezvous
     may_follow: true
@@ -170,6 +177,7 @@ signatures:
     cause: [pid_exhaustion, host_oom]
     why: A thread or process could not be started.
   - pattern: 'Address already in use|EADDRINUSE'
+    symptom: address_in_use
     cause: rendezvous
     why: A port is taken, often by another job on the node.
   - pattern: 'cannot (open|read) /.*: (No such file or directory|Permission denied)|(FileNotFoundError|PermissionError): \[Errno (2|13)\] [\w ]+: '
@@ -270,6 +278,7 @@ causes:
     scenario: descriptor_leak
   shm_exhaustion:
     confirm: Watch `df -h /dev/shm` as the job runs. A Docker container has 64 MiB unless it is given --shm-size.
+    scenario: shm_full
   pid_exhaustion:
     confirm: Compare Threads in /proc/PID/status with `ulimit -u` and the cgroup's pids.max.
     scenario: thread_leak
@@ -284,12 +293,16 @@ causes:
     scenario: manager_hangup
   preemption:
     confirm: Look at the job's State and Timelimit in `sacct`.
+    scenario: preempted
   hang:
     confirm: When it stalls again, take every rank's stack with `py-spy dump`. The culprit is the one outside a collective.
+    scenario: deadlock
   collective_mismatch:
     confirm: Run it again with TORCH_DISTRIBUTED_DEBUG=DETAIL, which compares each collective across ranks.
+    scenario: skipped_all_reduce
   network:
     confirm: Make sure that no rank died, then look at the link's error counters and run nccl-tests between the nodes.
+    scenario: connection_reset
   node_lost:
     confirm: Look at the node's Reason in `scontrol show node`.
   ipc_broken:
@@ -297,11 +310,13 @@ causes:
     scenario: connection_shut
   rendezvous:
     confirm: Check that MASTER_ADDR is reachable from every node, that MASTER_PORT is free, and that every rank started.
+    scenario: port_in_use
   storage_error:
     confirm: Read the file again, and look for NFS, Lustre or disk errors in `dmesg -T` on the node.
     scenario: flaky_read
   disk_full:
     confirm: Run `df -h`, `df -i` and `quota` on the folder that was being written to.
+    scenario: disk_full
   data_corruption:
     confirm: Check the file against its checksum, on this node and on another.
     scenario: corrupt_sample
@@ -309,6 +324,7 @@ causes:
     confirm: Run `unzip -t` on the file, and compare its size with an earlier checkpoint's.
   numeric:
     confirm: Run it again from the last checkpoint. If it fails at the same step, the data or the learning rate is at fault.
+    scenario: nan_gradient
   device_error:
     confirm: Run it again with CUDA_LAUNCH_BLOCKING=1. If it fails on one GPU only, suspect that GPU.
   gpu_hardware:

@@ -35,16 +35,25 @@ constexpr int kMostItemsAtOnce = 1024;
 constexpr int kNiceness = 5;
 
 /// A scenario that runs the same command.
-std::string plan_for(const std::vector<std::string>& command) {
+std::string plan_for(const WatchRequest& request) {
   const auto text = [](const std::string& value) {
     return Node{.kind = Node::Kind::scalar, .text = escape_variables(value), .quoted = true};
   };
   Node plan = parse_yaml("{name: watch, workload: {per: node}}", kName);
   Node& words = plan.at("workload").set("command", {.kind = Node::Kind::list});
-  for (const std::string& word : command) words.children.push_back(text(word));
+  for (const std::string& word : request.command) words.children.push_back(text(word));
   std::error_code ignored;
   plan.at("workload").set("cwd", text(fs::current_path(ignored)));
+  const auto& stall_timeout = request.detection.stall_timeout;
+  plan.set("stall_timeout", scalar_node(stall_timeout ? exact_text(*stall_timeout) : "never", {}));
+  plan.set("observe", parse_yaml(fmt::format("{{gradients: {}, digest_every: {}}}", request.scrutiny.gradients, request.scrutiny.digest_every), kName));
   return emit_yaml(plan);
+}
+
+bool is_silent(const Finding& finding) {
+  constexpr std::array kCauses{Cause::straggler, Cause::numeric, Cause::silent_corruption, Cause::collective_mismatch};
+  return is_standstill(finding) || finding.detector == kSlowStorageDetector ||
+         (!finding.explains_exit && std::ranges::count(kCauses, finding.cause) > 0);
 }
 
 class Recorder {
@@ -59,8 +68,9 @@ class Recorder {
             host_name(), [this](Message message) { take(std::get<Observation>(message)); },
             [] { return false; }),
         monitor_(folder, pids.parent, reporter_) {
+    history_.settings = request.detection;
     store([&] {
-      writer_.emplace(request.out, kName, plan_for(request.command),
+      writer_.emplace(request.out, kName, plan_for(request),
                       RecordLayout{.shared_output = true, .capped = true});
       dir_ = writer_->dir();
       writer_->write_environment(describe_host(request.out), {});
@@ -82,6 +92,9 @@ class Recorder {
               : std::clamp(reporter_.since_launch() / 50, kShortestTick, kLongestTick));
       fetch_events();
       if (!done_) monitor_.observe();
+      if (history_.wants_stacks()) {
+        for (const Stacks& stacks : monitor_.take_stacks()) store([&] { writer_->append(stacks, reporter_.since_launch()); });
+      }
       store([&] { writer_->flush(); });
     }
     if (done_) conclude();
@@ -126,9 +139,10 @@ class Recorder {
     observation.seq = next_seq_++;
     if (writer_) writer_->append(observation);
     const Analysis& analysis = history_.observe(observation);
-    if (!std::holds_alternative<Sample>(observation.event)) return;
+    if (!std::holds_alternative<Sample>(observation.event) && !std::holds_alternative<Activity>(observation.event)) return;
+    // What ends the job is told at its end. These may go on for hours, or for ever.
     for (const Finding& finding : analysis.findings()) {
-      if (finding.forecast) warn(finding);
+      if (finding.forecast || is_silent(finding)) warn(finding);
     }
     // Without steps a detector cannot be sure, but the user can still act in time.
     for (const Finding& notice : analysis.notices()) {
@@ -140,17 +154,14 @@ class Recorder {
     if (!warned_.emplace(finding.rank, finding.cause).second) return;
     errors_.write(fmt::format("stressrig: {} {} on {}: {}\n",
                               errors_.paint(Style::doubtful, "warning:"), name_of(finding.cause),
-                              name_rank(finding.rank), finding.evidence));
+                              name_subject(finding), finding.evidence));
   }
 
   RunResult result_of(const History& history) const {
     RunResult result = describe_job(history, Explain::last_failure);
     result.scenario = kName;
     result.dir = dir_;
-    if (result.outcome) {
-      result.fingerprint_text = fingerprint_text(result);
-      result.fingerprint = fingerprint_of(*result.fingerprint_text);
-    }
+    if (result.outcome) add_fingerprint(result);
     return result;
   }
 

@@ -76,6 +76,7 @@ class Watcher {
         relay_(make_streams(), passed_signals(), output_.writer.get(), folder_.lock()),
         to_recorder_(events_.writer.get()) {
     std::map<std::string, std::string> env;
+    folder_.ask_for(request.scrutiny);
     folder_.add_variables(env);
     // Under srun a task is a rank, unless it starts ranks of its own.
     if (const char* task = std::getenv("SLURM_PROCID")) env[probe::kRankVariable] = task;

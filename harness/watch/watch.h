@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/files.h"
+#include "harness/detect/settings.h"
+#include "harness/protocol/messages.h"
 
 namespace stressrig {
 
@@ -13,6 +15,8 @@ struct WatchRequest {
   std::vector<std::string> command;
   fs::path out;
   std::optional<fs::path> result_file;
+  DetectorSettings detection;
+  Scrutiny scrutiny;
   /// Signals whose handling stressrig has changed, each with whether its caller ignored it.
   std::vector<std::pair<int, bool>> inherited_ignores;
 };

@@ -10,14 +10,15 @@ import ctypes
 import sys
 from typing import Any
 
-_PHASES = {"data": 1, "forward": 2, "backward": 3, "optimizer": 4}
+_PHASES = {"data": 1, "forward": 2, "backward": 3, "optimizer": 4, "checkpoint": 5}
 # The places of the calls in `struct stressrig_probe_calls`, which only ever grows.
 _BEGIN, _PHASE, _STEP, _EPOCH, _RANK, _RESUME = range(3, 9)
+_LOSS = 11
 
 
 def _call(place: int, *types: Any) -> Any:
     try:
-        table = (ctypes.c_void_p * 9).in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
+        table = (ctypes.c_void_p * 12).in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
     except (OSError, TypeError, ValueError):
         return lambda *_: None
     return ctypes.PYFUNCTYPE(None, *types)(table[place] or 0)
@@ -29,6 +30,7 @@ _step = _call(_STEP)
 _epoch = _call(_EPOCH)
 _rank = _call(_RANK, ctypes.c_int)
 _resume = _call(_RESUME, ctypes.c_int64, ctypes.c_int64)
+_loss = _call(_LOSS, ctypes.c_double)
 vars(sys)["stressrig_job_counts"] = True
 
 
@@ -48,8 +50,13 @@ def begin(planned_steps: int = 0) -> None:
 
 
 def phase(name: str) -> None:
-    """The step in progress enters "data", "forward", "backward" or "optimizer"."""
+    """The step in progress enters "data", "forward", "backward", "optimizer" or "checkpoint"."""
     _phase(_PHASES[name])
+
+
+def loss(value: float) -> None:
+    """This rank's loss in the step in progress."""
+    _loss(float(value))
 
 
 def step() -> None:

@@ -175,7 +175,7 @@ std::string job_file(const std::string& name) {
 Words run_built_in_catalogue() {
   Words arguments{"run", "--json"};
   for (const fs::path& entry : list_folder(source_dir() / "scenarios")) {
-    if (entry.filename() != "stacks") arguments.push_back(entry);
+    if (entry.filename() != "stacks" && entry.filename() != "controls") arguments.push_back(entry);
   }
   return arguments;
 }

@@ -22,6 +22,7 @@ struct DataOptions {
   int64_t batch_size = 16;
   int workers = 2;
   bool cache = false;
+  bool shared_memory = false;
 };
 
 /// A sample in memory. Decoding repeats the file's pixels until `values` is full.

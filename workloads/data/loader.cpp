@@ -7,8 +7,12 @@ Loader::Loader(Dataset dataset, const DataOptions& options, int64_t batches)
       batch_size_(options.batch_size),
       cache_(options.cache ? static_cast<size_t>(dataset_.size()) : 0) {
   if (options.workers > 0) {
+    if (options.shared_memory) shared_.emplace();
     processes_.emplace(options.workers, batches,
-                       [this](int64_t batch, std::string& files) { read_batch(batch, files); });
+                       [this](int64_t batch, std::string& files) {
+ read_batch(batch, files);
+ if (shared_) shared_->put(files);
+ });
   }
 }
 
@@ -24,6 +28,7 @@ void Loader::read_batch(int64_t batch, std::string& files) {
 void Loader::next(std::span<float> features, std::span<int64_t> labels) {
   if (processes_) {
     processes_->get(batch_, files_);
+    if (shared_) SharedBatches::take(files_);
   } else {
     read_batch(batch_, files_);
   }

@@ -7,6 +7,7 @@
 
 #include "workloads/data/dataset.h"
 #include "workloads/data/loader_processes.h"
+#include "workloads/data/shared_batch.h"
 
 namespace stressrig::workload {
 
@@ -35,6 +36,7 @@ class Loader {
   std::vector<Decoded> cache_;
   Decoded uncached_;
   std::string files_;
+  std::optional<SharedBatches> shared_;
   std::optional<LoaderProcesses> processes_;
 };
 

@@ -43,6 +43,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the images; drawn if the folder is missing")
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--width", type=int, default=8)
+    parser.add_argument("--checkpoints", type=Path, help="where rank 0 saves after each epoch")
     args = parser.parse_args()
 
     gpus = torch.cuda.device_count()
@@ -60,7 +62,7 @@ def main() -> None:
     loader = DataLoader(images, batch_size=16, sampler=sampler, num_workers=2)
     torch.manual_seed(0)
     layers = nn.Sequential(
-        nn.Conv2d(3, 8, 3, padding=1), nn.ReLU(), nn.Flatten(), nn.Linear(8 * SIDE**2, CLASSES)
+        nn.Conv2d(3, args.width, 3, padding=1), nn.ReLU(), nn.Conv2d(args.width, args.width, 3, padding=1), nn.ReLU(), nn.Flatten(), nn.Linear(args.width * SIDE**2, CLASSES),
     )
     model = DistributedDataParallel(layers.to(device))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
@@ -75,6 +77,9 @@ def main() -> None:
             step += 1
             print(f"rank {dist.get_rank()} takes step {step}, loss {loss.item():.4f}\n", end="")
             optimizer.step()
+        if args.checkpoints and dist.get_rank() == 0:
+            args.checkpoints.mkdir(exist_ok=True)
+            torch.save(layers.state_dict(), args.checkpoints / f"epoch-{epoch}.pt")
     dist.barrier()
     dist.destroy_process_group()
 

@@ -16,6 +16,7 @@
 #include "workloads/train/data_parallel.h"
 #include "workloads/train/gpu.h"
 #include "workloads/train/models.h"
+#include "workloads/train/tensor_faults.h"
 
 namespace stressrig::workload {
 namespace {
@@ -55,12 +56,15 @@ class Trainer {
   Trainer(const TrainOptions& options, const World& world, const Placement& placement,
           Loader& loader)
       : loader_(&loader),
+        step_time_(options.step_time),
         device_(take_device(placement)),
         model_(seeded_model(options, device_)),
         optimizer_(model_->parameters(), kLearningRate),
         parallel_(world, placement, model_->parameters()),
         features_(torch::zeros({options.data.batch_size, kFeatures})),
-        labels_(torch::zeros({options.data.batch_size}, torch::kInt64)) {}
+        labels_(torch::zeros({options.data.batch_size}, torch::kInt64)) {
+    watch_gradient(model_->parameters().front());
+  }
 
   /// One weight update. Returns this rank's loss before it.
   double step() {
@@ -68,32 +72,52 @@ class Trainer {
     loader_->next({features_.data_ptr<float>(), static_cast<size_t>(features_.numel())},
                   {labels_.data_ptr<int64_t>(), static_cast<size_t>(labels_.numel())});
     stressrig_phase(STRESSRIG_FORWARD);
+    // The padding stands for computing, so it must not absorb a wait for data or for other ranks.
+    const auto earliest_backward = std::chrono::steady_clock::now() + step_time_;
     parallel_.before_forward();
     const torch::Tensor loss =
         torch::cross_entropy_loss(model_->forward(features_.to(device_)), labels_.to(device_));
+    std::this_thread::sleep_until(earliest_backward);
     stressrig_phase(STRESSRIG_BACKWARD);
-    parallel_.before_backward();
-    loss.backward();
+    if (!skips_all_reduce()) parallel_.before_backward();
+    poison_if_due(loss).backward();
     stressrig_phase(STRESSRIG_OPTIMIZER);
+    flip_a_bit_if_due(model_->parameters());
     optimizer_.step();
     optimizer_.zero_grad();
-    return loss.item<double>();
+    if (stressrig_wants(STRESSRIG_DIGEST) != 0) stressrig_digest(weights_digest());
+    const auto value = loss.item<double>();
+    stressrig_loss(value);
+    return value;
+  }
+
+  /// A reader finds the old file or the new one.
+  void save(const fs::path& path) const {
+    stressrig_phase(STRESSRIG_CHECKPOINT);
+    std::string weights;
+    for_each_weight([&](std::string_view bytes) { weights += bytes; });
+    fs::create_directories(path.parent_path());
+    replace_file(path, weights);
   }
 
   void finish() { parallel_.finish(); }
 
   uint64_t weights_digest() const {
     uint64_t digest = 0;
-    for (const torch::Tensor& parameter : model_->parameters()) {
-      const torch::Tensor values = parameter.detach().cpu().contiguous();
-      digest =
-          stable_hash({static_cast<const char*>(values.const_data_ptr()), values.nbytes()}, digest);
-    }
+    for_each_weight([&](std::string_view bytes) { digest = stable_hash(bytes, digest); });
     return digest;
   }
 
  private:
+  void for_each_weight(const std::function<void(std::string_view)>& take) const {
+    for (const torch::Tensor& parameter : model_->parameters()) {
+      const torch::Tensor values = parameter.detach().cpu().contiguous();
+      take({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
+    }
+  }
+
   Loader* loader_;
+  Duration step_time_;
   torch::Device device_;
   torch::nn::Sequential model_;
   torch::optim::Adam optimizer_;
@@ -116,10 +140,12 @@ void run_epochs(const TrainOptions& options, const World& world, Trainer& traine
   for (int64_t epoch = 1; epoch <= options.epochs; ++epoch) {
     double loss = 0;
     for (int64_t step = 0; step < options.steps_per_epoch; ++step) {
-      const auto earliest_end = std::chrono::steady_clock::now() + options.step_time;
       loss += trainer.step() / static_cast<double>(options.steps_per_epoch);
-      std::this_thread::sleep_until(earliest_end);
       stressrig_step();
+      const int64_t done = ((epoch - 1) * options.steps_per_epoch) + step + 1;
+      if (options.checkpoint_every > 0 && done % options.checkpoint_every == 0) {
+        trainer.save(options.work_dir / "checkpoints" / fmt::format("rank-{}.bin", world.rank));
+      }
     }
     append_metrics(metrics, epoch, loss);
     say(fmt::format("epoch {}/{} loss {:.6f}", epoch, options.epochs, loss));

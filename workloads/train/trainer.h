@@ -17,10 +17,12 @@ struct TrainOptions {
   int64_t epochs = 3;
   int64_t steps_per_epoch = 10;
   Duration step_time{};
+  /// In steps; 0 is never.
+  int64_t checkpoint_every = 0;
   int threads = 1;
   std::string device = "auto";
   uint64_t seed = 1;
-  /// Gets the data set and each rank's metrics.
+  /// Gets the data set and each rank's metrics and checkpoint.
   fs::path work_dir;
   DataOptions data;
 };

@@ -15,6 +15,7 @@ imports.watch(
     {
         "threading": ("processes", "attach_to_threading"),
         "multiprocessing.process": ("processes", "attach_to_multiprocessing"),
+        "stressrig": ("processes", "attach_to_own_counting"),
         "torch": ("pytorch", "attach"),
         # Keras 3; Keras 2 beside it; Keras 2.13 and later; earlier ones.
         "keras.src.callbacks.callback_list": ("keras_fit", "attach"),

@@ -25,6 +25,7 @@ def _train_begin(callbacks: Any, *_: Any) -> None:
     _fits[callbacks] = 0
     # Not the planned steps: `fit` is often called once for each epoch or fold.
     calls.begin(0)
+    probe.offer_stacks()
 
 
 def _batch_begin(callbacks: Any, *_: Any) -> None:

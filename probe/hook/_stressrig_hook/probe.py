@@ -7,22 +7,33 @@ import os
 import sys
 
 LOADER_WORKER, LOADER_MANAGER = 1, 2
-DATA, FORWARD, BACKWARD, OPTIMIZER = 1, 2, 3, 4
+BETWEEN_STEPS, DATA, FORWARD, BACKWARD, OPTIMIZER, CHECKPOINT = range(6)
+GRADIENT, DIGEST = 1, 2
+NAN_GRADIENT, BIT_FLIP, SKIP_COLLECTIVE = 1, 2, 3
+
+_int, _pointer = ctypes.c_int, ctypes.c_void_p
 
 
 class _Calls(ctypes.Structure):
     # These keep the GIL. Giving it up could cost a busy job milliseconds at every call.
     _fields_ = (
-        ("role", ctypes.PYFUNCTYPE(None, ctypes.c_int)),
+        ("role", ctypes.PYFUNCTYPE(None, _int)),
         ("note", ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)),
         ("on_sync", ctypes.c_void_p),
         ("begin", ctypes.PYFUNCTYPE(None, ctypes.c_int64)),
-        ("phase", ctypes.PYFUNCTYPE(None, ctypes.c_int)),
+        ("phase", ctypes.PYFUNCTYPE(None, _int)),
         ("step", ctypes.PYFUNCTYPE(None)),
         ("epoch", ctypes.PYFUNCTYPE(None)),
-        ("rank", ctypes.PYFUNCTYPE(None, ctypes.c_int)),
+        ("rank", ctypes.PYFUNCTYPE(None, _int)),
         ("resume", ctypes.PYFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)),
         ("quit", ctypes.PYFUNCTYPE(None, ctypes.c_char_p)),
+        ("wants", ctypes.PYFUNCTYPE(_int, _int)),
+        ("loss", ctypes.PYFUNCTYPE(None, ctypes.c_double)),
+        ("gradient", ctypes.PYFUNCTYPE(None, _int)),
+        ("digest", ctypes.PYFUNCTYPE(None, ctypes.c_uint64)),
+        ("fault_due", ctypes.PYFUNCTYPE(_int, _int, _pointer, _pointer)),
+        ("fault_done", ctypes.PYFUNCTYPE(None, _int, ctypes.c_char_p)),
+        ("stack_file", ctypes.PYFUNCTYPE(_int, _pointer)),
     )
 
 
@@ -46,3 +57,13 @@ def note(key: str, value: object) -> None:
 def job_counts() -> bool:
     """Whether the job has imported the `stressrig` module, to report its progress itself."""
     return hasattr(sys, "stressrig_job_counts")
+
+
+def offer_stacks(*_: object) -> None:
+    """Puts Python's stacks before the trainer's native one. Writing them needs no GIL."""
+    signal = ctypes.c_int()
+    file = calls.stack_file(ctypes.byref(signal))
+    if file >= 0:
+        import faulthandler
+
+        faulthandler.register(signal.value, file, all_threads=True, chain=True)

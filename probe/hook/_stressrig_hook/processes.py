@@ -77,3 +77,9 @@ def _report_failure(error: BaseException, _process: Any) -> None:
 def attach_to_multiprocessing(module: Any) -> None:
     surround(module.BaseProcess, "_bootstrap", before=_announce_role)
     surround(module.BaseProcess, "run", failed=_report_failure)
+
+
+def attach_to_own_counting(module: Any) -> None:
+    from . import probe
+
+    surround(module, "begin", after=probe.offer_stacks)

@@ -6,7 +6,7 @@ import atexit
 import sys
 from typing import Any
 
-from . import keras_fit, probe
+from . import keras_fit, probe, tensors
 from .counting import Epochs, Steps
 from .guard import guarded, surround
 from .probe import calls
@@ -25,6 +25,7 @@ def _counting() -> bool:
         _begun = True
         probe.note("torch", sys.modules["torch"].__version__)
         calls.begin(0)
+        probe.offer_stacks()
     return True
 
 
@@ -33,6 +34,8 @@ def _joined(group: Any) -> None:
         return
     if group.size() > 1:
         calls.rank(group.rank())
+        probe.offer_stacks()
+        probe.note("world_size", group.size())
     probe.note("backend", group.name())
 
 
@@ -52,20 +55,28 @@ def _no_batch(error: BaseException, iterator: Any) -> None:
         _epochs.end_of_data(iterator)
 
 
-def _before_backward(*_: Any) -> None:
+def _before_backward(outputs: Any, *_: Any) -> None:
     if _counting():
         _epochs.backward()
         calls.phase(probe.BACKWARD)
+    tensors.before_backward(outputs)
 
 
 def _before_update(optimizer: Any, *_: Any) -> None:
     if _counting():
         _steps.before_update(optimizer)
+    tensors.before_update(optimizer)
 
 
 def _after_update(optimizer: Any, *_: Any) -> None:
+    guarded(tensors.after_update)(optimizer)
     if _counting():
         _steps.after_update(optimizer)
+
+
+def _before_saving(*_: Any) -> None:
+    if _begun and _counting():
+        calls.phase(probe.CHECKPOINT)
 
 
 def _note_device(optimizer: Any) -> None:
@@ -85,6 +96,7 @@ class _Optimizers:
 
     def made(self, optimizer: Any, *_: Any) -> None:
         _steps.made(optimizer)
+        tensors.made(optimizer)
         if self._hooked:
             return
         self._hooked = True
@@ -97,6 +109,9 @@ class _Optimizers:
         autograd = self._torch.autograd
         surround(autograd, "_make_grads", after=_before_backward)
         autograd._make_grads = uncompiled(autograd._make_grads)
+        replica = self._torch.nn.parallel.DistributedDataParallel
+        surround(replica, "_pre_forward", before=uncompiled(tensors.before_replica_forward))
+        surround(replica, "_post_forward", after=uncompiled(tensors.after_replica_forward))
         _note_device(optimizer)
 
 
@@ -106,6 +121,7 @@ def attach(torch: Any) -> None:
     surround(iterator, "__init__", after=_epochs.begin_pass)
     surround(iterator, "_reset", after=_epochs.begin_pass)
     surround(iterator, "__next__", before=_before_batch, after=_after_batch, failed=_no_batch)
+    surround(torch.serialization, "_save", before=_before_saving)
     atexit.register(guarded(_epochs.settle))
     c10d = sys.modules.get("torch.distributed.distributed_c10d")
     surround(c10d, "_update_default_pg", after=_joined)

@@ -1,0 +1,33 @@
+#include "harness/cli/run_settings.h"
+
+#include <unistd.h>
+
+#include "harness/host/installation.h"
+
+namespace stressrig {
+namespace {
+
+fs::path writable_folder(const fs::path& path, const char* flag) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!error && access(path.c_str(), W_OK | X_OK) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (error) {
+    throw InputError("cannot write to the folder '{}': {}; choose another with {}",
+                     printable(path.string()), error.message(), flag);
+  }
+  return path;
+}
+
+}  // namespace
+
+RunSettings run_settings_of(const RunFlags& flags) {
+  // A typo must not become a skip, which --allow-skips would forgive.
+  chosen_workload();
+  return {.out = writable_folder(flags.out, "--out"),
+          .work_parent = fs::canonical(writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
+          .allow_emulation = !flags.no_emulation};
+}
+
+}  // namespace stressrig

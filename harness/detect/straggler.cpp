@@ -1,0 +1,132 @@
+// All ranks take equally long over a step, since they wait for each other. So this compares their
+// own times: each step less its waits in collectives.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <set>
+#include <utility>
+
+#include "harness/detect/detector.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A rank must be late in nearly all of these steps. Uneven work takes turns, and never gets there.
+constexpr size_t kWindow = 16;
+constexpr std::ptrdiff_t kLateSteps = 14;
+constexpr double kLate = 1.15;
+constexpr Duration kLeastDelay = 1ms;
+/// And this much slower over all of them.
+constexpr double kSlow = 1.3;
+/// A busy machine shares its CPUs out unevenly for a while, by up to two to one.
+constexpr double kStarved = 2.5;
+constexpr Duration kLeastStarving = 1s;
+
+/// A rank's step beside that of the median rank.
+struct Pair {
+  StepReport own;
+  StepReport typical;
+};
+
+using Window = std::deque<Pair>;
+
+template <class Measure>
+double median_of(const Window& window, StepReport Pair::* side, Measure measure) {
+  std::vector<double> values;
+  values.reserve(window.size());
+  for (const Pair& pair : window) values.push_back(seconds_of(std::invoke(measure, pair.*side)));
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+template <class Measure>
+double mean_of(const Window& window, StepReport Pair::* side, Measure measure) {
+  double sum = 0;
+  for (const Pair& pair : window) sum += seconds_of(std::invoke(measure, pair.*side));
+  return sum / static_cast<double>(window.size());
+}
+
+std::string milliseconds(double seconds) {
+  return fmt::format("{:.3g} ms", seconds * 1e3);
+}
+
+bool is_late(const Pair& pair) {
+  return seconds_of(pair.own.own()) >= seconds_of(pair.typical.own()) * kLate &&
+         pair.own.own() - pair.typical.own() >= kLeastDelay;
+}
+
+Duration working_time(const StepReport& report) {
+  return std::max(report.own() - report.queued, Duration{});
+}
+
+class StragglerDetector {
+ public:
+  void operator()(const Moment& moment) {
+    const Round& round = moment.job().round();
+    // Ranks that never meet do not hold each other up.
+    if (round.size() < 2 || round.begin()->second.collectives == 0) return;
+    std::vector<const StepReport*> sorted;
+    for (const auto& [rank, report] : round) sorted.push_back(&report);
+    std::ranges::sort(sorted, {}, &StepReport::own);
+    for (const auto& [rank, report] : round) {
+      State& state = ranks_[rank];
+      state.window.push_back({report, *sorted[(sorted.size() - 1) / 2]});
+      if (state.window.size() > kWindow) state.window.pop_front();
+      if (state.raised || state.window.size() < kWindow) continue;
+      if (const auto evidence = judge(state)) {
+        moment.raise(rank, Cause::straggler, *evidence);
+        state.raised = true;
+      }
+    }
+  }
+
+ private:
+  struct State {
+    Window window;
+    Duration starved_for{};
+    bool raised = false;
+  };
+
+  static std::optional<std::string> judge(State& state) {
+    const Window& window = state.window;
+    const Duration starved_before = std::exchange(state.starved_for, {});
+    if (std::ranges::count_if(window, is_late) < kLateSteps) return std::nullopt;
+    const auto excess = [&](auto measure) {
+      return mean_of(window, &Pair::own, measure) - mean_of(window, &Pair::typical, measure);
+    };
+    const double own = median_of(window, &Pair::own, &StepReport::own);
+    const double typical = median_of(window, &Pair::typical, &StepReport::own);
+    const std::string slower = fmt::format("over {} steps it took {} a step, against {} on other ranks, which wait for it",
+                                           kWindow, milliseconds(own), milliseconds(typical));
+    const double lost = excess(&StepReport::own);
+    if (const double queued = excess(&StepReport::queued); queued > lost / 2) {
+      if (own >= typical * kStarved) state.starved_for = starved_before + window.back().own.total;
+      if (state.starved_for < kLeastStarving) return std::nullopt;
+      return fmt::format("{}; it spent {} more than they waiting for a CPU", slower, milliseconds(queued));
+    }
+    if (own < typical * kSlow ||
+        median_of(window, &Pair::own, working_time) < median_of(window, &Pair::typical, working_time) * kLate) {
+      return std::nullopt;
+    }
+    const double for_data = excess(&StepReport::data);
+    if (for_data < lost / 2) return slower + "; the time goes into computing";
+    // That is the storage's doing, and another detector's to say.
+    if (excess(&StepReport::reading) > for_data / 2) return std::nullopt;
+    return slower + "; it waits for its loader, which is not waiting for storage";
+  }
+
+  std::map<int, State> ranks_;
+};
+
+}  // namespace
+
+DetectorKind straggler_detector() {
+  return {"straggler", "A rank that keeps taking longer over its own part of a step than the others do.",
+          {Cause::straggler}, StragglerDetector(), true};
+}
+
+}  // namespace stressrig

@@ -1,0 +1,3 @@
+stressrig_library(explore
+  SOURCES base.cpp explorer.cpp shrink.cpp
+  LINKS stressrig_run)

@@ -1,0 +1,127 @@
+#include "harness/scenario/plan_expectations.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/variables.h"
+#include "harness/detect/catalogue.h"
+#include "harness/scenario/ranks.h"
+#include "harness/scenario/resolve.h"
+#include "harness/yaml/values.h"
+
+namespace stressrig {
+namespace {
+
+std::vector<std::string> detector_names(const Plan& plan) {
+  std::vector<std::string> names;
+  for (const DetectorKind& kind : detector_kinds()) names.push_back(kind.name);
+  for (const ExternalDetector& detector : plan.detectors) names.push_back(detector.name);
+  return names;
+}
+
+ExternalDetector detector_of(Node& node, const fs::path& folder) {
+  ExternalDetector detector{.name = node.at("name").text};
+  const auto cause = enum_in<Cause>(node, "cause");
+  if ((node.find("command") == nullptr) == (node.find("log") == nullptr)) {
+    throw ScenarioError(node.position, "a detector needs either 'command' or 'log'");
+  }
+  if (const Node* log = node.find("log")) {
+    if (!cause) throw ScenarioError(node.position, "'log' needs the 'cause' that its lines report");
+    if (const Node* cwd = node.find("cwd")) throw ScenarioError(cwd->key_position, "'cwd' goes with 'command'");
+    check_pattern(*log, {"rank"});
+    detector.log = log->text;
+    detector.cause = *cause;
+    return detector;
+  }
+  if (cause) throw ScenarioError(node.at("cause").key_position, "a command names the cause of each finding itself");
+  if (node.find("cwd") == nullptr) node.set("cwd", scalar_node(".", node.position)).quoted = true;
+  const auto plain = [&](const std::string& text) {
+    return expand_variables(text, [&](const std::string&) -> std::string {
+      throw ScenarioError(node.at("cwd").position, "a detector gets observations, and not the job's folder");
+    });
+  };
+  detector.timeout = duration_in(node, "timeout").value_or(detector.timeout);
+  detector.cwd = plain(resolve_folder(node.at("cwd"), folder));
+  for (const std::string& word : resolve_words(node.at("command"), {})) detector.command.push_back(plain(word));
+  return detector;
+}
+
+void refuse_if_empty(const Node& node, const char* what) {
+  if (node.children.empty()) {
+    throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
+  }
+}
+
+FindingExpectation finding_of(const Node& node, const Plan& plan) {
+  refuse_if_empty(node, "finding");
+  FindingExpectation wanted{.detector = text_in(node, "detector"),
+                            .causes = texts_in(node, "cause"),
+.ranks = texts_in(node, "rank"),
+                            .process = enum_in<Role>(node, "process"),
+                            .within = duration_in(node, "within"),
+                            .chain = texts_in(node, "chain")};
+  if (const Node* ranks = node.find("rank")) ranks_of(*ranks, plan.ranks);
+  if (const auto names = detector_names(plan); wanted.detector && std::ranges::count(names, *wanted.detector) == 0) {
+    throw ScenarioError(node.at("detector").position,
+        fmt::format("detector: unknown value '{}'; {}", printable(*wanted.detector, 40), printable(suggest(*wanted.detector, names))));
+  }
+  if (wanted.within && plan.faults.empty()) {
+    throw ScenarioError(node.at("within").position,
+                        "'within' counts from a fault's onset, and there is no fault");
+  }
+  return wanted;
+}
+
+void plan_rank_expectation(const Node& node, Plan& plan) {
+  const int rank = existing_rank(node.key, node.key_position, plan.ranks);
+  if (plan.expect.ranks.contains(rank)) {
+    throw ScenarioError(node.key_position, fmt::format("rank {} is listed twice", rank));
+  }
+  refuse_if_empty(node, "rank");
+  for (const Node& way : node.as_list()) {
+    refuse_if_empty(way, "rank");
+    RankExpectation& wanted = plan.expect.ranks[rank].emplace_back(
+        RankExpectation{texts_in(way, "signal"), texts_in(way, "exit_code"),
+                        texts_in(way, "symptom"), texts_in(way, "steps")});
+    if (const auto ended = text_in(way, "ended_by_harness")) {
+      wanted.ended_by_harness = *ended == "true";
+    }
+  }
+}
+
+}  // namespace
+
+void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan) {
+  for (Node& node : detectors.children) {
+    const Node& name = node.at("name");
+    if (trim(name.text).empty()) throw ScenarioError(name.position, "the name is empty");
+    if (std::ranges::count(detector_names(plan), name.text) > 0 || name.text == kWholeDiagnosis) {
+      throw ScenarioError(name.position, fmt::format("there is already a detector '{}'", printable(name.text, 40)));
+    }
+    plan.detectors.push_back(detector_of(node, folder));
+  }
+}
+
+void plan_expectations(const Node& node, Plan& plan) {
+  plan.expect.outcomes = texts_in(node, "outcome");
+  if (const Node* ranks = node.find("ranks")) {
+    for (const Node& rank : ranks->children) plan_rank_expectation(rank, plan);
+  }
+  if (const Node* diagnosis = node.find("diagnosis")) {
+    plan.expect.no_findings = diagnosis->kind == Node::Kind::scalar;
+    if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(*diagnosis, plan);
+  }
+  if (const Node* findings = node.find("findings")) {
+    if (findings->children.empty()) {
+      throw ScenarioError(
+          findings->key_position,
+          "an empty list of findings checks nothing; to expect none, write 'diagnosis: none'");
+    }
+    for (const Node& finding : findings->children) {
+      plan.expect.findings.push_back(finding_of(finding, plan));
+    }
+  }
+}
+
+}  // namespace stressrig

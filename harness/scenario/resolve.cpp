@@ -1,0 +1,92 @@
+#include "harness/scenario/resolve.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/variables.h"
+#include "injectors/file_fault.h"
+
+namespace stressrig {
+namespace {
+
+std::string escape_glob(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string resolve_path(Node& node, const fs::path& folder) {
+  const std::string start = node.text.starts_with(std::string(kWorkDirVariable) + "/")
+                                ? std::string(kWorkDirVariable)
+                                : "";
+  const std::string given = at_position(node.position, [&] {
+    return expand_variables(node.text.substr(start.size()), [](const std::string& name) {
+      if (name == "STRESSRIG_WORK_DIR") {
+        throw InputError("{}/ can only start a path", kWorkDirVariable);
+      }
+      return required_variable(name);
+    });
+  });
+  if (given.empty()) throw ScenarioError(node.position, "the path is empty");
+  const std::string rest = (escape_glob(folder) / fs::path(given)).lexically_normal();
+  node.text = start + escape_variables(rest);
+  return start + rest;
+}
+
+std::string resolve_folder(Node& node, const fs::path& folder) {
+  const bool in_work_dir = node.text.starts_with(kWorkDirVariable);
+  if (in_work_dir &&
+      node.text.find_first_not_of('/', kWorkDirVariable.size()) == std::string::npos) {
+    return std::string(kWorkDirVariable);
+  }
+  if (in_work_dir) throw ScenarioError(node.position, "cwd: the work folder starts empty");
+  const fs::path cwd = (folder / at_position(node.position, [&] {
+                          return expand_variables(node.text, required_variable);
+                        })).lexically_normal();
+  if (std::error_code ignored; !fs::is_directory(cwd, ignored)) {
+    throw ScenarioError(node.position,
+                        fmt::format("cwd: {} is no folder", printable(cwd.string())));
+  }
+  return node.text = escape_variables(cwd);
+}
+
+std::vector<std::string> resolve_words(const Node& command, const std::vector<std::string>& left) {
+  if (command.children.empty() || command.children[0].text.empty()) {
+    throw ScenarioError(command.position, fmt::format("{} needs the name of a program", command.key));
+  }
+  std::vector<std::string> words;
+  for (const Node& word : command.children) {
+    if (word.text.find('\0') != std::string::npos) {
+      throw ScenarioError(word.position, "a program cannot be given a NUL character");
+    }
+    // No word holds a NUL, so that can mark the variables which escaping must leave alone.
+    const std::string marked = at_position(word.position, [&] {
+      return expand_variables(word.text, [&](const std::string& name) {
+        return std::ranges::find(left, name) != left.end() ? '\0' + ("{" + name + "}") : required_variable(name);
+      });
+    });
+    std::ranges::replace(words.emplace_back(escape_variables(marked)), '\0', '$');
+  }
+  return words;
+}
+
+void check_pattern(const Node& node, const std::vector<std::string>& groups) {
+  const RE2 pattern(node.text, RE2::Quiet);
+  if (!pattern.ok()) {
+    throw ScenarioError(node.position, fmt::format("{}: {}", node.key, printable(pattern.error())));
+  }
+  for (const auto& [name, index] : pattern.NamedCapturingGroups()) {
+    if (groups.empty() || std::ranges::find(groups, name) != groups.end()) continue;
+    throw ScenarioError(node.position, fmt::format("{}: unknown group '{}'; {}", node.key, name, suggest(name, groups)));
+  }
+}
+
+}  // namespace stressrig

@@ -1,0 +1,103 @@
+#include "harness/score/scoring.h"
+
+#include <algorithm>
+
+#include "harness/detect/catalogue.h"
+#include "harness/external/external_detectors.h"
+#include "harness/judge/history.h"
+#include "harness/record/file_names.h"
+#include "core/error.h"
+
+namespace stressrig {
+namespace {
+
+std::vector<Finding> findings_of(const std::string& detector, std::vector<Finding> all) {
+  std::erase_if(all, [&](const Finding& finding) { return finding.detector != detector; });
+  return all;
+}
+
+std::vector<Finding> as_findings(const RunResult& result) {
+  const auto& diagnosis = result.diagnosis;
+  if (!diagnosis) return {};
+  const Duration time = diagnosis->found_at.value_or(result.duration);
+  const auto first = std::ranges::find_if(result.findings, [&](const Finding& finding) {
+    return finding.time == time && finding.cause == diagnosis->cause;
+  });
+  return {{.cause = diagnosis->cause, .rank = diagnosis->rank, .time = time,
+           .step = first != result.findings.end() ? first->step : 0}};
+}
+
+void collect_runs(const fs::path& path, std::vector<fs::path>& found) {
+  std::error_code ignored;
+  if (fs::exists(path / kResultFile, ignored)) return found.push_back(path);
+  for (const fs::path& entry : list_folder(path)) {
+    if (fs::is_directory(fs::symlink_status(entry, ignored)) || fs::exists(entry / kResultFile, ignored)) {
+      collect_runs(entry, found);
+    }
+  }
+}
+
+}  // namespace
+
+Scoring::Scoring(std::vector<ExternalDetector> given, std::set<Cause> scope)
+    : given_(std::move(given)), scope_(std::move(scope)), scores_{{kWholeDiagnosis, true, scope_}} {
+  for (const DetectorKind& kind : detector_kinds()) {
+    scores_.push_back({kind.name, true, {kind.causes.begin(), kind.causes.end()}});
+  }
+}
+
+Score& Scoring::score_named(const std::string& name) {
+  const auto found = std::ranges::find(scores_, name, &Score::name);
+  return found != scores_.end() ? *found : scores_.emplace_back(Score{name, false, scope_});
+}
+
+void Scoring::add(const StoredRun& run) {
+  const std::string dir = run.dir();
+  const auto stored = run.result();
+  const Truth truth = stored ? truth_of(run, *stored) : Truth{};
+  if (!stored || truth.unknown) {
+    left_out_.push_back({dir, truth.unknown.value_or("it did not run to an end")});
+    return;
+  }
+  History history{.duration = stored->duration, .timed_out = stored->outcome == Outcome::hung, .settings = truth.settings};
+  ExternalDetectors external(given_);
+  run.read_observations([&](const Observation& observation) {
+    history.observe(observation);
+    external.replay(observation);
+  });
+  external.finish();
+  const RunResult again = describe_job(history, Explain::first_failure);
+
+  const auto enter = [&](const std::string& name, const std::vector<Finding>& findings) {
+    score_named(name).cases.emplace_back(judge_case(truth, findings, name == kWholeDiagnosis)).dir = dir;
+  };
+  const auto enter_own = [&](const DetectorReport& report, const std::vector<Finding>& findings) {
+    enter(report.name, findings_of(report.name, findings));
+    if (report.state != DetectorState::ok) score_named(report.name).breakdowns.push_back({dir, report.state, report.why});
+  };
+  enter(kWholeDiagnosis, as_findings(again));
+  for (const DetectorKind& kind : detector_kinds()) enter(kind.name, findings_of(kind.name, again.findings));
+  for (const DetectorReport& report : external.reports()) enter_own(report, external.findings());
+  for (const DetectorReport& report : stored->detectors) {
+    if (std::ranges::count(given_, report.name, &ExternalDetector::name) == 0) enter_own(report, stored->findings);
+  }
+}
+
+std::vector<fs::path> find_runs(const std::vector<std::string>& paths) {
+  std::vector<fs::path> runs;
+  std::set<fs::path> seen;
+  for (const fs::path path : paths) {
+    std::error_code error;
+    std::vector<fs::path> found;
+    collect_runs(fs::is_regular_file(path, error) ? fs::absolute(path).parent_path() : path, found);
+    if (found.empty()) {
+      throw InputError("{}: {}", printable(path.string()),
+                       fs::exists(path, error) ? "no stored run is in or below this folder" : "no such folder");
+    }
+    std::ranges::copy_if(found, std::back_inserter(runs),
+                         [&](const fs::path& run) { return seen.insert(fs::canonical(run, error)).second; });
+  }
+  return runs;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,17 @@
+#include "injectors/deed_fault.h"
+
+namespace stressrig {
+
+FaultKind skip_collective_kind() {
+  return deed_kind({
+      .name = "skip_collective",
+      .summary = "Makes the rank leave out one step's all-reduce of gradients.",
+      .causes = {Cause::collective_mismatch},
+      .effects = {Cause::silent_corruption, Cause::hang, Cause::process_crash},
+      .blind_spot = blind_on_one_rank,
+      .momentary = true,
+      .inject = [](const Injection& injection) { return order_deed(injection, {probe::DeedRule::Deed::skip_collective}); },
+  });
+}
+
+}  // namespace stressrig

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include "injectors/deed_fault.h"
+
+namespace stressrig {
+namespace {
+
+std::unique_ptr<Fault> inject(const Injection& injection) {
+  DeedFault::Order order{probe::DeedRule::Deed::slow, "delayed a step"};
+  if (injection.has("delay")) order.delay = parse_duration(injection.param("delay"));
+  if (injection.has("factor")) order.factor = parse_real(injection.param("factor"));
+  return order_deed(injection, order);
+}
+
+std::optional<Objection> check(const PlannedFault& fault) {
+  if (fault.params.contains("delay") || fault.params.contains("factor")) return std::nullopt;
+  return Objection{"kind", "slow needs a 'delay' or a 'factor'"};
+}
+
+}  // namespace
+
+FaultKind slow_kind() {
+  return deed_kind({
+      .name = "slow",
+      .summary = "Makes each of the trainer's steps take longer, before its backward pass.",
+      .params = {{.name = "delay", .type = ParamType::duration, .help = "By this much.", .min = 1e-6, .max = 3600},
+                 {.name = "factor", .type = ParamType::real, .help = "To this many times its own compute time.", .min = 1.01, .max = 1000}},
+      .causes = {Cause::straggler},
+      .blind_spot = blind_on_one_rank,
+      .steps_to_show = 30,
+      .check = check,
+      .draw = [](Dice& dice) { return ParamValues{{"factor", dice.one_of<std::string>({"1.5", "1.5", "2", "3"})}}; },
+      .inject = inject,
+  });
+}
+
+}  // namespace stressrig

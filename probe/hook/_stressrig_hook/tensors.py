@@ -1,0 +1,112 @@
+"""Looks at a PyTorch job's loss, gradients and weights, and carries out the faults on them."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import sys
+import weakref
+import zlib
+from typing import Any
+
+from . import probe
+from .guard import guarded
+from .probe import calls
+
+_unwatched: weakref.WeakSet[Any] = weakref.WeakSet()
+_skipping: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def _weights(optimizer: Any) -> list[Any]:
+    """This rank's part of each."""
+    return [
+        getattr(parameter, "_local_tensor", parameter).detach()
+        for group in optimizer.param_groups
+        for parameter in group["params"]
+    ]
+
+
+def _bits(weight: Any) -> Any:
+    """The same memory as integers."""
+    torch = sys.modules["torch"]
+    return weight.view(getattr(torch, f"int{weight.element_size() * 8}"))
+
+
+def made(optimizer: Any) -> None:
+    _unwatched.add(optimizer)
+
+
+def _check_gradient(gradient: Any) -> None:
+    calls.gradient(math.isfinite(gradient.sum(dtype=sys.modules["torch"].float32).item()))
+
+
+def _watch_gradients() -> None:
+    """A NaN anywhere in the backward pass flows on to the first layer, so one look is enough."""
+    torch = sys.modules["torch"]
+    while _unwatched:
+        parameters = _unwatched.pop().param_groups[0]["params"]
+        first = next(parameter for parameter in parameters if parameter.requires_grad)
+        first.register_hook(torch.utils.hooks.unserializable_hook(guarded(_check_gradient)))
+
+
+def before_backward(outputs: Any) -> None:
+    loss = outputs[0]
+    if loss.numel() != 1:
+        return
+    checking = calls.wants(probe.GRADIENT)
+    # Reading a number from a GPU makes the job wait for it.
+    if checking or loss.device.type == "cpu":
+        calls.loss(loss.item())
+    if calls.fault_due(probe.NAN_GRADIENT, None, None):
+        loss.register_hook(_poison)
+    if checking:
+        _watch_gradients()
+
+
+def _poison(gradient: Any) -> Any:
+    calls.fault_done(probe.NAN_GRADIENT, b"made the gradient of the loss NaN")
+    return gradient * math.nan
+
+
+def before_update(optimizer: Any) -> None:
+    dice, wanted = ctypes.c_uint64(), ctypes.c_int()
+    if not calls.fault_due(probe.BIT_FLIP, ctypes.byref(dice), ctypes.byref(wanted)):
+        return
+    weights = [weight for weight in _weights(optimizer) if weight.numel() > 0]
+    which = dice.value % len(weights)
+    weight = weights[which]
+    place = tuple((dice.value >> (8 + axis)) % size for axis, size in enumerate(weight.shape))
+    width = weight.element_size() * 8
+    bit = wanted.value % width
+    before = weight[place].item()
+    _bits(weight)[place] ^= -(1 << bit) if bit == width - 1 else 1 << bit
+    change = f"from {before:.6g} to {weight[place].item():.6g}"
+    calls.fault_done(probe.BIT_FLIP, f"flipped bit {bit} in parameter {which}, {change}".encode())
+
+
+def after_update(optimizer: Any) -> None:
+    if not calls.wants(probe.DIGEST):
+        return
+    # Sums of bit patterns are exact, and are taken where the weights are.
+    torch = sys.modules["torch"]
+    sums = [_bits(weight).sum(dtype=torch.int64).item() for weight in _weights(optimizer)]
+    text = repr(sums).encode()
+    calls.digest(zlib.crc32(text) << 32 | zlib.adler32(text))
+
+
+def before_replica_forward(replica: Any, *_: Any) -> None:
+    """Skips the all-reduce as `no_sync` does."""
+    if (
+        calls.fault_due(probe.SKIP_COLLECTIVE, None, None)
+        and replica.require_backward_grad_sync
+        and sys.modules["torch"].is_grad_enabled()
+    ):
+        replica.require_backward_grad_sync = False
+        _skipping.add(replica)
+
+
+def after_replica_forward(replica: Any, *_: Any) -> None:
+    if _skipping and replica in _skipping:
+        _skipping.discard(replica)
+        replica.require_backward_grad_sync = True
+        calls.fault_done(probe.SKIP_COLLECTIVE, b"left out one step's all-reduce of gradients")

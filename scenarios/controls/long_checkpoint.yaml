@@ -1,0 +1,15 @@
+description: Healthy. Rank 0 sits idle for seconds in torch.save, on slow storage, while the other waits.
+tags: [controls, torch]
+timeout: 5m
+workload:
+  command:
+    [torchrun, --nproc-per-node, "${NPROC_PER_NODE}", --master-port, "${MASTER_PORT}",
+     quirks.py, long_checkpoint]
+  per: node
+  cwd: ../../workloads/stacks
+  env: {GLOO_SOCKET_IFNAME: lo, TMPDIR: "${STRESSRIG_WORK_DIR}"}
+  python_modules: [torch]
+observe: {gradients: true, digest_every: 5}
+expect:
+  outcome: completed
+  diagnosis: none

@@ -1,0 +1,8 @@
+description: A connection between two ranks is reset. They print what they would if one had died.
+faults:
+  - kind: reset_connection
+    target: {rank: 1}
+    at: {step: 12}
+expect:
+  outcome: failed
+  diagnosis: {cause: network}

@@ -1,0 +1,19 @@
+description: PyTorch DDP. One rank takes longer to compute, and so every rank takes longer over each step.
+tags: [stacks, torch]
+timeout: 5m
+workload:
+  command:
+    [torchrun, --nproc-per-node, "${NPROC_PER_NODE}", --master-port, "${MASTER_PORT}",
+     ddp.py, "${STRESSRIG_WORK_DIR}/images", --epochs, 6]
+  per: node
+  cwd: ../../workloads/stacks
+  env: {GLOO_SOCKET_IFNAME: lo, TMPDIR: "${STRESSRIG_WORK_DIR}"}
+  python_modules: [torch, PIL]
+faults:
+  - kind: slow
+    delay: 20ms
+    target: {rank: 1}
+    at: {step: 12}
+expect:
+  outcome: completed
+  diagnosis: {cause: straggler, rank: 1}

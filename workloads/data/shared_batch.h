@@ -1,0 +1,24 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "core/fd.h"
+
+namespace stressrig::workload {
+
+/// Hands batches from a worker to the trainer in /dev/shm, as PyTorch's DataLoader does. The files
+/// have no names, so a killed job leaves none behind.
+class SharedBatches {
+ public:
+  /// In the worker: moves `batch` to shared memory, and leaves a ticket for it in its place.
+  void put(std::string& batch);
+  /// In the trainer: puts the batch in its ticket's place.
+  static void take(std::string& ticket);
+
+ private:
+  /// A worker is never more than two batches ahead of the one that the trainer is taking.
+  std::deque<Fd> held_;
+};
+
+}  // namespace stressrig::workload
