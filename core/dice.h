@@ -14,8 +14,9 @@ class Dice {
 
   /// Both ends included.
   int64_t between(int64_t low, int64_t high) {
-    return high <= low ? low
-                       : low + static_cast<int64_t>(engine_() % static_cast<uint64_t>(high - low + 1));
+    return high <= low
+               ? low
+               : low + static_cast<int64_t>(engine_() % static_cast<uint64_t>(high - low + 1));
   }
 
   template <class T>

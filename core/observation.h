@@ -95,7 +95,7 @@ struct StepReport {
   Duration data{};
   /// What all of the rank's processes spent opening and reading files meanwhile.
   Duration reading{};
-  /// The trainer was ready to run, and had no CPU.
+  /// The trainer's main thread was ready to run, and had no CPU.
   Duration queued{};
   int64_t collectives = 0;
   std::optional<double> loss;
@@ -117,6 +117,21 @@ struct StepReport {
     field.unless("loss", self.loss, std::nullopt);
     field.unless("non_finite", self.non_finite, std::nullopt);
     field.unless("digest", self.digest, std::nullopt);
+  }
+};
+
+/// How all threads of a rank's trainer have fared with the scheduler.
+struct CpuUse {
+  static constexpr std::string_view kType = "cpu";
+  Duration interval{};
+  Duration running{};
+  /// Ready to run, and without a CPU.
+  Duration queued{};
+
+  static void fields(auto& self, auto& field) {
+    field("interval_s", self.interval);
+    field("running_s", self.running);
+    field("queued_s", self.queued);
   }
 };
 
@@ -284,8 +299,9 @@ struct Tick {
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine,
-                           FailedCall, OomKill, JobNote, Dropped, Tick, Quit, StepReport, Activity, SignalCaught>;
+using Event =
+    std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine, FailedCall,
+                 OomKill, JobNote, Dropped, Tick, Quit, StepReport, CpuUse, Activity, SignalCaught>;
 
 struct Observation {
   static constexpr std::string_view kType = "observation";

@@ -109,9 +109,11 @@ std::optional<ProcessMemory> Process::memory() const {
                        .anonymous = page * (number(pages[1]) - number(pages[2]))};
 }
 
-Duration Process::time_queued() const {
-  const std::vector<std::string> nanoseconds = split(read("schedstat").value_or(""), ' ');
-  return Duration{nanoseconds.size() > 1 ? number(nanoseconds[1]) / 1000 : 0};
+ThreadTimes Process::times(std::optional<pid_t> thread) const {
+  const std::string name = thread ? fmt::format("task/{}/schedstat", *thread) : "schedstat";
+  const std::vector<std::string> nanoseconds = split(read(name.c_str()).value_or(""), ' ');
+  if (nanoseconds.size() < 2) return {};
+  return {Duration{number(nanoseconds[0]) / 1000}, Duration{number(nanoseconds[1]) / 1000}};
 }
 
 std::vector<pid_t> Process::threads() const {

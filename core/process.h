@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/fd.h"
-#include "core/units.h"
 #include "core/signals.h"
+#include "core/units.h"
 
 namespace stressrig {
 
@@ -39,6 +39,12 @@ struct ProcessMemory {
   Bytes anonymous;
 };
 
+struct ThreadTimes {
+  Duration running{};
+  /// Ready to run, and without a CPU.
+  Duration queued{};
+};
+
 /// One particular process. It holds the process's folder in /proc open, so it never comes to mean
 /// another process that reuses the id. Queries give nothing once the process has been reaped.
 class Process {
@@ -51,8 +57,8 @@ class Process {
   std::optional<std::string> read(const char* name) const;
   std::optional<ProcessStat> stat() const;
   std::optional<ProcessMemory> memory() const;
-  /// How long its main thread has been ready to run without a CPU. 0 if the kernel does not count.
-  Duration time_queued() const;
+  /// Of one thread, or else the main one. Zeros if the kernel does not count.
+  ThreadTimes times(std::optional<pid_t> thread = std::nullopt) const;
   std::vector<pid_t> threads() const;
   std::vector<int> descriptors() const;
   std::optional<int64_t> descriptor_count() const;

@@ -2,10 +2,10 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <utility>
-#include <algorithm>
 
 #include "core/error.h"
 #include "core/text.h"

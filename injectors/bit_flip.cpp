@@ -4,13 +4,18 @@ namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject(const Injection& injection) {
-  return order_deed(injection, {.deed = probe::DeedRule::Deed::bit_flip, .number = parse_integer(injection.param("bit"))});
+  return order_deed(injection, {.deed = probe::DeedRule::Deed::bit_flip,
+                                .number = parse_integer(injection.param("bit"))});
 }
 
 std::optional<BlindSpot> blind_spot(const Setting& setting) {
   if (setting.ranks == 1) return BlindSpot{"one rank has no replica to be compared with", true};
-  if (!setting.has_digests) return BlindSpot{"weights are compared only with 'observe: {digest_every: N}'", true};
-  if (setting.ranks == 2) return BlindSpot{"of two replicas that differ, either may be the wrong one"};
+  if (!setting.has_digests) {
+    return BlindSpot{"weights are compared only with 'observe: {digest_every: N}'", true};
+  }
+  if (setting.ranks == 2) {
+    return BlindSpot{"of two replicas that differ, either may be the wrong one"};
+  }
   return std::nullopt;
 }
 
@@ -20,7 +25,11 @@ FaultKind bit_flip_kind() {
   return deed_kind({
       .name = "bit_flip",
       .summary = "Flips one bit of one weight, chosen by the seed, just before the next update.",
-      .params = {{.name = "bit", .type = ParamType::integer, .help = "From the lowest, modulo the weight's width.", .fallback = "22", .max = 63}},
+      .params = {{.name = "bit",
+                  .type = ParamType::integer,
+                  .help = "From the lowest, modulo the weight's width.",
+                  .fallback = "22",
+                  .max = 63}},
       .causes = {Cause::silent_corruption},
       .effects = {Cause::numeric},
       .blind_spot = blind_spot,

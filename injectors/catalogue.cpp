@@ -29,7 +29,28 @@ FaultKind command_kind();
 
 const std::vector<FaultKind>& fault_kinds() {
   static const std::vector<FaultKind> kinds{
-memory_pressure_kind(), leak_kind(), shm_full_kind(), kill_kind(), pause_kind(), hangup_kind(), preempt_kind(), hang_kind(), crash_kind(), slow_kind(), cpu_pressure_kind(), break_pipe_kind(), reset_connection_kind(), port_in_use_kind(), read_error_kind(), corrupt_read_kind(), slow_read_kind(), disk_full_kind(), nan_gradient_kind(), bit_flip_kind(), skip_collective_kind(), command_kind(), 
+      memory_pressure_kind(),
+      leak_kind(),
+      shm_full_kind(),
+      kill_kind(),
+      pause_kind(),
+      hangup_kind(),
+      preempt_kind(),
+      hang_kind(),
+      crash_kind(),
+      slow_kind(),
+      cpu_pressure_kind(),
+      break_pipe_kind(),
+      reset_connection_kind(),
+      port_in_use_kind(),
+      read_error_kind(),
+      corrupt_read_kind(),
+      slow_read_kind(),
+      disk_full_kind(),
+      nan_gradient_kind(),
+      bit_flip_kind(),
+      skip_collective_kind(),
+      command_kind(),
   };
   return kinds;
 }

@@ -44,8 +44,12 @@ class OwnCommand : public Fault {
     read_some(output_.get(), printed_);
     printed_.erase(0, printed_.size() - std::min(printed_.size(), kMostOutput));
     const auto end = target_->end_of(helper_->pid());
-    if (end && end->failed()) throw Error("{} {}{}", program_, end->describe(), last_line_of(printed_));
-    if (end) return {.evidence = fmt::format("{} exited with code 0{}", program_, last_line_of(printed_))};
+    if (end && end->failed()) {
+      throw Error("{} {}{}", program_, end->describe(), last_line_of(printed_));
+    }
+    if (end) {
+      return {.evidence = fmt::format("{} exited with code 0{}", program_, last_line_of(printed_))};
+    }
     const bool started = !helper_->dying() && helper_->read("cmdline") != own_command_line_;
     if (background_ && started) return {.evidence = program_ + " is running"};
     return {.pending = true};
@@ -112,11 +116,19 @@ FaultKind command_kind() {
   return {
       .name = "command",
       .summary = "Runs your own command. It is given STRESSRIG_TARGET_PID and _RANK.",
-      .params = {{.name = "inject", .type = ParamType::command, .help = "The fault is in place when this exits with 0.", .required = true},
+      .params = {{.name = "inject",
+                  .type = ParamType::command,
+                  .help = "The fault is in place when this exits with 0.",
+                  .required = true},
                  {"undo", ParamType::command, "Runs when 'for' is over, or else at the run's end."},
-                 {"background", ParamType::boolean, "The fault is in place while 'inject' runs, which is killed to undo it.", "false"},
+                 {"background", ParamType::boolean,
+                  "The fault is in place while 'inject' runs, which is killed to undo it.",
+                  "false"},
                  {"cwd", ParamType::folder, "Where both start, from the scenario's folder.", "."},
-                 {.name = "cause", .type = ParamType::word, .help = "The right diagnosis, for score.", .words = names_of(Cause{})}},
+                 {.name = "cause",
+                  .type = ParamType::word,
+                  .help = "The right diagnosis, for score.",
+                  .words = names_of(Cause{})}},
       .roles = every_role(),
       .causes_of = causes_of,
       .may_be_momentary = true,

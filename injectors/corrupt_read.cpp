@@ -26,10 +26,13 @@ FaultKind corrupt_read_kind() {
                   .help = "Flip one bit, return zeros, or end the file halfway through the read.",
                   .fallback = "flip",
                   .words = {"flip", "zero", "truncate"}},
- data_path()},
+                 data_path()},
       .causes = {Cause::data_corruption},
       .steps_to_show = 12,
-      .draw = [](Dice& dice) { return ParamValues{{"mode", dice.one_of<std::string>({"flip", "zero", "truncate"})}}; },
+      .draw =
+          [](Dice& dice) {
+            return ParamValues{{"mode", dice.one_of<std::string>({"flip", "zero", "truncate"})}};
+          },
       .inject = inject,
   });
 }

@@ -39,7 +39,7 @@ class CpuPressure : public Fault {
       : target_(injection.target),
         trainer_(&target_->process(Role::trainer)),
         confined_(injection.param("confine") == "true"),
-        queued_before_(trainer_->time_queued()) {
+        queued_before_(trainer_->times().queued) {
     if (sched_getaffinity(trainer_->pid(), sizeof allowed_, &allowed_) != 0) {
       throw_errno("cannot read the CPUs of pid {}", trainer_->pid());
     }
@@ -56,7 +56,7 @@ class CpuPressure : public Fault {
   }
 
   Effect poll() override {
-    waited_ = std::max(waited_, trainer_->time_queued() - queued_before_);
+    waited_ = std::max(waited_, trainer_->times().queued - queued_before_);
     if (waited_ < kLeastWait) return {};
     return {.evidence = fmt::format("beside {} busy processes the trainer waited {} for a CPU",
                                     tenants_.size(), rounded_text(waited_))};
@@ -84,16 +84,26 @@ FaultKind cpu_pressure_kind() {
   return {
       .name = "cpu_pressure",
       .summary = "Starts busy processes that compete with the rank for a CPU.",
-      .params = {{.name = "processes", .type = ParamType::integer, .help = "How many.", .fallback = "6", .min = 1, .max = 64},
-                 {"confine", ParamType::boolean, "Keep them and the rank on one CPU. Otherwise the whole machine is busy.", "true"}},
+      .params = {{.name = "processes",
+                  .type = ParamType::integer,
+                  .help = "How many.",
+                  .fallback = "6",
+                  .min = 1,
+                  .max = 64},
+                 {"confine", ParamType::boolean,
+                  "Keep them and the rank on one CPU. Otherwise the whole machine is busy.",
+                  "true"}},
       .roles = {Role::trainer},
       .causes = {Cause::straggler},
-      .causes_of = [](const PlannedFault& fault) {
-            return fault.params.at("confine") == "true" ? std::vector{Cause::straggler} : std::vector<Cause>();
+      .causes_of =
+          [](const PlannedFault& fault) {
+            return fault.params.at("confine") == "true" ? std::vector{Cause::straggler}
+                                                        : std::vector<Cause>();
           },
       .blind_spot = blind_on_one_rank,
-      .steps_to_show = 60,
-      .draw = [](Dice& dice) { return ParamValues{{"processes", std::to_string(dice.between(5, 8))}}; },
+      .steps_to_show = 70,
+      .draw =
+          [](Dice& dice) { return ParamValues{{"processes", std::to_string(dice.between(5, 8))}}; },
       .mechanism = [](const HostFeatures&, Role) { return Mechanism{"co_tenant"}; },
       .inject = make_fault<CpuPressure>,
   };

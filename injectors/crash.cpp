@@ -14,7 +14,8 @@ std::unique_ptr<Fault> inject(const Injection& injection) {
     return order_deed(injection, {Deed::segfault, "the trainer wrote through a null pointer"});
   }
   const int64_t code = injection.has("code") ? parse_integer(injection.param("code")) : 1;
-  return order_deed(injection, {Deed::exit, fmt::format("the trainer called _exit({})", code), code});
+  return order_deed(injection,
+                    {Deed::exit, fmt::format("the trainer called _exit({})", code), code});
 }
 
 std::optional<Objection> check(const PlannedFault& fault) {
@@ -34,11 +35,20 @@ FaultKind crash_kind() {
   return deed_kind({
       .name = "crash",
       .summary = "Makes the trainer end itself on the spot.",
-      .params = {{.name = "how", .type = ParamType::word, .help = "How.", .fallback = "segfault", .words = {"segfault", "abort", "exit"}},
-                 {.name = "code", .type = ParamType::integer, .help = "The code of an exit; 1 without this.", .max = 255}},
+      .params = {{.name = "how",
+                  .type = ParamType::word,
+                  .help = "How.",
+                  .fallback = "segfault",
+                  .words = {"segfault", "abort", "exit"}},
+                 {.name = "code",
+                  .type = ParamType::integer,
+                  .help = "The code of an exit; 1 without this.",
+                  .max = 255}},
       .causes = {Cause::process_crash, Cause::app_error},
-      .causes_of = [](const PlannedFault& fault) {
-            return std::vector{fault.params.at("how") == "exit" ? Cause::app_error : Cause::process_crash};
+      .causes_of =
+          [](const PlannedFault& fault) {
+            return std::vector{fault.params.at("how") == "exit" ? Cause::app_error
+                                                                : Cause::process_crash};
           },
       .momentary = true,
       .check = check,

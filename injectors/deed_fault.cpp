@@ -32,7 +32,8 @@ Effect DeedFault::poll() {
   const probe::Hits& hits = page_->deeds.at(index_).hits;
   if (hits.first_us == 0) return {};
   const int64_t count = hits.count;
-  const std::string done = done_.empty() ? std::string(hits.first.data(), hits.first.size()) : done_;
+  const std::string done =
+      done_.empty() ? std::string(hits.first.data(), hits.first.size()) : done_;
   return {.evidence = count > 1 ? fmt::format("{}, {} times", done, count) : done,
           .onset = Duration{hits.first_us}};
 }

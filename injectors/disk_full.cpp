@@ -6,7 +6,8 @@ namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject(const Injection& injection) {
-  return std::make_unique<FileFault>(injection, probe::FileRule::Action::fail_write, ENOSPC, "ENOSPC on a write to");
+  return std::make_unique<FileFault>(injection, probe::FileRule::Action::fail_write, ENOSPC,
+                                     "ENOSPC on a write to");
 }
 
 }  // namespace

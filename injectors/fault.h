@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
+#include "core/dice.h"
 #include "core/files.h"
 #include "core/host.h"
 #include "core/process.h"
 #include "core/signals.h"
 #include "injectors/planned_fault.h"
 #include "probe/page.h"
-#include "core/dice.h"
 
 namespace stressrig {
 
@@ -35,7 +35,8 @@ class Target {
 
   /// Runs `body` in a process that shares the rank's memory group but is no part of the job.
   /// It has the descriptors in `keep`.
-  virtual const Process& start_helper(const std::function<int()>& body, const std::vector<int>& keep) = 0;
+  virtual const Process& start_helper(const std::function<int()>& body,
+                                      const std::vector<int>& keep) = 0;
 
   /// Only for kinds with `needs_memory_group`.
   virtual MemoryGroup& memory() = 0;

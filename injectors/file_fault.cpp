@@ -46,7 +46,8 @@ FileFault::FileFault(const Injection& injection, probe::FileRule::Action action,
                      std::string deed)
     : page_(&injection.target->page()), index_(injection.index), deed_(std::move(deed)) {
   probe::FileRule& rule = page_->files.at(index_);
-  set_pattern(rule.files, injection.has("path") ? injection.param("path") : "/dev/shm/*", injection.site.work_dir);
+  set_pattern(rule.files, injection.has("path") ? injection.param("path") : "/dev/shm/*",
+              injection.site.work_dir);
   rule.hits.clear();
   rule.delay_us = injection.has("delay") ? parse_duration(injection.param("delay")).count() : 0;
   rule.action = action;

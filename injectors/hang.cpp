@@ -19,10 +19,17 @@ FaultKind hang_kind() {
   return deed_kind({
       .name = "hang",
       .summary = "Makes the trainer get stuck where it is, until the fault is undone.",
-      .params = {{.name = "how", .type = ParamType::word, .help = "Sleep as in a deadlock, or use a whole CPU.", .fallback = "block", .words = {"block", "spin"}}},
+      .params = {{.name = "how",
+                  .type = ParamType::word,
+                  .help = "Sleep as in a deadlock, or use a whole CPU.",
+                  .fallback = "block",
+                  .words = {"block", "spin"}}},
       .causes = {Cause::hang},
       .stops_steps = true,
-      .draw = [](Dice& dice) { return ParamValues{{"how", dice.one_of<std::string>({"block", "block", "spin"})}}; },
+      .draw =
+          [](Dice& dice) {
+            return ParamValues{{"how", dice.one_of<std::string>({"block", "block", "spin"})}};
+          },
       .inject = inject,
   });
 }

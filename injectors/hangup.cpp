@@ -16,9 +16,9 @@ FaultKind hangup_kind() {
       .name = "hangup",
       .summary = "Sends the SIGHUP of a terminal or ssh session that closes.",
       .roles = every_role(),
-.causes = {Cause::hangup},
-.effects = {Cause::ipc_broken},
-.momentary = true,
+      .causes = {Cause::hangup},
+      .effects = {Cause::ipc_broken},
+      .momentary = true,
       .mechanism = signal_mechanism,
       .inject = inject,
   };

@@ -17,7 +17,6 @@ std::optional<Objection> check(const PlannedFault& fault) {
                        " neither ends nor stops a rank, which has no terminal; SIGSTOP stops one"};
 }
 
-
 std::vector<Cause> causes_of(const PlannedFault& fault) {
   const Signal signal = parse_signal(fault.params.at("signal"));
   if (signal.number == SIGHUP) return {Cause::hangup};
@@ -38,7 +37,8 @@ FaultKind kill_kind() {
       .summary = "Sends a signal to the target.",
       .params = {{"signal", ParamType::signal, "The signal.", "SIGKILL"}},
       .roles = every_role(),
-      .causes = {Cause::process_killed, Cause::hangup, Cause::process_crash, Cause::hang, Cause::ipc_broken},
+      .causes = {Cause::process_killed, Cause::hangup, Cause::process_crash, Cause::hang,
+                 Cause::ipc_broken},
       .causes_of = causes_of,
       .effects = {Cause::ipc_broken},
       .momentary = true,

@@ -102,7 +102,8 @@ std::vector<Cause> causes_of(const PlannedFault& fault) {
 }
 
 ParamValues draw(Dice& dice) {
-  const auto resource = dice.one_of<std::string>({"host_memory", "host_memory", "file_descriptors", "threads"});
+  const auto resource =
+      dice.one_of<std::string>({"host_memory", "host_memory", "file_descriptors", "threads"});
   return {{"resource", resource},
           {"amount", std::to_string(dice.between(2, 6)) + (resource == "host_memory" ? "MiB" : "")},
           {"per", "step"}};

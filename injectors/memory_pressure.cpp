@@ -73,9 +73,11 @@ class MemoryPressure : public Fault {
     // Raised only now: children that inherited it would be killed instead.
     write_setting(fmt::format("/proc/{}/oom_score_adj", victim_->pid()), "1000");
     if (limit_ != limit_before_) target_->memory().set_limit(limit_);
-    tenant_ = &target_->start_helper([&, score = second_in_line(usage)] {
-      return occupy(size_, limit_ ? *limit_ - usage : size_, victim_->pid(), score);
-    }, {});
+    tenant_ = &target_->start_helper(
+        [&, score = second_in_line(usage)] {
+          return occupy(size_, limit_ ? *limit_ - usage : size_, victim_->pid(), score);
+        },
+        {});
   }
 
   ~MemoryPressure() override { tenant_->send_signal(SIGKILL); }

@@ -8,12 +8,16 @@ FaultKind nan_gradient_kind() {
       .summary = "Makes the rank's own gradient NaN in one step, before it is averaged.",
       .causes = {Cause::numeric},
       .blind_spot = [](const Setting& setting) -> std::optional<BlindSpot> {
-            if (setting.checks_gradients || setting.ranks == 1) return std::nullopt;
-            return BlindSpot{"without 'observe: {gradients: true}' a NaN is seen only once all ranks have it"};
-          },
+        if (setting.checks_gradients || setting.ranks == 1) return std::nullopt;
+        return BlindSpot{
+            "without 'observe: {gradients: true}' a NaN is seen only once all ranks have it"};
+      },
       .steps_to_show = 6,
       .momentary = true,
-      .inject = [](const Injection& injection) { return order_deed(injection, {probe::DeedRule::Deed::nan_gradient}); },
+      .inject =
+          [](const Injection& injection) {
+            return order_deed(injection, {probe::DeedRule::Deed::nan_gradient});
+          },
   });
 }
 

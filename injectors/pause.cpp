@@ -16,8 +16,8 @@ FaultKind pause_kind() {
       .name = "pause",
       .summary = "Stops the target with SIGSTOP, and continues it when undone.",
       .roles = {Role::trainer, Role::loader_worker, Role::loader_manager},
-.causes = {Cause::hang},
-.stops_steps = true,
+      .causes = {Cause::hang},
+      .stops_steps = true,
       .mechanism = signal_mechanism,
       .inject = inject,
   };

@@ -6,7 +6,8 @@ namespace stressrig {
 
 std::string Trigger::describe() const {
   if (attempt > 1) {
-    return fmt::format("{} of attempt {}", Trigger{step, epoch, phase, time, 1, log}.describe(), attempt);
+    return fmt::format("{} of attempt {}", Trigger{step, epoch, phase, time, 1, log}.describe(),
+                       attempt);
   }
   if (time) return "at " + exact_text(*time);
   if (log) return fmt::format("at a line that matches '{}'", printable(*log, 80));

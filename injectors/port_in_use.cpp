@@ -50,7 +50,11 @@ FaultKind port_in_use_kind() {
   return {
       .name = "port_in_use",
       .summary = "Listens on the job's port on 127.0.0.1 and never answers, as a stale job does.",
-      .params = {{.name = "port", .type = ParamType::integer, .help = "Without this, MASTER_PORT.", .min = 1024, .max = 65535}},
+      .params = {{.name = "port",
+                  .type = ParamType::integer,
+                  .help = "Without this, MASTER_PORT.",
+                  .min = 1024,
+                  .max = 65535}},
       .roles = {Role::trainer},
       .causes = {Cause::rendezvous},
       // It hits whoever serves the store.

@@ -28,9 +28,10 @@ class Preempt : public Fault {
       forced_ = true;
       for (const Process* process : victims()) process->send_signal(SIGKILL);
     }
-    return {.evidence = fmt::format("sent SIGTERM to pid {}{}{}", leader_->pid(),
-                                    count_ > 1 ? fmt::format(" and {} more of its rank", count_ - 1) : "",
-                                    forced_ ? ", and SIGKILL after " + exact_text(grace_) : "")};
+    return {.evidence =
+                fmt::format("sent SIGTERM to pid {}{}{}", leader_->pid(),
+                            count_ > 1 ? fmt::format(" and {} more of its rank", count_ - 1) : "",
+                            forced_ ? ", and SIGKILL after " + exact_text(grace_) : "")};
   }
 
  private:
@@ -57,12 +58,15 @@ FaultKind preempt_kind() {
       .roles = {Role::trainer, Role::launcher},
       .causes = {Cause::preemption, Cause::process_killed},
       // A launcher is one process, so this is no different from anybody's kill.
-      .causes_of = [](const PlannedFault& fault) {
-            return std::vector{fault.process == Role::launcher ? Cause::process_killed : Cause::preemption};
+      .causes_of =
+          [](const PlannedFault& fault) {
+            return std::vector{fault.process == Role::launcher ? Cause::process_killed
+                                                               : Cause::preemption};
           },
       .effects = {Cause::ipc_broken, Cause::process_killed},
       .momentary = true,
-      .draw = [](Dice& dice) { return ParamValues{{"grace", fmt::format("{}s", dice.between(1, 3))}}; },
+      .draw =
+          [](Dice& dice) { return ParamValues{{"grace", fmt::format("{}s", dice.between(1, 3))}}; },
       .mechanism = signal_mechanism,
       .inject = make_fault<Preempt>,
   };

@@ -40,10 +40,11 @@ FaultKind read_error_kind() {
                   .help = "What fails.",
                   .fallback = "read",
                   .words = {"open", "read"}},
- data_path()},
+                 data_path()},
       .causes = {Cause::storage_error},
       .steps_to_show = 12,
-      .draw = [](Dice& dice) {
+      .draw =
+          [](Dice& dice) {
             return ParamValues{{"errno", dice.one_of<std::string>({"EIO", "ESTALE", "ETIMEDOUT"})},
                                {"call", dice.one_of<std::string>({"open", "read"})},
                                {"probability", dice.one_of<std::string>({"0.1", "1"})}};

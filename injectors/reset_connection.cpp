@@ -15,7 +15,10 @@ FaultKind reset_connection_kind() {
       .summary = "Resets the trainer's TCP connections to the other ranks and the store.",
       .roles = {Role::trainer},
       .causes = {Cause::network},
-      .blind_spot = [](const Setting&) { return std::optional(BlindSpot{"both ends of a connection get the same error"}); },
+      .blind_spot =
+          [](const Setting&) {
+            return std::optional(BlindSpot{"both ends of a connection get the same error"});
+          },
       .has_no_culprit = true,
       .momentary = true,
       .mechanism = socket_mechanism,

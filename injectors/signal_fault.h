@@ -22,7 +22,8 @@ class SignalFault : public Fault {
 };
 
 inline const std::vector<Role>& every_role() {
-  static const std::vector roles{Role::trainer, Role::loader_worker, Role::loader_manager, Role::launcher};
+  static const std::vector roles{Role::trainer, Role::loader_worker, Role::loader_manager,
+                                 Role::launcher};
   return roles;
 }
 

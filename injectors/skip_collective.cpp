@@ -10,7 +10,10 @@ FaultKind skip_collective_kind() {
       .effects = {Cause::silent_corruption, Cause::hang, Cause::process_crash},
       .blind_spot = blind_on_one_rank,
       .momentary = true,
-      .inject = [](const Injection& injection) { return order_deed(injection, {probe::DeedRule::Deed::skip_collective}); },
+      .inject =
+          [](const Injection& injection) {
+            return order_deed(injection, {probe::DeedRule::Deed::skip_collective});
+          },
   });
 }
 

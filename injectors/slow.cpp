@@ -23,13 +23,24 @@ FaultKind slow_kind() {
   return deed_kind({
       .name = "slow",
       .summary = "Makes each of the trainer's steps take longer, before its backward pass.",
-      .params = {{.name = "delay", .type = ParamType::duration, .help = "By this much.", .min = 1e-6, .max = 3600},
-                 {.name = "factor", .type = ParamType::real, .help = "To this many times its own compute time.", .min = 1.01, .max = 1000}},
+      .params = {{.name = "delay",
+                  .type = ParamType::duration,
+                  .help = "By this much.",
+                  .min = 1e-6,
+                  .max = 3600},
+                 {.name = "factor",
+                  .type = ParamType::real,
+                  .help = "To this many times its own compute time.",
+                  .min = 1.01,
+                  .max = 1000}},
       .causes = {Cause::straggler},
       .blind_spot = blind_on_one_rank,
       .steps_to_show = 30,
       .check = check,
-      .draw = [](Dice& dice) { return ParamValues{{"factor", dice.one_of<std::string>({"1.5", "1.5", "2", "3"})}}; },
+      .draw =
+          [](Dice& dice) {
+            return ParamValues{{"factor", dice.one_of<std::string>({"1.5", "1.5", "2", "3"})}};
+          },
       .inject = inject,
   });
 }

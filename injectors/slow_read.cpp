@@ -6,7 +6,8 @@ namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject(const Injection& injection) {
-  return std::make_unique<FileFault>(injection, probe::FileRule::Action::delay, 0, "delayed a read of");
+  return std::make_unique<FileFault>(injection, probe::FileRule::Action::delay, 0,
+                                     "delayed a read of");
 }
 
 }  // namespace
@@ -15,10 +16,19 @@ FaultKind slow_read_kind() {
   return file_fault_kind({
       .name = "slow_read",
       .summary = "Makes each read of the files take longer.",
-      .params = {{.name = "delay", .type = ParamType::duration, .help = "By this much.", .fallback = "10ms", .min = 1e-6, .max = 3600}, data_path()},
+      .params = {{.name = "delay",
+                  .type = ParamType::duration,
+                  .help = "By this much.",
+                  .fallback = "10ms",
+                  .min = 1e-6,
+                  .max = 3600},
+                 data_path()},
       .causes = {Cause::storage_error},
       .steps_to_show = 40,
-      .draw = [](Dice& dice) { return ParamValues{{"delay", fmt::format("{}ms", dice.between(6, 12))}}; },
+      .draw =
+          [](Dice& dice) {
+            return ParamValues{{"delay", fmt::format("{}ms", dice.between(6, 12))}};
+          },
       .inject = inject,
   });
 }

@@ -1,10 +1,10 @@
 #include "injectors/socket_fault.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <sys/stat.h>
 
 #include "core/error.h"
 #include "probe/own_sockets.h"
@@ -34,8 +34,9 @@ Effect SocketFault::poll() {
     through_probe_ = false;
   }
   if (cut_ == 0) {
-    throw Error("pid {} has no {}", victim_->pid(),
-                tcp_ ? "TCP connection within this machine" : "connection to another process of its rank");
+    throw Error(
+        "pid {} has no {}", victim_->pid(),
+        tcp_ ? "TCP connection within this machine" : "connection to another process of its rank");
   }
   return {.evidence = fmt::format("{} {} socket{} of pid {}", tcp_ ? "reset" : "shut", cut_,
                                   cut_ == 1 ? "" : "s", victim_->pid())};

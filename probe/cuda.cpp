@@ -27,7 +27,8 @@ void synchronise_cuda() {
 void note_gpu() {
   int device = 0;
   std::array<unsigned char, 16> id{};
-  if (!call_driver("cuCtxGetDevice", &device) || !call_driver("cuDeviceGetUuid", id.data(), device)) {
+  if (!call_driver("cuCtxGetDevice", &device) ||
+      !call_driver("cuDeviceGetUuid", id.data(), device)) {
     return;
   }
   std::array<char, 48> text{"GPU"};

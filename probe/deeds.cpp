@@ -50,7 +50,8 @@ void slow_down() {
   slowed = true;
   for_each_armed([](DeedRule& rule, uint32_t /*bit*/) {
     if (rule.deed != Deed::slow) return;
-    const auto computing = static_cast<double>(std::max<int64_t>(last_own_time_us() - last_delay_us, 0));
+    const auto computing =
+        static_cast<double>(std::max<int64_t>(last_own_time_us() - last_delay_us, 0));
     const int64_t extra = rule.delay_us + static_cast<int64_t>(computing * (rule.factor - 1));
     if (extra <= 0) return;
     count_hit(rule.hits, INT64_MAX, "");

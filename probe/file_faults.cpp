@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <sys/stat.h>
 
 #include "probe/stressrig_probe.h"
 

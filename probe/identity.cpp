@@ -9,10 +9,10 @@
 #include <ctime>
 
 #include "probe/environment.h"
-#include "probe/runtime.h"
-#include "probe/stressrig_probe.h"
 #include "probe/pace.h"
+#include "probe/runtime.h"
 #include "probe/stacks.h"
+#include "probe/stressrig_probe.h"
 
 namespace stressrig::probe {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "probe/failed_calls.h"
 #include "probe/file_faults.h"
-#include "probe/storage_clock.h"
 #include "probe/identity.h"
 #include "probe/progress.h"
+#include "probe/storage_clock.h"
 
 namespace stressrig::probe {
 namespace {

@@ -21,13 +21,15 @@ int64_t own_hold_us = 0;
 int64_t node_hold_before_us = 0;
 int64_t reading_before_us = 0;
 int64_t own_time_us = 0;
-int64_t unfinished_before = 0;
-int64_t ended_before = 0;
 
 std::atomic<int64_t> unfinished{0};
-/// Some never end, and a few end just after their step.
+/// Some never end. Many end just after their step, so only the lowest count over several tells.
 std::atomic<int64_t> always_unfinished{0};
-std::atomic<int64_t> ended{0};
+std::atomic<int64_t> fewest_unfinished{0};
+constexpr int64_t kStepsToTell = 16;
+/// More than this at the end of a step are those of a backend that does not tell.
+constexpr int64_t kMostUnfinished = 4;
+std::atomic<bool> any_ended{false};
 std::atomic<bool> ends_are_told{false};
 std::atomic<int64_t> waiting_since_us{0};
 std::atomic<int64_t> waited_us{0};
@@ -65,8 +67,8 @@ void time_phase(int next) {
 void finish_step_clock() {
   time_phase(0);
   end_wait();
-  const int64_t peers_hold = std::clamp<int64_t>(node->held_us - node_hold_before_us - own_hold_us,
-                                                 0, waited_us);
+  const int64_t peers_hold =
+      std::clamp<int64_t>(node->held_us - node_hold_before_us - own_hold_us, 0, waited_us);
   current.step = page->step;
   current.total_us = std::max<int64_t>(now_us() - began_us - own_hold_us - peers_hold, 0);
   current.waiting_us = std::min(waited_us - peers_hold, current.total_us);
@@ -76,10 +78,8 @@ void finish_step_clock() {
   page->pace.steps[page->pace.written % Pace::kSlots] = current;
   ++page->pace.written;
 
-  if (current.collectives > 0) ends_are_told = ended > ended_before;
-  ended_before = ended;
-  always_unfinished = std::min(unfinished.load(), unfinished_before);
-  unfinished_before = unfinished;
+  ends_are_told = any_ended && unfinished <= kMostUnfinished;
+  if (current.step % kStepsToTell == 0) always_unfinished = fewest_unfinished.exchange(unfinished);
   start_step_clock();
 }
 
@@ -112,7 +112,9 @@ void collective_ended() {
   int64_t before = unfinished;
   while (before > 0 && !unfinished.compare_exchange_weak(before, before - 1)) {
   }
-  if (ended++ == 0) ends_are_told = true;
+  fewest_unfinished = std::min(fewest_unfinished.load(), unfinished.load());
+  always_unfinished = std::min(always_unfinished.load(), unfinished.load());
+  if (!any_ended.exchange(true)) ends_are_told = true;
   if (!has_become_trainer()) return;
   if (waiting_since_us != 0) {
     end_wait();

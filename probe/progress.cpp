@@ -1,21 +1,22 @@
 // The calls of stressrig_probe.h: publishing progress, and stopping at gates.
 
+#include "probe/progress.h"
+
 #include <algorithm>
 #include <bit>
 #include <ctime>
 #include <utility>
 
+#include "probe/cuda.h"
 #include "probe/cut_connections.h"
+#include "probe/deeds.h"
 #include "probe/identity.h"
 #include "probe/leak.h"
 #include "probe/own_usage.h"
-#include "probe/runtime.h"
-#include "probe/stressrig_probe.h"
-#include "probe/deeds.h"
 #include "probe/pace.h"
+#include "probe/runtime.h"
 #include "probe/stacks.h"
-#include "probe/progress.h"
-#include "probe/cuda.h"
+#include "probe/stressrig_probe.h"
 
 namespace stressrig::probe {
 namespace {

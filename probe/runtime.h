@@ -21,7 +21,6 @@ extern int own_local_rank;
 /// This process's role. Children inherit it until they say otherwise.
 extern std::atomic<int> role;
 
-
 /// A report from this process, made now.
 Report new_report(Report::Kind kind);
 

@@ -3,8 +3,8 @@
 
 #include <csignal>
 
-#include "probe/runtime.h"
 #include "probe/identity.h"
+#include "probe/runtime.h"
 
 namespace stressrig::probe {
 namespace {

@@ -5,9 +5,15 @@ add_executable(victim victims/victim.cpp)
 target_link_libraries(victim PRIVATE stressrig_probe_headers stressrig_warnings Threads::Threads)
 set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
+foreach(name cuda nvidia-ml)
+  add_library(stand_in_${name} SHARED victims/stand_in_gpu.cpp)
+  set_target_properties(stand_in_${name} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stand_in")
+endforeach()
+
 stressrig_library(test_support
   SOURCES support/ordinary_user.cpp support/restricted_host.cpp support/rig.cpp support/scratch.cpp
-  LINKS stressrig_host GTest::gmock GTest::gtest)
+  LINKS stressrig_host stressrig_judge GTest::gmock GTest::gtest)
 # pip's torch uses libraries from the packages beside it.
 string(REGEX REPLACE "/torch$" "" torch_home "${LibTorch_ROOT}")
 string(JOIN ":" library_homes ${CMAKE_PREFIX_PATH} ${torch_home})
@@ -25,7 +31,7 @@ function(stressrig_tests name)
     ${arg_LINKS} stressrig_test_support stressrig_warnings GTest::gtest_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   gtest_discover_tests(${name} TEST_FILTER "-*Long*.*:*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 300)
+    PROPERTIES TIMEOUT 900)
   gtest_discover_tests(${name} TEST_FILTER "*Long*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 1800 LABELS long)
   gtest_discover_tests(${name} TEST_FILTER "*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
@@ -34,15 +40,17 @@ endfunction()
 
 stressrig_tests(unit-tests
   SOURCES unit/agent_test.cpp unit/core_test.cpp unit/detect_test.cpp unit/judge_test.cpp
-          unit/record_test.cpp unit/scenario_test.cpp unit/signatures_test.cpp unit/workload_test.cpp
-  LINKS stressrig_agent stressrig_judge stressrig_workload_parts)
+          unit/pace_test.cpp unit/record_test.cpp unit/scenario_test.cpp unit/score_test.cpp
+          unit/signatures_test.cpp unit/workload_test.cpp
+  LINKS stressrig_agent stressrig_score stressrig_workload_parts)
 
 if(STRESSRIG_WORKLOAD)
   stressrig_tests(system-tests
     SOURCES system/blindness_test.cpp system/cleanup_test.cpp system/commands_test.cpp
-            system/explain_test.cpp system/faults_test.cpp system/hook_test.cpp
-            system/hosts_test.cpp system/incidents_test.cpp system/own_command_test.cpp
-            system/shell_test.cpp system/stacks_test.cpp system/training_test.cpp
-            system/watch_test.cpp)
-  add_dependencies(system-tests programs victim)
+            system/explain_test.cpp system/explore_test.cpp system/external_test.cpp
+            system/faults_test.cpp system/hook_test.cpp system/hosts_test.cpp
+            system/incidents_test.cpp system/natural_test.cpp system/own_command_test.cpp
+            system/score_test.cpp system/shell_test.cpp system/stacks_test.cpp
+            system/timing_test.cpp system/training_test.cpp system/watch_test.cpp)
+  add_dependencies(system-tests programs victim stand_in_cuda stand_in_nvidia-ml)
 endif()

@@ -32,7 +32,8 @@ void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
   app.add_option("--batch-size", options.data.batch_size, "Samples in a rank's step")
       ->check(CLI::PositiveNumber);
   add_quantity(app, "--step-time", options.step_time, parse_duration, "The least time for a step");
-  app.add_option("--checkpoint-every", options.checkpoint_every, "Steps between checkpoints; 0 is never")
+  app.add_option("--checkpoint-every", options.checkpoint_every,
+                 "Steps between checkpoints; 0 is never")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--threads", options.threads, "Compute threads")->check(CLI::PositiveNumber);
   app.add_option("--device", options.device, "Where to compute")
@@ -46,7 +47,8 @@ void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
   app.add_option("--workers", options.data.workers, "Reading processes; 0 reads in the trainer")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--cache", options.data.cache, "Keep decoded samples in memory: true or false");
-  app.add_option("--shared-memory", options.data.shared_memory, "Workers hand batches over in /dev/shm: true or false");
+  app.add_option("--shared-memory", options.data.shared_memory,
+                 "Workers hand batches over in /dev/shm: true or false");
   app.add_option("--work-dir", work_dir, "Gets the data set; by default a temporary folder")
       ->envname("STRESSRIG_WORK_DIR");
 }

@@ -35,8 +35,7 @@ Bytes memory_budget(const Launch& job) {
 }  // namespace
 
 Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
-                     const Site& site, Monitor& monitor,
-                     Reporter& reporter)
+                     const Site& site, Monitor& monitor, Reporter& reporter)
     : monitor_(&monitor), reporter_(&reporter) {
   // Placed first, so that a fault at step 1 finds the limits in force.
   for (const auto& rank : ranks) {
@@ -53,7 +52,8 @@ Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>
       Rank* rank = ranks.at(static_cast<size_t>(number)).get();
       const uint64_t seed = stable_hash(fmt::format("fault {} rank {}", index, number),
                                         static_cast<uint64_t>(job.seed));
-      cue.shots.emplace_back(*rank, Injection{rank, &plan, index, seed, site, budget}, monitor, reporter);
+      cue.shots.emplace_back(*rank, Injection{rank, &plan, index, seed, site, budget}, monitor,
+                             reporter);
       const bool gated = cue.trigger.step || cue.trigger.epoch;
       if (gated && std::ranges::find(cue.halts, rank, &Halt::rank) == cue.halts.end()) {
         cue.halts.push_back({rank, &place_gate(*rank, cue.trigger)});
@@ -67,7 +67,8 @@ Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>
 Conductor::Cue& Conductor::cue_for(const Trigger& trigger) {
   const auto found = std::ranges::find(cues_, trigger, &Cue::trigger);
   if (found != cues_.end()) return *found;
-  return cues_.emplace_back(Cue{.trigger = trigger, .pattern = trigger.log ? std::make_unique<RE2>(*trigger.log) : nullptr});
+  return cues_.emplace_back(Cue{
+      .trigger = trigger, .pattern = trigger.log ? std::make_unique<RE2>(*trigger.log) : nullptr});
 }
 
 void Conductor::see_line(const std::string& line) {
@@ -91,7 +92,9 @@ void Conductor::advance() {
 void Conductor::follow_rank(const Trigger& trigger, Halt& halt) {
   const RankMonitor& seen = halt.rank->seen();
   probe::Gate& gate = *halt.gate;
-  if (seen.attempt() > trigger.attempt && gate.state != GateState::open) gate.release(GateState::open);
+  if (seen.attempt() > trigger.attempt && gate.state != GateState::open) {
+    gate.release(GateState::open);
+  }
   if (seen.attempt() != trigger.attempt) return;
   if (!std::exchange(halt.armed, true)) gate.state = GateState::armed;
   // A rank that only prints its progress meets no gate, so nobody waits at this one.
@@ -150,7 +153,9 @@ bool Conductor::advance(const Cue& cue, Shot& shot, bool target_waits) {
   if (!shot.has_target()) {
     if (!target_waits || !shot.rank().has(Role::trainer)) return false;
     // A loader process that has just been started needs a moment to say what it is.
-    if (monotonic_now() < cue.first_arrival.value_or(Duration{}) + kLongestGathering * 2) return true;
+    if (monotonic_now() < cue.first_arrival.value_or(Duration{}) + kLongestGathering * 2) {
+      return true;
+    }
   }
   shot.inject();
   return shot.pending();

@@ -19,9 +19,8 @@ namespace stressrig {
 class Conductor {
  public:
   /// Arms the gates, and injects what comes before launch. The ranks must not have started.
-  Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
-            const Site& site, Monitor& monitor,
-            Reporter& reporter);
+  Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks, const Site& site,
+            Monitor& monitor, Reporter& reporter);
 
   /// Throws, after recording it, if a fault cannot be carried out.
   void advance();

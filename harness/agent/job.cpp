@@ -124,7 +124,9 @@ void Job::launch() {
   }
   pages_.ask_for(plan_.scrutiny);
   if (const auto checkpoints = plan_.command ? plan_.command->checkpoint_path : std::nullopt) {
-    for (const auto& rank : ranks_) set_pattern(rank->page().checkpoints, *checkpoints, work_.path());
+    for (const auto& rank : ranks_) {
+      set_pattern(rank->page().checkpoints, *checkpoints, work_.path());
+    }
   }
   const Site site{&host_->features(), &pages_.node(), work_.path(), port_of(reserved_port_)};
   Conductor& conductor = conductor_.emplace(plan_, ranks_, site, monitor_, reporter_);

@@ -64,11 +64,13 @@ void Rank::admit(pid_t pid) {
 }
 
 const Process& Rank::start_helper(const std::function<int()>& body, const std::vector<int>& keep) {
-  const pid_t pid = fork_into([&] {
-    become_part_of_job();
-    if (memory_) memory_->enter();
-    return body();
-  }, keep);
+  const pid_t pid = fork_into(
+      [&] {
+        become_part_of_job();
+        if (memory_) memory_->enter();
+        return body();
+      },
+      keep);
   Member* helper = table_->add(pid, 0);
   if (helper == nullptr || !helper->process) throw Error("cannot follow pid {} in /proc", pid);
   const Process& process = *helper->process;

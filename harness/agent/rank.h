@@ -32,7 +32,8 @@ class Rank : public Target {
   const Process& process(Role role) override;
   std::vector<const Process*> processes() const override;
   std::optional<ExitStatus> end_of(pid_t pid) const override;
-  const Process& start_helper(const std::function<int()>& body, const std::vector<int>& keep) override;
+  const Process& start_helper(const std::function<int()>& body,
+                              const std::vector<int>& keep) override;
   MemoryGroup& memory() override { return *memory_; }
   probe::Page& page() override { return seen_->page(); }
 

@@ -19,7 +19,8 @@ bool in_steps(const std::optional<Span>& span) {
 
 Shot::Shot(Rank& rank, Injection injection, Monitor& monitor, Reporter& reporter)
     : rank_(&rank), injection_(std::move(injection)), monitor_(&monitor), reporter_(&reporter) {
-  const Mechanism mechanism = fault_kind(plan().kind).mechanism(*injection_.site.host, plan().process);
+  const Mechanism mechanism =
+      fault_kind(plan().kind).mechanism(*injection_.site.host, plan().process);
   record_ = {.index = static_cast<int>(injection_.index),
              .kind = plan().kind,
              .rank = rank.number(),
@@ -49,8 +50,8 @@ void Shot::inject() {
   record_.time = reporter_->since_launch();
   record_.step = rank_->seen().progress().step;
   record_.exact = !rank_->seen().progress_is_printed();
-  if (const Trigger& at = plan().at;
-      first && record_.exact && at.phase == Phase::none && record_.step > at.step.value_or(INT64_MAX)) {
+  if (const Trigger& at = plan().at; first && record_.exact && at.phase == Phase::none &&
+                                     record_.step > at.step.value_or(INT64_MAX)) {
     fail(fmt::format("the rank skipped that step, and is at {}", record_.step));
   }
   try {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "core/error.h"
 #include "core/units.h"
 

@@ -45,7 +45,8 @@ CLI::Validator at_least(int least) {
 }
 
 /// For a flag that may be given again, with one value each time.
-void add_repeatable(CLI::App& command, const std::string& flag, const std::string& type, std::vector<std::string>& values, const std::string& help) {
+void add_repeatable(CLI::App& command, const std::string& flag, const std::string& type,
+                    std::vector<std::string>& values, const std::string& help) {
   command.add_option(flag, values, help + "; repeatable")->type_name(type)->allow_extra_args(false);
 }
 
@@ -126,7 +127,8 @@ class CommandLine {
         .add_option("SCENARIO", selection_.scenarios,
                     "Files, folders, or names of installed scenarios")
         ->required();
-    add_repeatable(command, "--set", "KEY=VALUE", selection_.settings, "Change a key, such as workload.epochs=5 or faults.0.at.step=3");
+    add_repeatable(command, "--set", "KEY=VALUE", selection_.settings,
+                   "Change a key, such as workload.epochs=5 or faults.0.at.step=3");
   }
 
   void add_out(CLI::App& command) {
@@ -162,7 +164,8 @@ class CommandLine {
         ->type_name("N");
     run.add_option("--device", selection_.device, "Use this device instead of the scenario's")
         ->type_name("auto|cpu|cuda");
-    add_repeatable(run, "--tag", "TAG", selection_.tags, "Run only scenarios that have one of these tags");
+    add_repeatable(run, "--tag", "TAG", selection_.tags,
+                   "Run only scenarios that have one of these tags");
     run.add_option("--shard", selection_.shard, "Run the Ith of N equal parts, counted from 1")
         ->type_name("I/N");
     add_run_flags(run);
@@ -184,7 +187,10 @@ class CommandLine {
           }
           watch_.out = flags_.out;
           if (stall_timeout_) {
-            watch_.detection.stall_timeout = stall_timeout_ == "never" ? std::nullopt : std::optional(duration_of_flag("--stall-timeout", *stall_timeout_));
+            watch_.detection.stall_timeout =
+                stall_timeout_ == "never"
+                    ? std::nullopt
+                    : std::optional(duration_of_flag("--stall-timeout", *stall_timeout_));
           }
           if (!argument_.empty()) watch_.result_file = argument_;
           return stressrig::watch(watch_);
@@ -194,9 +200,18 @@ class CommandLine {
     add_out(watch);
     watch.add_option("--result", argument_, "Also write the result here, as JSON")
         ->type_name("FILE");
-    watch.add_option("--stall-timeout", stall_timeout_, "When a busy rank that keeps the job waiting counts as hung (default: 60s), or never")->type_name("TIME");
-    watch.add_flag("--check-gradients", watch_.scrutiny.gradients, "Check each rank's own gradient for NaN, to tell where one began");
-    watch.add_option("--digest-every", watch_.scrutiny.digest_every, "Compare the replicas' weights after so many steps")->type_name("N")->check(at_least(1));
+    watch
+        .add_option(
+            "--stall-timeout", stall_timeout_,
+            "When a busy rank that keeps the job waiting counts as hung (default: 60s), or never")
+        ->type_name("TIME");
+    watch.add_flag("--check-gradients", watch_.scrutiny.gradients,
+                   "Check each rank's own gradient for NaN, to tell where one began");
+    watch
+        .add_option("--digest-every", watch_.scrutiny.digest_every,
+                    "Compare the replicas' weights after so many steps")
+        ->type_name("N")
+        ->check(at_least(1));
   }
 
   void add_explain() {
@@ -205,40 +220,77 @@ class CommandLine {
                                   return explain_command(logs_, signature_files_, flags_.json);
                                 });
     explain.add_option("LOG", logs_, "Files, folders, - for standard input, or one run's folder");
-    add_repeatable(explain, "--signatures", "FILE", signature_files_, "More error messages to know");
+    add_repeatable(explain, "--signatures", "FILE", signature_files_,
+                   "More error messages to know");
   }
 
   void add_score() {
-    CLI::App& score = command("score", "Score detectors on stored runs",
-        "stressrig score results/runs --detector 'python3 detector.py' --min-recall 0.9", [this] { return score_command(score_, flags_.json); });
+    CLI::App& score =
+        command("score", "Score detectors on stored runs",
+                "stressrig score results/runs --detector 'python3 detector.py' --min-recall 0.9",
+                [this] { return score_command(score_, flags_.json); });
     score.add_option("RUN", score_.runs, "Runs, or folders with runs below them")->required();
-    add_repeatable(score, "--detector", "COMMAND", score_.commands, "Reads observations and writes findings, as JSON Lines");
-    add_repeatable(score, "--detector-log", "CAUSE=PATTERN", score_.patterns, "What a detector inside the job prints");
-    score.add_option("--detector-timeout", score_.timeout, "A command that takes no input for this long is hung (default: 10s)")->type_name("TIME");
-    add_repeatable(score, "--only", "DETECTOR", score_.only, "Details and thresholds are of this detector");
-    add_repeatable(score, "--cause", "CAUSE", score_.causes, "Count recall only on runs with this cause");
+    add_repeatable(score, "--detector", "COMMAND", score_.commands,
+                   "Reads observations and writes findings, as JSON Lines");
+    add_repeatable(score, "--detector-log", "CAUSE=PATTERN", score_.patterns,
+                   "What a detector inside the job prints");
+    score
+        .add_option("--detector-timeout", score_.timeout,
+                    "A command that takes no input for this long is hung (default: 10s)")
+        ->type_name("TIME");
+    add_repeatable(score, "--only", "DETECTOR", score_.only,
+                   "Details and thresholds are of this detector");
+    add_repeatable(score, "--cause", "CAUSE", score_.causes,
+                   "Count recall only on runs with this cause");
     const auto add_share = [&](const char* flag, std::optional<double>& share, const char* help) {
-      score.add_option(flag, share, help)->type_name("SHARE")->check(CLI::Range(0.0, 1.0).description(""));
+      score.add_option(flag, share, help)
+          ->type_name("SHARE")
+          ->check(CLI::Range(0.0, 1.0).description(""));
     };
-    add_share("--min-precision", score_.min_precision, "Exit 1 if a smaller share of findings is right, such as 0.95");
+    add_share("--min-precision", score_.min_precision,
+              "Exit 1 if a smaller share of findings is right, such as 0.95");
     add_share("--min-recall", score_.min_recall, "Exit 1 if a smaller share of causes is found");
-    add_share("--min-right-rank", score_.min_right_rank, "Exit 1 if a smaller share of culprits is named");
-    score.add_option("--max-false-alarms", score_.max_false_alarms, "Exit 1 if more healthy runs get a finding")->type_name("N")->check(at_least(0));
-    score.add_option("--max-latency", score_.max_latency, "Exit 1 if any answer comes later after its fault")->type_name("TIME");
+    add_share("--min-right-rank", score_.min_right_rank,
+              "Exit 1 if a smaller share of culprits is named");
+    score
+        .add_option("--max-false-alarms", score_.max_false_alarms,
+                    "Exit 1 if more healthy runs get a finding")
+        ->type_name("N")
+        ->check(at_least(0));
+    score
+        .add_option("--max-latency", score_.max_latency,
+                    "Exit 1 if any answer comes later after its fault")
+        ->type_name("TIME");
   }
 
   void add_explore() {
-    CLI::App& explore = command("explore", "Add random faults to a scenario, and shrink each failure",
-        "stressrig explore explore_built_in --seed 7 --count 20", [this] { return explore_command(selection_, explore_, flags_); });
+    CLI::App& explore =
+        command("explore", "Add random faults to a scenario, and shrink each failure",
+                "stressrig explore explore_built_in --seed 7 --count 20",
+                [this] { return explore_command(selection_, explore_, flags_); });
     add_selection(explore);
-    explore.add_option("--seed", explore_.seed, "Fixes all that is drawn (default: 1)")->type_name("N");
-    explore.add_option("--count", explore_.count, "How many runs to draw (default: 20, unless there is a budget)")->type_name("N")->check(at_least(1));
-    explore.add_option("--budget", explore_.budget, "Start no run after this long")->type_name("TIME");
-    explore.add_option("--faults", explore_.faults, "The most faults to add to a run (default: 1)")->type_name("N")->check(CLI::Range(1, 8).description(""));
+    explore.add_option("--seed", explore_.seed, "Fixes all that is drawn (default: 1)")
+        ->type_name("N");
+    explore
+        .add_option("--count", explore_.count,
+                    "How many runs to draw (default: 20, unless there is a budget)")
+        ->type_name("N")
+        ->check(at_least(1));
+    explore.add_option("--budget", explore_.budget, "Start no run after this long")
+        ->type_name("TIME");
+    explore.add_option("--faults", explore_.faults, "The most faults to add to a run (default: 1)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 8).description(""));
     add_repeatable(explore, "--kind", "FAULT", explore_.kinds, "Draw only faults of this kind");
-    explore.add_option("--path", explore_.path, "Your own command's files, for faults on storage")->type_name("GLOB");
-    explore.add_option("--shrink-runs", explore_.shrink_runs, "The most runs to spend on shrinking a failure (default: 50)")->type_name("N")->check(at_least(0));
-    explore.add_option("--device", selection_.device, "Use this device instead of the scenario's")->type_name("auto|cpu|cuda");
+    explore.add_option("--path", explore_.path, "Your own command's files, for faults on storage")
+        ->type_name("GLOB");
+    explore
+        .add_option("--shrink-runs", explore_.shrink_runs,
+                    "The most runs to spend on shrinking a failure (default: 50)")
+        ->type_name("N")
+        ->check(at_least(0));
+    explore.add_option("--device", selection_.device, "Use this device instead of the scenario's")
+        ->type_name("auto|cpu|cuda");
     add_host_flags(explore);
   }
 

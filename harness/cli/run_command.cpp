@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "harness/cli/output.h"
+#include "harness/cli/run_settings.h"
 #include "harness/cli/selection.h"
 #include "harness/record/stored_run.h"
 #include "harness/report/live_view.h"
 #include "harness/report/summary.h"
 #include "harness/run/controller.h"
-#include "harness/cli/run_settings.h"
 
 namespace stressrig {
 namespace {

@@ -26,7 +26,8 @@ RunSettings run_settings_of(const RunFlags& flags) {
   // A typo must not become a skip, which --allow-skips would forgive.
   chosen_workload();
   return {.out = writable_folder(flags.out, "--out"),
-          .work_parent = fs::canonical(writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
+          .work_parent = fs::canonical(
+              writable_folder(flags.work_dir.value_or(temporary_folder()), "--work-dir")),
           .allow_emulation = !flags.no_emulation};
 }
 

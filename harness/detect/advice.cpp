@@ -49,23 +49,31 @@ constexpr auto kWordings = std::to_array<Wording>({
      "Check the file against its checksum. If it is sound, the damage happens on the way: suspect "
      "the storage, the network or the node's memory."},
     {Cause::shm_exhaustion, "found /dev/shm full",
-     "Give it more (Docker: --shm-size; Kubernetes: an emptyDir in memory), or use fewer loader workers or a smaller prefetch."},
+     "Give it more (Docker: --shm-size; Kubernetes: an emptyDir in memory), or use fewer loader "
+     "workers or a smaller prefetch."},
     {Cause::preemption, "was told to end",
-     "The scheduler took the node back, or the job met its time limit. Save a checkpoint on SIGTERM, and requeue the job."},
+     "The scheduler took the node back, or the job met its time limit. Save a checkpoint on "
+     "SIGTERM, and requeue the job."},
     {Cause::hang, "stopped making progress",
      "Read its stacks, in the run's folder under stacks/. The other ranks only wait for it."},
     {Cause::collective_mismatch, "fell out of step in collectives",
-     "Every rank must begin the same collectives in the same order. Look for one inside a condition that depends on the rank or its data."},
+     "Every rank must begin the same collectives in the same order. Look for one inside a "
+     "condition that depends on the rank or its data."},
     {Cause::straggler, "held the other ranks up",
-     "Look at what else runs on its node, at its clock speeds, and at whether it is given more work than the others."},
+     "Look at what else runs on its node, at its clock speeds, and at whether it is given more "
+     "work than the others."},
     {Cause::network, "lost their connections, though none had died",
-     "Look at what lies between the ranks: a firewall, a NAT's idle timeout, a link's error counters."},
+     "Look at what lies between the ranks: a firewall, a NAT's idle timeout, a link's error "
+     "counters."},
     {Cause::rendezvous, "could not have the job's port",
-     "Find who listens there with ss -ltnp; often it is a stale job. Or choose another MASTER_PORT."},
+     "Find who listens there with ss -ltnp; often it is a stale job. Or choose another "
+     "MASTER_PORT."},
     {Cause::numeric, "computed a NaN",
-     "Run it again from the last checkpoint. If that fails at the same step, suspect the data or the learning rate; if not, the rank's hardware."},
+     "Run it again from the last checkpoint. If that fails at the same step, suspect the data or "
+     "the learning rate; if not, the rank's hardware."},
     {Cause::silent_corruption, "came to differ from the other replicas",
-     "Go back to a checkpoint from before that step. If no code updates weights on one rank alone, test its memory and its GPU."},
+     "Go back to a checkpoint from before that step. If no code updates weights on one rank alone, "
+     "test its memory and its GPU."},
     {Cause::app_error, "stopped with an error of its own", "Read the end of this rank's log."},
     {Cause::undetermined, "failed",
      "Look at the ranks on other nodes, and at the network between them."},
@@ -76,17 +84,20 @@ constexpr Wording kEarlyExit{
     "Every rank must take part in every collective. Look for a rank with fewer batches, or for a "
     "condition that ends only one rank's loop."};
 
-constexpr Wording kSlowStorage{
-    Cause::storage_error, "was held up by slow storage",
-    "The files are sound and the rank is not slow. Look at the load on the storage and the way to it, or copy the data to the node."};
+constexpr Wording kSlowStorage{Cause::storage_error, "was held up by slow storage",
+                               "The files are sound and the rank is not slow. Look at the load on "
+                               "the storage and the way to it, or copy the data to the node."};
 
 /// For findings that are of no one rank.
 constexpr auto kWordingsOfAll = std::to_array<Wording>({
-    {Cause::hang, "all stopped making progress", "Read their stacks, in the run's folder under stacks/."},
+    {Cause::hang, "all stopped making progress",
+     "Read their stacks, in the run's folder under stacks/."},
     {Cause::undetermined, "all wait for each other",
-     "Read their stacks, in the run's folder under stacks/. If all are in the same collective, look at the network and at ranks on other nodes."},
+     "Read their stacks, in the run's folder under stacks/. If all are in the same collective, "
+     "look at the network and at ranks on other nodes."},
     {Cause::silent_corruption, "came to have different weights",
-     "Go back to a checkpoint from before that step. With three replicas the wrong one can be named."},
+     "Go back to a checkpoint from before that step. With three replicas the wrong one can be "
+     "named."},
 });
 
 const Wording& wording_of(const Finding& finding) {

@@ -19,6 +19,7 @@ DetectorKind mismatch_detector();
 DetectorKind numeric_detector();
 DetectorKind divergence_detector();
 DetectorKind straggler_detector();
+DetectorKind contention_detector();
 DetectorKind slow_storage_detector();
 DetectorKind hang_detector();
 DetectorKind stall_detector();
@@ -27,7 +28,12 @@ DetectorKind network_detector();
 // One may rest on what those before it have found of the same observation.
 const std::vector<DetectorKind>& detector_kinds() {
   static const std::vector<DetectorKind> kinds{
-growth_detector(), oom_detector(), signal_detector(), crash_detector(), loader_detector(), storage_detector(), shm_detector(), data_detector(), descriptors_detector(), allocation_detector(), rendezvous_detector(), early_exit_detector(), preemption_detector(), mismatch_detector(), numeric_detector(), divergence_detector(), straggler_detector(), slow_storage_detector(), hang_detector(), stall_detector(), network_detector(), 
+      growth_detector(),      oom_detector(),        signal_detector(),       crash_detector(),
+      loader_detector(),      storage_detector(),    shm_detector(),          data_detector(),
+      descriptors_detector(), allocation_detector(), rendezvous_detector(),   early_exit_detector(),
+      preemption_detector(),  mismatch_detector(),   numeric_detector(),      divergence_detector(),
+      straggler_detector(),   contention_detector(), slow_storage_detector(), hang_detector(),
+      stall_detector(),       network_detector(),
   };
   return kinds;
 }

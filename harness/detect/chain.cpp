@@ -5,8 +5,6 @@
 namespace stressrig {
 namespace {
 
-constexpr int64_t kMostPrefetched = 16;
-
 bool is_among(Cause cause, std::initializer_list<Cause> causes) {
   return std::ranges::find(causes, cause) != causes.end();
 }
@@ -15,7 +13,8 @@ bool is_among(Cause cause, std::initializer_list<Cause> causes) {
 bool is_final_standstill(const Finding& finding, const JobView& view) {
   if (!is_standstill(finding)) return false;
   if (finding.rank) return view.of(finding.rank).progress.step <= finding.step;
-  return std::ranges::any_of(view.ranks(), [&](const auto& rank) { return rank.second.progress.step <= finding.step; });
+  return std::ranges::any_of(
+      view.ranks(), [&](const auto& rank) { return rank.second.progress.step <= finding.step; });
 }
 
 bool brings_about(const Finding& earlier, const Finding& later, const JobView& view) {
@@ -35,7 +34,8 @@ bool brings_about(const Finding& earlier, const Finding& later, const JobView& v
     case disk_full:
     case fd_exhaustion:
       // A loader's error may be lost on its way, and the trainer then waits for ever.
-      return later.cause == hang && earlier.rank == later.rank && !earlier.forecast && later.step <= earlier.step + kMostPrefetched;
+      return later.cause == hang && earlier.rank == later.rank && !earlier.forecast &&
+             later.step <= earlier.step + kMostPrefetched;
     default: return false;
   }
 }
@@ -58,7 +58,8 @@ void add_origins(Chain& chain, const Analysis& analysis) {
     return !holds(chain, finding) && (finding.cause != first.cause || first.explains_exit) &&
            brings_about(finding, first, analysis.view());
   };
-  for (auto origin = std::ranges::find_if(analysis.findings(), is_origin); origin != analysis.findings().end();
+  for (auto origin = std::ranges::find_if(analysis.findings(), is_origin);
+       origin != analysis.findings().end();
        origin = std::ranges::find_if(analysis.findings(), is_origin)) {
     chain.insert(chain.begin(), &*origin);
   }
@@ -75,8 +76,8 @@ Chain chain_without_a_death(const Analysis& analysis, bool failed) {
     if (outlived(finding, view.of(finding.rank)) || (failed && !ended_it(finding))) continue;
     // Ranks race to the same finding, so the lowest stands for them.
     if (main == nullptr || (ended_it(finding) && !ended_it(*main)) ||
-        (finding.detector == main->detector && finding.cause == main->cause && finding.rank < main->rank &&
-         ended_it(finding) == ended_it(*main))) {
+        (finding.detector == main->detector && finding.cause == main->cause &&
+         finding.rank < main->rank && ended_it(finding) == ended_it(*main))) {
       main = &finding;
     }
   }
@@ -84,7 +85,9 @@ Chain chain_without_a_death(const Analysis& analysis, bool failed) {
   Chain chain{main};
   add_origins(chain, analysis);
   for (const Finding& finding : analysis.findings()) {
-    if (!holds(chain, finding) && brings_about(*chain.back(), finding, view)) chain.push_back(&finding);
+    if (!holds(chain, finding) && brings_about(*chain.back(), finding, view)) {
+      chain.push_back(&finding);
+    }
   }
   return chain;
 }

@@ -16,8 +16,9 @@ namespace stressrig {
 /// One observation of one rank, or of the launcher, as one detector meets it.
 class Moment {
  public:
-  Moment(const std::string& detector, const Observation& observation, const JobView& job, const DetectorSettings& settings,
-         std::vector<Finding>& findings, std::vector<Finding>& notices)
+  Moment(const std::string& detector, const Observation& observation, const JobView& job,
+         const DetectorSettings& settings, std::vector<Finding>& findings,
+         std::vector<Finding>& notices)
       : detector_(&detector),
         observation_(&observation),
         job_(&job),
@@ -58,7 +59,9 @@ class Moment {
   Finding& notice(Cause cause, std::string evidence) const;
   Finding& notice(std::optional<int> rank, Cause cause, std::string evidence) const;
   /// Takes back findings that later evidence has put in another light.
-  void withdraw(const std::function<bool(const Finding&)>& which) const { std::erase_if(*findings_, which); }
+  void withdraw(const std::function<bool(const Finding&)>& which) const {
+    std::erase_if(*findings_, which);
+  }
 
  private:
   Finding make(std::optional<int> rank, Cause cause, std::string evidence) const;

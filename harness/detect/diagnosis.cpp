@@ -10,8 +10,8 @@
 #include <tuple>
 
 #include "harness/detect/advice.h"
-#include "harness/detect/symptoms.h"
 #include "harness/detect/chain.h"
+#include "harness/detect/symptoms.h"
 
 namespace stressrig {
 namespace {
@@ -33,17 +33,27 @@ struct Story {
 /// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
 int tier_of(const Finding& finding) {
   const Cause cause = finding.cause;
-  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup || cause == Cause::preemption) {
+  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup ||
+      cause == Cause::preemption) {
     return 0;
   }
   if (finding.detector == kEarlyExitDetector) return 3;
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
+/// Slowness ends no job, and what else lasts is for add_origins to judge.
+bool is_of_an_error(const Finding& finding) {
+  return finding.cause != Cause::straggler && finding.cause != Cause::silent_corruption &&
+         finding.detector != kSlowStorageDetector && !is_standstill(finding);
+}
+
 bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const RankView& rank) {
   if (&earlier == &fatal || earlier.explains_exit) return false;
   if (!earlier.forecast) {
-    return fatal.cause == Cause::app_error && shortly_before(earlier.step, step);
+    const bool prefetched =
+        earlier.process == Role::loader_worker && step <= earlier.step + kMostPrefetched;
+    return fatal.cause == Cause::app_error && is_of_an_error(earlier) &&
+           (prefetched || shortly_before(earlier.step, step));
   }
   const bool ran_out =
       static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
@@ -68,8 +78,9 @@ std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& ow
     if (finding->explains_exit && rank.progress.step > finding->step + kStepsOfSurvival) {
       return false;
     }
-    return finding->explains_exit || (words != nullptr && !finding->forecast &&
-                                      cause_behind(words->symptom) == finding->cause);
+    return finding->explains_exit ||
+           (words != nullptr && !finding->forecast && is_of_an_error(*finding) &&
+            cause_behind(words->symptom) == finding->cause);
   });
   return fatal;
 }
@@ -140,7 +151,8 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
   // The rank that notices a mismatch need not be the one that strayed.
   const bool only_noticed = first.cause == Cause::collective_mismatch && first.explains_exit;
   const auto rank = only_noticed ? std::nullopt : first.rank;
-  const bool whole_job = !rank && first.process != Role::launcher && (only_noticed || !first.explains_exit);
+  const bool whole_job =
+      !rank && first.process != Role::launcher && (only_noticed || !first.explains_exit);
   Diagnosis diagnosis{.cause = first.cause,
                       .rank = rank,
                       .node = whole_job ? std::nullopt : std::optional(view.of(rank).node),
@@ -156,7 +168,10 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
     diagnosis.chain.push_back(finding->cause);
     std::string subject;
     if (clauses.empty()) {
-      subject = whole_job ? "The ranks " : fmt::format("{}'s {} ", rank ? fmt::format("Rank {}", *rank) : "The job", name_of(first.process));
+      subject = whole_job
+                    ? "The ranks "
+                    : fmt::format("{}'s {} ", rank ? fmt::format("Rank {}", *rank) : "The job",
+                                  name_of(first.process));
     } else if (finding->rank != rank && finding->rank) {
       subject = fmt::format("rank {} ", *finding->rank);
     } else if (finding->process != first.process) {

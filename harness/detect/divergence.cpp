@@ -38,7 +38,9 @@ class DivergenceDetector {
       for (const auto& [rank, report] : round) all.push_back(rank);
       replicas_ = split_by_digest(all, round);
       if (replicas_.size() == all.size()) {
-        moment.notice(std::nullopt, Cause::silent_corruption, "no two ranks have the same weights, as with sharding, so digests tell nothing");
+        moment.notice(
+            std::nullopt, Cause::silent_corruption,
+            "no two ranks have the same weights, as with sharding, so digests tell nothing");
       } else if (replicas_.size() == 2 && replicas_[1].size() == 1) {
         raise(replicas_, step, moment);
       }
@@ -55,17 +57,22 @@ class DivergenceDetector {
 
  private:
   void raise(const std::vector<Group>& parts, int64_t step, const Moment& moment) const {
-    const std::string before = agreed_at_ ? fmt::format(", though they agreed after step {}", *agreed_at_) : "";
+    const std::string before =
+        agreed_at_ ? fmt::format(", though they agreed after step {}", *agreed_at_) : "";
     if (parts[0].size() == parts[1].size()) {
       moment.raise(std::nullopt, Cause::silent_corruption,
-                   fmt::format("the weights of ranks {} and {} differ after step {}{}; naming the wrong one takes a majority of three replicas",
-                               std::min(parts[0][0], parts[1][0]), std::max(parts[0][0], parts[1][0]), step, before));
+                   fmt::format("the weights of ranks {} and {} differ after step {}{}; naming the "
+                               "wrong one takes a majority of three replicas",
+                               std::min(parts[0][0], parts[1][0]),
+                               std::max(parts[0][0], parts[1][0]), step, before));
       return;
     }
     for (size_t part = 1; part < parts.size(); ++part) {
       for (const int rank : parts[part]) {
-        moment.raise(rank, Cause::silent_corruption,
-                     fmt::format("its weights differ from those of {} other replicas after step {}{}", parts[0].size(), step, before));
+        moment.raise(
+            rank, Cause::silent_corruption,
+            fmt::format("its weights differ from those of {} other replicas after step {}{}",
+                        parts[0].size(), step, before));
       }
     }
   }
@@ -77,8 +84,11 @@ class DivergenceDetector {
 }  // namespace
 
 DetectorKind divergence_detector() {
-  return {"divergence", "A replica whose weights have come to differ. It needs digests, which are opt-in.",
-          {Cause::silent_corruption}, DivergenceDetector(), true};
+  return {"divergence",
+          "A replica whose weights have come to differ. It needs digests, which are opt-in.",
+          {Cause::silent_corruption},
+          DivergenceDetector(),
+          true};
 }
 
 }  // namespace stressrig

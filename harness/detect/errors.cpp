@@ -21,7 +21,9 @@ std::optional<Cause> cause_of(const FailedCall& call) {
   const bool on_storage =
       below("/") && !below("/proc/") && !below("/sys/") && (!below("/dev/") || below("/dev/shm/"));
   if (!on_storage) return std::nullopt;
-  if (error->number == ENOSPC || error->number == EDQUOT) return below("/dev/shm/") ? Cause::shm_exhaustion : Cause::disk_full;
+  if (error->number == ENOSPC || error->number == EDQUOT) {
+    return below("/dev/shm/") ? Cause::shm_exhaustion : Cause::disk_full;
+  }
   return error->storage ? std::optional(Cause::storage_error) : std::nullopt;
 }
 
@@ -67,7 +69,8 @@ DetectorKind shm_detector() {
 }
 
 DetectorKind rendezvous_detector() {
-  return error_detector("rendezvous", "A trainer or launcher that fails because its port is taken.", {Cause::rendezvous});
+  return error_detector("rendezvous", "A trainer or launcher that fails because its port is taken.",
+                        {Cause::rendezvous});
 }
 
 DetectorKind data_detector() {

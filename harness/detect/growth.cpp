@@ -100,13 +100,15 @@ class GrowthInTime {
     const auto size = [](double value) { return rounded_text(Bytes{std::llround(value)}); };
     const auto time = [](double seconds) { return Duration{std::llround(seconds * 1e6)}; };
     const double left = std::max(ceiling - rise->last.value, 0.0) / rise->per_step;
-    const std::string evidence =
-                   fmt::format("the trainer's memory grew steadily from {} to {} in {}; it will "
-                               "reach its ceiling of {} in another {}",
-                               size(rise->first.value), size(rise->last.value),
-                               rounded_text(time(rise->last.step - rise->first.step)),
-                               size(ceiling), rounded_text(time(left)));
-    (alarm ? moment.raise(Cause::memory_leak, evidence) : moment.notice(Cause::memory_leak, evidence)).forecast = Forecast{.time = time(rise->last.step + left)};
+    const std::string evidence = fmt::format(
+        "the trainer's memory grew steadily from {} to {} in {}; it will "
+        "reach its ceiling of {} in another {}",
+        size(rise->first.value), size(rise->last.value),
+        rounded_text(time(rise->last.step - rise->first.step)), size(ceiling),
+        rounded_text(time(left)));
+    (alarm ? moment.raise(Cause::memory_leak, evidence)
+           : moment.notice(Cause::memory_leak, evidence))
+        .forecast = Forecast{.time = time(rise->last.step + left)};
     return true;
   }
 

@@ -207,7 +207,8 @@ void JobView::update(const Observation& observation) {
   if (const auto* progress = std::get_if<Progress>(&event)) {
     if (progress->step != rank.progress.step) rank.activity.clear();
     rank.progress = *progress;
-  } else if (const auto* step = std::get_if<StepReport>(&event); step != nullptr && observation.rank) {
+  } else if (const auto* step = std::get_if<StepReport>(&event);
+             step != nullptr && observation.rank) {
     rank.activity.clear();
     rank.progress.step = std::max(rank.progress.step, step->step);
     see_step(*observation.rank, *step);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-#include <deque>
 
 #include "core/observation.h"
 

@@ -16,13 +16,17 @@ class MismatchDetector {
  public:
   void operator()(const Moment& moment) {
     if (const auto* report = moment.event<StepReport>(); report != nullptr && !raised_) {
-      if (!suspect_ && report->collectives < least_.value_or(1)) suspect_ = {moment.number(), *report};
+      if (!suspect_ && report->collectives < least_.value_or(1)) {
+        suspect_ = {moment.number(), *report};
+      }
       if (!moment.job().round().empty()) compare(moment.job().round(), moment);
     } else if (const Sighting* error = moment.fatal_error();
                error != nullptr && error->symptom == Symptom::mismatched_collective) {
       raise_suspect(moment);
-      moment.explain_exit(Cause::collective_mismatch, " after its rank printed " + quote(error->line));
-    } else if (moment.event<Activity>() != nullptr && !raised_ && moment.number() == moment.job().ranks().begin()->first) {
+      moment.explain_exit(Cause::collective_mismatch,
+                          " after its rank printed " + quote(error->line));
+    } else if (moment.event<Activity>() != nullptr && !raised_ &&
+               moment.number() == moment.job().ranks().begin()->first) {
       const auto stand = standstill_of(moment.job());
       if (stand && least_ && (stand->all_wait || !stand->awaited.empty())) raise_suspect(moment);
       if (stand && stand->all_wait) compare_waits(*stand, moment);
@@ -53,9 +57,12 @@ class MismatchDetector {
   void raise_suspect(const Moment& moment) {
     if (!suspect_ || std::exchange(raised_, true)) return;
     const int64_t count = suspect_->report.collectives;
-    moment.raise(suspect_->rank, Cause::collective_mismatch,
-                 fmt::format("it began {} collective{} in step {}{}", count, count == 1 ? "" : "s", suspect_->report.step,
-                             least_ ? fmt::format(", where every rank had always begun at least {}", *least_) : ""));
+    moment.raise(
+        suspect_->rank, Cause::collective_mismatch,
+        fmt::format(
+            "it began {} collective{} in step {}{}", count, count == 1 ? "" : "s",
+            suspect_->report.step,
+            least_ ? fmt::format(", where every rank had always begun at least {}", *least_) : ""));
   }
 
   void compare_waits(const Standstill& stand, const Moment& moment) {
@@ -70,9 +77,10 @@ class MismatchDetector {
     const auto size = [](const auto& entry) { return entry.second.size(); };
     const auto [odd, usual] = std::ranges::minmax_element(by_kind, {}, size);
     raised_ = true;
-    moment.raise(size(*odd) < size(*usual) ? std::optional(odd->second.front()) : std::nullopt, Cause::collective_mismatch,
-                 fmt::format("rank {} waits in {}, and rank {} in {}", odd->second.front(), odd->first,
-                             usual->second.front(), usual->first));
+    moment.raise(size(*odd) < size(*usual) ? std::optional(odd->second.front()) : std::nullopt,
+                 Cause::collective_mismatch,
+                 fmt::format("rank {} waits in {}, and rank {} in {}", odd->second.front(),
+                             odd->first, usual->second.front(), usual->first));
   }
 
   /// The fewest collectives in a step on which all ranks agreed.
@@ -85,8 +93,11 @@ class MismatchDetector {
 }  // namespace
 
 DetectorKind mismatch_detector() {
-  return {"mismatch", "A rank that leaves out a collective, or ranks that wait in different ones.",
-          {Cause::collective_mismatch}, MismatchDetector(), true};
+  return {"mismatch",
+          "A rank that leaves out a collective, or ranks that wait in different ones.",
+          {Cause::collective_mismatch},
+          MismatchDetector(),
+          true};
 }
 
 }  // namespace stressrig

@@ -21,12 +21,14 @@ class NumericDetector {
         streaks_.erase(rank);
         continue;
       }
-      Streak& streak = streaks_.try_emplace(rank, Streak{report.step, *report.non_finite}).first->second;
+      Streak& streak =
+          streaks_.try_emplace(rank, Streak{report.step, *report.non_finite}).first->second;
       streak.bad_losses = report.non_finite == NonFinite::loss ? streak.bad_losses + 1 : 0;
       lasting_ = lasting_ || streak.bad_losses >= kStepsOfBadLoss;
     }
     const Ending* ending = moment.failure();
-    const bool gave_up = ending != nullptr && ending->is_error_exit() && moment.fatal_error() == nullptr;
+    const bool gave_up =
+        ending != nullptr && ending->is_error_exit() && moment.fatal_error() == nullptr;
     if (!streaks_.empty() && (lasting_ || gave_up)) raise(moment);
   }
 
@@ -44,10 +46,15 @@ class NumericDetector {
     const auto together = std::ranges::count(streaks_, streak.first_step, start);
     const bool on_all = together > 1 && together == std::ssize(moment.job().ranks());
     moment.raise(on_all ? std::nullopt : std::optional(rank), Cause::numeric,
-        on_all ? fmt::format("the {} has not been finite on any rank since step {}{}", name_of(streak.first), streak.first_step,
-                             streak.first == NonFinite::loss ? "; checking gradients would tell whether one rank began it" : "")
-               : fmt::format("its {} was the first not to be finite, in step {}, and the job has not recovered",
-                             name_of(streak.first), streak.first_step));
+                 on_all
+                     ? fmt::format("the {} has not been finite on any rank since step {}{}",
+                                   name_of(streak.first), streak.first_step,
+                                   streak.first == NonFinite::loss
+                                       ? "; checking gradients would tell whether one rank began it"
+                                       : "")
+                     : fmt::format("its {} was the first not to be finite, in step {}, and the job "
+                                   "has not recovered",
+                                   name_of(streak.first), streak.first_step));
   }
 
   std::map<int, Streak> streaks_;
@@ -58,7 +65,11 @@ class NumericDetector {
 }  // namespace
 
 DetectorKind numeric_detector() {
-  return {"numeric", "A loss that stays NaN or infinite, and the rank on which that began.", {Cause::numeric}, NumericDetector(), true};
+  return {"numeric",
+          "A loss that stays NaN or infinite, and the rank on which that began.",
+          {Cause::numeric},
+          NumericDetector(),
+          true};
 }
 
 }  // namespace stressrig

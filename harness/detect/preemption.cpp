@@ -14,12 +14,16 @@ namespace {
 constexpr Duration kSameMoment = std::chrono::seconds(2);
 
 bool terminated_from_outside(const ProcessExit& exit) {
-  return exit.status.signal == Signal{SIGTERM} && !exit.signalled_by && exit.process != Role::launcher;
+  return exit.status.signal == Signal{SIGTERM} && !exit.signalled_by &&
+         exit.process != Role::launcher;
 }
 
 void detect_preemption(const Moment& moment) {
   const auto* exit = moment.event<ProcessExit>();
-  if (moment.event<SignalCaught>() == nullptr && (exit == nullptr || !terminated_from_outside(*exit))) return;
+  if (moment.event<SignalCaught>() == nullptr &&
+      (exit == nullptr || !terminated_from_outside(*exit))) {
+    return;
+  }
   const auto recent = [&](Duration time) { return moment.time() - time < kSameMoment; };
   std::map<int, int64_t> reached;
   int64_t total = 0;
@@ -44,7 +48,8 @@ void detect_preemption(const Moment& moment) {
     });
     const Duration found_at = earlier != moment.findings().end() ? earlier->time : moment.time();
     moment.withdraw(is_own);
-    Finding& finding = moment.raise(number, Cause::preemption,
+    Finding& finding = moment.raise(
+        number, Cause::preemption,
         moment.job().of(number).told_to_end
             ? "the trainer's handler caught SIGTERM from outside the job"
             : fmt::format("SIGTERM from outside the job ended {} of its processes at once", total));
@@ -56,8 +61,11 @@ void detect_preemption(const Moment& moment) {
 }  // namespace
 
 DetectorKind preemption_detector() {
-  return {"preemption", "SIGTERM from outside that reaches several processes, or a trainer's handler.",
-          {Cause::preemption}, detect_preemption, true};
+  return {"preemption",
+          "SIGTERM from outside that reaches several processes, or a trainer's handler.",
+          {Cause::preemption},
+          detect_preemption,
+          true};
 }
 
 }  // namespace stressrig

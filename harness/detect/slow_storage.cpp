@@ -1,5 +1,5 @@
-// A trainer that waits for data while its rank's processes wait for files. Where that is so on every
-// rank from the start, it is how the job is, and gets only a notice.
+// A trainer that waits for data while its rank's processes wait for files. Where that is so on
+// every rank from the start, it is how the job is, and gets only a notice.
 
 #include <fmt/format.h>
 
@@ -27,7 +27,8 @@ struct Block {
 
   bool starved() const {
     // On a busy machine a loader is slow for lack of a CPU, in its reads too.
-    return data >= kLeastWait * kBlock && data * 2 >= rest && reading * 2 >= data && queued * 3 < data;
+    return data >= kLeastWait * kBlock && data * 2 >= rest && reading * 2 >= data &&
+           queued * 3 < data;
   }
 };
 
@@ -73,11 +74,15 @@ class SlowStorageDetector {
     }
     Duration usual = state.least;
     for (const auto& [rank, other] : ranks_) usual = std::min(usual, other.latest.value_or(usual));
-    const auto a_step = [](Duration block) { return fmt::format("{:.3g} ms", seconds_of(block) * 1e3 / kBlock); };
-    const std::string evidence = fmt::format("it waits {} a step for data, while its processes spend {} in reads of files",
-                                             a_step(last.data), a_step(last.reading));
+    const auto a_step = [](Duration block) {
+      return fmt::format("{:.3g} ms", seconds_of(block) * 1e3 / kBlock);
+    };
+    const std::string evidence =
+        fmt::format("it waits {} a step for data, while its processes spend {} in reads of files",
+                    a_step(last.data), a_step(last.reading));
     if (last.data >= usual * kTimesLonger) {
-      moment.raise(Cause::storage_error, fmt::format("{}; the usual wait is {}", evidence, a_step(usual)));
+      moment.raise(Cause::storage_error,
+                   fmt::format("{}; the usual wait is {}", evidence, a_step(usual)));
       state.raised = true;
     } else if (!std::exchange(state.noticed, true)) {
       moment.notice(Cause::storage_error, evidence);
@@ -90,8 +95,11 @@ class SlowStorageDetector {
 }  // namespace
 
 DetectorKind slow_storage_detector() {
-  return {kSlowStorageDetector, "A rank that has come to wait for data because reading files is slow.",
-          {Cause::storage_error}, SlowStorageDetector(), true};
+  return {kSlowStorageDetector,
+          "A rank that has come to wait for data because reading files is slow.",
+          {Cause::storage_error},
+          SlowStorageDetector(),
+          true};
 }
 
 }  // namespace stressrig

@@ -61,13 +61,16 @@ bool is_idle(const RankView& rank) {
 std::optional<Role> stopped_process(const RankView& rank) {
   const auto recent = recent_of(rank);
   const auto stopped = [](const Activity* report) { return report->stopped.has_value(); };
-  return !recent.empty() && std::ranges::all_of(recent, stopped) ? recent.front()->stopped : std::nullopt;
+  return !recent.empty() && std::ranges::all_of(recent, stopped) ? recent.front()->stopped
+                                                                 : std::nullopt;
 }
 
 std::string place_of(const RankView& rank) {
   const Activity& now = rank.activity.back();
-  const std::string after = now.step == 0 ? "before its first step ended" : fmt::format("after step {}", now.step);
-  return now.phase == Phase::none ? after : fmt::format("in the {} phase {}", name_of(now.phase), after);
+  const std::string after =
+      now.step == 0 ? "before its first step ended" : fmt::format("after step {}", now.step);
+  return now.phase == Phase::none ? after
+                                  : fmt::format("in the {} phase {}", name_of(now.phase), after);
 }
 
 std::optional<Standstill> standstill_of(const JobView& job) {
@@ -76,14 +79,17 @@ std::optional<Standstill> standstill_of(const JobView& job) {
     // After a failure the others may well be stuck, and that says nothing new.
     if (rank.in_trouble()) return std::nullopt;
     if (rank.trainer_ending() != nullptr) continue;
-    if (rank.activity.empty() || rank.activity.back().still < patience_with(rank)) return std::nullopt;
+    if (rank.activity.empty() || rank.activity.back().still < patience_with(rank)) {
+      return std::nullopt;
+    }
     stand.length = std::min(stand.length, rank.activity.back().still);
     stand.ranks.push_back(number);
   }
   if (stand.ranks.empty()) return std::nullopt;
   const auto waiting = [&](int number) { return job.of(number).activity.back().waiting; };
   const auto position = [&](int number) { return position_of(job.of(number)); };
-  const bool told = std::ranges::all_of(stand.ranks, [&](int number) { return waiting(number).has_value(); });
+  const bool told =
+      std::ranges::all_of(stand.ranks, [&](int number) { return waiting(number).has_value(); });
   const auto last = position(std::ranges::min(stand.ranks, {}, position));
   std::vector<int> ahead;
   for (const int number : stand.ranks) {
@@ -93,7 +99,9 @@ std::optional<Standstill> standstill_of(const JobView& job) {
   stand.all_wait = stand.awaited.empty();
   // A rank that keeps entering phases or collectives is at work, as in an evaluation.
   const auto at_work = [&](int number) { return has_moved(job.of(number)); };
-  if (!ahead.empty()) return std::ranges::all_of(ahead, at_work) ? std::nullopt : std::optional(stand);
+  if (!ahead.empty()) {
+    return std::ranges::all_of(ahead, at_work) ? std::nullopt : std::optional(stand);
+  }
   stand.awaited.clear();
   return std::ranges::any_of(stand.ranks, at_work) ? std::nullopt : std::optional(stand);
 }

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
-#include <utility>
 
 #include "harness/detect/detector.h"
 
@@ -22,9 +20,6 @@ constexpr double kLate = 1.15;
 constexpr Duration kLeastDelay = 1ms;
 /// And this much slower over all of them.
 constexpr double kSlow = 1.3;
-/// A busy machine shares its CPUs out unevenly for a while, by up to two to one.
-constexpr double kStarved = 2.5;
-constexpr Duration kLeastStarving = 1s;
 
 /// A rank's step beside that of the median rank.
 struct Pair {
@@ -77,7 +72,7 @@ class StragglerDetector {
       state.window.push_back({report, *sorted[(sorted.size() - 1) / 2]});
       if (state.window.size() > kWindow) state.window.pop_front();
       if (state.raised || state.window.size() < kWindow) continue;
-      if (const auto evidence = judge(state)) {
+      if (const auto evidence = judge(state.window)) {
         moment.raise(rank, Cause::straggler, *evidence);
         state.raised = true;
       }
@@ -87,29 +82,24 @@ class StragglerDetector {
  private:
   struct State {
     Window window;
-    Duration starved_for{};
     bool raised = false;
   };
 
-  static std::optional<std::string> judge(State& state) {
-    const Window& window = state.window;
-    const Duration starved_before = std::exchange(state.starved_for, {});
+  static std::optional<std::string> judge(const Window& window) {
     if (std::ranges::count_if(window, is_late) < kLateSteps) return std::nullopt;
     const auto excess = [&](auto measure) {
       return mean_of(window, &Pair::own, measure) - mean_of(window, &Pair::typical, measure);
     };
     const double own = median_of(window, &Pair::own, &StepReport::own);
     const double typical = median_of(window, &Pair::typical, &StepReport::own);
-    const std::string slower = fmt::format("over {} steps it took {} a step, against {} on other ranks, which wait for it",
-                                           kWindow, milliseconds(own), milliseconds(typical));
+    const std::string slower =
+        fmt::format("over {} steps it took {} a step, against {} on other ranks, which wait for it",
+                    kWindow, milliseconds(own), milliseconds(typical));
     const double lost = excess(&StepReport::own);
-    if (const double queued = excess(&StepReport::queued); queued > lost / 2) {
-      if (own >= typical * kStarved) state.starved_for = starved_before + window.back().own.total;
-      if (state.starved_for < kLeastStarving) return std::nullopt;
-      return fmt::format("{}; it spent {} more than they waiting for a CPU", slower, milliseconds(queued));
-    }
-    if (own < typical * kSlow ||
-        median_of(window, &Pair::own, working_time) < median_of(window, &Pair::typical, working_time) * kLate) {
+    // A wait for a CPU is for the detector of contention to judge.
+    if (excess(&StepReport::queued) > lost / 2) return std::nullopt;
+    if (own < typical * kSlow || median_of(window, &Pair::own, working_time) <
+                                     median_of(window, &Pair::typical, working_time) * kLate) {
       return std::nullopt;
     }
     const double for_data = excess(&StepReport::data);
@@ -125,8 +115,11 @@ class StragglerDetector {
 }  // namespace
 
 DetectorKind straggler_detector() {
-  return {"straggler", "A rank that keeps taking longer over its own part of a step than the others do.",
-          {Cause::straggler}, StragglerDetector(), true};
+  return {"straggler",
+          "A rank that keeps taking longer over its own part of a step than the others do.",
+          {Cause::straggler},
+          StragglerDetector(),
+          true};
 }
 
 }  // namespace stressrig

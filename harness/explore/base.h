@@ -22,7 +22,8 @@ class Base {
   /// The scenario with a new seed and a fault of each of these kinds. The same dice give the same.
   Node draw(const std::vector<std::string>& kinds, Dice& dice) const;
 
-  /// Fills in what is expected, if that follows from the faults. Nothing if it is no valid scenario.
+  /// Fills in what is expected, if that follows from the faults. Nothing if it is no valid
+  /// scenario.
   std::optional<Plan> plan_of(Node scenario) const;
 
  private:

@@ -30,7 +30,8 @@ bool drop_unfired(Node& scenario, const Plan& plan, const RunResult& result) {
 }  // namespace
 
 bool Explorer::out_of_time() const {
-  return interruption_->signal() || (settings_.budget && monotonic_now() > began_ + *settings_.budget);
+  return interruption_->signal() ||
+         (settings_.budget && monotonic_now() > began_ + *settings_.budget);
 }
 
 Run Explorer::run(const Plan& plan) {
@@ -46,14 +47,16 @@ bool Explorer::add_base(const Plan& plan) {
   const Base& base = bases_.emplace_back(plan, done, settings_.path);
   for (const std::string& kind : settings_.kinds) {
     if (std::ranges::count(base.kinds(), kind) > 0) continue;
-    throw InputError("--kind {}: this job cannot take it, or nothing could see it; it can take {}", kind, join_or(base.kinds()));
+    throw InputError("--kind {}: this job cannot take it, or nothing could see it; it can take {}",
+                     kind, join_or(base.kinds()));
   }
   if (base.kinds().empty()) throw InputError("this job can take no further fault");
   return true;
 }
 
 /// Kinds are dealt from a deck, so that each comes up before any comes twice.
-std::vector<std::string> Explorer::next_kinds(const Base& base, std::vector<std::string>& deck, Dice& dice) const {
+std::vector<std::string> Explorer::next_kinds(const Base& base, std::vector<std::string>& deck,
+                                              Dice& dice) const {
   std::vector<std::string> kinds;
   for (int64_t count = dice.between(1, settings_.most_faults); count > 0; --count) {
     if (deck.empty()) deck = settings_.kinds.empty() ? base.kinds() : settings_.kinds;
@@ -81,7 +84,8 @@ void Explorer::try_scenario(const Base& base, Node scenario) {
   if (result.verdict == Verdict::pass || result.verdict == Verdict::fail) ++judged_;
   if (result.verdict == Verdict::fail) {
     on_failure(failures_.emplace_back(shrink_failure(base, *plan, result)));
-  } else if (result.verdict == Verdict::inconclusive && !out_of_time() && drop_unfired(scenario, *plan, result)) {
+  } else if (result.verdict == Verdict::inconclusive && !out_of_time() &&
+             drop_unfired(scenario, *plan, result)) {
     try_scenario(base, std::move(scenario));
   }
 }
@@ -95,20 +99,28 @@ Failure Explorer::shrink_failure(const Base& base, const Plan& plan, const RunRe
   Plan smallest = plan;
   std::set<std::string> tried{plan.yaml};
   const auto same_break = [&](const Check& check) {
-    return !check.ok && check.expect == failure.check.expect && check.actual == failure.check.actual;
+    return !check.ok && check.expect == failure.check.expect &&
+           check.actual == failure.check.actual;
   };
-  shrink(parse_yaml(briefest_yaml(plan.yaml), kSmallestFile), base.tests_diagnosis(), [&](const Node& scenario) {
-    const auto smaller = base.plan_of(scenario);
-    // Leaving a key out may well make a job larger.
-    if (!smaller || smaller->ranks > smallest.ranks || smaller->workload.steps > smallest.workload.steps || tried.contains(smaller->yaml)) return false;
-    failure.minimal = failure.shrink_runs < settings_.shrink_runs && !out_of_time();
-    if (!failure.minimal) return false;
-    ++failure.shrink_runs;
-    tried.insert(smaller->yaml);
-    if (std::ranges::none_of(run_plan(*smaller, quiet, *interruption_).result.checks, same_break)) return false;
-    smallest = *smaller;
-    return true;
-  });
+  shrink(parse_yaml(briefest_yaml(plan.yaml), kSmallestFile), base.tests_diagnosis(),
+         [&](const Node& scenario) {
+           const auto smaller = base.plan_of(scenario);
+           // Leaving a key out may well make a job larger.
+           if (!smaller || smaller->ranks > smallest.ranks ||
+               smaller->workload.steps > smallest.workload.steps || tried.contains(smaller->yaml)) {
+             return false;
+           }
+           failure.minimal = failure.shrink_runs < settings_.shrink_runs && !out_of_time();
+           if (!failure.minimal) return false;
+           ++failure.shrink_runs;
+           tried.insert(smaller->yaml);
+           if (std::ranges::none_of(run_plan(*smaller, quiet, *interruption_).result.checks,
+                                    same_break)) {
+             return false;
+           }
+           smallest = *smaller;
+           return true;
+         });
   failure.scenario = fs::path(result.dir.value_or(".")) / kSmallestFile;
   replace_file(failure.scenario, briefest_yaml(smallest.yaml));
   return failure;

@@ -39,7 +39,9 @@ struct Failure {
 class Explorer {
  public:
   Explorer(ExploreSettings settings, RunSettings run_settings, Interruption& interruption)
-      : settings_(std::move(settings)), run_settings_(std::move(run_settings)), interruption_(&interruption) {}
+      : settings_(std::move(settings)),
+        run_settings_(std::move(run_settings)),
+        interruption_(&interruption) {}
 
   std::function<void(const RunResult&)> on_run;
   std::function<void(const Failure&)> on_failure;
@@ -57,7 +59,8 @@ class Explorer {
 
  private:
   bool out_of_time() const;
-  std::vector<std::string> next_kinds(const Base& base, std::vector<std::string>& deck, Dice& dice) const;
+  std::vector<std::string> next_kinds(const Base& base, std::vector<std::string>& deck,
+                                      Dice& dice) const;
   Run run(const Plan& plan);
   void try_scenario(const Base& base, Node scenario);
   Failure shrink_failure(const Base& base, const Plan& plan, const RunResult& result);

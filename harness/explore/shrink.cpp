@@ -14,10 +14,12 @@ namespace {
 /// The way down to a node, by the places of children.
 using Path = std::vector<size_t>;
 
-constexpr auto kCounts = std::to_array<std::string_view>({"step", "epoch", "rank", "ranks_per_node", "epochs", "steps_per_epoch"});
+constexpr auto kCounts = std::to_array<std::string_view>(
+    {"step", "epoch", "rank", "ranks_per_node", "epochs", "steps_per_epoch"});
 /// These make it this job, or bound it.
-constexpr auto kKept = std::to_array<std::string_view>({"name", "kind", "command", "cwd", "env", "per", "python_modules", "timeout",
-                                                        "hang_grace", "stall_timeout", "survivor_grace", "faults", "expect", "at", "step"});
+constexpr auto kKept = std::to_array<std::string_view>(
+    {"name", "kind", "command", "cwd", "env", "per", "python_modules", "timeout", "hang_grace",
+     "stall_timeout", "survivor_grace", "faults", "expect", "at", "step"});
 
 bool is_among(const auto& words, const std::string& word) {
   return std::ranges::find(words, word) != words.end();
@@ -60,7 +62,9 @@ void add_changes(Node& root, const Path& top, bool lower_counts, std::vector<Nod
     }
     const int64_t count = parse_integer(node.text);
     for (const int64_t lower : {int64_t{0}, int64_t{1}, count / 2, count * 3 / 4, count - 1}) {
-      if (lower >= 0 && lower < count) node_at(changes.emplace_back(root), path, path.size()).text = std::to_string(lower);
+      if (lower >= 0 && lower < count) {
+        node_at(changes.emplace_back(root), path, path.size()).text = std::to_string(lower);
+      }
     }
   }
 }
@@ -102,7 +106,8 @@ std::string briefest_yaml(const std::string& plan_yaml) {
   const auto is_needless = [&](const Path& path) {
     try {
       // The default is the folder that the file is put in.
-      return !path.empty() && node_at(root, path, path.size()).key != "cwd" && make_plan(without(root, path), kSource).yaml == wanted;
+      return !path.empty() && node_at(root, path, path.size()).key != "cwd" &&
+             make_plan(without(root, path), kSource).yaml == wanted;
     } catch (const ScenarioError&) {
       return false;
     }

@@ -75,10 +75,12 @@ std::vector<Check> check_claim(const std::string& prefix, const FindingExpectati
   const auto named = [](auto value) { return name_of(value); };
   same("detector", wanted.detector, claim.detector, [](const std::string& name) { return name; });
   if (!wanted.causes.empty()) {
-    checks.push_back(any_of(prefix + "cause", wanted.causes, {claim.cause ? name_of(*claim.cause) : "none"}));
+    checks.push_back(
+        any_of(prefix + "cause", wanted.causes, {claim.cause ? name_of(*claim.cause) : "none"}));
   }
   if (!wanted.ranks.empty()) {
-    checks.push_back(any_of(prefix + "rank", wanted.ranks, {claim.rank ? std::to_string(*claim.rank) : "none"}));
+    checks.push_back(
+        any_of(prefix + "rank", wanted.ranks, {claim.rank ? std::to_string(*claim.rank) : "none"}));
   }
   same("process", wanted.process, claim.process, named);
   if (!wanted.chain.empty()) {

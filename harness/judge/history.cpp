@@ -93,7 +93,8 @@ const Analysis& History::observe(const Observation& observation) {
   attempt.observe(observation, settings);
   const Event& event = observation.event;
   if (std::holds_alternative<Activity>(event) && !attempt.findings().empty() && !stuck_since &&
-      is_standstill(attempt.findings().back()) && attempt.findings().back().time == observation.time) {
+      is_standstill(attempt.findings().back()) &&
+      attempt.findings().back().time == observation.time) {
     stuck_since = observation.time;
     ++standstills;
   } else if (moves_on(event, attempt.view().of(observation.rank))) {

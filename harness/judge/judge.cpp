@@ -24,12 +24,15 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
   std::vector<FaultResult> results;
   for (int index = 0; const PlannedFault& fault : plan.faults) {
     for (const int rank : fault.ranks) {
-      FaultResult& result =
-          results.emplace_back(FaultResult{fault.kind, rank, fault.process, fault.describe_timing()});
+      FaultResult& result = results.emplace_back(
+          FaultResult{fault.kind, rank, fault.process, fault.describe_timing()});
       for (int64_t shown = 0; const FaultRecord& record : records) {
         if (record.index != index || record.rank != rank) continue;
         result.times = record.repeat + 1;
-        if (record.state == FaultState::undone || (result.fired && record.repeat != shown && record.state != FaultState::failed)) continue;
+        if (record.state == FaultState::undone ||
+            (result.fired && record.repeat != shown && record.state != FaultState::failed)) {
+          continue;
+        }
         shown = record.repeat;
         result.fired = record.state == FaultState::fired;
         result.step = record.step;

@@ -16,9 +16,10 @@ constexpr size_t kRecentSteps = 15;
 
 /// By c10d::OpType.
 constexpr auto kCollectives = std::to_array<const char*>(
-    {"broadcast", "all_reduce", "all_reduce", "reduce", "all_gather", "all_gather", "all_gather",
-     "gather", "scatter", "reduce_scatter", "all_to_all", "all_to_all", "send", "recv", "recv",
-     "barrier", "reduce_scatter", "coalesced", "all_reduce", "reduce_scatter", "all_gather"});
+    {"broadcast",  "all_reduce",     "all_reduce", "reduce",         "all_gather",     "all_gather",
+     "all_gather", "gather",         "scatter",    "reduce_scatter", "all_to_all",     "all_to_all",
+     "send",       "recv",           "recv",       "barrier",        "reduce_scatter", "coalesced",
+     "all_reduce", "reduce_scatter", "all_gather"});
 
 int64_t io_of(const Process& process) {
   const std::string io = process.read("io").value_or("");
@@ -54,7 +55,7 @@ void ActivityMeter::add_processes(int rank, const std::list<Member>& members, Ac
     if (member.rank != rank || member.end || !member.process) continue;
     const auto stat = member.process->stat();
     if (!stat || stat->dying) continue;
-    const Counters now{stat->cpu + member.process->time_queued(), io_of(*member.process)};
+    const Counters now{stat->cpu + member.process->times().queued, io_of(*member.process)};
     counters[member.pid] = now;
     if (const auto before = counters_.find(member.pid); before != counters_.end()) {
       activity.cpu += now.cpu - before->second.cpu;
@@ -63,17 +64,22 @@ void ActivityMeter::add_processes(int rank, const std::list<Member>& members, Ac
       activity.moved = true;
     }
     const bool matters = member.role != Role::child && member.role != Role::launcher;
-    if ((stat->state == 'T' || stat->state == 't') && matters && activity.stopped != Role::trainer) {
+    if ((stat->state == 'T' || stat->state == 't') && matters &&
+        activity.stopped != Role::trainer) {
       activity.stopped = member.role;
     }
   }
   counters_ = std::move(counters);
 }
 
-std::optional<Activity> ActivityMeter::measure(int rank, const std::list<Member>& members, const probe::Pace& pace) {
+std::optional<Activity> ActivityMeter::measure(int rank, const std::list<Member>& members,
+                                               const probe::Pace& pace) {
   const Duration interval = still_ - measured_at_.value_or(Duration{});
   if (interval < std::clamp<Duration>(still_ / 16, kShortestInterval, 10s)) return std::nullopt;
-  Activity activity{.step = step_.value_or(0), .still = still_, .collectives = pace.collectives, .interval = interval};
+  Activity activity{.step = step_.value_or(0),
+                    .still = still_,
+                    .collectives = pace.collectives,
+                    .interval = interval};
   if (!recent_steps_.empty()) activity.usual_step = median_of(recent_steps_);
   // A step that is merely long would fill the journal.
   if (still_ < activity.usual_step.value_or(Duration{}) * 2) return std::nullopt;

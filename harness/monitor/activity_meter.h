@@ -16,7 +16,8 @@ class ActivityMeter {
   /// `printed` steps come many at once.
   void follow(int64_t step, bool printed, bool held);
   /// A report, if one is due.
-  std::optional<Activity> measure(int rank, const std::list<Member>& members, const probe::Pace& pace);
+  std::optional<Activity> measure(int rank, const std::list<Member>& members,
+                                  const probe::Pace& pace);
 
  private:
   struct Counters {

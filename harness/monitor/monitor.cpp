@@ -162,8 +162,11 @@ void Monitor::observe(bool last) {
   if (last) table_.close();
   if (!last && monotonic_now() >= next_look_) look_around();
   report_news(last);
-  const bool held = std::ranges::any_of(seen_ranks_, [&](int number) { return rank(number).held(); });
-  for (const int number : seen_ranks_) rank(number).observe_activity(table_.members(), held, seen_ranks_.size() == 1);
+  const bool held =
+      std::ranges::any_of(seen_ranks_, [&](int number) { return rank(number).held(); });
+  for (const int number : seen_ranks_) {
+    rank(number).observe_activity(table_.members(), held, seen_ranks_.size() == 1);
+  }
 
   if (monotonic_now() < next_tick_ && !last) return;
   next_tick_ = monotonic_now() + kHeartbeatEvery;

@@ -12,8 +12,8 @@
 #include "core/fd.h"
 #include "core/observation.h"
 #include "harness/host/owned_folder.h"
-#include "probe/page.h"
 #include "harness/protocol/messages.h"
+#include "probe/page.h"
 
 namespace stressrig {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/monitor/usage.h"
 #include "harness/monitor/gpu_use.h"
+#include "harness/monitor/usage.h"
 
 namespace stressrig {
 namespace {
@@ -50,7 +50,8 @@ void RankMonitor::take(const probe::Report& report) {
     return;
   }
   --reports_left_;
-  if (const auto* note = std::get_if<JobNote>(&*event); note != nullptr && note->key == "gpu_uuid") {
+  if (const auto* note = std::get_if<JobNote>(&*event);
+      note != nullptr && note->key == "gpu_uuid") {
     gpu_uuid_ = note->value;
   }
   // Detectors must know the step of a failed call, and the ceilings above a sample.
@@ -98,14 +99,19 @@ void RankMonitor::observe(bool last) {
 void RankMonitor::report_steps() {
   // The page may already be that of a successor, whose steps belong to the next attempt.
   if (trainer_ == nullptr || page_->trainer != trainer_->pid || reporter_->congested()) return;
-  for (StepReport& step : steps_.take(page_->pace, trainer_->process ? &*trainer_->process : nullptr)) {
-    report(std::move(step));
-  }
+  const auto& process = trainer_->process;
+  std::vector<StepReport> steps = steps_.take(page_->pace, process ? &*process : nullptr);
+  for (StepReport& step : steps) report(std::move(step));
+  if (steps.empty() || !process) return;
+  if (const auto use = cpu_.measure(*process, reporter_->since_launch())) report(*use);
 }
 
 bool RankMonitor::held() const {
-  const auto reached = [](const probe::Gate& gate) { return gate.state == probe::Gate::State::reached; };
-  return trainer_ != nullptr && !printed_ && (reached(page_->before_count) || std::ranges::any_of(page_->gates, reached));
+  const auto reached = [](const probe::Gate& gate) {
+    return gate.state == probe::Gate::State::reached;
+  };
+  return trainer_ != nullptr && !printed_ &&
+         (reached(page_->before_count) || std::ranges::any_of(page_->gates, reached));
 }
 
 void RankMonitor::observe_activity(const std::list<Member>& members, bool held, bool alone) {
@@ -116,7 +122,7 @@ void RankMonitor::observe_activity(const std::list<Member>& members, bool held, 
   if (!trains && alone) return;
   activity_.follow(current_.step, printed_, held);
   auto activity = activity_.measure(number_, members, page_->pace);
-  if (!activity || (!trains && activity->stopped != Role::trainer)) return;
+  if (!activity || trainer_->dying() || (!trains && activity->stopped != Role::trainer)) return;
   activity->phase = current_.phase;
   if (gpu_uuid_) activity->gpu_busy = gpu_is_busy(*gpu_uuid_);
   report_step();

@@ -3,11 +3,12 @@
 #include <optional>
 
 #include "core/host.h"
+#include "harness/monitor/activity_meter.h"
+#include "harness/monitor/cpu_meter.h"
 #include "harness/monitor/outer_cgroups.h"
 #include "harness/monitor/probe_channel.h"
 #include "harness/monitor/progress_pattern.h"
 #include "harness/monitor/reporter.h"
-#include "harness/monitor/activity_meter.h"
 #include "harness/monitor/step_reader.h"
 
 namespace stressrig {
@@ -64,6 +65,7 @@ class RankMonitor {
   bool printed_ = false;
   bool trains_ = false;
   StepReader steps_;
+  CpuMeter cpu_;
   ActivityMeter activity_;
   std::optional<std::string> gpu_uuid_;
   Duration next_sample_{};

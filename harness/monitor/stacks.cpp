@@ -32,9 +32,20 @@ std::string readable(const std::string& line) {
   std::string offset;
   if (!RE2::FullMatch(line, frame, &file, &symbol, &offset)) return line;
   const std::unique_ptr<char, void (*)(void*)> plain(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
-  return fmt::format("  {} {} in {}", plain ? plain.get() : symbol.empty() ? "?" : symbol, offset,
-                     fs::path(file).filename().string());
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
+                               : nullptr,
+      std::free);
+  return fmt::format("  {} {} in {}",
+                     plain            ? plain.get()
+                     : symbol.empty() ? "?"
+                                      : symbol,
+                     offset, fs::path(file).filename().string());
+}
+
+/// The stack is to show where the job is, as it would without stressrig.
+bool is_own_frame(const std::string& line) {
+  return line.find("/_stressrig_hook/") != std::string::npos ||
+         line.find("/libstressrig_probe.so") != std::string::npos;
 }
 
 bool is_stopped(const Process& process) {
@@ -48,7 +59,8 @@ std::optional<std::string> ask(const Process& trainer, probe::Page& page, const 
   // The job may have closed the descriptor, and have a file of its own at that number.
   std::error_code ignored;
   if (signal < SIGRTMIN || page.trainer != trainer.pid() || !trainer.handles(Signal{signal}) ||
-      !fs::equivalent(fmt::format("/proc/{}/fd/{}", trainer.pid(), page.stack_fd.load()), file, ignored) ||
+      !fs::equivalent(fmt::format("/proc/{}/fd/{}", trainer.pid(), page.stack_fd.load()), file,
+                      ignored) ||
       (custody == Custody::watched && (stopped || !page.resumes_calls))) {
     return std::nullopt;
   }
@@ -68,7 +80,7 @@ std::optional<std::string> ask(const Process& trainer, probe::Page& page, const 
   if (!answered) return std::nullopt;
   std::string text;
   for (const std::string& line : split(try_read_file(file, kMostText).value_or(""), '\n')) {
-    text += readable(line) + "\n";
+    if (!is_own_frame(line)) text += readable(line) + "\n";
   }
   return text;
 }
@@ -77,19 +89,22 @@ std::string ask_tools(const Process& trainer) {
   const std::string pid = std::to_string(trainer.pid());
   std::string text;
   for (const std::vector<std::string>& argv :
-       {std::vector<std::string>{"py-spy", "dump", "--nonblocking", "--pid", pid}, {"eu-stack", "--pid", pid}}) {
+       {std::vector<std::string>{"py-spy", "dump", "--nonblocking", "--pid", pid},
+        {"eu-stack", "--pid", pid}}) {
     if (!find_in_path(argv[0])) continue;
     try {
       // Its symbols are not to be fetched from anywhere.
-      const Captured answer = capture({.argv = argv, .env = {{"DEBUGINFOD_URLS", ""}}}, kLongestTool);
+      const Captured answer =
+          capture({.argv = argv, .env = {{"DEBUGINFOD_URLS", ""}}}, kLongestTool);
       text += fmt::format("From {}:\n{}{}\n", argv[0], answer.output, answer.errors);
     } catch (const Error& error) {
       text += fmt::format("{}\n", error.what());
     }
   }
-  return text.empty() ? "The trainer could not be asked for its stacks. With py-spy and eu-stack in "
-                        "PATH, stressrig reads them from outside.\n"
-                      : text;
+  return text.empty()
+             ? "The trainer could not be asked for its stacks. With py-spy and eu-stack in "
+               "PATH, stressrig reads them from outside.\n"
+             : text;
 }
 
 }  // namespace
@@ -101,13 +116,15 @@ std::string stacks_of(int rank, const std::list<Member>& members, probe::Page& p
   for (const Member& member : members) {
     if (member.rank != rank || !member.role || !member.process || member.dying()) continue;
     const Process& process = *member.process;
-    text += fmt::format("{} (pid {}): state {}, in the kernel at {}\n", name_of(*member.role), member.pid,
-                        process.stat().value_or(ProcessStat{}).state, process.read("wchan").value_or("?"));
+    text += fmt::format("{} (pid {}): state {}, in the kernel at {}\n", name_of(*member.role),
+                        member.pid, process.stat().value_or(ProcessStat{}).state,
+                        process.read("wchan").value_or("?"));
     if (member.role != Role::trainer) continue;
     const auto answer = ask(process, page, folder.stacks_file(rank), folder.custody());
     stacks = answer ? *answer : ask_tools(process);
   }
-  return valid_utf8(text + "\n" + stacks.substr(0, kMostText));
+  if (text.empty()) return text;
+  return valid_utf8(fmt::format("{}\n{}\n", text, trim(stacks).substr(0, kMostText)));
 }
 
 }  // namespace stressrig

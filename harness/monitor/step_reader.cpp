@@ -38,7 +38,7 @@ StepReport report_of(const probe::StepTimes& times) {
 
 Duration StepReader::queued_since_last(const Process* trainer) {
   if (trainer == nullptr) return {};
-  const Duration now = trainer->time_queued();
+  const Duration now = trainer->times().queued;
   const Duration before = std::exchange(queued_, now);
   return std::exchange(pid_, trainer->pid()) == trainer->pid() ? std::max(now - before, Duration{})
                                                                : Duration{};
@@ -52,7 +52,9 @@ std::vector<StepReport> StepReader::take(const probe::Pace& pace, const Process*
   // The kernel gives only a total, so the steps since the last look share it.
   const Duration queued = queued_since_last(trainer) / static_cast<int64_t>(written - read_);
   const Duration now = monotonic_now();
-  allowance_ = std::min(allowance_ + (seconds_of(now - std::exchange(topped_up_at_, now)) * kStepsASecond), kStepsAtOnce);
+  allowance_ =
+      std::min(allowance_ + (seconds_of(now - std::exchange(topped_up_at_, now)) * kStepsASecond),
+               kStepsAtOnce);
   std::vector<StepReport> reports;
   for (; read_ < written; ++read_) {
     StepReport report = report_of(pace.steps[read_ % probe::Pace::kSlots]);

@@ -147,7 +147,7 @@ struct Finished {
   static void fields(auto& self, auto& field) { field("error", self.error); }
 };
 
-using Message =
-    std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry, Finished, TakeStacks, Stacks>;
+using Message = std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry,
+                             Finished, TakeStacks, Stacks>;
 
 }  // namespace stressrig

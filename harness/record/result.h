@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "harness/detect/diagnosis.h"
-#include "injectors/fault_record.h"
 #include "harness/external/report.h"
+#include "injectors/fault_record.h"
 
 namespace stressrig {
 

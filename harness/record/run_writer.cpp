@@ -117,7 +117,8 @@ void RunWriter::append(const FaultEntry& entry) {
 }
 
 void RunWriter::append(const Stacks& stacks, Duration time) {
-  const fs::path name = fmt::format("{}/attempt-{}/rank-{}.txt", kStacksFolder, stacks.attempt, stacks.rank);
+  const fs::path name =
+      fmt::format("{}/attempt-{}/rank-{}.txt", kStacksFolder, stacks.attempt, stacks.rank);
   std::error_code ignored;  // opening the file says what is wrong
   fs::create_directories((dir_ / name).parent_path(), ignored);
   files_.try_emplace(name, dir_ / name, std::nullopt, gap_in_journal)

@@ -96,7 +96,10 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
     }
   }
   for (const DetectorReport& detector : result.detectors) {
-    if (detector.why) line("Detector", printable(fmt::format("{}: {}; {}", detector.name, name_of(detector.state), *detector.why)));
+    if (detector.why) {
+      line("Detector", printable(fmt::format("{}: {}; {}", detector.name, name_of(detector.state),
+                                             *detector.why)));
+    }
   }
   if (result.attempts.size() > 1) line("Attempts", list_attempts(result));
   if (result.verdict) {
@@ -125,13 +128,16 @@ std::string drawn_run_line(const RunResult& result, const Terminal& terminal) {
   std::vector<std::string> faults;
   faults.reserve(result.faults.size());
   for (const FaultResult& fault : result.faults) {
-    faults.push_back(fmt::format("{} on rank {}{} {}", fault.kind, fault.rank,
-                                 fault.process == Role::trainer ? "" : "'s " + name_of(fault.process), fault.trigger));
+    faults.push_back(fmt::format(
+        "{} on rank {}{} {}", fault.kind, fault.rank,
+        fault.process == Role::trainer ? "" : "'s " + name_of(fault.process), fault.trigger));
   }
   const bool judged = result.verdict == Verdict::pass || result.verdict == Verdict::fail;
-  return fmt::format("{}  {}: {}\n", paint_verdict(result.verdict, terminal),
-                     faults.empty() ? title_of(result.scenario, result.variant) + " as it is" : join(faults, "; "),
-                     judged && result.outcome ? name_of(*result.outcome) + ", " + cause_and_rank(result) : printable(result.reason.value_or("")));
+  return fmt::format(
+      "{}  {}: {}\n", paint_verdict(result.verdict, terminal),
+      faults.empty() ? title_of(result.scenario, result.variant) + " as it is" : join(faults, "; "),
+      judged && result.outcome ? name_of(*result.outcome) + ", " + cause_and_rank(result)
+                               : printable(result.reason.value_or("")));
 }
 
 std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal) {

@@ -86,7 +86,8 @@ void add_faults(const RunResult& result, Happenings& happenings) {
     happenings.add(
         *fault.onset, fault.rank,
         fmt::format(
-            "injected {}{} {} ({}{}{}): {}", fault.kind, target, fault.trigger + (fault.times > 1 ? fmt::format(", {} times", fault.times) : ""),
+            "injected {}{} {} ({}{}{}): {}", fault.kind, target,
+            fault.trigger + (fault.times > 1 ? fmt::format(", {} times", fault.times) : ""),
             fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",
             fault.exact ? "" : fmt::format(", after it printed step {}", fault.step.value_or(0)),
             printable(fault.evidence.value_or("no effect seen"))));
@@ -151,10 +152,18 @@ void add_warnings(const RunResult& result, const JobView& view, Happenings& happ
   for (const Finding& finding : result.findings) {
     if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) continue;
     if (!finding.explains_exit && !finding.forecast) {
-      happenings.add(finding.time, finding.rank, fmt::format("{} found {} at step {}", printable(finding.detector), name_of(finding.cause), finding.step));
+      happenings.add(finding.time, finding.rank,
+                     fmt::format("alarm at step {}: {}{}", finding.step, name_of(finding.cause),
+                                 std::ranges::count(result.detectors, finding.detector,
+                                                    &DetectorReport::name) > 0
+                                     ? ", from " + printable(finding.detector)
+                                     : ""));
     }
     if (!finding.forecast || finding.forecast->time) continue;
-    if (const Ending* end = view.of(finding.rank).trainer_ending(); end != nullptr && finding.time >= end->time) continue;
+    if (const Ending* end = view.of(finding.rank).trainer_ending();
+        end != nullptr && finding.time >= end->time) {
+      continue;
+    }
     happenings.add(finding.time, finding.rank,
                    fmt::format("warning at step {}: {}, which will end it near step {}",
                                finding.step, name_of(finding.cause), finding.forecast->step));

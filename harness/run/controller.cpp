@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "core/error.h"
+#include "harness/external/external_detectors.h"
 #include "harness/launch/agent_session.h"
 #include "harness/record/run_writer.h"
 #include "harness/run/preflight.h"
-#include "harness/external/external_detectors.h"
 
 namespace stressrig {
 namespace {
@@ -20,8 +20,8 @@ class Controller {
  public:
   Controller(const Plan& plan, const RunSettings& settings, Interruption& interruption)
       : plan_(&plan), settings_(&settings), interruption_(&interruption) {
- history_.settings = plan.detection;
- }
+    history_.settings = plan.detection;
+  }
 
   Run run() {
     try {
@@ -57,12 +57,15 @@ class Controller {
     if (history_.skipped) return;
 
     ExternalDetectors external(plan_->detectors);
-    const Duration longest_wait = external.has_commands() ? kLongestWaitWithDetectors : kLongestWait;
+    const Duration longest_wait =
+        external.has_commands() ? kLongestWaitWithDetectors : kLongestWait;
     agent.send(Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->command,
                       plan_->limits, plan_->faults, plan_->scrutiny});
     launched_at_ = monotonic_now();
     for (bool stopping = false; !finished_;) {
-      for (Message& message : agent.receive(longest_wait, interruption_->fd())) take(message, external);
+      for (Message& message : agent.receive(longest_wait, interruption_->fd())) {
+        take(message, external);
+      }
       if (history_.wants_stacks()) agent.send(TakeStacks{});
       external.exchange();
       writer_->flush();
@@ -115,8 +118,9 @@ class Controller {
       return true;
     }
     const auto& stuck = history_.stuck_since;
-    history_.timed_out = (plan_->timeout && history_.duration >= *plan_->timeout) ||
-                         (stuck && plan_->hang_grace && history_.duration >= *stuck + *plan_->hang_grace);
+    history_.timed_out =
+        (plan_->timeout && history_.duration >= *plan_->timeout) ||
+        (stuck && plan_->hang_grace && history_.duration >= *stuck + *plan_->hang_grace);
     return history_.timed_out;
   }
 

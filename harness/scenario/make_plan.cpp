@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "harness/scenario/plan_command.h"
+#include "harness/scenario/plan_expectations.h"
 #include "harness/scenario/plan_faults.h"
 #include "harness/scenario/ranks.h"
 #include "harness/scenario/scenario_shape.h"
 #include "harness/yaml/values.h"
 #include "harness/yaml/yaml.h"
-#include "harness/scenario/plan_expectations.h"
 
 namespace stressrig {
 namespace {
@@ -43,7 +43,8 @@ void plan_cluster(Node& cluster, Plan& plan) {
 }
 
 /// The workload's flags are its keys, with hyphens.
-void add_arguments(const Node& section, const std::string& prefix, std::vector<std::string>& arguments) {
+void add_arguments(const Node& section, const std::string& prefix,
+                   std::vector<std::string>& arguments) {
   for (const Node& child : section.children) {
     std::string flag = prefix + child.key;
     std::ranges::replace(flag, '_', '-');
@@ -124,7 +125,8 @@ void share_memory_if_wanted(Node& root) {
   Node& data = root.at("workload").at("data");
   const Node* faults = root.find("faults");
   const auto fills_it = [](const Node& fault) { return fault.at("kind").text == "shm_full"; };
-  if (faults != nullptr && std::ranges::any_of(faults->children, fills_it) && data.find("shared_memory") == nullptr) {
+  if (faults != nullptr && std::ranges::any_of(faults->children, fills_it) &&
+      data.find("shared_memory") == nullptr) {
     data.set("shared_memory", scalar_node("true", data.position));
   }
 }
@@ -146,7 +148,8 @@ Plan make_plan(Node scenario, const fs::path& file) {
             .hang_grace = duration_in(root, "hang_grace"),
             .detection = {duration_in(root, "stall_timeout")}};
   if (const Node* observe = root.find("observe")) {
-    plan.scrutiny = {observe->at("gradients").text == "true", parse_integer(observe->at("digest_every").text)};
+    plan.scrutiny = {observe->at("gradients").text == "true",
+                     parse_integer(observe->at("digest_every").text)};
   }
   if (trim(plan.name).empty()) throw ScenarioError(root.at("name").position, "the name is empty");
   plan_cluster(root.at("cluster"), plan);

@@ -8,12 +8,12 @@
 #include "core/signals.h"
 #include "core/units.h"
 #include "core/vocabulary.h"
-#include "harness/protocol/job_command.h"
-#include "injectors/limits.h"
-#include "injectors/planned_fault.h"
 #include "harness/detect/settings.h"
+#include "harness/protocol/job_command.h"
 #include "harness/protocol/messages.h"
 #include "injectors/fault.h"
+#include "injectors/limits.h"
+#include "injectors/planned_fault.h"
 
 namespace stressrig {
 

@@ -6,8 +6,8 @@
 
 #include "core/text.h"
 #include "core/variables.h"
-#include "harness/yaml/values.h"
 #include "harness/scenario/resolve.h"
+#include "harness/yaml/values.h"
 
 namespace stressrig {
 namespace {
@@ -71,7 +71,9 @@ void plan_command(Node& workload, const fs::path& folder, Plan& plan) {
         "{}: the command meets no shell; put a comma between its words", command.position.text()));
   }
   if (job.progress) check_progress(workload.at("progress"));
-  if (Node* path = workload.find("checkpoint_path")) job.checkpoint_path = resolve_path(*path, folder);
+  if (Node* path = workload.find("checkpoint_path")) {
+    job.checkpoint_path = resolve_path(*path, folder);
+  }
 }
 
 }  // namespace stressrig

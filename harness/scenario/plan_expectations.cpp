@@ -28,22 +28,30 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
   }
   if (const Node* log = node.find("log")) {
     if (!cause) throw ScenarioError(node.position, "'log' needs the 'cause' that its lines report");
-    if (const Node* cwd = node.find("cwd")) throw ScenarioError(cwd->key_position, "'cwd' goes with 'command'");
+    if (const Node* cwd = node.find("cwd")) {
+      throw ScenarioError(cwd->key_position, "'cwd' goes with 'command'");
+    }
     check_pattern(*log, {"rank"});
     detector.log = log->text;
     detector.cause = *cause;
     return detector;
   }
-  if (cause) throw ScenarioError(node.at("cause").key_position, "a command names the cause of each finding itself");
+  if (cause) {
+    throw ScenarioError(node.at("cause").key_position,
+                        "a command names the cause of each finding itself");
+  }
   if (node.find("cwd") == nullptr) node.set("cwd", scalar_node(".", node.position)).quoted = true;
   const auto plain = [&](const std::string& text) {
     return expand_variables(text, [&](const std::string&) -> std::string {
-      throw ScenarioError(node.at("cwd").position, "a detector gets observations, and not the job's folder");
+      throw ScenarioError(node.at("cwd").position,
+                          "a detector gets observations, and not the job's folder");
     });
   };
   detector.timeout = duration_in(node, "timeout").value_or(detector.timeout);
   detector.cwd = plain(resolve_folder(node.at("cwd"), folder));
-  for (const std::string& word : resolve_words(node.at("command"), {})) detector.command.push_back(plain(word));
+  for (const std::string& word : resolve_words(node.at("command"), {})) {
+    detector.command.push_back(plain(word));
+  }
   return detector;
 }
 
@@ -57,14 +65,17 @@ FindingExpectation finding_of(const Node& node, const Plan& plan) {
   refuse_if_empty(node, "finding");
   FindingExpectation wanted{.detector = text_in(node, "detector"),
                             .causes = texts_in(node, "cause"),
-.ranks = texts_in(node, "rank"),
+                            .ranks = texts_in(node, "rank"),
                             .process = enum_in<Role>(node, "process"),
                             .within = duration_in(node, "within"),
                             .chain = texts_in(node, "chain")};
   if (const Node* ranks = node.find("rank")) ranks_of(*ranks, plan.ranks);
-  if (const auto names = detector_names(plan); wanted.detector && std::ranges::count(names, *wanted.detector) == 0) {
-    throw ScenarioError(node.at("detector").position,
-        fmt::format("detector: unknown value '{}'; {}", printable(*wanted.detector, 40), printable(suggest(*wanted.detector, names))));
+  if (const auto names = detector_names(plan);
+      wanted.detector && std::ranges::count(names, *wanted.detector) == 0) {
+    throw ScenarioError(
+        node.at("detector").position,
+        fmt::format("detector: unknown value '{}'; {}", printable(*wanted.detector, 40),
+                    printable(suggest(*wanted.detector, names))));
   }
   if (wanted.within && plan.faults.empty()) {
     throw ScenarioError(node.at("within").position,
@@ -97,7 +108,8 @@ void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan) {
     const Node& name = node.at("name");
     if (trim(name.text).empty()) throw ScenarioError(name.position, "the name is empty");
     if (std::ranges::count(detector_names(plan), name.text) > 0 || name.text == kWholeDiagnosis) {
-      throw ScenarioError(name.position, fmt::format("there is already a detector '{}'", printable(name.text, 40)));
+      throw ScenarioError(
+          name.position, fmt::format("there is already a detector '{}'", printable(name.text, 40)));
     }
     plan.detectors.push_back(detector_of(node, folder));
   }

@@ -5,22 +5,25 @@
 #include <cstdlib>
 
 #include "core/hash.h"
+#include "core/json.h"
 #include "core/variables.h"
 #include "harness/scenario/ranks.h"
+#include "harness/scenario/resolve.h"
 #include "harness/yaml/values.h"
 #include "injectors/catalogue.h"
 #include "injectors/file_fault.h"
-#include "harness/scenario/resolve.h"
-#include "core/json.h"
 
 namespace stressrig {
 namespace {
 
 Trigger trigger_of(const Node& at, Plan& plan) {
   const auto attempt = integer_in(at, "attempt");
-  const Trigger trigger{integer_in(at, "step"), integer_in(at, "epoch"),
-                        enum_in<Phase>(at, "phase").value_or(Phase::none), duration_in(at, "time"),
-                        static_cast<int>(std::min<int64_t>(attempt.value_or(1), INT_MAX)), text_in(at, "log")};
+  const Trigger trigger{integer_in(at, "step"),
+                        integer_in(at, "epoch"),
+                        enum_in<Phase>(at, "phase").value_or(Phase::none),
+                        duration_in(at, "time"),
+                        static_cast<int>(std::min<int64_t>(attempt.value_or(1), INT_MAX)),
+                        text_in(at, "log")};
   if (trigger.log) check_pattern(at.at("log"), {});
   const bool in_phase = trigger.phase != Phase::none;
   const auto moments = std::ssize(at.children) - (in_phase ? 1 : 0) - (attempt ? 1 : 0);
@@ -29,10 +32,12 @@ Trigger trigger_of(const Node& at, Plan& plan) {
   }
   if ((trigger.time || trigger.log) && in_phase) {
     throw ScenarioError(at.at("phase").position,
-                        fmt::format("a phase goes with a step or an epoch, not with a {}", trigger.log ? "line" : "time"));
+                        fmt::format("a phase goes with a step or an epoch, not with a {}",
+                                    trigger.log ? "line" : "time"));
   }
   if (trigger.phase == Phase::checkpoint && !plan.command && !plan.workload.checkpoints) {
-    throw ScenarioError(at.at("phase").position, "the workload saves no checkpoint; give it 'checkpoint: {every: 5}'");
+    throw ScenarioError(at.at("phase").position,
+                        "the workload saves no checkpoint; give it 'checkpoint: {every: 5}'");
   }
   if (trigger.attempt > 1 && !plan.command) {
     throw ScenarioError(at.at("attempt").position, "the built-in workload never restarts itself");
@@ -136,7 +141,8 @@ void check_spans(const Node& node, const FaultKind& kind, const PlannedFault& fa
 
 void warn_if_unobserved(const Node& node, const FaultKind& kind, Plan& plan) {
   if (const auto spot = blind_spot_of(kind, plan.setting()); spot && spot->total) {
-    plan.warnings.push_back(fmt::format("{}: no built-in detector can see {} here: {}", node.position.text(), kind.name, spot->why));
+    plan.warnings.push_back(fmt::format("{}: no built-in detector can see {} here: {}",
+                                        node.position.text(), kind.name, spot->why));
   }
 }
 
@@ -144,15 +150,17 @@ std::string resolve(const Param& param, Node& value, const fs::path& folder) {
   if (param.type == ParamType::path) return resolve_path(value, folder);
   if (param.type == ParamType::folder) return resolve_folder(value, folder);
   if (param.type != ParamType::command) return value.text;
-  return json_text(encode(resolve_words(
-      value, {"STRESSRIG_TARGET_PID", "STRESSRIG_TARGET_RANK", "STRESSRIG_WORK_DIR", "MASTER_PORT"})));
+  return json_text(encode(resolve_words(value, {"STRESSRIG_TARGET_PID", "STRESSRIG_TARGET_RANK",
+                                                "STRESSRIG_WORK_DIR", "MASTER_PORT"})));
 }
 
 PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
   const FaultKind& kind = fault_kind(node.at("kind").text);
   PlannedFault fault{.kind = kind.name};
   for (const Param& param : kind.params) {
-    if (Node* value = node.find(param.name)) fault.params[param.name] = resolve(param, *value, folder);
+    if (Node* value = node.find(param.name)) {
+      fault.params[param.name] = resolve(param, *value, folder);
+    }
   }
   Node& rank = node.at("target").at("rank");
   if (rank.text == "random") {

@@ -60,7 +60,8 @@ std::string resolve_folder(Node& node, const fs::path& folder) {
 
 std::vector<std::string> resolve_words(const Node& command, const std::vector<std::string>& left) {
   if (command.children.empty() || command.children[0].text.empty()) {
-    throw ScenarioError(command.position, fmt::format("{} needs the name of a program", command.key));
+    throw ScenarioError(command.position,
+                        fmt::format("{} needs the name of a program", command.key));
   }
   std::vector<std::string> words;
   for (const Node& word : command.children) {
@@ -70,7 +71,8 @@ std::vector<std::string> resolve_words(const Node& command, const std::vector<st
     // No word holds a NUL, so that can mark the variables which escaping must leave alone.
     const std::string marked = at_position(word.position, [&] {
       return expand_variables(word.text, [&](const std::string& name) {
-        return std::ranges::find(left, name) != left.end() ? '\0' + ("{" + name + "}") : required_variable(name);
+        return std::ranges::find(left, name) != left.end() ? '\0' + ("{" + name + "}")
+                                                           : required_variable(name);
       });
     });
     std::ranges::replace(words.emplace_back(escape_variables(marked)), '\0', '$');
@@ -85,7 +87,8 @@ void check_pattern(const Node& node, const std::vector<std::string>& groups) {
   }
   for (const auto& [name, index] : pattern.NamedCapturingGroups()) {
     if (groups.empty() || std::ranges::find(groups, name) != groups.end()) continue;
-    throw ScenarioError(node.position, fmt::format("{}: unknown group '{}'; {}", node.key, name, suggest(name, groups)));
+    throw ScenarioError(node.position, fmt::format("{}: unknown group '{}'; {}", node.key, name,
+                                                   suggest(name, groups)));
   }
 }
 

@@ -66,7 +66,9 @@ Shape own_command() {
   return section(
       "workload", "Your own job.",
       {
-          words_of_a_command({.name = "command", .help = "The program and its arguments. It meets no shell.", .required = true}),
+          words_of_a_command({.name = "command",
+                              .help = "The program and its arguments. It meets no shell.",
+                              .required = true}),
           choice("per", "Start it for each rank, or once on a node if it starts its own ranks.",
                  {"rank", "node"}, "rank"),
           {.param = {.name = "env", .help = "Variables to set."},
@@ -74,7 +76,8 @@ Shape own_command() {
           value({"cwd", path, "Where it starts, from the scenario's folder.", "."}),
           value({"progress", text,
                  "A pattern for lines that tell its step, where it reports none itself."}),
-          value({"checkpoint_path", path, "A glob. Writing to these files is the checkpoint phase."}),
+          value(
+              {"checkpoint_path", path, "A glob. Writing to these files is the checkpoint phase."}),
           one_or_more(value({"python_modules", text, "Skip it unless Python finds these."})),
       });
 }
@@ -88,7 +91,8 @@ Shape built_in_workload() {
           number(integer, "epochs", "Epochs to train.", "3", 1, kMostSteps),
           number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMostSteps),
           number(integer, "batch_size", "Samples in a rank's step.", "16", 1, 4096),
-          number(duration, "step_time", "Pads each step's computing to at least this.", "0s", 0, 3600),
+          number(duration, "step_time", "Pads each step's computing to at least this.", "0s", 0,
+                 3600),
           number(integer, "threads", "Compute threads of a rank.", "1", 1, 256),
           filled(section(
               "data", "The data set and its loader.",
@@ -103,10 +107,15 @@ Shape built_in_workload() {
                   value({"cache", boolean, "Keep every decoded sample in the trainer's memory.",
                          "false"}),
                   value({"shared_memory", boolean,
-                         "Workers hand batches over in /dev/shm. The default is false, and true with the fault shm_full."}),
+                         "Workers hand batches over in /dev/shm. The default is false, and true "
+                         "with the fault shm_full."}),
               })),
           section("checkpoint", "Each rank saves its weights in the work folder.",
-                  {value({.name = "every", .type = integer, .help = "Steps between two.", .required = true, .min = 1})}),
+                  {value({.name = "every",
+                          .type = integer,
+                          .help = "Steps between two.",
+                          .required = true,
+                          .min = 1})}),
       });
 }
 
@@ -118,7 +127,12 @@ Shape workload() {
 
 Shape span(std::string name, std::string help) {
   Shape shape = number(duration, std::move(name), std::move(help), std::nullopt, 0.001, 1e9);
-  shape.keys = {value({.name = "steps", .type = integer, .help = "So many of the target's steps.", .required = true, .min = 1, .max = kMostSteps})};
+  shape.keys = {value({.name = "steps",
+                       .type = integer,
+                       .help = "So many of the target's steps.",
+                       .required = true,
+                       .min = 1,
+                       .max = kMostSteps})};
   return shape;
 }
 
@@ -131,25 +145,27 @@ Shape fault() {
                  {names_of(Role{}).begin(), names_of(Role{}).end() - 1}, "trainer"),
       }));
   const std::vector<std::string> phases(names_of(Phase{}).begin() + 1, names_of(Phase{}).end());
-  const Shape at =
-      section("at", "When it lands; without this, from the start.",
-              {
-                  value({"step", integer, "When the target has finished this many steps."}),
-                  value({"epoch", integer, "When the target has finished this many epochs."}),
-                  choice("phase", "On next entering this phase, after that step or epoch.", phases),
-                  value({"time", duration, "This long after launch, at whatever step that is."}),
-                  value({"log", text, "When the job first prints a line that matches this pattern."}),
-                  value({.name = "attempt",
-                         .type = integer,
-                         .help = "Counts the job's own starts of the rank; the default is 1.",
-                         .min = 1}),
-              });
+  const Shape at = section(
+      "at", "When it lands; without this, from the start.",
+      {
+          value({"step", integer, "When the target has finished this many steps."}),
+          value({"epoch", integer, "When the target has finished this many epochs."}),
+          choice("phase", "On next entering this phase, after that step or epoch.", phases),
+          value({"time", duration, "This long after launch, at whatever step that is."}),
+          value({"log", text, "When the job first prints a line that matches this pattern."}),
+          value({.name = "attempt",
+                 .type = integer,
+                 .help = "Counts the job's own starts of the rank; the default is 1.",
+                 .min = 1}),
+      });
   Shape any{.param = {.name = "a fault"}};
   for (const FaultKind& kind : fault_kinds()) {
     Shape& shape = any.kinds.emplace_back(
         section(kind.name, kind.summary, {choice("kind", kind.summary, {kind.name})}));
     shape.keys.front().param.required = true;
-    for (const Param& param : kind.params) shape.keys.push_back(param.type == command ? words_of_a_command(param) : value(param));
+    for (const Param& param : kind.params) {
+      shape.keys.push_back(param.type == command ? words_of_a_command(param) : value(param));
+    }
     shape.keys.push_back(target);
     shape.keys.push_back(at);
     shape.keys.push_back(span("for", "Undoes it after this."));
@@ -166,23 +182,35 @@ std::vector<Shape> finding_keys() {
 }
 
 Shape detectors() {
-  return list_of("detectors", "Your own, beside the built-in ones.",
+  return list_of(
+      "detectors", "Your own, beside the built-in ones.",
       section("a detector", "",
-          {
-              value({.name = "name", .type = text, .help = "For expect.findings and score.", .required = true}),
-              words_of_a_command({.name = "command", .help = "Reads observations and writes findings, as JSON Lines."}),
-              value({"cwd", folder, "Where the command starts, from the scenario's folder."}),
-              number(duration, "timeout", "It is hung if it takes no input for this long; 10s without this.", std::nullopt, 0.01, 3600),
-              value({"log", text, "Or a pattern for what a detector inside the job prints."}),
-              choice("cause", "What such a line is a finding of.", names_of(Cause{})),
-          }));
+              {
+                  value({.name = "name",
+                         .type = text,
+                         .help = "For expect.findings and score.",
+                         .required = true}),
+                  words_of_a_command(
+                      {.name = "command",
+                       .help = "Reads observations and writes findings, as JSON Lines."}),
+                  value({"cwd", folder, "Where the command starts, from the scenario's folder."}),
+                  number(duration, "timeout",
+                         "It is hung if it takes no input for this long; 10s without this.",
+                         std::nullopt, 0.01, 3600),
+                  value({"log", text, "Or a pattern for what a detector inside the job prints."}),
+                  choice("cause", "What such a line is a finding of.", names_of(Cause{})),
+              }));
 }
 
 Shape observe() {
-  return section("observe", "What to look at beyond the usual, at some cost to the job.",
+  return section(
+      "observe", "What to look at beyond the usual, at some cost to the job.",
       {
-          value({"gradients", boolean, "Check each rank's own gradient for NaN, to tell where one began.", "false"}),
-          number(integer, "digest_every", "Compare the replicas' weights after so many steps; 0 is never.", "0", 0, kMostSteps),
+          value({"gradients", boolean,
+                 "Check each rank's own gradient for NaN, to tell where one began.", "false"}),
+          number(integer, "digest_every",
+                 "Compare the replicas' weights after so many steps; 0 is never.", "0", 0,
+                 kMostSteps),
       });
 }
 
@@ -205,7 +233,8 @@ Shape expect() {
   diagnosis.keys.push_back(
       list_of("chain", "The whole chain of causes.", choice("chain", "", names_of(Cause{}))));
   Shape finding = section("a finding", "", finding_keys());
-  finding.keys.insert(finding.keys.begin(), value({"detector", text, "The detector that must make it."}));
+  finding.keys.insert(finding.keys.begin(),
+                      value({"detector", text, "The detector that must make it."}));
 
   return section(
       "expect", "What must hold for the run to pass.",
@@ -240,8 +269,18 @@ const Shape& scenario_shape() {
                          "per: node the default is never.",
                  .fallback = "10s",
                  .words = {"never"}}),
-          value({.name = "hang_grace", .type = duration, .help = "The job is ended as hung this long after a hang is found, unless it goes on.", .fallback = "never", .words = {"never"}}),
-          value({.name = "stall_timeout", .type = duration, .help = "A busy rank that keeps the job waiting this long counts as hung.", .fallback = "60s", .words = {"never"}, .min = 0.001}),
+          value({.name = "hang_grace",
+                 .type = duration,
+                 .help =
+                     "The job is ended as hung this long after a hang is found, unless it goes on.",
+                 .fallback = "never",
+                 .words = {"never"}}),
+          value({.name = "stall_timeout",
+                 .type = duration,
+                 .help = "A busy rank that keeps the job waiting this long counts as hung.",
+                 .fallback = "60s",
+                 .words = {"never"},
+                 .min = 0.001}),
           filled(cluster()),
           filled(workload()),
           list_of("faults", "What to inject.", fault()),

@@ -30,7 +30,8 @@ const Culprit* culprit_named(const Finding& finding, const Truth& truth) {
 }
 
 std::optional<double> share(int64_t part, int64_t whole) {
-  return whole == 0 ? std::nullopt : std::optional(static_cast<double>(part) / static_cast<double>(whole));
+  return whole == 0 ? std::nullopt
+                    : std::optional(static_cast<double>(part) / static_cast<double>(whole));
 }
 
 }  // namespace
@@ -41,14 +42,18 @@ Case judge_case(const Truth& truth, std::vector<Finding> findings, bool one_answ
   const Finding* answer = nullptr;
   const Culprit* culprit = nullptr;
   for (const Finding& finding : findings) {
-    const auto is_effect = [&](const Culprit& each) { return follows(finding, each) && holds(each.effects, finding.cause); };
+    const auto is_effect = [&](const Culprit& each) {
+      return follows(finding, each) && holds(each.effects, finding.cause);
+    };
     if (const Culprit* named = culprit_named(finding, truth)) {
       if (culprit == nullptr) std::tie(answer, culprit) = std::pair(&finding, named);
     } else if (one_answer || std::ranges::none_of(truth.culprits, is_effect)) {
       if (answer == nullptr) answer = &finding;
       // To say that it does not know is no false claim, except on a healthy run.
       const bool abstains = finding.cause == Cause::undetermined && !truth.culprits.empty();
-      if (!abstains && !holds(result.wrong_causes, finding.cause)) result.wrong_causes.push_back(finding.cause);
+      if (!abstains && !holds(result.wrong_causes, finding.cause)) {
+        result.wrong_causes.push_back(finding.cause);
+      }
     }
   }
   result.right_cause = culprit != nullptr;
@@ -79,7 +84,8 @@ Figures Score::figures(Group group, std::optional<Cause> cause) const {
   std::vector<Duration> latencies;
   for (const Case& each : cases) {
     if (each.group != group) continue;
-    const int64_t wrong_here = cause ? std::ranges::count(each.wrong_causes, *cause) : std::ssize(each.wrong_causes);
+    const int64_t wrong_here =
+        cause ? std::ranges::count(each.wrong_causes, *cause) : std::ssize(each.wrong_causes);
     wrong += wrong_here;
     if (!each.truth) figures.false_alarms += std::min<int64_t>(wrong_here, 1);
     if (!each.truth || !in_scope(each) || (cause && each.truth != cause)) continue;

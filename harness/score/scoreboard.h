@@ -87,7 +87,9 @@ struct Score {
   std::vector<Case> cases;
   std::vector<Breakdown> breakdowns;
 
-  bool in_scope(const Case& each) const { return !each.truth || scope.empty() || scope.contains(*each.truth); }
+  bool in_scope(const Case& each) const {
+    return !each.truth || scope.empty() || scope.contains(*each.truth);
+  }
   /// Healthy runs count with the real faults.
   Figures figures(Group group, std::optional<Cause> cause = std::nullopt) const;
   int64_t healthy_runs() const;

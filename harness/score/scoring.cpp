@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "harness/detect/catalogue.h"
 #include "harness/external/external_detectors.h"
 #include "harness/judge/history.h"
 #include "harness/record/file_names.h"
-#include "core/error.h"
 
 namespace stressrig {
 namespace {
@@ -23,7 +23,9 @@ std::vector<Finding> as_findings(const RunResult& result) {
   const auto first = std::ranges::find_if(result.findings, [&](const Finding& finding) {
     return finding.time == time && finding.cause == diagnosis->cause;
   });
-  return {{.cause = diagnosis->cause, .rank = diagnosis->rank, .time = time,
+  return {{.cause = diagnosis->cause,
+           .rank = diagnosis->rank,
+           .time = time,
            .step = first != result.findings.end() ? first->step : 0}};
 }
 
@@ -31,7 +33,8 @@ void collect_runs(const fs::path& path, std::vector<fs::path>& found) {
   std::error_code ignored;
   if (fs::exists(path / kResultFile, ignored)) return found.push_back(path);
   for (const fs::path& entry : list_folder(path)) {
-    if (fs::is_directory(fs::symlink_status(entry, ignored)) || fs::exists(entry / kResultFile, ignored)) {
+    if (fs::is_directory(fs::symlink_status(entry, ignored)) ||
+        fs::exists(entry / kResultFile, ignored)) {
       collect_runs(entry, found);
     }
   }
@@ -59,7 +62,9 @@ void Scoring::add(const StoredRun& run) {
     left_out_.push_back({dir, truth.unknown.value_or("it did not run to an end")});
     return;
   }
-  History history{.duration = stored->duration, .timed_out = stored->outcome == Outcome::hung, .settings = truth.settings};
+  History history{.duration = stored->duration,
+                  .timed_out = stored->outcome == Outcome::hung,
+                  .settings = truth.settings};
   ExternalDetectors external(given_);
   run.read_observations([&](const Observation& observation) {
     history.observe(observation);
@@ -69,17 +74,24 @@ void Scoring::add(const StoredRun& run) {
   const RunResult again = describe_job(history, Explain::first_failure);
 
   const auto enter = [&](const std::string& name, const std::vector<Finding>& findings) {
-    score_named(name).cases.emplace_back(judge_case(truth, findings, name == kWholeDiagnosis)).dir = dir;
+    score_named(name).cases.emplace_back(judge_case(truth, findings, name == kWholeDiagnosis)).dir =
+        dir;
   };
   const auto enter_own = [&](const DetectorReport& report, const std::vector<Finding>& findings) {
     enter(report.name, findings_of(report.name, findings));
-    if (report.state != DetectorState::ok) score_named(report.name).breakdowns.push_back({dir, report.state, report.why});
+    if (report.state != DetectorState::ok) {
+      score_named(report.name).breakdowns.push_back({dir, report.state, report.why});
+    }
   };
   enter(kWholeDiagnosis, as_findings(again));
-  for (const DetectorKind& kind : detector_kinds()) enter(kind.name, findings_of(kind.name, again.findings));
+  for (const DetectorKind& kind : detector_kinds()) {
+    enter(kind.name, findings_of(kind.name, again.findings));
+  }
   for (const DetectorReport& report : external.reports()) enter_own(report, external.findings());
   for (const DetectorReport& report : stored->detectors) {
-    if (std::ranges::count(given_, report.name, &ExternalDetector::name) == 0) enter_own(report, stored->findings);
+    if (std::ranges::count(given_, report.name, &ExternalDetector::name) == 0) {
+      enter_own(report, stored->findings);
+    }
   }
 }
 
@@ -91,11 +103,13 @@ std::vector<fs::path> find_runs(const std::vector<std::string>& paths) {
     std::vector<fs::path> found;
     collect_runs(fs::is_regular_file(path, error) ? fs::absolute(path).parent_path() : path, found);
     if (found.empty()) {
-      throw InputError("{}: {}", printable(path.string()),
-                       fs::exists(path, error) ? "no stored run is in or below this folder" : "no such folder");
+      throw InputError(
+          "{}: {}", printable(path.string()),
+          fs::exists(path, error) ? "no stored run is in or below this folder" : "no such folder");
     }
-    std::ranges::copy_if(found, std::back_inserter(runs),
-                         [&](const fs::path& run) { return seen.insert(fs::canonical(run, error)).second; });
+    std::ranges::copy_if(found, std::back_inserter(runs), [&](const fs::path& run) {
+      return seen.insert(fs::canonical(run, error)).second;
+    });
   }
   return runs;
 }

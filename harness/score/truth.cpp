@@ -9,7 +9,8 @@
 namespace stressrig {
 namespace {
 
-// The plan is read as it stands. Loading it as a scenario would need the job's folder and variables.
+// The plan is read as it stands. Loading it as a scenario would need the job's folder and
+// variables.
 
 std::optional<Culprit> expected_culprit(const Node& plan) {
   const Node* expect = plan.find("expect");
@@ -19,9 +20,15 @@ std::optional<Culprit> expected_culprit(const Node& plan) {
   std::vector<std::string> chain = texts_in(*diagnosis, "chain");
   std::vector<std::string> causes = texts_in(*diagnosis, "cause");
   if (causes.empty() && !chain.empty()) causes = {chain.front()};
-  for (const auto& word : causes) culprit.causes.push_back(enum_named<Cause>(word).value_or(Cause::undetermined));
-  for (const auto& word : chain) culprit.effects.push_back(enum_named<Cause>(word).value_or(Cause::undetermined));
-  for (const auto& rank : texts_in(*diagnosis, "rank")) culprit.ranks.push_back(static_cast<int>(parse_integer(rank)));
+  for (const auto& word : causes) {
+    culprit.causes.push_back(enum_named<Cause>(word).value_or(Cause::undetermined));
+  }
+  for (const auto& word : chain) {
+    culprit.effects.push_back(enum_named<Cause>(word).value_or(Cause::undetermined));
+  }
+  for (const auto& rank : texts_in(*diagnosis, "rank")) {
+    culprit.ranks.push_back(static_cast<int>(parse_integer(rank)));
+  }
   return culprit.causes.empty() ? std::nullopt : std::optional(culprit);
 }
 
@@ -44,12 +51,15 @@ std::map<int, std::vector<FaultRecord>> fired_faults(const StoredRun& run) {
     const auto* record = std::get_if<FaultRecord>(&entry.record);
     if (record == nullptr || record->state != FaultState::fired) return;
     auto& records = fired[record->index];
-    if (std::ranges::count(records, record->rank, &FaultRecord::rank) == 0) records.push_back(*record);
+    if (std::ranges::count(records, record->rank, &FaultRecord::rank) == 0) {
+      records.push_back(*record);
+    }
   });
   return fired;
 }
 
-Culprit culprit_of(const Node& fault, const std::vector<FaultRecord>& records, const Setting& setting) {
+Culprit culprit_of(const Node& fault, const std::vector<FaultRecord>& records,
+                   const Setting& setting) {
   const FaultRecord& first = *std::ranges::min_element(records, {}, &FaultRecord::time);
   const FaultKind& kind = fault_kind(first.kind);
   PlannedFault planned{.kind = kind.name, .process = first.process};
@@ -64,7 +74,9 @@ Culprit culprit_of(const Node& fault, const std::vector<FaultRecord>& records, c
 
 Truth read_truth(const StoredRun& run, const RunResult& result, const Node& plan) {
   Truth truth;
-  if (plan.find("stall_timeout") != nullptr) truth.settings.stall_timeout = duration_in(plan, "stall_timeout");
+  if (plan.find("stall_timeout") != nullptr) {
+    truth.settings.stall_timeout = duration_in(plan, "stall_timeout");
+  }
   if (expects_nothing_found(plan)) return truth;
   if (std::ranges::any_of(result.faults, &FaultResult::emulated) ||
       std::ranges::any_of(result.limits, &LimitRecord::emulated)) {
@@ -73,7 +85,8 @@ Truth read_truth(const StoredRun& run, const RunResult& result, const Node& plan
   const Setting setting = setting_of(plan, result);
   const auto expected = expected_culprit(plan);
   for (const auto& [index, records] : fired_faults(run)) {
-    Culprit culprit = culprit_of(plan.at("faults").children.at(static_cast<size_t>(index)), records, setting);
+    Culprit culprit =
+        culprit_of(plan.at("faults").children.at(static_cast<size_t>(index)), records, setting);
     if (blind_spot_of(fault_kind(records.front().kind), setting)) truth.group = Group::unobservable;
     if (culprit.causes.empty() && expected) culprit.causes = expected->causes;
     if (!culprit.causes.empty()) truth.culprits.push_back(culprit);
@@ -91,7 +104,8 @@ Truth read_truth(const StoredRun& run, const RunResult& result, const Node& plan
 Truth truth_of(const StoredRun& run, const RunResult& result) {
   if (!result.verdict) return {.unknown = "it was only watched, so its true cause is not known"};
   if (result.verdict != Verdict::pass && result.verdict != Verdict::fail) {
-    return {.unknown = fmt::format("it was {}: {}", name_of(*result.verdict), result.reason.value_or(""))};
+    return {.unknown =
+                fmt::format("it was {}: {}", name_of(*result.verdict), result.reason.value_or(""))};
   }
   try {
     return read_truth(run, result, read_yaml_file(run.plan_file()));

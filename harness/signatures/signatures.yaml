@@ -70,7 +70,7 @@ signatures:
     symptom: too_many_files
     cause: fd_exhaustion
     why: A process ran out of file descriptors.
-  - pattern: '(/shm\b|</torch_|shared memory).*No space left on device|No space left on device.*/shm\b'
+  - pattern: '(/shm\b|</torch_|shared memory).*No space left on device|No space left on device.*/shm\b|unable to allocate shared memory\(shm\)'
     shows: proof
     symptom: no_shared_memory
     cause: shm_exhaustion

@@ -46,12 +46,16 @@ std::string plan_for(const WatchRequest& request) {
   plan.at("workload").set("cwd", text(fs::current_path(ignored)));
   const auto& stall_timeout = request.detection.stall_timeout;
   plan.set("stall_timeout", scalar_node(stall_timeout ? exact_text(*stall_timeout) : "never", {}));
-  plan.set("observe", parse_yaml(fmt::format("{{gradients: {}, digest_every: {}}}", request.scrutiny.gradients, request.scrutiny.digest_every), kName));
+  plan.set("observe",
+           parse_yaml(fmt::format("{{gradients: {}, digest_every: {}}}", request.scrutiny.gradients,
+                                  request.scrutiny.digest_every),
+                      kName));
   return emit_yaml(plan);
 }
 
 bool is_silent(const Finding& finding) {
-  constexpr std::array kCauses{Cause::straggler, Cause::numeric, Cause::silent_corruption, Cause::collective_mismatch};
+  constexpr std::array kCauses{Cause::straggler, Cause::numeric, Cause::silent_corruption,
+                               Cause::collective_mismatch};
   return is_standstill(finding) || finding.detector == kSlowStorageDetector ||
          (!finding.explains_exit && std::ranges::count(kCauses, finding.cause) > 0);
 }
@@ -93,7 +97,9 @@ class Recorder {
       fetch_events();
       if (!done_) monitor_.observe();
       if (history_.wants_stacks()) {
-        for (const Stacks& stacks : monitor_.take_stacks()) store([&] { writer_->append(stacks, reporter_.since_launch()); });
+        for (const Stacks& stacks : monitor_.take_stacks()) {
+          store([&] { writer_->append(stacks, reporter_.since_launch()); });
+        }
       }
       store([&] { writer_->flush(); });
     }
@@ -139,7 +145,10 @@ class Recorder {
     observation.seq = next_seq_++;
     if (writer_) writer_->append(observation);
     const Analysis& analysis = history_.observe(observation);
-    if (!std::holds_alternative<Sample>(observation.event) && !std::holds_alternative<Activity>(observation.event)) return;
+    if (!std::holds_alternative<Sample>(observation.event) &&
+        !std::holds_alternative<Activity>(observation.event)) {
+      return;
+    }
     // What ends the job is told at its end. These may go on for hours, or for ever.
     for (const Finding& finding : analysis.findings()) {
       if (finding.forecast || is_silent(finding)) warn(finding);

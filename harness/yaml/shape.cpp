@@ -35,7 +35,8 @@ std::string forms_of(const Shape& shape) {
 Node normalise_value(const Node& node, const Param& param) {
   try {
     Node value = scalar_node(canonical_value(param, node.text), node.position);
-    value.quoted = param.type == ParamType::text || param.type == ParamType::path || param.type == ParamType::folder;
+    value.quoted = param.type == ParamType::text || param.type == ParamType::path ||
+                   param.type == ParamType::folder;
     return value;
   } catch (const InputError& error) {
     throw ScenarioError(node.position, fmt::format("{}: {}", param.name, error.what()));

@@ -1,5 +1,5 @@
 description: Other processes take most of one rank's CPU.
-workload: {model: transformer, epochs: 4, steps_per_epoch: 20}
+workload: {model: transformer, epochs: 6, steps_per_epoch: 20}
 faults:
   - kind: cpu_pressure
     target: {rank: 1}

@@ -7,8 +7,13 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/json.h"
 #include "core/text.h"
 #include "harness/host/cgroup.h"
+#include "harness/judge/history.h"
+#include "harness/record/stored_run.h"
+#include "harness/yaml/values.h"
+#include "harness/yaml/yaml.h"
 #include "tests/support/ordinary_user.h"
 
 namespace stressrig::test {
@@ -178,6 +183,14 @@ Words run_built_in_catalogue() {
     if (entry.filename() != "stacks" && entry.filename() != "controls") arguments.push_back(entry);
   }
   return arguments;
+}
+
+Document findings_again(const fs::path& run) {
+  History history;
+  history.settings.stall_timeout = duration_in(read_yaml_file(run / "plan.yaml"), "stall_timeout");
+  StoredRun(run).read_observations(
+      [&](const Observation& observation) { history.observe(observation); });
+  return Document::parse(json_text(encode(describe_job(history, Explain::first_failure).findings)));
 }
 
 std::string diagnosis_in(const Document& result) {

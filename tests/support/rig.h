@@ -50,6 +50,7 @@ class Running {
   Reply finish();
 
   // These read the record while it grows.
+  const fs::path& folder() const { return folder_; }
   fs::path run_folder() const;
   Document stored_result() const;
   std::string output() const { return read_file(folder_ / "stdout"); }
@@ -109,6 +110,9 @@ std::string job_file(const std::string& name);
 
 /// The shipped scenarios that need no Python framework, after `run --json`.
 Words run_built_in_catalogue();
+
+/// What the built-in detectors find in a stored run's observations.
+Document findings_again(const fs::path& run);
 
 /// "host_oom on rank 1 trainer: host_oom", with the chain last; or "none".
 std::string diagnosis_in(const Document& result);

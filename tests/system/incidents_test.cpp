@@ -113,10 +113,14 @@ INSTANTIATE_TEST_SUITE_P(Five, LongIncidents, testing::ValuesIn(incidents()), kB
 class Catalogue : public Rig {
  protected:
   void expect_all_pass() {
-    const Reply reply = stressrig(run_built_in_catalogue());
+    Running job = start(run_built_in_catalogue());
+    const Reply reply = job.finish();
+    const fs::path out = job.folder();
     ASSERT_TRUE(exited(reply, 0));
     std::set<std::string> shown;
     for (const Document runs = reply.json()["runs"]; const Document& run : runs) {
+      EXPECT_EQ(findings_again(out / run["dir"].get<std::string>()), run["findings"])
+          << run["scenario"];
       for (const Document& fault : run["faults"]) shown.insert(fault["kind"].get<std::string>());
     }
     for (const Document kinds = stressrig({"list", "--json"}).json()["faults"];

@@ -35,7 +35,7 @@ TEST_F(Shell, CompletesCommandsFlagsValuesAndScenarios) {
   EXPECT_THAT(complete({"run", "--repeat", ""}), IsEmpty());
   EXPECT_THAT(complete({"run", "--device", "c"}), ElementsAre("cpu", "cuda"));
   EXPECT_THAT(complete({"run", "--device", "=", "a"}), ElementsAre("auto"));
-  EXPECT_THAT(complete({"run", "--json", "ddp_p"}), ElementsAre("ddp_peer_oom"));
+  EXPECT_THAT(complete({"run", "--json", "ddp_pe"}), ElementsAre("ddp_peer_oom"));
   EXPECT_THAT(complete({"lint", "my"}), ElementsAre("my file.yaml"));
   EXPECT_THAT(complete({"list", "f"}), ElementsAre("faults"));
 }

@@ -17,20 +17,34 @@ struct Shipped {
   std::string stack;
   /// The first cause that `explain` gives from the logs alone.
   std::string from_logs;
+  bool certain = false;
 };
 
 std::vector<Shipped> shipped() {
-  return {{"ddp_flaky_read", "torch", "storage_error"},
-          {"ddp_healthy", "torch", "undetermined"},
-          {"ddp_oom", "torch", "host_oom"},
-          {"ddp_worker_killed", "torch", "host_oom"},
-          {"fsdp_rank_killed", "torch", "host_oom"},
-          {"hf_trainer_rank_killed", "torch", "host_oom"},
-          {"jax_peer_killed", "jax", "undetermined"},
-          {"keras_epoch_leak", "tensorflow", "undetermined"},
-          {"keras_manager_dies", "tensorflow", "undetermined"},
-          {"lightning_rank_killed", "torch", ""},
-          {"tf_cache_overflow", "tensorflow", "undetermined"}};
+  std::vector<Shipped> all{{"ddp_flaky_read", "torch", "storage_error", true},
+                           {"ddp_healthy", "torch", "undetermined"},
+                           {"ddp_oom", "torch", "host_oom"},
+                           {"ddp_worker_killed", "torch", "host_oom"},
+                           {"fsdp_rank_killed", "torch", "host_oom"},
+                           {"hf_trainer_rank_killed", "torch", "host_oom"},
+                           {"jax_peer_killed", "jax", "undetermined"},
+                           {"keras_epoch_leak", "tensorflow", "undetermined"},
+                           {"keras_manager_dies", "tensorflow", "undetermined"},
+                           {"lightning_rank_killed", "torch", ""},
+                           {"tf_cache_overflow", "tensorflow", "undetermined"},
+                           {"ddp_port_in_use", "torch", "rendezvous", true},
+                           {"ddp_segfault", "torch", "process_crash"},
+                           {"ddp_shm_full", "torch", "shm_exhaustion", true},
+                           {"ddp_disk_full", "torch", "disk_full"}};
+  // Their logs say nothing, or nothing that is the same each time.
+  for (const char* name :
+       {"ddp_bit_flip", "ddp_connection_reset", "ddp_cpu_overload", "ddp_deadlock",
+        "ddp_endless_loop", "ddp_killed_while_saving", "ddp_nan_gradient", "ddp_own_command",
+        "ddp_paused", "ddp_preempted", "ddp_skipped_all_reduce", "ddp_slow_rank",
+        "ddp_slow_storage", "ddp_terminal_closed", "explore_ddp"}) {
+    all.push_back({name, "torch", ""});
+  }
+  return all;
 }
 
 class StackScenarios : public Rig, public testing::WithParamInterface<Shipped> {
@@ -47,8 +61,9 @@ TEST_P(StackScenarios, Pass) {
   for (const Document result = reply.result(); const Document& finding : result["findings"]) {
     EXPECT_EQ(finding["rank"], result["diagnosis"]["rank"]) << "a survivor is blamed: " << finding;
   }
+  EXPECT_EQ(findings_again(job.run_folder()), reply.result()["findings"]);
   const Document answer = stressrig({"explain", "--json", job.run_folder() / "logs"}).json();
-  EXPECT_EQ(answer["certain"], GetParam().scenario == "ddp_flaky_read");
+  EXPECT_EQ(answer["certain"], GetParam().certain);
   // Whether Lightning mentions the dead rank before it exits is a race.
   if (!GetParam().from_logs.empty()) {
     EXPECT_EQ(answer["causes"][0]["cause"], GetParam().from_logs);
@@ -65,8 +80,23 @@ TEST(StackList, HasEveryScenario) {
     files.push_back(file.stem());
   }
   for (const Shipped& each : shipped()) listed.push_back(each.scenario);
-  EXPECT_EQ(listed, files);
+  EXPECT_THAT(listed, testing::UnorderedElementsAreArray(files));
 }
+
+class StackControls : public Rig, public testing::WithParamInterface<fs::path> {
+ protected:
+  void SetUp() override { use_stack("torch", "torch"); }
+};
+
+TEST_P(StackControls, GetNoFinding) {
+  const Reply reply = stressrig({"run", "--json", GetParam()});
+  EXPECT_TRUE(exited(reply, 0));
+  EXPECT_EQ(reply.result()["findings"].size(), 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Shipped, StackControls,
+                         testing::ValuesIn(list_folder(source_dir() / "scenarios/controls")),
+                         [](const auto& each) { return each.param.stem().string(); });
 
 class StackTorch : public Rig {
  protected:

@@ -156,23 +156,30 @@ TEST_F(Detect, AWorkerThatDiedLongAgoDoesNotExplainTheEnd) {
   EXPECT_EQ(verdict(), "process_crash on 0");
 }
 
-TEST_F(Detect, ALeakIsForecast) {
-  train(8, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
+TEST_F(Detect, ALeakIsForecastByAThirdOfTheWay) {
+  train(13, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
   ASSERT_EQ(analysis.findings().size(), 1U);
   EXPECT_EQ(analysis.findings()[0].forecast.value().epoch, 40);
 }
 
 TEST_F(Detect, ALeakDoesNotExplainACrashLongBeforeItsForecast) {
-  train(10, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
+  train(13, [](int64_t epoch) { return kMiB * (224 + (20 * epoch)); });
+  ASSERT_EQ(analysis.findings().size(), 1U);
   job.dies(0, SIGSEGV);
   EXPECT_EQ(verdict(), "process_crash on 0");
 }
 
 TEST_F(Detect, AForecastThatIsOutlivedStaysAnAlarmButIsNoDiagnosis) {
-  train(100, [](int64_t epoch) { return kMiB * (224 + (20 * std::min<int64_t>(epoch, 10))); });
+  train(100, [](int64_t epoch) { return kMiB * (224 + (20 * std::min<int64_t>(epoch, 13))); });
   job.exits(0, 0);
   EXPECT_EQ(analysis.findings().size(), 1U);
   EXPECT_EQ(verdict(), "none");
+}
+
+TEST_F(Detect, ACacheThatTakesAFifthOfTheRoomIsNoAlarm) {
+  train(100, [](int64_t epoch) { return kMiB * (224 + (20 * std::min<int64_t>(epoch, 8))); });
+  job.exits(0, 0);
+  EXPECT_EQ(analysis.findings().size(), 0U);
 }
 
 TEST_F(Detect, OneJumpIsNoLeak) {

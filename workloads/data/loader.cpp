@@ -8,11 +8,10 @@ Loader::Loader(Dataset dataset, const DataOptions& options, int64_t batches)
       cache_(options.cache ? static_cast<size_t>(dataset_.size()) : 0) {
   if (options.workers > 0) {
     if (options.shared_memory) shared_.emplace();
-    processes_.emplace(options.workers, batches,
-                       [this](int64_t batch, std::string& files) {
- read_batch(batch, files);
- if (shared_) shared_->put(files);
- });
+    processes_.emplace(options.workers, batches, [this](int64_t batch, std::string& files) {
+      read_batch(batch, files);
+      if (shared_) shared_->put(files);
+    });
   }
 }
 

@@ -62,7 +62,12 @@ def main() -> None:
     loader = DataLoader(images, batch_size=16, sampler=sampler, num_workers=2)
     torch.manual_seed(0)
     layers = nn.Sequential(
-        nn.Conv2d(3, args.width, 3, padding=1), nn.ReLU(), nn.Conv2d(args.width, args.width, 3, padding=1), nn.ReLU(), nn.Flatten(), nn.Linear(args.width * SIDE**2, CLASSES),
+        nn.Conv2d(3, args.width, 3, padding=1),
+        nn.ReLU(),
+        nn.Conv2d(args.width, args.width, 3, padding=1),
+        nn.ReLU(),
+        nn.Flatten(),
+        nn.Linear(args.width * SIDE**2, CLASSES),
     )
     model = DistributedDataParallel(layers.to(device))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)

@@ -1,6 +1,7 @@
 """A healthy DDP job with one habit that looks like a fault. Start it with torchrun."""
 
 import argparse
+import gc
 import math
 import os
 import random
@@ -61,7 +62,11 @@ class Job:
         self.random = random.Random(seed * 1000 + self.rank)
         torch.manual_seed(seed)
         self.layers = nn.Sequential(
-            nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 4)
+            nn.Linear(WIDTH, WIDTH),
+            nn.ReLU(),
+            nn.Linear(WIDTH, WIDTH),
+            nn.ReLU(),
+            nn.Linear(WIDTH, 4),
         )
         self.model = DistributedDataParallel(self.layers)
         self.optimizer = torch.optim.SGD(self.model.parameters(), lr=0.01)
@@ -120,6 +125,9 @@ def main() -> None:
         done[0] = time.monotonic() >= end and epoch >= (12 if args.quirk == "bounded_cache" else 5)
         dist.broadcast(done, 0)
     dist.barrier()
+    # While DDP holds the group, Gloo's threads live on, and may abort the interpreter as it ends.
+    del job
+    gc.collect()
     dist.destroy_process_group()
 
 

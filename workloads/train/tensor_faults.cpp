@@ -34,7 +34,8 @@ void flip_a_bit_if_due(const std::vector<at::Tensor>& parameters) {
   weight.view(at::kInt).bitwise_xor_(static_cast<int32_t>(1U << bit));
   stressrig_fault_done(STRESSRIG_BIT_FLIP,
                        fmt::format("flipped bit {} in parameter {}, from {:.6g} to {:.6g}", bit,
-                                   which, before, weight.item<float>()).c_str());
+                                   which, before, weight.item<float>())
+                           .c_str());
 }
 
 bool skips_all_reduce() {
