@@ -24,18 +24,23 @@ target_compile_definitions(stressrig_test_support PRIVATE
 target_compile_options(stressrig_test_support PUBLIC -O0)
 
 # Suites named Long* run only in `./dev test long`, and Stack* only in `./dev test stacks`.
+# A test with Alone in its name loads the CPUs or compares the speed of ranks, and runs by itself.
 function(stressrig_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE
     ${arg_LINKS} stressrig_test_support stressrig_warnings GTest::gtest_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-  gtest_discover_tests(${name} TEST_FILTER "-*Long*.*:*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(${name} TEST_FILTER "-*Long*.*:*Stack*.*:*Alone*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 900)
   gtest_discover_tests(${name} TEST_FILTER "*Long*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 1800 LABELS long)
-  gtest_discover_tests(${name} TEST_FILTER "*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(${name} TEST_FILTER "*Stack*.*-*Alone*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     PROPERTIES TIMEOUT 1800 LABELS stacks)
+  gtest_discover_tests(${name} TEST_FILTER "*Alone*-*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 900 RUN_SERIAL TRUE)
+  gtest_discover_tests(${name} TEST_FILTER "*Alone*Stack*.*:*Stack*.*Alone*" NO_PRETTY_VALUES
+    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 1800 LABELS stacks RUN_SERIAL TRUE)
 endfunction()
 
 stressrig_tests(unit-tests

@@ -20,6 +20,8 @@ namespace {
 constexpr Duration kSameMoment = std::chrono::seconds(1);
 /// A trainer that goes on this far after another of its processes died has survived that.
 constexpr int64_t kStepsOfSurvival = 50;
+/// A preempted trainer may go on until its scheduler's patience ends.
+constexpr Duration kLongestGrace = std::chrono::minutes(15);
 
 /// Why one rank failed, first cause first.
 struct Story {
@@ -75,7 +77,10 @@ std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& ow
       trainer != nullptr && trainer->is_error_exit() ? rank.last_words() : nullptr;
   std::vector<const Finding*> fatal;
   std::ranges::copy_if(own, std::back_inserter(fatal), [&](const Finding* finding) {
-    if (finding->explains_exit && rank.progress.step > finding->step + kStepsOfSurvival) {
+    const bool in_grace = finding->cause == Cause::preemption && trainer != nullptr &&
+                          trainer->time < finding->time + kLongestGrace;
+    if (finding->explains_exit && !in_grace &&
+        rank.progress.step > finding->step + kStepsOfSurvival) {
       return false;
     }
     return finding->explains_exit ||

@@ -28,23 +28,6 @@ class Told {
   std::map<Subject, int64_t> steps_;
 };
 
-/// With many ranks, looking at all of them at each one's report would take too long.
-class Throttle {
- public:
-  bool due(const Moment& moment) {
-    if (moment.event<Activity>() == nullptr || moment.time() < next_) return false;
-    if (moment.job().ranks().size() > kFewRanks) {
-      next_ = moment.time() + std::chrono::milliseconds(50);
-    }
-    return true;
-  }
-
- private:
-  static constexpr size_t kFewRanks = 16;
-
-  Duration next_{};
-};
-
 /// Where even a long silence is usual.
 std::optional<std::string> excuse_of(const RankView& rank) {
   const Activity& now = rank.activity.back();
@@ -92,78 +75,70 @@ void raise_deadlock(const Standstill& stand, const Moment& moment) {
   if (!moment.job().sees_all_ranks()) candidates.insert(candidates.begin(), Cause::hang);
 }
 
-class HangDetector {
- public:
-  void operator()(const Moment& moment) {
-    if (moment.event<Activity>() == nullptr || find_stopped(moment) || !throttle_.due(moment)) {
-      return;
+/// A stopped trainer is the culprit wherever it stands, in a collective too.
+bool find_stopped(const Moment& moment) {
+  const RankView& rank = moment.rank();
+  if (stopped_process(rank) != Role::trainer || rank.activity.back().still < patience_with(rank)) {
+    return false;
+  }
+  if (!already_found(moment.number(), moment)) {
+    moment.raise(Cause::hang, fmt::format("the trainer (pid {}) is stopped, {}",
+                                          rank.trainer_pid.value_or(0), place_of(rank)));
+  }
+  return true;
+}
+
+void raise_idle(int number, const Standstill& stand, const Moment& moment) {
+  const RankView& rank = moment.job().of(number);
+  const auto stopped = stopped_process(rank);
+  moment
+      .raise(number, Cause::hang,
+             fmt::format("{}it has been {} for {} with no CPU, I/O or output{}",
+                         stopped ? fmt::format("its {} is stopped, and ", name_of(*stopped)) : "",
+                         place_of(rank), rounded_text(rank.activity.back().still),
+                         who_waits(stand, moment.job())))
+      .process = stopped.value_or(Role::trainer);
+}
+
+void detect_hang(const Moment& moment) {
+  if (moment.event<Activity>() == nullptr || find_stopped(moment) || !time_to_look(moment)) {
+    return;
+  }
+  const JobView& job = moment.job();
+  const auto stand = standstill_of(job);
+  // Once a rank has left, the job is winding up, and those that remain keep nobody waiting.
+  if (!stand || (stand->awaited.empty() && stand->ranks.size() < job.ranks().size())) return;
+  const auto hung = [&](int number) {
+    const RankView& rank = job.of(number);
+    return is_idle(rank) && (!excuse_of(rank) || stopped_process(rank));
+  };
+  const auto is_stopped = [&](int number) {
+    return job.of(number).activity.back().stopped == Role::trainer;
+  };
+  if (std::ranges::any_of(stand->ranks, is_stopped)) return;
+  if (stand->all_wait) {
+    const auto idle = [&](int number) { return is_idle(job.of(number)); };
+    if (job.sees_all_ranks() && std::ranges::all_of(stand->ranks, idle) &&
+        !already_found({}, moment)) {
+      raise_deadlock(*stand, moment);
     }
-    const JobView& job = moment.job();
-    const auto stand = standstill_of(job);
-    // Once a rank has left, the job is winding up, and those that remain keep nobody waiting.
-    if (!stand || (stand->awaited.empty() && stand->ranks.size() < job.ranks().size())) return;
-    const auto hung = [&](int number) {
-      const RankView& rank = job.of(number);
-      return is_idle(rank) && (!excuse_of(rank) || stopped_process(rank));
-    };
-    const auto is_stopped = [&](int number) {
-      return job.of(number).activity.back().stopped == Role::trainer;
-    };
-    if (std::ranges::any_of(stand->ranks, is_stopped)) return;
-    if (stand->all_wait) {
-      const auto idle = [&](int number) { return is_idle(job.of(number)); };
-      if (job.sees_all_ranks() && std::ranges::all_of(stand->ranks, idle) &&
-          !already_found({}, moment)) {
-        raise_deadlock(*stand, moment);
-      }
-    } else if (stand->awaited.empty() && stand->ranks.size() > 1) {
-      if (std::ranges::all_of(stand->ranks, hung) && !already_found({}, moment)) {
-        moment.raise(
-            std::nullopt, Cause::hang,
-            fmt::format("every rank has done nothing for {}, and none waits in a collective",
-                        rounded_text(stand->length)));
-      }
-    } else {
-      for (const int number : stand->awaited.empty() ? stand->ranks : stand->awaited) {
-        if (hung(number) && !already_found(number, moment)) raise_idle(number, *stand, moment);
-      }
+  } else if (stand->awaited.empty() && stand->ranks.size() > 1) {
+    if (std::ranges::all_of(stand->ranks, hung) && !already_found({}, moment)) {
+      moment.raise(std::nullopt, Cause::hang,
+                   fmt::format("every rank has done nothing for {}, and none waits in a collective",
+                               rounded_text(stand->length)));
+    }
+  } else {
+    for (const int number : stand->awaited.empty() ? stand->ranks : stand->awaited) {
+      if (hung(number) && !already_found(number, moment)) raise_idle(number, *stand, moment);
     }
   }
-
- private:
-  /// A stopped trainer is the culprit wherever it stands, in a collective too.
-  static bool find_stopped(const Moment& moment) {
-    const RankView& rank = moment.rank();
-    if (stopped_process(rank) != Role::trainer ||
-        rank.activity.back().still < patience_with(rank)) {
-      return false;
-    }
-    if (!already_found(moment.number(), moment)) {
-      moment.raise(Cause::hang, fmt::format("the trainer (pid {}) is stopped, {}",
-                                            rank.trainer_pid.value_or(0), place_of(rank)));
-    }
-    return true;
-  }
-
-  static void raise_idle(int number, const Standstill& stand, const Moment& moment) {
-    const RankView& rank = moment.job().of(number);
-    const auto stopped = stopped_process(rank);
-    moment
-        .raise(number, Cause::hang,
-               fmt::format("{}it has been {} for {} with no CPU, I/O or output{}",
-                           stopped ? fmt::format("its {} is stopped, and ", name_of(*stopped)) : "",
-                           place_of(rank), rounded_text(rank.activity.back().still),
-                           who_waits(stand, moment.job())))
-        .process = stopped.value_or(Role::trainer);
-  }
-
-  Throttle throttle_;
-};
+}
 
 class StallDetector {
  public:
   void operator()(const Moment& moment) {
-    const auto stand = throttle_.due(moment) ? standstill_of(moment.job()) : std::nullopt;
+    const auto stand = time_to_look(moment) ? standstill_of(moment.job()) : std::nullopt;
     if (!stand || already_found({}, moment)) return;
     const bool overdue = stand->length >= moment.settings().stall_timeout.value_or(Duration::max());
     for (const int number : stand->awaited) judge(number, number, overdue, *stand, moment);
@@ -203,7 +178,6 @@ class StallDetector {
     }
   }
 
-  Throttle throttle_;
   Told noticed_;
 };
 
@@ -213,7 +187,7 @@ DetectorKind hang_detector() {
   return {kHangDetector,
           "A rank that the others wait for, and that is stopped or does nothing at all.",
           {Cause::hang, Cause::undetermined},
-          HangDetector(),
+          detect_hang,
           true};
 }
 

@@ -25,8 +25,7 @@ class MismatchDetector {
       raise_suspect(moment);
       moment.explain_exit(Cause::collective_mismatch,
                           " after its rank printed " + quote(error->line));
-    } else if (moment.event<Activity>() != nullptr && !raised_ &&
-               moment.number() == moment.job().ranks().begin()->first) {
+    } else if (!raised_ && time_to_look(moment)) {
       const auto stand = standstill_of(moment.job());
       if (stand && least_ && (stand->all_wait || !stand->awaited.empty())) raise_suspect(moment);
       if (stand && stand->all_wait) compare_waits(*stand, moment);

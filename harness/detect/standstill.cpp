@@ -42,6 +42,12 @@ bool has_moved(const RankView& rank) {
 
 }  // namespace
 
+bool time_to_look(const Moment& moment) {
+  constexpr int kLookers = 16;
+  const auto stride = (std::ssize(moment.job().ranks()) / kLookers) + 1;
+  return moment.event<Activity>() != nullptr && moment.number().value_or(0) % stride == 0;
+}
+
 Duration patience_with(const RankView& rank) {
   const auto usual = rank.activity.empty() ? std::nullopt : rank.activity.back().usual_step;
   return std::max(kLeastPatience, usual.value_or(Duration{}) * kStepsOfPatience);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/detect/job_view.h"
+#include "harness/detect/detector.h"
 
 namespace stressrig {
 
@@ -19,6 +19,9 @@ struct Standstill {
   /// Each of them is in a collective.
   bool all_wait = false;
 };
+
+/// At a report of activity. With many ranks, looking at all of them at each would take too long.
+bool time_to_look(const Moment& moment);
 
 std::optional<Standstill> standstill_of(const JobView& job);
 

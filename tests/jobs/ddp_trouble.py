@@ -22,11 +22,8 @@ class Samples(torch.utils.data.Dataset):
 
     def __getitem__(self, index):
         late = unlucky and index >= 12
-        if trouble == "reads_much" and late:
-            with open("large", "rb") as file:
-                for _ in range(32):
-                    file.seek(0)
-                    file.read()
+        if trouble == "reads_slowly" and late:
+            open(f"sample-{index}").close()
         size = 16 << 20 if trouble == "shares_much" and late else 256
         return torch.full((size,), index / 80)
 
@@ -69,9 +66,9 @@ def at_step_12():
         crowd_own_cpu()
 
 
-if trouble == "reads_much" and unlucky:
-    with open("large", "wb") as large:
-        large.write(bytes(8 << 20))
+if trouble == "reads_slowly" and unlucky:
+    server = [sys.executable, os.path.join(os.path.dirname(__file__), "slow_files.py"), "12", "80"]
+    subprocess.Popen(server, stdout=subprocess.PIPE).stdout.readline()
 layer = torch.nn.Linear(256, 256)
 model = torch.nn.parallel.DistributedDataParallel(layer)
 optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)

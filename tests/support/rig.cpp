@@ -180,7 +180,8 @@ std::string job_file(const std::string& name) {
 Words run_built_in_catalogue() {
   Words arguments{"run", "--json"};
   for (const fs::path& entry : list_folder(source_dir() / "scenarios")) {
-    if (entry.filename() != "stacks" && entry.filename() != "controls") arguments.push_back(entry);
+    const fs::path name = entry.filename();
+    if (name != "stacks" && name != "controls" && name != "speed") arguments.push_back(entry);
   }
   return arguments;
 }

@@ -108,7 +108,8 @@ class Rig : public testing::Test {
 /// A file of tests/jobs.
 std::string job_file(const std::string& name);
 
-/// The shipped scenarios that need no Python framework, after `run --json`.
+/// The shipped scenarios that need neither a Python framework nor a quiet machine, after `run
+/// --json`.
 Words run_built_in_catalogue();
 
 /// What the built-in detectors find in a stored run's observations.

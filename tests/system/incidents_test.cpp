@@ -112,26 +112,34 @@ INSTANTIATE_TEST_SUITE_P(Five, LongIncidents, testing::ValuesIn(incidents()), kB
 
 class Catalogue : public Rig {
  protected:
-  void expect_all_pass() {
-    Running job = start(run_built_in_catalogue());
+  /// Gives the kinds of fault that they had.
+  std::set<std::string> expect_all_pass(const Words& arguments = run_built_in_catalogue()) {
+    Running job = start(arguments);
     const Reply reply = job.finish();
-    const fs::path out = job.folder();
-    ASSERT_TRUE(exited(reply, 0));
+    EXPECT_TRUE(exited(reply, 0));
     std::set<std::string> shown;
     for (const Document runs = reply.json()["runs"]; const Document& run : runs) {
-      EXPECT_EQ(findings_again(out / run["dir"].get<std::string>()), run["findings"])
+      EXPECT_EQ(findings_again(job.folder() / run["dir"].get<std::string>()), run["findings"])
           << run["scenario"];
       for (const Document& fault : run["faults"]) shown.insert(fault["kind"].get<std::string>());
     }
-    for (const Document kinds = stressrig({"list", "--json"}).json()["faults"];
-         const Document& kind : kinds) {
-      EXPECT_THAT(shown, Contains(kind["name"].get<std::string>()));
-    }
+    return shown;
   }
+
+  const std::set<std::string> on_speed{"cpu_pressure", "pause", "slow", "slow_read"};
 };
 
 TEST_F(Catalogue, PassesAndShowsEveryFault) {
-  expect_all_pass();
+  std::set<std::string> shown = expect_all_pass();
+  shown.insert(on_speed.begin(), on_speed.end());
+  for (const Document kinds = stressrig({"list", "--json"}).json()["faults"];
+       const Document& kind : kinds) {
+    EXPECT_THAT(shown, Contains(kind["name"].get<std::string>()));
+  }
+}
+
+TEST_F(Catalogue, OnSpeedPassesAlone) {
+  EXPECT_EQ(expect_all_pass({"run", "--json", source_dir() / "scenarios/speed"}), on_speed);
 }
 
 TEST_F(Catalogue, PassesForAnOrdinaryUser) {

@@ -56,16 +56,16 @@ TEST_F(StackNatural, EndlessLoop) {
   expect_as_in("ddp_endless_loop", "spins");
 }
 
-TEST_F(StackNatural, SlowRank) {
+TEST_F(StackNatural, SlowRankAlone) {
   expect_as_in("ddp_slow_rank", "works_harder");
 }
 
-TEST_F(StackNatural, CpuOverload) {
+TEST_F(StackNatural, CpuOverloadAlone) {
   expect_as_in("ddp_cpu_overload", "is_crowded");
 }
 
-TEST_F(StackNatural, SlowStorage) {
-  expect_as_in("ddp_slow_storage", "reads_much");
+TEST_F(StackNatural, SlowStorageAlone) {
+  expect_as_in("ddp_slow_storage", "reads_slowly");
 }
 
 TEST_F(StackNatural, Reset) {

@@ -38,13 +38,16 @@ std::vector<Shipped> shipped() {
                            {"ddp_disk_full", "torch", "disk_full"}};
   // Their logs say nothing, or nothing that is the same each time.
   for (const char* name :
-       {"ddp_bit_flip", "ddp_connection_reset", "ddp_cpu_overload", "ddp_deadlock",
-        "ddp_endless_loop", "ddp_killed_while_saving", "ddp_nan_gradient", "ddp_own_command",
-        "ddp_paused", "ddp_preempted", "ddp_skipped_all_reduce", "ddp_slow_rank",
-        "ddp_slow_storage", "ddp_terminal_closed", "explore_ddp"}) {
+       {"ddp_bit_flip", "ddp_connection_reset", "ddp_deadlock", "ddp_endless_loop",
+        "ddp_killed_while_saving", "ddp_nan_gradient", "ddp_own_command", "ddp_paused",
+        "ddp_preempted", "ddp_skipped_all_reduce", "ddp_terminal_closed", "explore_ddp"}) {
     all.push_back({name, "torch", ""});
   }
   return all;
+}
+
+std::vector<Shipped> on_speed() {
+  return {{"ddp_cpu_overload", "torch"}, {"ddp_slow_rank", "torch"}, {"ddp_slow_storage", "torch"}};
 }
 
 class StackScenarios : public Rig, public testing::WithParamInterface<Shipped> {
@@ -73,6 +76,9 @@ TEST_P(StackScenarios, Pass) {
 INSTANTIATE_TEST_SUITE_P(Shipped, StackScenarios, testing::ValuesIn(shipped()),
                          [](const auto& each) { return each.param.scenario; });
 
+INSTANTIATE_TEST_SUITE_P(Alone, StackScenarios, testing::ValuesIn(on_speed()),
+                         [](const auto& each) { return each.param.scenario; });
+
 TEST(StackList, HasEveryScenario) {
   Words files;
   Words listed;
@@ -80,6 +86,7 @@ TEST(StackList, HasEveryScenario) {
     files.push_back(file.stem());
   }
   for (const Shipped& each : shipped()) listed.push_back(each.scenario);
+  for (const Shipped& each : on_speed()) listed.push_back(each.scenario);
   EXPECT_THAT(listed, testing::UnorderedElementsAreArray(files));
 }
 
@@ -94,7 +101,7 @@ TEST_P(StackControls, GetNoFinding) {
   EXPECT_EQ(reply.result()["findings"].size(), 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Shipped, StackControls,
+INSTANTIATE_TEST_SUITE_P(Alone, StackControls,
                          testing::ValuesIn(list_folder(source_dir() / "scenarios/controls")),
                          [](const auto& each) { return each.param.stem().string(); });
 
