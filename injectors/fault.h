@@ -51,6 +51,8 @@ struct Site {
   probe::NodePage* page;
   fs::path work_dir;
   int master_port;
+  /// How many faults keep each process stopped. Only the last to be undone continues it.
+  std::shared_ptr<std::map<pid_t, int>> stops = std::make_shared<std::map<pid_t, int>>();
 };
 
 /// One fault on one rank, at the moment when it is due.

@@ -18,6 +18,7 @@ class PortInUse : public Fault {
     const sockaddr_in address{.sin_family = AF_INET,
                               .sin_port = htons(static_cast<uint16_t>(port_)),
                               .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    if (!listener_) throw_errno("cannot make a socket");
     const int on = 1;
     setsockopt(listener_.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     if (bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
@@ -40,6 +41,9 @@ class PortInUse : public Fault {
 };
 
 std::optional<Objection> check(const PlannedFault& fault) {
+  if ((fault.at.step || fault.at.epoch) && !fault.params.contains("port")) {
+    return Objection{"at", "by then the job has its port; leave 'at' out, or name another 'port'"};
+  }
   if (fault.ranks.size() == 1) return std::nullopt;
   return Objection{"target", "a node's ranks share its ports, so name one rank"};
 }

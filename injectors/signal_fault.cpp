@@ -11,6 +11,7 @@ namespace stressrig {
 SignalFault::SignalFault(const Injection& injection, Signal signal)
     : target_(injection.target),
       victim_(&target_->process(injection.plan->process)),
+      stops_(injection.site.stops),
       signal_(signal),
       sent_(fmt::format("sent {} to pid {}", signal_name(signal_), victim_->pid())) {
   if (victim_->ignores(signal_)) {
@@ -18,10 +19,11 @@ SignalFault::SignalFault(const Injection& injection, Signal signal)
   }
   handled_ = victim_->handles(signal_);
   if (!victim_->send_signal(signal_.number)) throw_errno("cannot signal pid {}", victim_->pid());
+  if (signal_.number == SIGSTOP) ++(*stops_)[victim_->pid()];
 }
 
 SignalFault::~SignalFault() {
-  if (signal_.number == SIGSTOP) victim_->send_signal(SIGCONT);
+  if (signal_.number == SIGSTOP && --(*stops_)[victim_->pid()] == 0) victim_->send_signal(SIGCONT);
 }
 
 Effect SignalFault::poll() {

@@ -15,6 +15,7 @@ class SignalFault : public Fault {
  private:
   Target* target_;
   const Process* victim_;
+  std::shared_ptr<std::map<pid_t, int>> stops_;
   Signal signal_;
   std::string sent_;
   bool handled_ = false;

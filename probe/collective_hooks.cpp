@@ -1,6 +1,7 @@
 // Every backend of c10d makes a c10d::Work for each collective, and Gloo finishes it. Hooking those
-// two functions shows who waits for whom, in C++ and in Python, with no thread in the job. Their
-// mangled names hold their arguments, so a torch with other ones simply never calls these.
+// functions, and Gloo's waits for a send or a receive, shows who waits for whom, in C++ and in
+// Python, with no thread in the job. Their mangled names hold their arguments, so a torch with
+// other ones simply never calls these.
 
 #include "probe/pace.h"
 #include "probe/runtime.h"
@@ -9,14 +10,19 @@
 #define STRESSRIG_WORK_CONSTRUCTOR \
   "_ZN4c10d4WorkC2EiNS_6OpTypeEPKcRKSt8optionalISt6vectorIN2at6TensorESaIS7_EEE"
 #define STRESSRIG_WORK_FINISH "_ZN4c10d4Work6finishENSt15__exception_ptr13exception_ptrE"
+#define STRESSRIG_SEND_WAIT \
+  "_ZN4c10d16ProcessGroupGloo8SendWork4waitENSt6chrono8durationIlSt5ratioILl1ELl1000EEEE"
+#define STRESSRIG_RECV_WAIT \
+  "_ZN4c10d16ProcessGroupGloo8RecvWork4waitENSt6chrono8durationIlSt5ratioILl1ELl1000EEEE"
 // NOLINTEND(cppcoreguidelines-macro-usage)
 
 namespace stressrig::probe {
 namespace {
 
-/// c10d::OpType's SEND, RECV and RECVANYSOURCE involve only two ranks.
-constexpr int kFirstPairwise = 12;
-constexpr int kLastPairwise = 14;
+/// Of c10d::OpType. These involve only two ranks, and are no collectives.
+constexpr int kSend = 12;
+constexpr int kRecv = 13;
+constexpr int kRecvFromAny = 14;
 
 /// Python loads torch where RTLD_NEXT does not look, so then the caller's own libraries are asked.
 template <class Function>
@@ -35,14 +41,38 @@ Function* real(std::atomic<Function*>& kept, const char* name, void* caller) {
 std::atomic<void (*)(void*, int, uint8_t, const char*, const void*)> real_constructor{nullptr};
 std::atomic<void (*)(void*, void*)> real_finish{nullptr};
 
+using Wait = bool(void*, int64_t);
+std::atomic<Wait*> real_send_wait{nullptr};
+std::atomic<Wait*> real_recv_wait{nullptr};
+
+bool await_peer(int type, Wait* wait, void* work, int64_t timeout) {
+  transfer_wait_began(type);
+  const bool done = wait(work, timeout);
+  transfer_wait_ended();
+  return done;
+}
+
 }  // namespace
 
 STRESSRIG_EXPORT void construct_work(void* work, int rank, uint8_t type, const char* title,
                                      const void* inputs) __asm__(STRESSRIG_WORK_CONSTRUCTOR);
 STRESSRIG_EXPORT void finish_work(void* work, void* error) __asm__(STRESSRIG_WORK_FINISH);
 
+STRESSRIG_EXPORT bool await_send(void* work, int64_t timeout) __asm__(STRESSRIG_SEND_WAIT);
+STRESSRIG_EXPORT bool await_recv(void* work, int64_t timeout) __asm__(STRESSRIG_RECV_WAIT);
+
+bool await_send(void* work, int64_t timeout) {
+  return await_peer(kSend, real(real_send_wait, STRESSRIG_SEND_WAIT, __builtin_return_address(0)),
+                    work, timeout);
+}
+
+bool await_recv(void* work, int64_t timeout) {
+  return await_peer(kRecv, real(real_recv_wait, STRESSRIG_RECV_WAIT, __builtin_return_address(0)),
+                    work, timeout);
+}
+
 void construct_work(void* work, int rank, uint8_t type, const char* title, const void* inputs) {
-  if (type < kFirstPairwise || type > kLastPairwise) collective_began(type);
+  if (type < kSend || type > kRecvFromAny) collective_began(type);
   real(real_constructor, STRESSRIG_WORK_CONSTRUCTOR, __builtin_return_address(0))(work, rank, type,
                                                                                   title, inputs);
 }

@@ -33,11 +33,13 @@ std::atomic<bool> any_ended{false};
 std::atomic<bool> ends_are_told{false};
 std::atomic<int64_t> waiting_since_us{0};
 std::atomic<int64_t> waited_us{0};
+std::atomic<bool> awaits_transfer{false};
 
 void publish_waiting() {
-  page->pace.waiting = !ends_are_told                   ? Pace::Waiting::unknown
-                       : unfinished > always_unfinished ? Pace::Waiting::yes
-                                                        : Pace::Waiting::no;
+  const bool waits = awaits_transfer || unfinished > always_unfinished;
+  page->pace.waiting = !ends_are_told ? Pace::Waiting::unknown
+                       : waits        ? Pace::Waiting::yes
+                                      : Pace::Waiting::no;
 }
 
 void end_wait() {
@@ -59,6 +61,7 @@ void time_phase(int next) {
   const int64_t now = now_us();
   if (page->phase == STRESSRIG_DATA) current.data_us += now - phase_began_us;
   phase_began_us = now;
+  if (awaits_transfer) transfer_wait_ended();  // by an exception
   // Gloo wakes the trainer before it ends the collective, and may itself be scheduled much later.
   if (next == STRESSRIG_OPTIMIZER && ends_are_told) end_wait();
   ++page->pace.moves;
@@ -108,7 +111,7 @@ void collective_began(int type) {
 }
 
 void collective_ended() {
-  // Sends and receives end too, and are not counted.
+  // Work that was not counted may end too.
   int64_t before = unfinished;
   while (before > 0 && !unfinished.compare_exchange_weak(before, before - 1)) {
   }
@@ -121,6 +124,19 @@ void collective_ended() {
     if (unfinished > always_unfinished) waiting_since_us = now_us();
   }
   publish_waiting();
+}
+
+void transfer_wait_began(int type) {
+  if (!has_become_trainer()) return;
+  if (!any_ended.exchange(true)) ends_are_told = true;
+  awaits_transfer = true;
+  page->pace.last_collective = type;
+  ++page->pace.moves;
+  publish_waiting();
+}
+
+void transfer_wait_ended() {
+  if (awaits_transfer.exchange(false)) publish_waiting();
 }
 
 void note_loss(double loss) {

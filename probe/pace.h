@@ -17,9 +17,12 @@ void discount_hold(int64_t from_us, int64_t until_us);
 /// What the last step took without its waits for other ranks.
 int64_t last_own_time_us();
 
-/// These two may come from any thread, and before the process is a trainer.
+/// These may come from any thread, and before the process is a trainer.
 void collective_began(int type);
 void collective_ended();
+/// A wait for one other rank. It stays in the rank's own time: a pipeline's stages are never even.
+void transfer_wait_began(int type);
+void transfer_wait_ended();
 
 void note_loss(double loss);
 void note_gradient(int finite);

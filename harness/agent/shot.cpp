@@ -101,11 +101,16 @@ void Shot::aim_gate() {
   if (gate_ == nullptr) return;
   const auto& lasts = plan().lasts;
   const auto& every = plan().every;
-  const bool to_undo = fault_ && lasts && !lasts->time;
-  const bool to_repeat = every && !every->time;
-  gate_->step = record_.step + (to_undo ? lasts->steps : to_repeat ? every->steps : 0);
-  gate_->phase = static_cast<int32_t>(to_undo ? Phase::none : plan().at.phase);
-  gate_->release(to_undo || to_repeat ? GateState::armed : GateState::open);
+  if (fault_ && lasts && !lasts->time) {
+    gate_->step = record_.step + lasts->steps;
+    gate_->phase = static_cast<int32_t>(Phase::none);
+  } else if (every && !every->time) {
+    gate_->step = record_.step + every->steps;
+    gate_->phase = static_cast<int32_t>(plan().at.phase);
+  } else {
+    return gate_->release(GateState::open);
+  }
+  gate_->release(GateState::armed);
 }
 
 void Shot::poll() {

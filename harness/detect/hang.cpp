@@ -116,22 +116,20 @@ void detect_hang(const Moment& moment) {
     return job.of(number).activity.back().stopped == Role::trainer;
   };
   if (std::ranges::any_of(stand->ranks, is_stopped)) return;
-  if (stand->all_wait) {
-    const auto idle = [&](int number) { return is_idle(job.of(number)); };
-    if (job.sees_all_ranks() && std::ranges::all_of(stand->ranks, idle) &&
-        !already_found({}, moment)) {
-      raise_deadlock(*stand, moment);
-    }
-  } else if (stand->awaited.empty() && stand->ranks.size() > 1) {
-    if (std::ranges::all_of(stand->ranks, hung) && !already_found({}, moment)) {
-      moment.raise(std::nullopt, Cause::hang,
-                   fmt::format("every rank has done nothing for {}, and none waits in a collective",
-                               rounded_text(stand->length)));
-    }
-  } else {
+  if (!stand->awaited.empty() || (stand->ranks.size() == 1 && !stand->all_wait)) {
     for (const int number : stand->awaited.empty() ? stand->ranks : stand->awaited) {
       if (hung(number) && !already_found(number, moment)) raise_idle(number, *stand, moment);
     }
+    return;
+  }
+  if (already_found({}, moment)) return;
+  const auto idle = [&](int number) { return is_idle(job.of(number)); };
+  if (stand->all_wait && job.sees_all_ranks() && std::ranges::all_of(stand->ranks, idle)) {
+    raise_deadlock(*stand, moment);
+  } else if (!stand->all_wait && std::ranges::all_of(stand->ranks, hung)) {
+    moment.raise(std::nullopt, Cause::hang,
+                 fmt::format("every rank has done nothing for {}, and none waits in a collective",
+                             rounded_text(stand->length)));
   }
 }
 

@@ -45,16 +45,16 @@ class NumericDetector {
     const auto& [rank, streak] = *std::ranges::min_element(streaks_, {}, start);
     const auto together = std::ranges::count(streaks_, streak.first_step, start);
     const bool on_all = together > 1 && together == std::ssize(moment.job().ranks());
-    moment.raise(on_all ? std::nullopt : std::optional(rank), Cause::numeric,
-                 on_all
-                     ? fmt::format("the {} has not been finite on any rank since step {}{}",
-                                   name_of(streak.first), streak.first_step,
-                                   streak.first == NonFinite::loss
-                                       ? "; checking gradients would tell whether one rank began it"
-                                       : "")
-                     : fmt::format("its {} was the first not to be finite, in step {}, and the job "
-                                   "has not recovered",
-                                   name_of(streak.first), streak.first_step));
+    moment.raise(
+        on_all ? std::nullopt : std::optional(rank), Cause::numeric,
+        on_all ? fmt::format("the {} has not been finite on any rank since step {}{}",
+                             name_of(streak.first), streak.first_step,
+                             streak.first == NonFinite::loss
+                                 ? "; unless gradients were checked, one rank may have begun it"
+                                 : "")
+               : fmt::format("its {} was the first not to be finite, in step {}, and the job "
+                             "has not recovered",
+                             name_of(streak.first), streak.first_step));
   }
 
   std::map<int, Streak> streaks_;

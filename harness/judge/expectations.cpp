@@ -108,7 +108,9 @@ std::string list_findings(const RunResult& result, bool with_latency = false) {
     const auto latency = latency_of(finding.time, finding.rank, result.faults);
     each.push_back(fmt::format("{} on {} by {}{}", name_of(finding.cause), name_subject(finding),
                                finding.detector,
-                               with_latency && latency ? " after " + exact_text(*latency) : ""));
+                               !with_latency ? ""
+                               : latency     ? " after " + exact_text(*latency)
+                                             : " before any fault"));
   }
   return each.empty() ? "none" : join(each, "; ");
 }

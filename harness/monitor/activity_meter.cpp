@@ -83,12 +83,12 @@ std::optional<Activity> ActivityMeter::measure(int rank, const std::list<Member>
   if (!recent_steps_.empty()) activity.usual_step = median_of(recent_steps_);
   // A step that is merely long would fill the journal.
   if (still_ < activity.usual_step.value_or(Duration{}) * 2) return std::nullopt;
-  if (const auto type = static_cast<size_t>(pace.last_collective.load());
-      activity.collectives > 0 && type < kCollectives.size()) {
-    activity.collective = kCollectives.at(type);
-  }
   if (const auto waiting = pace.waiting.load(); waiting != probe::Pace::Waiting::unknown) {
     activity.waiting = waiting == probe::Pace::Waiting::yes;
+  }
+  if (const auto type = static_cast<size_t>(pace.last_collective.load());
+      (activity.collectives > 0 || activity.waiting == true) && type < kCollectives.size()) {
+    activity.collective = kCollectives.at(type);
   }
   const int64_t moves = pace.moves;
   activity.moved = std::exchange(moves_, moves) != moves;

@@ -86,7 +86,8 @@ void add_faults(const RunResult& result, Happenings& happenings) {
     happenings.add(
         *fault.onset, fault.rank,
         fmt::format(
-            "injected {}{} {} ({}{}{}): {}", fault.kind, target,
+            "{} {}{} {} ({}{}{}): {}", !fault.fired && fault.evidence ? "failed at" : "injected",
+            fault.kind, target,
             fault.trigger + (fault.times > 1 ? fmt::format(", {} times", fault.times) : ""),
             fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",
             fault.exact ? "" : fmt::format(", after it printed step {}", fault.step.value_or(0)),

@@ -48,9 +48,9 @@ std::string miss_text(const Case& miss) {
       !miss.answer ? "nothing"
                    : name_of(*miss.answer) +
                          (miss.answer_rank ? fmt::format(" on rank {}", *miss.answer_rank) : "");
-  return fmt::format("    {}, and it said {}{}: {}\n", truth, answer,
-                     miss.group == Group::real ? "" : " (" + name_of(miss.group) + ")",
-                     printable(miss.dir));
+  return fmt::format(
+      "    {}, and it said {}{}{}: {}\n", truth, answer, miss.early ? " before the fault" : "",
+      miss.group == Group::real ? "" : " (" + name_of(miss.group) + ")", printable(miss.dir));
 }
 
 std::string details_of(const Score& score, const Terminal& terminal) {

@@ -29,6 +29,18 @@ const Culprit* culprit_named(const Finding& finding, const Truth& truth) {
   return named;
 }
 
+void measure(Case& result, const Finding* answer, const Culprit& culprit) {
+  result.truth = result.right_cause ? result.answer : culprit.causes.front();
+  result.true_ranks = culprit.ranks;
+  if (answer == nullptr) return;
+  result.early = !follows(*answer, culprit);
+  result.right_rank = !result.early && names_rank(*answer, culprit);
+  if (culprit.onset && (result.right_cause || (result.right_rank && !culprit.ranks.empty()))) {
+    result.latency = answer->time - *culprit.onset;
+    result.latency_steps = std::max<int64_t>(answer->step - culprit.step, 0);
+  }
+}
+
 std::optional<double> share(int64_t part, int64_t whole) {
   return whole == 0 ? std::nullopt
                     : std::optional(static_cast<double>(part) / static_cast<double>(whole));
@@ -61,15 +73,8 @@ Case judge_case(const Truth& truth, std::vector<Finding> findings, bool one_answ
     result.answer = answer->cause;
     result.answer_rank = answer->rank;
   }
-  if (truth.culprits.empty()) return result;
-  if (culprit == nullptr) culprit = &truth.culprits.front();
-  result.truth = result.right_cause ? result.answer : culprit->causes.front();
-  result.true_ranks = culprit->ranks;
-  if (answer == nullptr || !follows(*answer, *culprit)) return result;
-  result.right_rank = names_rank(*answer, *culprit);
-  if (culprit->onset && (result.right_cause || (result.right_rank && !culprit->ranks.empty()))) {
-    result.latency = answer->time - *culprit->onset;
-    result.latency_steps = std::max<int64_t>(answer->step - culprit->step, 0);
+  if (!truth.culprits.empty()) {
+    measure(result, answer, culprit != nullptr ? *culprit : truth.culprits.front());
   }
   return result;
 }
@@ -125,7 +130,9 @@ std::map<std::string, std::map<std::string, int64_t>> Score::confusion() const {
   const auto word = [](std::optional<Cause> cause) { return cause ? name_of(*cause) : "none"; };
   std::map<std::string, std::map<std::string, int64_t>> table;
   for (const Case& each : cases) {
-    if (in_scope(each) || each.answer) ++table[word(each.truth)][word(each.answer)];
+    if (in_scope(each) || each.answer) {
+      ++table[word(each.truth)][each.early ? "too_early" : word(each.answer)];
+    }
   }
   return table;
 }

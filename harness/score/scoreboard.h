@@ -19,6 +19,10 @@ struct Case {
   std::optional<int> answer_rank;
   bool right_cause = false;
   bool right_rank = false;
+  /// The answer came before the fault, so it is wrong whatever it says.
+  bool early = false;
+  /// It missed a cause that it shares with another built-in detector, which found it.
+  bool left_to_another = false;
   std::optional<Duration> latency;
   std::optional<int64_t> latency_steps;
   /// Each other cause that it named, unless that follows from the fault.
@@ -35,6 +39,7 @@ struct Case {
     field("answer_rank", self.answer_rank);
     field("right_cause", self.right_cause);
     field("right_rank", self.right_rank);
+    field("early", self.early);
     field("latency_s", self.latency);
     field("latency_steps", self.latency_steps);
     field("wrong_causes", self.wrong_causes);
@@ -88,14 +93,14 @@ struct Score {
   std::vector<Breakdown> breakdowns;
 
   bool in_scope(const Case& each) const {
-    return !each.truth || scope.empty() || scope.contains(*each.truth);
+    return !each.truth || (!each.left_to_another && (scope.empty() || scope.contains(*each.truth)));
   }
   /// Healthy runs count with the real faults.
   Figures figures(Group group, std::optional<Cause> cause = std::nullopt) const;
   int64_t healthy_runs() const;
   /// Those that were true, or that it named.
   std::set<Cause> causes() const;
-  /// Runs by their truth and its answer, where either may be "none".
+  /// Runs by their truth and its answer, where either may be "none", and the answer "too_early".
   std::map<std::string, std::map<std::string, int64_t>> confusion() const;
 };
 

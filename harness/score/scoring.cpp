@@ -1,6 +1,7 @@
 #include "harness/score/scoring.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/error.h"
 #include "harness/detect/catalogue.h"
@@ -54,12 +55,20 @@ Score& Scoring::score_named(const std::string& name) {
   return found != scores_.end() ? *found : scores_.emplace_back(Score{name, false, scope_});
 }
 
+void Scoring::share_out_causes() {
+  const std::span built_in = std::span(scores_).subspan(1, detector_kinds().size());
+  const auto found_it = [](const Score& score) { return score.cases.back().right_cause; };
+  if (std::ranges::none_of(built_in, found_it)) return;
+  for (Score& score : built_in) score.cases.back().left_to_another = !found_it(score);
+}
+
 void Scoring::add(const StoredRun& run) {
   const std::string dir = run.dir();
   const auto stored = run.result();
   const Truth truth = stored ? truth_of(run, *stored) : Truth{};
   if (!stored || truth.unknown) {
-    left_out_.push_back({dir, truth.unknown.value_or("it did not run to an end")});
+    left_out_.push_back(
+        {dir, truth.unknown.value_or("it was skipped, broken off, or is still going")});
     return;
   }
   History history{.duration = stored->duration,
@@ -87,6 +96,7 @@ void Scoring::add(const StoredRun& run) {
   for (const DetectorKind& kind : detector_kinds()) {
     enter(kind.name, findings_of(kind.name, again.findings));
   }
+  share_out_causes();
   for (const DetectorReport& report : external.reports()) enter_own(report, external.findings());
   for (const DetectorReport& report : stored->detectors) {
     if (std::ranges::count(given_, report.name, &ExternalDetector::name) == 0) {

@@ -31,6 +31,8 @@ class Scoring {
 
  private:
   Score& score_named(const std::string& name);
+  /// In the latest run, a built-in detector has not missed what another of them found.
+  void share_out_causes();
 
   std::vector<ExternalDetector> given_;
   std::set<Cause> scope_;

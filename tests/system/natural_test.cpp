@@ -130,6 +130,7 @@ TEST_F(StackNatural, Preemption) {
 
 TEST_F(StackNatural, TakenPort) {
   const Fd listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!listener) FAIL() << "no socket";
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);

@@ -39,6 +39,7 @@ TEST_F(Scoreboard, ScoresTheDiagnosisAndAnExternalDetectorAndGates) {
   EXPECT_EQ(own.json()["left_out"].size(), 1U);
   const Document diagnosis = detector(own, "diagnosis");
   EXPECT_EQ(diagnosis["runs"], 2);
+  EXPECT_EQ(detector(own, "stall")["runs"], 0) << "that hang was another detector's";
   EXPECT_EQ(diagnosis["right_cause_and_rank"], 1);
   EXPECT_EQ(diagnosis["unobservable"]["recall"], 0);
   EXPECT_EQ(diagnosis["confusion"]["silent_corruption"]["none"], 1);

@@ -143,6 +143,22 @@ class StackTorch : public Rig {
   }
 };
 
+TEST_F(StackTorch, UnevenInputsAndPipelinesAreHealthyAndARankInRecvIsNoCulprit) {
+  const auto run = [&](const char* pattern, const char* more) {
+    return diagnosis_in(
+        run_scenario(
+            fmt::format(
+                "timeout: 2m\nhang_grace: 0s\nworkload: {{command: [python3, '{}', {}]}}\n{}",
+                job_file("ddp_patterns.py"), pattern, more))
+            .result());
+  };
+  EXPECT_EQ(run("uneven", "observe: {digest_every: 5}"), "none");
+  EXPECT_EQ(run("pipeline", ""), "none");
+  EXPECT_EQ(
+      run("pipeline", "faults: [{kind: hang, target: {rank: 1}, at: {step: 7, phase: backward}}]"),
+      "hang on rank 1 trainer: hang");
+}
+
 TEST_F(StackTorch, AKillAtStepNFindsNStepsDoneTwentyTimesInTwenty) {
   for (int step = 1; step <= 20; ++step) {
     Running job = start({"run", "--json", "ddp_oom", "--set", "faults.0.kind=kill", "--set",

@@ -77,6 +77,14 @@ TEST_F(Timing, AFaultThatIsUndoneLetsTheJobGoOn) {
   }
 }
 
+TEST_F(Timing, UndoingOnePauseLeavesAnotherInForce) {
+  const Document result = run_scenario(
+                              "hang_grace: 0s\nfaults: [{kind: pause, at: {step: 3}}, {kind: "
+                              "pause, at: {step: 3}, for: 50ms}]")
+                              .result();
+  EXPECT_EQ(result["outcome"], "hung");
+}
+
 TEST_F(Timing, ALineOfOutputTriggers) {
   const std::string job = "workload: {epochs: 500, step_time: 10ms}\n";
   const Document result =
@@ -204,6 +212,7 @@ TEST_F(Timing, MistakesAreRefused) {
       {"faults: [{kind: pause, for: 2}]", "has no unit"},
       {"faults: [{kind: slow, delay: 1s, every: 2s}]", "give it a 'for' too"},
       {"faults: [{kind: pause, for: 2s, every: 2s}]", "must be longer than 'for'"},
+      {"faults: [{kind: port_in_use, at: {step: 3}}]", "by then the job has its port"},
       {"faults: [{kind: slow}]", "needs a 'delay' or a 'factor'"},
       {"faults: [{kind: crash, code: 3}]", "goes with 'how: exit'"},
       {"faults: [{kind: kill, at: {log: '('}}]", "log: missing )"},

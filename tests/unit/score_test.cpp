@@ -18,6 +18,7 @@ Finding finding(Cause cause, int rank, Duration time) {
 TEST(Score, AFindingBeforeTheFaultIsWrong) {
   const Case early = judge_case(hang_on_rank_1(), {finding(Cause::hang, 1, 1s)}, false);
   EXPECT_FALSE(early.right_cause || early.right_rank || early.latency);
+  EXPECT_TRUE(early.early);
   EXPECT_EQ(early.wrong_causes.size(), 1U);
 }
 

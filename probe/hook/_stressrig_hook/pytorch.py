@@ -48,6 +48,7 @@ def _after_batch(iterator: Any) -> None:
     if _counting():
         calls.phase(probe.FORWARD)
         _epochs.batch(iterator)
+    tensors.prepare_to_skip()
 
 
 def _no_batch(error: BaseException, iterator: Any) -> None:
@@ -72,6 +73,7 @@ def _after_update(optimizer: Any, *_: Any) -> None:
     guarded(tensors.after_update)(optimizer)
     if _counting():
         _steps.after_update(optimizer)
+    tensors.prepare_to_skip()
 
 
 def _before_saving(*_: Any) -> None:
@@ -109,9 +111,6 @@ class _Optimizers:
         autograd = self._torch.autograd
         surround(autograd, "_make_grads", after=_before_backward)
         autograd._make_grads = uncompiled(autograd._make_grads)
-        replica = self._torch.nn.parallel.DistributedDataParallel
-        surround(replica, "_pre_forward", before=uncompiled(tensors.before_replica_forward))
-        surround(replica, "_post_forward", after=uncompiled(tensors.after_replica_forward))
         _note_device(optimizer)
 
 
@@ -122,6 +121,8 @@ def attach(torch: Any) -> None:
     surround(iterator, "_reset", after=_epochs.begin_pass)
     surround(iterator, "__next__", before=_before_batch, after=_after_batch, failed=_no_batch)
     surround(torch.serialization, "_save", before=_before_saving)
+    join = sys.modules.get("torch.distributed.algorithms.join")
+    surround(getattr(join, "Join", None), "__init__", after=tensors.stop_digests)
     atexit.register(guarded(_epochs.settle))
     c10d = sys.modules.get("torch.distributed.distributed_c10d")
     surround(c10d, "_update_default_pg", after=_joined)

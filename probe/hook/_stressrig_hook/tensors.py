@@ -10,11 +10,13 @@ import zlib
 from typing import Any
 
 from . import probe
-from .guard import guarded
+from .guard import guarded, surround
 from .probe import calls
 
 _unwatched: weakref.WeakSet[Any] = weakref.WeakSet()
 _skipping: weakref.WeakSet[Any] = weakref.WeakSet()
+_can_skip = False
+_steps_match = True
 
 
 def _weights(optimizer: Any) -> list[Any]:
@@ -51,7 +53,8 @@ def _watch_gradients() -> None:
 
 def before_backward(outputs: Any) -> None:
     loss = outputs[0]
-    if loss.numel() != 1:
+    # A subclass may stand for a tensor that a compiler is tracing.
+    if type(loss) is not sys.modules["torch"].Tensor or loss.numel() != 1:
         return
     checking = calls.wants(probe.GRADIENT)
     # Reading a number from a GPU makes the job wait for it.
@@ -84,8 +87,14 @@ def before_update(optimizer: Any) -> None:
     calls.fault_done(probe.BIT_FLIP, f"flipped bit {bit} in parameter {which}, {change}".encode())
 
 
+def stop_digests(*_: Any) -> None:
+    """Under DDP's `join`, ranks take different numbers of steps, so equal numbers are no match."""
+    global _steps_match
+    _steps_match = False
+
+
 def after_update(optimizer: Any) -> None:
-    if not calls.wants(probe.DIGEST):
+    if not _steps_match or not calls.wants(probe.DIGEST):
         return
     # Sums of bit patterns are exact, and are taken where the weights are.
     torch = sys.modules["torch"]
@@ -94,7 +103,7 @@ def after_update(optimizer: Any) -> None:
     calls.digest(zlib.crc32(text) << 32 | zlib.adler32(text))
 
 
-def before_replica_forward(replica: Any, *_: Any) -> None:
+def _before_replica_forward(replica: Any, *_: Any) -> None:
     """Skips the all-reduce as `no_sync` does."""
     if (
         calls.fault_due(probe.SKIP_COLLECTIVE, None, None)
@@ -105,8 +114,19 @@ def before_replica_forward(replica: Any, *_: Any) -> None:
         _skipping.add(replica)
 
 
-def after_replica_forward(replica: Any, *_: Any) -> None:
+def _after_replica_forward(replica: Any, *_: Any) -> None:
     if _skipping and replica in _skipping:
         _skipping.discard(replica)
         replica.require_backward_grad_sync = True
         calls.fault_done(probe.SKIP_COLLECTIVE, b"left out one step's all-reduce of gradients")
+
+
+def prepare_to_skip() -> None:
+    """DDP is left as it is until that fault is due."""
+    global _can_skip
+    if _can_skip or not calls.fault_due(probe.SKIP_COLLECTIVE, None, None):
+        return
+    _can_skip = True
+    replica = sys.modules["torch"].nn.parallel.DistributedDataParallel
+    surround(replica, "_pre_forward", before=_before_replica_forward)
+    surround(replica, "_post_forward", after=_after_replica_forward)
