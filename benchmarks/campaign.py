@@ -34,7 +34,7 @@ class Campaign:
         dice = random.Random(seed)
         for base, count, more in (
             ("explore_built_in", 168, ()),
-            ("explore_ddp", 60, ("--path", "${STRESSRIG_WORK_DIR}/*")),
+            ("explore_ddp", 50, ("--path", "${STRESSRIG_WORK_DIR}/*")),
         ):
             drawn = ("--seed", seed, "--count", round(count * scale), "--shrink-runs", 0)
             self.stressrig("explore", base, *drawn, *more, "--out", self.out)
@@ -104,16 +104,18 @@ def report_times(cases: list[Any]) -> None:
 
 
 def report_forecasts(runs: list[Path]) -> None:
-    errors, ways = [], []
-    for result in map(result_of, runs):
-        culprit = result["ranks"][result["faults"][0]["rank"]]
-        for finding in result["findings"]:
-            if finding["forecast"] and finding["rank"] == culprit["rank"]:
-                errors.append(abs(finding["forecast"]["epoch"] / culprit["epochs"] - 1))
-                ways.append(finding["step"] / culprit["steps"])
-    print(f"\nLeaks to their end: {len(errors)} of {len(runs)} had a forecast")
-    print(f"  its error in the last epoch, as a share: {spread(errors)}")
-    print(f"  the share of the way at which it came: {spread(ways)}")
+    for kind in ("notices", "findings"):
+        errors, ways = [], []
+        for result in map(result_of, runs):
+            culprit = result["ranks"][result["faults"][0]["rank"]]
+            for finding in result[kind]:
+                if finding["forecast"] and finding["rank"] == culprit["rank"]:
+                    epoch = finding["forecast"]["epoch"]
+                    errors.append(abs(epoch / culprit["epochs"] - 1))
+                    ways.append(finding["step"] / culprit["steps"])
+        print(f"\nLeaks to their end: {len(errors)} of {len(runs)} had a forecast in their {kind}")
+        print(f"  its error in the last epoch, as a share: {spread(errors)}")
+        print(f"  the share of the way at which it came: {spread(ways)}")
 
 
 def report_torchrun(own: list[Any], peers: list[Any]) -> None:

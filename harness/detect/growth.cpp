@@ -23,6 +23,8 @@ constexpr double kShareOfTheWay = 0.25;
 /// At a rank's end, growth must be this many times Quantity::least, over this share of its steps.
 constexpr double kUnlevelledTimes = 4;
 constexpr double kUnlevelledShare = 0.5;
+/// And this share of where it began: a short job ends while its allocator is still warming up.
+constexpr double kUnlevelledGrowth = 0.25;
 /// Without steps, growth must last this long, and go this share of the way, to count.
 constexpr double kLeastSeconds = 0.3;
 constexpr double kShareOfTheWayWithoutSteps = 0.33;
@@ -174,6 +176,7 @@ class GrowthDetector {
     const Quantity& quantity = *series.quantity;
     const auto rise = series.rise(static_cast<double>(quantity.least) * kUnlevelledTimes);
     if (rise && !raised_[quantity.cause] &&
+        rise->amount() >= rise->first.value * kUnlevelledGrowth &&
         rise->last.step - rise->first.step >= rise->last.step * kUnlevelledShare) {
       raise(quantity, *rise, moment);
     }

@@ -182,6 +182,13 @@ TEST_F(Detect, ACacheThatTakesAFifthOfTheRoomIsNoAlarm) {
   EXPECT_EQ(analysis.findings().size(), 0U);
 }
 
+TEST_F(Detect, AJobThatEndsWhileItWarmsUpHasNoLeak) {
+  train(7, [](int64_t epoch) { return kMiB * (218 + (6 * epoch)); });
+  job.exits(0, 0);
+  EXPECT_EQ(analysis.findings().size(), 0U);
+  EXPECT_EQ(analysis.notices().size(), 1U);
+}
+
 TEST_F(Detect, OneJumpIsNoLeak) {
   train(100, [](int64_t epoch) { return kMiB * (epoch < 20 ? 200 : 900); });
   job.exits(0, 0);
