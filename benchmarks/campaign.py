@@ -34,7 +34,7 @@ class Campaign:
         dice = random.Random(seed)
         for base, count, more in (
             ("explore_built_in", 168, ()),
-            ("explore_ddp", 50, ("--path", "${STRESSRIG_WORK_DIR}/*")),
+            ("explore_ddp", 40, ("--path", "${STRESSRIG_WORK_DIR}/*")),
         ):
             drawn = ("--seed", seed, "--count", round(count * scale), "--shrink-runs", 0)
             self.stressrig("explore", base, *drawn, *more, "--out", self.out)
@@ -77,7 +77,7 @@ def spread(values: list[float]) -> str:
 def class_of(run: Path) -> str:
     kind = result_of(run)["faults"][0]["kind"]
     plan = (run / "plan.yaml").read_text()
-    for variant in ("how: spin", "factor: 1.5", "code: 0"):
+    for variant in ("how: spin", "factor: 1.5", "code: 0", "process: launcher"):
         if variant in plan:
             return f"{kind}, {variant}"
     return str(kind)

@@ -28,6 +28,10 @@ bool brings_about(const Finding& earlier, const Finding& later, const JobView& v
     case collective_mismatch:
       return is_among(later.cause, {collective_mismatch, silent_corruption, hang}) ||
              (own_error && earlier.time <= later.time);
+    // Fresh memory takes time to touch, and the slowness is often seen before the growth is sure.
+    case memory_leak:
+      return later.cause == straggler && earlier.rank == later.rank &&
+             !outlived(earlier, view.of(earlier.rank));
     case silent_corruption: return later.cause == numeric;
     case numeric: return later.explains_exit && later.cause == app_error;
     case shm_exhaustion:

@@ -14,12 +14,14 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A rank must be late in nearly all of these steps. Uneven work takes turns, and never gets there.
-constexpr size_t kWindow = 16;
-constexpr std::ptrdiff_t kLateSteps = 14;
-constexpr double kLate = 1.15;
+constexpr size_t kWindow = 18;
+constexpr std::ptrdiff_t kLateSteps = 16;
+constexpr double kLate = 1.2;
 constexpr Duration kLeastDelay = 1ms;
-/// And this much slower over all of them.
-constexpr double kSlow = 1.3;
+/// And this much slower over all of them. One core of a virtual machine can be 1.3 times slower
+/// than the next for a while, and a rank at 1.5 times measures as little as 1.4 where ranks share
+/// cores.
+constexpr double kSlow = 1.35;
 
 /// A rank's step beside that of the median rank.
 struct Pair {

@@ -163,7 +163,7 @@ TEST_F(Pace, AHangThatPassedAndASlowRankDoNotExplainALaterError) {
   start(2);
   train(5);
   stall(2s, outside);
-  train(16, [](int rank, StepReport& report) { report.waiting -= rank * 20ms; });
+  train(18, [](int rank, StepReport& report) { report.waiting -= rank * 20ms; });
   ASSERT_EQ(analysis.findings().size(), 2U);
   job.exits(1, 1);
   EXPECT_EQ(verdict(), "app_error on 1");
@@ -193,6 +193,16 @@ TEST_F(Pace, ContentionCountsOnlyWhereItIsOneRanks) {
     }
     EXPECT_EQ(verdict(), on_others > 100ms ? "none" : "straggler on 1");
   }
+}
+
+TEST_F(Pace, ALeakGoesBeforeTheSlownessThatItCauses) {
+  start(2);
+  train(40, [&](int rank, StepReport& report) {
+    report.waiting -= rank * 20ms;
+    job.add(rank, Sample{.step = report.step, .memory = kMiB * (100 + (rank * 4 * report.step))});
+  });
+  job.exits(1, 0);
+  EXPECT_EQ(verdict(), "memory_leak > straggler on 1");
 }
 
 TEST_F(Pace, UnevenStepsAreNoStraggler) {
