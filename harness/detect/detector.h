@@ -94,6 +94,9 @@ inline constexpr const char* kSlowStorageDetector = "slow_storage";
 inline constexpr const char* kHangDetector = "hang";
 inline constexpr const char* kStallDetector = "stall";
 
+/// A finding of a straggler that is slow for less than this is taken back.
+inline constexpr Duration kBriefestStraggling = std::chrono::seconds(1);
+
 /// It says that the job has come to a stand.
 inline bool is_standstill(const Finding& finding) {
   return finding.detector == kHangDetector || finding.detector == kStallDetector;

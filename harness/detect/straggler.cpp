@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "harness/detect/detector.h"
 
@@ -22,6 +23,12 @@ constexpr Duration kLeastDelay = 1ms;
 /// than the next for a while, and a rank at 1.5 times measures as little as 1.4 where ranks share
 /// cores.
 constexpr double kSlow = 1.35;
+
+/// Cores differ by even more for moments, above all on a busy machine. Slowness that passes sooner
+/// than kBriefestStraggling was such a moment, and so many steps on time show that it has passed.
+constexpr int kStepsOnTime = 4;
+/// Ranks that wait for a CPU for this share of their own time are on a busy machine.
+constexpr double kBusyShare = 0.2;
 
 /// A rank's step beside that of the median rank.
 struct Pair {
@@ -60,6 +67,13 @@ Duration working_time(const StepReport& report) {
   return std::max(report.own() - report.queued, Duration{});
 }
 
+bool is_busy(const Window& window) {
+  const auto of_both = [&](auto measure) {
+    return mean_of(window, &Pair::own, measure) + mean_of(window, &Pair::typical, measure);
+  };
+  return of_both(&StepReport::queued) > of_both(&StepReport::own) * kBusyShare;
+}
+
 class StragglerDetector {
  public:
   void operator()(const Moment& moment) {
@@ -73,19 +87,44 @@ class StragglerDetector {
       State& state = ranks_[rank];
       state.window.push_back({report, *sorted[(sorted.size() - 1) / 2]});
       if (state.window.size() > kWindow) state.window.pop_front();
-      if (state.raised || state.window.size() < kWindow) continue;
-      if (const auto evidence = judge(state.window)) {
-        moment.raise(rank, Cause::straggler, *evidence);
-        state.raised = true;
-      }
+      follow(rank, state, moment);
     }
   }
 
  private:
   struct State {
     Window window;
-    bool raised = false;
+    Duration late_for{};
+    int on_time = 0;
+    /// While its finding may yet be taken back.
+    std::optional<Duration> raised_at;
+    bool certain = false;
   };
+
+  static void follow(int rank, State& state, const Moment& moment) {
+    if (state.certain) return;
+    const bool late = is_late(state.window.back());
+    state.on_time = late ? 0 : state.on_time + 1;
+    if (late) state.late_for += state.window.back().own.total;
+    if (state.on_time >= kStepsOnTime) {
+      state.late_for = {};
+      if (const auto raised_at = std::exchange(state.raised_at, std::nullopt)) {
+        moment.withdraw([&](const Finding& finding) {
+          return finding.cause == Cause::straggler && finding.rank == rank &&
+                 finding.time == raised_at;
+        });
+        moment.notice(rank, Cause::straggler, "it was slower than the other ranks for a moment");
+      }
+      return;
+    }
+    const bool lasts = state.late_for >= kBriefestStraggling;
+    if (!state.raised_at && state.window.size() == kWindow && (lasts || !is_busy(state.window))) {
+      if (const auto evidence = judge(state.window)) {
+        state.raised_at = moment.raise(rank, Cause::straggler, *evidence).time;
+      }
+    }
+    state.certain = state.raised_at && lasts;
+  }
 
   static std::optional<std::string> judge(const Window& window) {
     if (std::ranges::count_if(window, is_late) < kLateSteps) return std::nullopt;

@@ -151,7 +151,9 @@ class Recorder {
     }
     // What ends the job is told at its end. These may go on for hours, or for ever.
     for (const Finding& finding : analysis.findings()) {
-      if (finding.forecast || is_silent(finding)) warn(finding);
+      const bool may_pass = finding.cause == Cause::straggler &&
+                            observation.time < finding.time + kBriefestStraggling;
+      if ((finding.forecast || is_silent(finding)) && !may_pass) warn(finding);
     }
     // Without steps a detector cannot be sure, but the user can still act in time.
     for (const Finding& notice : analysis.notices()) {

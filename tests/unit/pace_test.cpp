@@ -205,6 +205,29 @@ TEST_F(Pace, ALeakGoesBeforeTheSlownessThatItCauses) {
   EXPECT_EQ(verdict(), "memory_leak > straggler on 1");
 }
 
+TEST_F(Pace, AMomentOfSlownessIsTakenBackAndOnABusyMachineNeverRaised) {
+  for (const Duration queued : {0ms, 3ms}) {
+    analysis = {};
+    start(2);
+    const auto quick = [&](Duration delay) {
+      return [=](int rank, StepReport& report) {
+        report = {.step = report.step,
+                  .total = 20ms,
+                  .waiting = 12ms - (rank * delay),
+                  .queued = queued,
+                  .collectives = 1};
+      };
+    };
+    train(20, quick(6ms));
+    EXPECT_EQ(verdict(), queued > 0ms ? "none" : "straggler on 1");
+    train(5, quick(0ms));
+    EXPECT_EQ(verdict(), "none");
+    train(55, quick(6ms));
+    train(50, quick(0ms));
+    EXPECT_EQ(verdict(), "straggler on 1");
+  }
+}
+
 TEST_F(Pace, UnevenStepsAreNoStraggler) {
   start(2);
   std::mt19937 dice(1);  // NOLINT(cert-*)
