@@ -18,5 +18,6 @@ dependencies:
   - re2=2025.11.05
   - xxhash=0.8
   - zlib=1.3
+  - pugixml=1.15
   - gtest=1.18
   - benchmark=1.9

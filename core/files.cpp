@@ -21,6 +21,19 @@ std::optional<int64_t> leading_number(std::string_view text) {
   return result.ec == std::errc{} ? std::optional(value) : std::nullopt;
 }
 
+void replace_by_draft(const fs::path& path, std::string_view content, bool durably) {
+  // Several runs may write one file at once, such as the index of their common folder.
+  const fs::path draft = fmt::format("{}.{}.new", path.string(), getpid());
+  const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!fd || !write_all(fd.get(), content) || (durably && fdatasync(fd.get()) != 0) ||
+      rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    unlink(draft.c_str());
+    errno = cause;
+    throw_errno("cannot write {}", path.string());
+  }
+}
+
 }  // namespace
 
 Fd open_file(const fs::path& path, int flags) {
@@ -57,14 +70,23 @@ void write_setting(const fs::path& path, std::string_view value) {
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
-  const fs::path draft = path.string() + ".new";
-  const Fd fd = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
-  if (!write_all(fd.get(), content) || rename(draft.c_str(), path.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    errno = cause;
-    throw_errno("cannot write {}", path.string());
+  replace_by_draft(path, content, false);
+}
+
+void replace_file_durably(const fs::path& path, std::string_view content) {
+  replace_by_draft(path, content, true);
+}
+
+std::vector<fs::path> files_below(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (fs::is_regular_file(status)) return {path};
+  std::vector<fs::path> files;
+  if (!fs::is_directory(status)) return files;
+  for (const fs::path& entry : list_folder(path)) {
+    std::ranges::move(files_below(entry), std::back_inserter(files));
   }
+  return files;
 }
 
 std::vector<fs::path> list_folder(const fs::path& folder) {

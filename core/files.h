@@ -29,6 +29,12 @@ void write_setting(const fs::path& path, std::string_view value);
 /// Readers see the old content or the new, never a part.
 void replace_file(const fs::path& path, std::string_view content);
 
+/// Also waits for the disk, since a network file system tells only then that it is full.
+void replace_file_durably(const fs::path& path, std::string_view content);
+
+/// The regular files at or below `path`, in sorted order. It follows no link.
+std::vector<fs::path> files_below(const fs::path& path);
+
 /// A folder's entries in sorted order; none if it cannot be read.
 std::vector<fs::path> list_folder(const fs::path& folder);
 

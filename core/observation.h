@@ -277,6 +277,47 @@ struct JobNote {
   }
 };
 
+/// The key of a note: by how much the rank's step numbers are ahead of the steps that it has taken
+/// in this attempt, as after loading a checkpoint.
+inline constexpr const char* kStepOffsetNote = "step_offset";
+
+/// The finding that a mitigation acts on.
+struct Citation {
+  std::string detector;
+  Cause cause = Cause::undetermined;
+  std::optional<int> rank;
+  Duration time{};
+
+  friend bool operator==(const Citation&, const Citation&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("detector", self.detector);
+    field("cause", self.cause);
+    field("rank", self.rank);
+    field("time_s", self.time);
+  }
+};
+
+// The mitigations that act from outside the job.
+inline constexpr const char* kRestart = "restart";
+inline constexpr const char* kWatchdog = "watchdog";
+
+/// A mitigation has acted. A restart belongs to the attempt that it begins.
+struct Action {
+  static constexpr std::string_view kType = "action";
+  std::string mitigation;
+  std::string what;
+  std::optional<Citation> finding;
+
+  friend bool operator==(const Action&, const Action&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("mitigation", self.mitigation);
+    field("what", self.what);
+    field.unless("finding", self.finding, std::nullopt);
+  }
+};
+
 inline constexpr const char* kDroppedLogLines = "log lines";
 inline constexpr const char* kDroppedLogBytes = "log bytes";
 
@@ -299,9 +340,9 @@ struct Tick {
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-using Event =
-    std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine, FailedCall,
-                 OomKill, JobNote, Dropped, Tick, Quit, StepReport, CpuUse, Activity, SignalCaught>;
+using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine,
+                           FailedCall, OomKill, JobNote, Dropped, Tick, Quit, StepReport, CpuUse,
+                           Activity, SignalCaught, Action>;
 
 struct Observation {
   static constexpr std::string_view kType = "observation";
@@ -313,7 +354,7 @@ struct Observation {
   /// Nothing for the node as a whole, and for a launcher of several ranks.
   std::optional<int> rank;
   Event event;
-  /// One more each time that the job starts this rank again.
+  /// One more each time that this rank is started again.
   int attempt = 1;
 
   static void fields(auto& self, auto& field) {

@@ -22,6 +22,7 @@ FaultKind read_error_kind();
 FaultKind corrupt_read_kind();
 FaultKind slow_read_kind();
 FaultKind disk_full_kind();
+FaultKind corrupt_checkpoint_kind();
 FaultKind nan_gradient_kind();
 FaultKind bit_flip_kind();
 FaultKind skip_collective_kind();
@@ -47,6 +48,7 @@ const std::vector<FaultKind>& fault_kinds() {
       corrupt_read_kind(),
       slow_read_kind(),
       disk_full_kind(),
+      corrupt_checkpoint_kind(),
       nan_gradient_kind(),
       bit_flip_kind(),
       skip_collective_kind(),

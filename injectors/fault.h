@@ -142,6 +142,8 @@ struct FaultKind {
   bool needs_loader_processes = false;
   /// It acts when the job reports a step or an epoch, so a `progress` pattern will not do.
   bool needs_reported_progress = false;
+  /// It shows only when the job next loads a checkpoint.
+  bool needs_checkpoints = false;
   bool needs_memory_group = false;
   /// It needs a share of the host's free memory as its `memory_budget`.
   bool takes_memory = false;

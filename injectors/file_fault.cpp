@@ -5,13 +5,7 @@
 namespace stressrig {
 
 void set_pattern(probe::PathPattern& pattern, const std::string& glob, const fs::path& work_dir) {
-  const bool in_work_dir = glob.starts_with(kWorkDirVariable);
-  const std::string rest = in_work_dir ? glob.substr(kWorkDirVariable.size()) : glob;
-  const std::string base = in_work_dir ? work_dir.string() : "";
-  const size_t name_start = rest.rfind('/', rest.find_first_of("*?[\\")) + 1;
-  // The folder before the first wildcard, with links resolved as in the paths that the probe sees.
-  const std::string root = fs::weakly_canonical(base + rest.substr(0, name_start)) / "";
-  const std::string names = name_start == rest.size() ? "*" : rest.substr(name_start);
+  const auto [root, names] = split_glob(glob, work_dir);
   if (root.size() > decltype(pattern.root)::kMaxLength ||
       names.size() > decltype(pattern.glob)::kMaxLength) {
     throw Error("the path {}{} is too long", root, names);

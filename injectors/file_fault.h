@@ -1,11 +1,9 @@
 #pragma once
 
 #include "injectors/fault.h"
+#include "injectors/glob.h"
 
 namespace stressrig {
-
-/// Stands for the run's work folder at the start of a path, until the node knows where that is.
-inline constexpr std::string_view kWorkDirVariable = "${STRESSRIG_WORK_DIR}";
 
 /// Throws if the glob is too long.
 void set_pattern(probe::PathPattern& pattern, const std::string& glob, const fs::path& work_dir);

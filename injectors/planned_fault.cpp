@@ -5,9 +5,9 @@
 namespace stressrig {
 
 std::string Trigger::describe() const {
-  if (attempt > 1) {
-    return fmt::format("{} of attempt {}", Trigger{step, epoch, phase, time, 1, log}.describe(),
-                       attempt);
+  if (attempt != 1) {
+    return fmt::format("{} of {}", Trigger{step, epoch, phase, time, 1, log}.describe(),
+                       attempt ? fmt::format("attempt {}", *attempt) : "every attempt");
   }
   if (time) return "at " + exact_text(*time);
   if (log) return fmt::format("at a line that matches '{}'", printable(*log, 80));

@@ -16,11 +16,12 @@ struct Trigger {
   std::optional<int64_t> epoch;
   Phase phase = Phase::none;
   std::optional<Duration> time;
-  /// A fault lasts until its rank is started again.
-  int attempt = 1;
+  /// A fault lasts until its rank is started again. Nothing is every attempt.
+  std::optional<int> attempt = 1;
   /// A pattern for a line of the job's output.
   std::optional<std::string> log;
 
+  bool is_for(int number) const { return attempt.value_or(number) == number; }
   bool from_start() const { return !step && !epoch && !time && !log; }
 
   friend bool operator==(const Trigger&, const Trigger&) = default;

@@ -72,6 +72,7 @@ void finish_step_clock() {
   end_wait();
   const int64_t peers_hold =
       std::clamp<int64_t>(node->held_us - node_hold_before_us - own_hold_us, 0, waited_us);
+  current.trainer = page->trainer;
   current.step = page->step;
   current.total_us = std::max<int64_t>(now_us() - began_us - own_hold_us - peers_hold, 0);
   current.waiting_us = std::min(waited_us - peers_hold, current.total_us);

@@ -19,7 +19,7 @@
 namespace stressrig::probe {
 
 /// Changes with the layout. A probe leaves a node of another version alone.
-inline constexpr uint32_t kPageVersion = 0x53520003;
+inline constexpr uint32_t kPageVersion = 0x53520004;
 
 /// Names the folder with the pages and the agent's doorbell, a FIFO.
 inline constexpr const char* kFolderVariable = "STRESSRIG_PROBE_FOLDER";
@@ -56,6 +56,16 @@ struct Text {
   }
   const char* data() const { return bytes.data(); }
   size_t size() const { return strnlen(bytes.data(), kMaxLength); }
+};
+
+/// A trainer's final weights are a file with this prefix and its rank. Each tensor in it is a
+/// TensorHead and then its values, in the machine's own byte order.
+inline constexpr const char* kWeightsPrefix = "weights-";
+
+struct TensorHead {
+  int64_t count;
+  /// Of a float or a double.
+  int64_t value_size;
 };
 
 /// A place in the job's progress where the trainer stops until the agent lets it go on.
@@ -161,6 +171,7 @@ struct CutRule {
 
 /// Where one step's time went. Waits at gates are left out, a peer's too.
 struct StepTimes {
+  int32_t trainer;
   int64_t step;
   int64_t total_us;
   int64_t waiting_us;
@@ -206,6 +217,7 @@ struct Report {
     child_ended,
     // Through the rank's, if the process has a rank.
     note,
+    action,
     failed_call,
     step_end,
     epoch_end,
@@ -229,8 +241,9 @@ struct Report {
   int64_t address_space_bytes;
   int64_t open_files;
   int64_t threads;
-  /// A call and its path; a note's key and value; a program's name; an error, in `text`.
-  Text<16> name;
+  /// A call and its path; a note's key and value; a mitigation and its deed; a program's name; an
+  /// error, in `text`.
+  Text<32> name;
   Text<400> text;
 };
 
@@ -278,6 +291,8 @@ struct NodePage {
   /// What trainers are to look at beyond the usual. 0 is no digests.
   bool check_gradients;
   int64_t digest_every;
+  /// Where trainers leave their final weights. Empty if those are not wanted.
+  Text<PATH_MAX> weights_folder;
   /// The time in which any rank waited at a gate, and when that last ended.
   std::atomic<int64_t> held_us;
   std::atomic<int64_t> held_until_us;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cinttypes>
+#include <cstdio>
 #include <ctime>
 #include <utility>
 
@@ -17,6 +19,7 @@
 #include "probe/runtime.h"
 #include "probe/stacks.h"
 #include "probe/stressrig_probe.h"
+#include "probe/weights.h"
 
 namespace stressrig::probe {
 namespace {
@@ -27,6 +30,7 @@ constexpr int kBetweenSteps = 0;
 
 std::atomic<void (*)()> synchronise_device{synchronise_cuda};
 bool has_stepped = false;
+int64_t step_offset = 0;
 
 /// `since_us` is when the trainer stopped doing its own work.
 void wait_at(Gate& gate, int64_t since_us) {
@@ -118,8 +122,21 @@ void on_step() {
 
 void on_resume(int64_t steps, int64_t epochs) {
   if (!is_trainer()) return;
+  // A job may also go back to a checkpoint without ending.
+  step_offset += steps - page->step;
+  std::array<char, 24> text;
+  snprintf(text.data(), text.size(), "%" PRId64, step_offset);
+  send_note("step_offset", text.data());
   page->step = steps;
   page->epoch = epochs;
+}
+
+void on_mitigated(const char* mitigation, const char* what) {
+  if (node == nullptr) return;
+  Report report = new_report(Report::Kind::action);
+  report.name.assign(mitigation);
+  report.text.assign(what);
+  send(report);
 }
 
 void on_epoch() {
@@ -131,6 +148,7 @@ void on_epoch() {
 }
 
 int on_wants(int measure) {
+  if (measure == STRESSRIG_WEIGHTS) return weights_wanted() ? 1 : 0;
   if (!has_become_trainer()) return 0;
   if (measure == STRESSRIG_GRADIENT) return node->check_gradients ? 1 : 0;
   // The first shows which ranks are replicas.
@@ -177,4 +195,7 @@ STRESSRIG_EXPORT const stressrig_probe_calls stressrig_probe_v1 = {
     .fault_due = stressrig::probe::fault_due,
     .fault_done = stressrig::probe::fault_done,
     .stack_file = stressrig::probe::stack_file,
+    .weights = stressrig::probe::add_weights,
+    .weights_done = stressrig::probe::finish_weights,
+    .mitigated = stressrig::probe::on_mitigated,
 };

@@ -18,7 +18,7 @@ enum {
   STRESSRIG_OPTIMIZER,
   STRESSRIG_CHECKPOINT
 };
-enum { STRESSRIG_GRADIENT = 1, STRESSRIG_DIGEST };
+enum { STRESSRIG_GRADIENT = 1, STRESSRIG_DIGEST, STRESSRIG_WEIGHTS };
 enum { STRESSRIG_NAN_GRADIENT = 1, STRESSRIG_BIT_FLIP, STRESSRIG_SKIP_COLLECTIVE };
 
 /* What the preloaded probe exports under the name stressrig_probe_v1. Use the calls below. */
@@ -41,6 +41,9 @@ struct stressrig_probe_calls {
   void (*fault_done)(int fault, const char* evidence);
   /* For the Python hook alone. */
   int (*stack_file)(int* signal);
+  void (*weights)(const void* values, int64_t count, int value_size);
+  void (*weights_done)(void);
+  void (*mitigated)(const char* mitigation, const char* what);
 };
 
 static __inline__ const struct stressrig_probe_calls* stressrig_probe(void) {
@@ -109,7 +112,8 @@ static __inline__ void stressrig_loss(double loss) {
   if (stressrig_probe()) stressrig_probe()->loss(loss);
 }
 
-/* Whether the user has asked for STRESSRIG_GRADIENT or STRESSRIG_DIGEST of the step in progress. */
+/* Whether the user has asked for STRESSRIG_GRADIENT or STRESSRIG_DIGEST of the step in progress,
+ * or for STRESSRIG_WEIGHTS at the end. */
 static __inline__ int stressrig_wants(int measure) {
   return stressrig_probe() && stressrig_probe()->wants(measure);
 }
@@ -133,6 +137,22 @@ static __inline__ int stressrig_fault_due(int fault, uint64_t* dice, int* bit) {
 /* The job has carried it out. `evidence` says what it did. */
 static __inline__ void stressrig_fault_done(int fault, const char* evidence) {
   if (stressrig_probe()) stressrig_probe()->fault_done(fault, evidence);
+}
+
+/* One tensor of the final weights, for `same_result`: `count` floats or doubles, each of
+ * `value_size` bytes. Give them in the same order in every run. */
+static __inline__ void stressrig_weights(const void* values, int64_t count, int value_size) {
+  if (stressrig_probe()) stressrig_probe()->weights(values, count, value_size);
+}
+
+/* That was the last tensor. Without this call none of them counts. */
+static __inline__ void stressrig_weights_done(void) {
+  if (stressrig_probe()) stressrig_probe()->weights_done();
+}
+
+/* The job has dealt with trouble by itself. If it then completes, it has recovered. */
+static __inline__ void stressrig_mitigated(const char* mitigation, const char* what) {
+  if (stressrig_probe()) stressrig_probe()->mitigated(mitigation, what);
 }
 
 #ifdef __cplusplus

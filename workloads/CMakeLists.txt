@@ -1,7 +1,8 @@
 # All that needs no libtorch, so that it builds and is tested quickly.
 stressrig_library(workload_parts
   SOURCES data/channel.cpp data/dataset.cpp data/loader.cpp data/loader_processes.cpp
-          data/shared_batch.cpp train/loopback.cpp train/placement.cpp
+          data/shared_batch.cpp train/checkpoints.cpp train/loopback.cpp train/metrics.cpp
+          train/placement.cpp
   LINKS stressrig_core stressrig_probe_headers)
 
 if(NOT STRESSRIG_WORKLOAD)
@@ -18,7 +19,7 @@ endif()
 
 add_executable(stressrig-workload
   main.cpp train/data_parallel.cpp train/models.cpp train/tensor_faults.cpp train/trainer.cpp
-  ${gpu_source})
+  train/training_state.cpp ${gpu_source})
 target_link_libraries(stressrig-workload PRIVATE
   stressrig_workload_parts stressrig_warnings CLI11::CLI11 LibTorch::LibTorch Threads::Threads)
 # pip's torch has its own version of fmt among its headers, which the fmt library would not match.

@@ -32,9 +32,13 @@ void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
   app.add_option("--batch-size", options.data.batch_size, "Samples in a rank's step")
       ->check(CLI::PositiveNumber);
   add_quantity(app, "--step-time", options.step_time, parse_duration, "The least time for a step");
-  app.add_option("--checkpoint-every", options.checkpoint_every,
+  app.add_option("--checkpoint-every", options.checkpoint.every,
                  "Steps between checkpoints; 0 is never")
       ->check(CLI::NonNegativeNumber);
+  app.add_option("--checkpoint-naive", options.checkpoint.naive,
+                 "Overwrite one checkpoint, and check no checksum: true or false");
+  app.add_flag("--checkpoint-on-signal", options.checkpoint.on_signal,
+               "On SIGTERM to any rank, all save a checkpoint and exit");
   app.add_option("--threads", options.threads, "Compute threads")->check(CLI::PositiveNumber);
   app.add_option("--device", options.device, "Where to compute")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
@@ -49,7 +53,17 @@ void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
   app.add_option("--cache", options.data.cache, "Keep decoded samples in memory: true or false");
   app.add_option("--shared-memory", options.data.shared_memory,
                  "Workers hand batches over in /dev/shm: true or false");
-  app.add_option("--work-dir", work_dir, "Gets the data set; by default a temporary folder")
+  add_quantity(app, "--cache-max", options.data.cache_max, parse_size,
+               "The most that the cache holds; 0 is no limit");
+  app.add_option("--read-retries", options.data.read_retries, "Further tries of a failed read")
+      ->check(CLI::NonNegativeNumber);
+  add_quantity(app, "--read-backoff", options.data.read_backoff, parse_duration,
+               "The wait before the first of those; it doubles");
+  app.add_option("--loader-respawns", options.data.loader_respawns,
+                 "How often a lost loader is started anew")
+      ->check(CLI::NonNegativeNumber);
+  app.add_option("--work-dir", work_dir,
+                 "Gets the data set and checkpoints; by default a temporary folder")
       ->envname("STRESSRIG_WORK_DIR");
 }
 

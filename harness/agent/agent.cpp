@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "core/error.h"
@@ -63,19 +64,41 @@ class Agent {
     if (link_.silent()) {
       throw Error("the controller was silent for {}", exact_text(kLongestSilence));
     }
-    for (const Message& message : messages) {
-      if (const auto* survey = std::get_if<Survey>(&message)) {
-        link_.send(survey_host(*survey, host_, work_parent_));
-      }
-      if (const auto* launch = std::get_if<Launch>(&message)) {
-        job_.emplace(*launch, host_, work_parent_, link_).launch();
-      }
-      if (std::holds_alternative<TakeStacks>(message) && job_) {
-        for (const Stacks& stacks : job_->take_stacks()) link_.send(stacks);
-      }
-      if (std::holds_alternative<Stop>(message)) return false;
+    if (!std::ranges::all_of(messages, [this](const Message& message) { return take(message); })) {
+      return false;
     }
-    return !link_.closed() && !(job_ && job_->over());
+    if (job_ && job_->over()) {
+      end_attempt();
+      link_.send(AttemptEnded{});
+    }
+    return !link_.closed();
+  }
+
+  /// False if it is the last.
+  bool take(const Message& message) {
+    if (const auto* survey = std::get_if<Survey>(&message)) {
+      link_.send(survey_host(*survey, host_, work_parent_));
+    }
+    if (const auto* launch = std::get_if<Launch>(&message)) {
+      job_.emplace(*launch, host_, work_parent_, link_).launch();
+    }
+    if (std::holds_alternative<TakeStacks>(message) && job_) {
+      for (const Stacks& stacks : job_->take_stacks()) link_.send(stacks);
+    }
+    if (const auto* request = std::get_if<EndAttempt>(&message); request != nullptr && job_) {
+      job_->tell_to_end(*request);
+    }
+    if (const auto* restart = std::get_if<Restart>(&message); restart != nullptr && job_) {
+      job_->restart(restart->action);
+    }
+    if (!std::holds_alternative<Stop>(message)) return true;
+    end_attempt();
+    if (job_) job_->hand_over_work();
+    return false;
+  }
+
+  void end_attempt() {
+    if (const auto failure = job_ ? job_->end() : std::nullopt) throw Error("{}", *failure);
   }
 
   Fd keeper_;

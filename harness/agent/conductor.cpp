@@ -73,15 +73,17 @@ Conductor::Cue& Conductor::cue_for(const Trigger& trigger) {
 
 void Conductor::see_line(const std::string& line) {
   for (Cue& cue : cues_) {
-    if (!cue.pattern || cue.line_seen) continue;
-    cue.line_seen = cue.shots.front().rank().seen().attempt() == cue.trigger.attempt &&
-                    RE2::PartialMatch(line, *cue.pattern);
+    const int attempt = cue.shots.front().rank().seen().attempt();
+    if (cue.pattern && cue.line_seen_in != attempt && cue.trigger.is_for(attempt) &&
+        RE2::PartialMatch(line, *cue.pattern)) {
+      cue.line_seen_in = attempt;
+    }
   }
 }
 
 void Conductor::advance() {
   for (Halt& halt : limit_halts_) {
-    follow_rank({.step = 1, .attempt = halt.rank->seen().attempt()}, halt);
+    follow_rank({.step = 1, .attempt = std::nullopt}, halt);
     if (halt.gate->state != GateState::reached || !halt.rank->has(Role::trainer)) continue;
     halt.rank->apply_limits_after_first_step();
     halt.gate->release(GateState::open);
@@ -89,20 +91,22 @@ void Conductor::advance() {
   for (Cue& cue : cues_) advance(cue);
 }
 
-void Conductor::follow_rank(const Trigger& trigger, Halt& halt) {
+bool Conductor::follow_rank(const Trigger& trigger, Halt& halt) {
   const RankMonitor& seen = halt.rank->seen();
   probe::Gate& gate = *halt.gate;
-  if (seen.attempt() > trigger.attempt && gate.state != GateState::open) {
-    gate.release(GateState::open);
+  if (!trigger.is_for(seen.attempt())) {
+    if (gate.state != GateState::open) gate.release(GateState::open);
+    return false;
   }
-  if (seen.attempt() != trigger.attempt) return;
-  if (!std::exchange(halt.armed, true)) gate.state = GateState::armed;
+  const bool anew = std::exchange(halt.armed_for, seen.attempt()) != seen.attempt();
+  if (anew) gate.state = GateState::armed;
   // A rank that only prints its progress meets no gate, so nobody waits at this one.
   if (seen.progress_is_printed() && gate.state == GateState::armed &&
       trigger.phase == Phase::none && seen.progress().step >= trigger.step.value_or(0) &&
       seen.progress().epoch >= trigger.epoch.value_or(0)) {
     gate.state = GateState::reached;
   }
+  return anew;
 }
 
 bool Conductor::all_arrived(Cue& cue) {
@@ -118,7 +122,9 @@ bool Conductor::all_arrived(Cue& cue) {
 }
 
 void Conductor::advance(Cue& cue) {
-  for (Halt& halt : cue.halts) follow_rank(cue.trigger, halt);
+  for (Halt& halt : cue.halts) {
+    if (follow_rank(cue.trigger, halt)) cue.first_arrival.reset();
+  }
   std::vector<Halt> waiting;
   if (all_arrived(cue)) {
     std::ranges::copy_if(cue.halts, std::back_inserter(waiting),
@@ -141,13 +147,14 @@ void Conductor::advance(Cue& cue) {
 }
 
 bool Conductor::advance(const Cue& cue, Shot& shot, bool target_waits) {
+  const int attempt = shot.rank().seen().attempt();
   if (shot.injected()) {
     shot.follow();
-    return shot.pending();
+    if (cue.trigger.attempt || shot.attempt() == attempt) return shot.pending();
   }
   const bool time_is_up = cue.trigger.time && reporter_->since_launch() >= *cue.trigger.time;
-  if (shot.rank().seen().attempt() != cue.trigger.attempt ||
-      (!target_waits && !time_is_up && !cue.line_seen && !cue.trigger.from_start())) {
+  if (!cue.trigger.is_for(attempt) ||
+      (!target_waits && !time_is_up && cue.line_seen_in != attempt && !cue.trigger.from_start())) {
     return false;
   }
   if (!shot.has_target()) {

@@ -34,8 +34,8 @@ class Conductor {
   struct Halt {
     Rank* rank;
     probe::Gate* gate;
-    /// The gate has been armed, which it is only in its cue's attempt.
-    bool armed = false;
+    /// The attempt for which the gate was last armed.
+    int armed_for = 0;
   };
 
   struct Cue {
@@ -44,12 +44,14 @@ class Conductor {
     std::vector<Shot> shots;
     std::optional<Duration> first_arrival;
     std::unique_ptr<RE2> pattern;
-    bool line_seen = false;
+    /// The last attempt in which the pattern matched.
+    int line_seen_in = 0;
   };
 
   Cue& cue_for(const Trigger& trigger);
   void advance(Cue& cue);
-  static void follow_rank(const Trigger& trigger, Halt& halt);
+  /// Whether it has armed the gate just now.
+  static bool follow_rank(const Trigger& trigger, Halt& halt);
   bool all_arrived(Cue& cue);
   /// Whether the rank must go on waiting.
   bool advance(const Cue& cue, Shot& shot, bool target_waits);

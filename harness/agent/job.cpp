@@ -61,7 +61,7 @@ Job::Job(Launch plan, const Host& host, const fs::path& work_parent, Link& link)
   monitor_.on_ended = tidy_after;
   monitor_.on_joined = [this](const Member& member) {
     const auto number = static_cast<size_t>(member.rank.value_or(plan_.ranks));
-    if (number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
+    if (running_ && number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
   };
   if (plan_.command && plan_.command->progress) {
     monitor_.use_progress_pattern(*plan_.command->progress);
@@ -85,9 +85,10 @@ Command Job::command_for(std::optional<int> rank) const {
     command.env["RANK"] = command.env["LOCAL_RANK"] = std::to_string(*rank);
     command.env["WORLD_SIZE"] = command.env["LOCAL_WORLD_SIZE"] = ranks;
     command.env["TORCHELASTIC_USE_AGENT_STORE"] = "False";
+    command.env["TORCHELASTIC_RESTART_COUNT"] = std::to_string(restarts_);
   }
   if (plan_.command) {
-    command = expand_command(*plan_.command, command.env);
+    command = expand_command(*plan_.command, command.env, restarts_ > 0);
   } else {
     command.argv.insert(command.argv.begin(), workload_program());
   }
@@ -123,6 +124,7 @@ void Job::launch() {
     ranks_.push_back(std::make_unique<Rank>(number, plan_, *host_, monitor_, reporter_));
   }
   pages_.ask_for(plan_.scrutiny);
+  if (plan_.keep_in && plan_.keep_weights) pages_.ask_for_weights(*plan_.keep_in);
   if (const auto checkpoints = plan_.command ? plan_.command->checkpoint_path : std::nullopt) {
     for (const auto& rank : ranks_) {
       set_pattern(rank->page().checkpoints, *checkpoints, work_.path());
@@ -131,6 +133,23 @@ void Job::launch() {
   const Site site{&host_->features(), &pages_.node(), work_.path(), port_of(reserved_port_)};
   Conductor& conductor = conductor_.emplace(plan_, ranks_, site, monitor_, reporter_);
   monitor_.on_line = [&conductor](const std::string& line) { conductor.see_line(line); };
+  start_all();
+}
+
+void Job::restart(const Action& action) {
+  ++restarts_;
+  outputs_.clear();
+  ended_at_.reset();
+  told_to_end_by_.reset();
+  monitor_.begin_attempt();
+  monitor_.note_action(action);
+  // Undoes the last attempt's faults and arms this one's, before any process can meet either.
+  if (conductor_) conductor_->advance();
+  start_all();
+}
+
+void Job::start_all() {
+  running_ = true;
   if (plan_.command && plan_.command->per_node) return start(nullptr);
   for (const auto& rank : ranks_) start(rank.get());
 }
@@ -147,6 +166,7 @@ void Job::fetch_output() {
 void Job::advance() {
   reap([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
   monitor_.observe();
+  if (!running_) return;
   const uint64_t reports = monitor_.reports_read();
   for (const auto& rank : ranks_) rank->enforce_memory_limit();
   if (conductor_) conductor_->advance();
@@ -156,8 +176,30 @@ void Job::advance() {
 
 bool Job::over() const {
   const auto empty = [](const auto& rank) { return rank->processes().empty(); };
+  if (!running_) return false;
+  if (told_to_end_by_ && monotonic_now() >= *told_to_end_by_) return true;
   return ended_at_ &&
          (std::ranges::all_of(ranks_, empty) || monotonic_now() > *ended_at_ + kLinger);
+}
+
+void Job::tell_to_end(const EndAttempt& request) {
+  if (!running_ || told_to_end_by_ || ended_at_) return;
+  told_to_end_by_ = monotonic_now() + request.grace;
+  if (request.action) monitor_.note_action(*request.action);
+  if (!request.warning) return;
+  // From here on, however they end is the harness's doing.
+  monitor_.table().condemn_the_living();
+  for (const auto& rank : ranks_) {
+    if (rank->has(Role::trainer)) rank->process(Role::trainer).send_signal(request.warning->number);
+  }
+}
+
+void Job::hand_over_work() const {
+  if (!plan_.keep_in) return;
+  const fs::path kept = fs::path(*plan_.keep_in) / kKeptWork;
+  if (rename(work_.path().c_str(), kept.c_str()) != 0) {
+    throw_errno("cannot move the work folder to {}", kept.string());
+  }
 }
 
 std::optional<std::string> Job::end() {
@@ -167,7 +209,7 @@ std::optional<std::string> Job::end() {
   } catch (const Error& error) {
     failure = error.what();
   }
-  monitor_.on_joined = nullptr;
+  running_ = false;
   monitor_.table().condemn_the_living();
   end_descendants([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
   monitor_.observe(true);

@@ -25,12 +25,20 @@ class Job {
   /// Reaps, observes, and lands the faults that are due.
   void advance();
 
-  /// All trainers and launched processes have ended, and their helpers have too or have had time
-  /// to.
+  /// The attempt is due to be ended: all trainers and launched processes have ended, and their
+  /// helpers have too or have had time to; or it was told to end, and its grace is up.
   bool over() const;
+
+  void tell_to_end(const EndAttempt& request);
 
   /// Ends whatever is left, and reports the rest. Gives the error of a fault that has just failed.
   std::optional<std::string> end();
+
+  /// After `end`.
+  void restart(const Action& action);
+
+  /// After the last `end`: moves the work folder to where the plan wants it, if anywhere.
+  void hand_over_work() const;
 
   std::vector<Stacks> take_stacks() { return monitor_.take_stacks(); }
   void add_waits(std::vector<pollfd>& waits) const;
@@ -39,6 +47,7 @@ class Job {
   /// With a rank, for `per: rank` and the built-in workload.
   Command command_for(std::optional<int> rank) const;
   void start(Rank* rank);
+  void start_all();
   void fetch_output();
 
   /// What one launched process and all below it write to.
@@ -58,6 +67,9 @@ class Job {
   std::vector<std::unique_ptr<Rank>> ranks_;
   std::optional<Conductor> conductor_;
   std::optional<Duration> ended_at_;
+  std::optional<Duration> told_to_end_by_;
+  bool running_ = false;
+  int restarts_ = 0;
 };
 
 }  // namespace stressrig

@@ -43,6 +43,7 @@ void Shot::inject() {
     injection_.seed = stable_hash("again", injection_.seed);
   }
   injected_at_ = monotonic_now();
+  const bool new_attempt = !plan().at.attempt && attempt_ != rank_->seen().attempt();
   attempt_ = rank_->seen().attempt();
   concluded_ = false;
   record_.state = FaultState::injected;
@@ -61,7 +62,7 @@ void Shot::inject() {
   }
   reporter_->record({record_});
   poll();
-  if (first) aim_gate();
+  if (first || new_attempt) aim_gate();
 }
 
 bool Shot::is_over(const std::optional<Span>& span, bool at_gate) const {

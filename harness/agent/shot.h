@@ -15,6 +15,8 @@ class Shot {
 
   Rank& rank() const { return *rank_; }
   bool injected() const { return injected_at_.has_value(); }
+  /// That of the last injection.
+  int attempt() const { return attempt_; }
   /// The fault is not in place yet, so its target must go on waiting.
   bool pending() const { return effect_.pending; }
   bool has_target() const;

@@ -17,7 +17,8 @@ constexpr const char* kListMissing =
 
 }  // namespace
 
-Command expand_command(const JobCommand& job, const std::map<std::string, std::string>& from_node) {
+Command expand_command(const JobCommand& job, const std::map<std::string, std::string>& from_node,
+                       bool restarted) {
   Command command{.env = from_node};
   const auto in = [&](const std::map<std::string, std::string>& first) {
     return [&](const std::string& name) {
@@ -31,7 +32,9 @@ Command expand_command(const JobCommand& job, const std::map<std::string, std::s
   for (const auto& [name, value] : job.env) {
     command.env[name] = expand_variables(value, in(from_node));
   }
-  for (const std::string& word : job.argv) {
+  std::vector<std::string> words = job.argv;
+  if (restarted) words.insert(words.end(), job.restart_args.begin(), job.restart_args.end());
+  for (const std::string& word : words) {
     command.argv.push_back(expand_variables(word, in(command.env)));
   }
   return command;

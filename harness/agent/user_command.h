@@ -10,7 +10,8 @@
 namespace stressrig {
 
 /// A user's job as it is to be started, given the variables that the node sets.
-Command expand_command(const JobCommand& job, const std::map<std::string, std::string>& from_node);
+Command expand_command(const JobCommand& job, const std::map<std::string, std::string>& from_node,
+                       bool restarted = false);
 
 /// Which of its `python_modules` this host lacks, if any.
 std::optional<std::string> missing_for(const JobCommand& job);

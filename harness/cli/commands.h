@@ -1,6 +1,6 @@
 #pragma once
 
-// What each command does. main.cpp maps the words and flags onto these.
+// What each command does. grammar.cpp maps the words and flags onto these.
 
 #include <optional>
 #include <string>
@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/units.h"
+#include "harness/baseline/changes.h"
 
 namespace stressrig {
 
@@ -35,6 +36,35 @@ struct RunFlags {
   bool allow_skips = false;
   bool no_emulation = false;
   bool json = false;
+};
+
+/// Files about a whole suite.
+struct SuiteFiles {
+  std::optional<std::string> junit;
+  std::optional<std::string> summary;
+};
+
+struct ToleranceFlags {
+  double factor = Tolerance().factor;
+  std::optional<std::string> slack;
+  int64_t steps = Tolerance().steps;
+
+  Tolerance read() const;
+};
+
+/// What `run` does beyond `replay`.
+struct SuiteFlags {
+  SuiteFiles files;
+  std::optional<std::string> baseline;
+  bool update_baseline = false;
+  ToleranceFlags tolerance;
+  std::optional<double> max_flakiness;
+};
+
+struct ReportFlags {
+  std::vector<std::string> runs;
+  SuiteFiles files;
+  std::optional<std::string> stacks_page;
 };
 
 struct ExploreFlags {
@@ -69,8 +99,15 @@ inline Duration duration_of_flag(const char* flag, const std::string& text) {
   }
 }
 
+inline Tolerance ToleranceFlags::read() const {
+  return {factor, slack ? duration_of_flag("--slack", *slack) : Tolerance().slack, steps};
+}
+
 // Each returns the exit code, or throws InputError before it has run anything.
-int run_command(const Selection& selection, const RunFlags& flags);
+int run_command(const Selection& selection, const RunFlags& flags, const SuiteFlags& suite);
+int diff_command(const std::string& before, const std::string& after,
+                 const ToleranceFlags& tolerance, bool json);
+int report_command(const ReportFlags& flags, bool json);
 int replay_command(const std::string& run, const RunFlags& flags);
 int explain_command(const std::vector<std::string>& logs,
                     const std::vector<std::string>& signature_files, bool json);

@@ -3,6 +3,7 @@
 #include "harness/detect/catalogue.h"
 #include "harness/host/installation.h"
 #include "harness/scenario/load.h"
+#include "harness/scenario/mitigation_kinds.h"
 #include "injectors/catalogue.h"
 
 namespace stressrig {
@@ -14,23 +15,29 @@ struct Listing {
   std::vector<std::vector<std::string>> rows;
 };
 
+/// Adds the rows of a fault or mitigation, and gives its parameters.
+Json list_params(const auto& kind, Listing& listing) {
+  Json params = Json::array();
+  listing.rows.push_back({kind.name, kind.summary});
+  for (const Param& param : kind.params) {
+    params.push_back({{"name", param.name},
+                      {"type", name_of(param.type)},
+                      {"words", param.words},
+                      {"default", encode(param.fallback)},
+                      {"required", param.required},
+                      {"help", param.help}});
+    const std::string usual = param.fallback ? "; default " + *param.fallback : "";
+    listing.rows.push_back(
+        {"  " + param.name, fmt::format("{} ({}{})", param.help, describe_type(param),
+                                        param.required ? "; required" : usual)});
+  }
+  return params;
+}
+
 Listing list_faults() {
   Listing listing;
   for (const FaultKind& kind : fault_kinds()) {
-    Json params = Json::array();
-    listing.rows.push_back({kind.name, kind.summary});
-    for (const Param& param : kind.params) {
-      params.push_back({{"name", param.name},
-                        {"type", name_of(param.type)},
-                        {"words", param.words},
-                        {"default", encode(param.fallback)},
-                        {"required", param.required},
-                        {"help", param.help}});
-      const std::string usual = param.fallback ? "; default " + *param.fallback : "";
-      listing.rows.push_back(
-          {"  " + param.name, fmt::format("{} ({}{})", param.help, describe_type(param),
-                                          param.required ? "; required" : usual)});
-    }
+    const Json params = list_params(kind, listing);
     listing.items.push_back({{"name", kind.name},
                              {"summary", kind.summary},
                              {"parameters", params},
@@ -47,6 +54,18 @@ Listing list_detectors() {
         {{"name", kind.name}, {"summary", kind.summary}, {"causes", encode(kind.causes)}});
     listing.rows.push_back(
         {kind.name, fmt::format("{} ({})", kind.summary, join(name_each(kind.causes), ", "))});
+  }
+  return listing;
+}
+
+Listing list_mitigations() {
+  Listing listing;
+  for (const MitigationKind& kind : mitigation_kinds()) {
+    const Json params = list_params(kind, listing);
+    listing.items.push_back({{"name", kind.name},
+                             {"summary", kind.summary},
+                             {"parameters", params},
+                             {"any_command", kind.flags == nullptr}});
   }
   return listing;
 }
@@ -76,6 +95,7 @@ int list_command(const std::string& topic, bool json) {
   std::vector<std::string> sections;
   for (const auto& [name, list] : {std::pair{"faults", &list_faults},
                                    {"detectors", &list_detectors},
+                                   {"mitigations", &list_mitigations},
                                    {"scenarios", &list_scenarios}}) {
     if (!topic.empty() && topic != name) continue;
     const Listing listing = list();

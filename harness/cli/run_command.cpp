@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "harness/cli/baseline_keeper.h"
 #include "harness/cli/output.h"
 #include "harness/cli/run_settings.h"
 #include "harness/cli/selection.h"
+#include "harness/cli/suite_files.h"
+#include "harness/page/index_page.h"
 #include "harness/record/stored_run.h"
 #include "harness/report/live_view.h"
+#include "harness/report/suite.h"
 #include "harness/report/summary.h"
 #include "harness/run/controller.h"
 
@@ -36,10 +40,13 @@ class Series {
   }
 
   void say(const std::string& text) const { report_.write(text); }
+  void say(std::string_view label, const std::string& text) const {
+    report_.write(report_.hang(fmt::format("  {:10}", label), Style::bold, text) + "\n");
+  }
   const std::vector<RunResult>& results() const { return results_; }
 
-  /// `more` goes into the JSON document. Returns the exit code.
-  int finish(const Json& more = Json::object()) {
+  /// `more` goes into the JSON document. Gives the exit code, for which `own` is the caller's view.
+  int finish(const Json& more, int own = kExitPass) {
     if (results_.size() > 1) report_.write(series_summary(results_, report_));
     if (flags_->json) {
       Json members{{"runs", encode(results_)}};
@@ -50,10 +57,10 @@ class Series {
       return std::ranges::find(results_, verdict, &RunResult::verdict) != results_.end();
     };
     if (const auto signal = interruption_.signal()) return 128 + signal->number;
-    if (any(Verdict::fail)) return kExitFail;
+    if (any(Verdict::fail) || own == kExitFail) return kExitFail;
     return any(Verdict::inconclusive) || (any(Verdict::skipped) && !flags_->allow_skips)
                ? kExitInconclusive
-               : kExitPass;
+               : own;
   }
 
  private:
@@ -67,9 +74,13 @@ class Series {
   }
 
   Run run_once(const Plan& plan, const std::function<void(RunResult&)>& on_judged) {
-    LiveView live(progress_);
+    auto live = std::make_unique<LiveView>(progress_);
     RunSettings settings = settings_;
-    settings.on_progress = [&](const JobView& view, Duration time) { live.update(view, time); };
+    settings.on_progress = [&](const JobView& view, Duration time) { live->update(view, time); };
+    settings.on_twin = [&] {
+      live = std::make_unique<LiveView>(progress_);
+      if (!progress_.live()) progress_.write("  twin, without faults:\n");
+    };
     settings.on_judged = on_judged;
     return run_plan(plan, settings, interruption_);
   }
@@ -83,24 +94,70 @@ class Series {
 };
 
 void compare_with(const StoredRun::Summary& stored, RunResult& result) {
-  if (result.verdict != Verdict::pass && result.verdict != Verdict::fail) return;
+  if (!result.judged()) return;
   if (stored.fingerprint) {
     add_check(result,
               {"fingerprint", stored.fingerprint_text.value_or(*stored.fingerprint),
                result.fingerprint_text.value_or(""), stored.fingerprint == result.fingerprint});
-  } else if (result.verdict == Verdict::pass) {
-    result.verdict = Verdict::inconclusive;
-    result.reason = "the stored run did not reach its end, so there is nothing to compare with";
+  } else {
+    leave_undecided(result,
+                    "the stored run did not reach its end, so there is nothing to compare with");
   }
+}
+
+/// For each scenario that was repeated. `too_flaky` is set if one is beyond `most`.
+Json report_flakiness(const Series& series, std::optional<double> most, bool& too_flaky) {
+  Json all = Json::array();
+  for (const Repeats& repeats : group_repeats(series.results())) {
+    const auto share = repeats.flakiness();
+    if (!share) continue;
+    const RunResult& run = repeats.telling();
+    all.push_back({{"scenario", run.scenario},
+                   {"variant", encode(run.variant)},
+                   {"runs", repeats.started()},
+                   {"odd_runs", repeats.odd_runs()},
+                   {"flakiness", *share}});
+    if (!most || *share <= *most) continue;
+    too_flaky = true;
+    series.say("Flaky", fmt::format("{}: {}, and --max-flakiness is {}", repeats.title,
+                                    flakiness_text(repeats), *most));
+  }
+  return all;
 }
 
 }  // namespace
 
-int run_command(const Selection& selection, const RunFlags& flags) {
+int run_command(const Selection& selection, const RunFlags& flags, const SuiteFlags& suite) {
+  if (suite.max_flakiness && flags.repeat < 2) {
+    throw InputError("--max-flakiness needs --repeat 2 or more");
+  }
   const std::vector<Plan> plans = plans_of(selection);
+  std::optional<BaselineKeeper> baselines;
+  if (suite.baseline) {
+    baselines.emplace(*suite.baseline, suite.update_baseline, suite.tolerance.read(), plans);
+  }
+  prepare_suite_files(suite.files);
   Series series(flags);
-  for (const Plan& plan : plans) series.run(plan);
-  return series.finish();
+  bool stored = true;
+  for (const Plan& plan : plans) {
+    const size_t before = series.results().size();
+    series.run(plan, [&](RunResult& result) {
+      if (baselines && !suite.update_baseline) baselines->check(result);
+    });
+    const auto repeats = std::span(series.results()).subspan(before);
+    if (!baselines || !suite.update_baseline || std::ssize(repeats) < flags.repeat) continue;
+    stored = try_writing(
+                 [&, &keeper = *baselines] { series.say("Baseline", keeper.update(repeats)); }) &&
+             stored;
+  }
+  stored = write_suite_files(suite.files, series.results()) && stored;
+  stored = try_writing([&] { write_index_page(flags.out, series.results()); }) && stored;
+  bool too_flaky = false;
+  const Json flakiness = report_flakiness(series, suite.max_flakiness, too_flaky);
+  const bool undecided = !stored || (baselines && baselines->met_a_flake());
+  return series.finish({{"flakiness", flakiness}}, too_flaky   ? kExitFail
+                                                   : undecided ? kExitInconclusive
+                                                               : kExitPass);
 }
 
 int replay_command(const std::string& run, const RunFlags& flags) {

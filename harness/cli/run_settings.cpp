@@ -5,7 +5,6 @@
 #include "harness/host/installation.h"
 
 namespace stressrig {
-namespace {
 
 fs::path writable_folder(const fs::path& path, const char* flag) {
   std::error_code error;
@@ -13,14 +12,12 @@ fs::path writable_folder(const fs::path& path, const char* flag) {
   if (!error && access(path.c_str(), W_OK | X_OK) != 0) {
     error.assign(errno, std::generic_category());
   }
-  if (error) {
-    throw InputError("cannot write to the folder '{}': {}; choose another with {}",
-                     printable(path.string()), error.message(), flag);
-  }
-  return path;
+  if (!error) return path;
+  const std::string why = fmt::format("cannot write to the folder '{}': {}; choose another with {}",
+                                      printable(path.string()), error.message(), flag);
+  if (error.value() == ENOSPC || error.value() == EDQUOT) throw Error("{}", why);
+  throw InputError("{}", why);
 }
-
-}  // namespace
 
 RunSettings run_settings_of(const RunFlags& flags) {
   // A typo must not become a skip, which --allow-skips would forgive.

@@ -48,6 +48,10 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Cause::data_corruption, "was given damaged data",
      "Check the file against its checksum. If it is sound, the damage happens on the way: suspect "
      "the storage, the network or the node's memory."},
+    {Cause::checkpoint_corruption, "found its checkpoint damaged",
+     "Go back to an earlier one. Write each under another name and rename it when it is whole, "
+     "keep "
+     "the last few, and check a checksum on loading."},
     {Cause::shm_exhaustion, "found /dev/shm full",
      "Give it more (Docker: --shm-size; Kubernetes: an emptyDir in memory), or use fewer loader "
      "workers or a smaller prefetch."},

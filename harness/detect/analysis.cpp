@@ -15,6 +15,7 @@ std::vector<DetectorKind> fresh_detectors(bool whole_job) {
 }  // namespace
 
 void Analysis::observe(const Observation& observation, const DetectorSettings& settings) {
+  attempt_ = observation.attempt;
   view_.update(observation);
   const auto* start = std::get_if<ProcessStart>(&observation.event);
   if (start != nullptr) {

@@ -12,11 +12,13 @@ class Analysis {
  public:
   void observe(const Observation& observation, const DetectorSettings& settings = {});
 
+  int attempt() const { return attempt_; }
   const JobView& view() const { return view_; }
   const std::vector<Finding>& findings() const { return findings_; }
   const std::vector<Finding>& notices() const { return notices_; }
 
  private:
+  int attempt_ = 1;
   JobView view_;
   std::map<std::optional<int>, std::vector<DetectorKind>> detectors_;
   std::vector<DetectorKind> job_detectors_;

@@ -10,6 +10,7 @@ DetectorKind loader_detector();
 DetectorKind storage_detector();
 DetectorKind shm_detector();
 DetectorKind data_detector();
+DetectorKind checkpoint_detector();
 DetectorKind descriptors_detector();
 DetectorKind allocation_detector();
 DetectorKind rendezvous_detector();
@@ -28,12 +29,12 @@ DetectorKind network_detector();
 // One may rest on what those before it have found of the same observation.
 const std::vector<DetectorKind>& detector_kinds() {
   static const std::vector<DetectorKind> kinds{
-      growth_detector(),      oom_detector(),        signal_detector(),       crash_detector(),
-      loader_detector(),      storage_detector(),    shm_detector(),          data_detector(),
-      descriptors_detector(), allocation_detector(), rendezvous_detector(),   early_exit_detector(),
-      preemption_detector(),  mismatch_detector(),   numeric_detector(),      divergence_detector(),
-      straggler_detector(),   contention_detector(), slow_storage_detector(), hang_detector(),
-      stall_detector(),       network_detector(),
+      growth_detector(),     oom_detector(),         signal_detector(),     crash_detector(),
+      loader_detector(),     storage_detector(),     shm_detector(),        data_detector(),
+      checkpoint_detector(), descriptors_detector(), allocation_detector(), rendezvous_detector(),
+      early_exit_detector(), preemption_detector(),  mismatch_detector(),   numeric_detector(),
+      divergence_detector(), straggler_detector(),   contention_detector(), slow_storage_detector(),
+      hang_detector(),       stall_detector(),       network_detector(),
   };
   return kinds;
 }

@@ -75,7 +75,11 @@ Base::Base(const Plan& plan, const Run& run, std::optional<std::string> path)
     const bool out_of_reach =
         (kind.needs_loader_processes && !roles_.contains(Role::loader_worker)) ||
         (kind.causes == std::vector{Cause::ipc_broken} && !roles_.contains(Role::loader_manager));
-    if (kind.causes.empty() || out_of_reach || (tests_diagnosis_ && spot && spot->total)) continue;
+    const bool never_shows = kind.needs_checkpoints && (tests_diagnosis_ || !plan.restart);
+    if (kind.causes.empty() || out_of_reach || never_shows ||
+        (tests_diagnosis_ && spot && spot->total)) {
+      continue;
+    }
     if (Dice dice(0); plan_of(draw({kind.name}, dice))) kinds_.push_back(kind.name);
   }
 }

@@ -1,1 +1,3 @@
-stressrig_library(judge SOURCES expectations.cpp fingerprint.cpp history.cpp judge.cpp LINKS stressrig_record stressrig_scenario)
+stressrig_library(judge
+  SOURCES expectations.cpp fingerprint.cpp history.cpp judge.cpp recovery_log.cpp
+  LINKS stressrig_record stressrig_scenario)

@@ -129,6 +129,50 @@ Check check_finding(size_t index, const FindingExpectation& wanted, const RunRes
           list_findings(result, wanted.within.has_value()), made};
 }
 
+/// What could not be measured of a completed job gives no check. The judge deals with that.
+std::vector<Check> check_recovery(const Expectations& expect, const RunResult& result) {
+  const Recovery actual = result.recovery.value_or(Recovery{});
+  const RecoveryExpectation wanted = expect.recovery.value_or(RecoveryExpectation{});
+  std::vector<Check> checks;
+  const auto add = [&](const char* key, const std::string& want, const auto& got,
+                       const auto& check) {
+    if (got) {
+      const auto [text, ok] = check(*got);
+      checks.push_back({key, want, text, ok});
+    } else if (!result.completed()) {
+      checks.push_back({key, want, "none: the job did not complete", false});
+    }
+  };
+  if (const auto& same = expect.same_result) {
+    add("same_result", fmt::format("{}", same->wanted), actual.same_result, [&](bool got) {
+      return std::pair(fmt::format("{}: {}", got, actual.comparison.value_or("")),
+                       got == same->wanted);
+    });
+  }
+  const std::string restarts = std::to_string(actual.restarts);
+  if (!wanted.restarts.empty()) {
+    checks.push_back(any_of("recovery.restarts", wanted.restarts, {restarts}));
+  }
+  if (const auto most = wanted.max_restarts) {
+    checks.push_back(
+        {"recovery.max_restarts", std::to_string(*most), restarts, actual.restarts <= *most});
+  }
+  if (wanted.max_lost_steps) {
+    const int64_t most = *wanted.max_lost_steps;
+    add("recovery.max_lost_steps", std::to_string(most), actual.lost_steps, [&](int64_t lost) {
+      return std::pair(lost < 0 ? fmt::format("{} steps fewer than an undisturbed run", -lost)
+                                : std::to_string(lost),
+                       lost >= 0 && lost <= most);
+    });
+  }
+  if (wanted.max_downtime) {
+    const Duration most = *wanted.max_downtime;
+    add("recovery.max_downtime", exact_text(most), actual.downtime,
+        [&](Duration time) { return std::pair(rounded_text(time), time <= most); });
+  }
+  return checks;
+}
+
 }  // namespace
 
 std::optional<Duration> latency_of(Duration found_at, std::optional<int> rank,
@@ -169,6 +213,7 @@ std::vector<Check> check_expectations(const Plan& plan, const RunResult& result)
   for (size_t i = 0; i < expect.findings.size(); ++i) {
     checks.push_back(check_finding(i, expect.findings[i], result));
   }
+  add(check_recovery(expect, result));
   return checks;
 }
 

@@ -5,15 +5,12 @@
 #include "core/hash.h"
 
 namespace stressrig {
-namespace {
 
 std::string kind_of_exit(const RankResult& rank) {
   if (rank.ended_by_harness) return "ended by the harness";
   if (rank.status.signal) return signal_name(*rank.status.signal);
   return rank.status.failed() ? "error" : "clean";
 }
-
-}  // namespace
 
 std::string fingerprint_text(const RunResult& result) {
   std::vector<std::string> parts{"outcome " + (result.outcome ? name_of(*result.outcome) : "none")};

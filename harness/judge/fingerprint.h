@@ -13,6 +13,9 @@ namespace stressrig {
 /// left out, as are mechanisms, node names, times and wording.
 std::string fingerprint_text(const RunResult& result);
 
+/// "SIGKILL", "error", "clean" or "ended by the harness".
+std::string kind_of_exit(const RankResult& rank);
+
 /// Puts that text in the result, with its hash.
 void add_fingerprint(RunResult& result);
 

@@ -65,7 +65,13 @@ Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out,
                        end->exit.signalled_by && end->exit.signalled_by != end->exit.pid;
     return !ended_well(*end) && !meant;
   };
-  return std::ranges::any_of(ends, failed) ? Outcome::failed : Outcome::completed;
+  // A job that saves and leaves when it is told to has not finished, though it exits 0.
+  const auto left_unfinished = [](const RankView* part) {
+    return part->told_to_end && part->progress.step < part->progress.planned_steps.value_or(0);
+  };
+  return std::ranges::any_of(ends, failed) || std::ranges::any_of(parts, left_unfinished)
+             ? Outcome::failed
+             : Outcome::completed;
 }
 
 std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& attempts) {
@@ -78,9 +84,18 @@ std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& at
   return parts;
 }
 
-Attempt attempt_of(const Analysis& analysis, bool is_last, bool timed_out) {
-  Attempt attempt{outcome_of(latest_parts({&analysis}), is_last && timed_out, !is_last)};
-  for (const auto& [number, rank] : analysis.view().ranks()) {
+bool was_found_hung(const History& history, int attempt) {
+  const Action* action = history.recovery.action_in(attempt, kWatchdog);
+  return action != nullptr && action->finding &&
+         (action->finding->cause == Cause::hang || is_standstill({action->finding->detector}));
+}
+
+Attempt attempt_of(const Analysis& analysis, bool is_last, const History& history) {
+  const int number = analysis.attempt();
+  const bool went_on = !is_last && history.recovery.action_in(number + 1, kRestart) == nullptr;
+  const bool hung = (is_last && history.timed_out) || was_found_hung(history, number);
+  Attempt attempt{outcome_of(latest_parts({&analysis}), hung, went_on)};
+  for (const auto& [unused, rank] : analysis.view().ranks()) {
     attempt.steps = std::max(attempt.steps, rank.progress.step);
   }
   return attempt;
@@ -91,6 +106,7 @@ Attempt attempt_of(const Analysis& analysis, bool is_last, bool timed_out) {
 const Analysis& History::observe(const Observation& observation) {
   Analysis& attempt = observation.attempt <= 1 ? analysis : later_attempts[observation.attempt];
   attempt.observe(observation, settings);
+  recovery.observe(observation);
   const Event& event = observation.event;
   if (std::holds_alternative<Activity>(event) && !attempt.findings().empty() && !stuck_since &&
       is_standstill(attempt.findings().back()) &&
@@ -117,6 +133,36 @@ std::vector<const Analysis*> History::attempts() const {
   return all;
 }
 
+Outcome History::latest_outcome() const {
+  std::vector<const Analysis*> since_restart;
+  for (const Analysis* attempt : attempts()) {
+    if (recovery.action_in(attempt->attempt(), kRestart) != nullptr) since_restart.clear();
+    since_restart.push_back(attempt);
+  }
+  return outcome_of(latest_parts(since_restart),
+                    timed_out || was_found_hung(*this, since_restart.back()->attempt()));
+}
+
+Recovery recovery_of(const History& history, const RunResult& result) {
+  Recovery recovery{.restarts = history.recovery.restarts()};
+  if (!result.completed()) return recovery;
+  recovery.downtime = history.recovery.downtime();
+  std::optional<int64_t> undisturbed;
+  for (const Analysis* attempt : history.attempts()) {
+    for (const auto& [number, rank] : attempt->view().ranks()) {
+      undisturbed = std::max(undisturbed, rank.progress.planned_steps);
+    }
+  }
+  if (const auto& twin = history.twin) {
+    if (twin->steps > 0) undisturbed = twin->steps;
+    recovery.same_result = twin->same;
+    recovery.difference = twin->difference;
+    recovery.comparison = twin->comparison;
+  }
+  if (undisturbed) recovery.lost_steps = history.recovery.steps_taken() - *undisturbed;
+  return recovery;
+}
+
 const JobView& History::view_for(const RunResult& result) const {
   const auto found = later_attempts.find(result.diagnosis ? result.diagnosis->attempt : 1);
   return (found != later_attempts.end() ? found->second : analysis).view();
@@ -134,7 +180,7 @@ RunResult describe_job(const History& history, Explain explain) {
   for (const Analysis* analysis : attempts) {
     std::ranges::copy(analysis->findings(), std::back_inserter(result.findings));
     std::ranges::copy(analysis->notices(), std::back_inserter(result.notices));
-    const Attempt attempt = attempt_of(*analysis, analysis == attempts.back(), history.timed_out);
+    const Attempt attempt = attempt_of(*analysis, analysis == attempts.back(), history);
     const bool failed = attempt.outcome != Outcome::completed;
     const bool outranks = failed && (explain == Explain::last_failure || !any_failed);
     if (auto diagnosis = outranks || !result.diagnosis ? diagnose(*analysis) : std::nullopt) {
@@ -145,13 +191,19 @@ RunResult describe_job(const History& history, Explain explain) {
   }
   std::ranges::copy(history.external_findings, std::back_inserter(result.findings));
   result.detectors = history.external_reports;
+  result.mitigations = history.recovery.mitigations();
   if (result.reason) {
     result.attempts.back().outcome.reset();
     if (result.ranks.empty()) result.attempts.clear();
     return result;
   }
-  result.outcome = outcome_of(latest_parts(attempts), history.timed_out);
-  if (result.outcome == Outcome::completed && any_failed) result.outcome = Outcome::recovered;
+  result.outcome = history.latest_outcome();
+  if (result.completed() && (any_failed || !result.mitigations.empty())) {
+    result.outcome = Outcome::recovered;
+  }
+  if (attempts.size() > 1 || !result.mitigations.empty()) {
+    result.recovery = recovery_of(history, result);
+  }
   return result;
 }
 

@@ -6,10 +6,22 @@
 #include <vector>
 
 #include "harness/detect/analysis.h"
+#include "harness/judge/recovery_log.h"
 #include "harness/record/result.h"
 #include "injectors/fault_record.h"
 
 namespace stressrig {
+
+/// What a run without faults has shown.
+struct TwinReport {
+  int64_t steps = 0;
+  /// Nothing if results were not compared.
+  std::optional<bool> same;
+  std::optional<double> difference;
+  std::optional<std::string> comparison;
+  /// Why it shows nothing, if it does not.
+  std::optional<std::string> inconclusive;
+};
 
 /// All that is known of a run.
 struct History {
@@ -18,6 +30,8 @@ struct History {
   /// By number. Of very many, those in the middle are dropped.
   std::map<int, Analysis> later_attempts;
   std::vector<FaultEntry> fault_journal;
+  RecoveryLog recovery;
+  std::optional<TwinReport> twin;
   Duration duration{};
   bool timed_out = false;
   /// Why the job was not started, if this host cannot run it.
@@ -40,6 +54,9 @@ struct History {
   const Analysis& observe(const Observation& observation);
   /// In order.
   std::vector<const Analysis*> attempts() const;
+  /// What has become of the job since stressrig last started it.
+  Outcome latest_outcome() const;
+
   /// That of the attempt which a result's diagnosis is of.
   const JobView& view_for(const RunResult& result) const;
 };
@@ -47,6 +64,9 @@ struct History {
 /// Which of several failed attempts the diagnosis is of. A scenario's faults come early, and what
 /// ends a real job comes last.
 enum class Explain : uint8_t { first_failure, last_failure };
+
+/// `result` says whether the job completed.
+Recovery recovery_of(const History& history, const RunResult& result);
 
 /// What became of the job, and why. It has no faults, checks or verdict.
 RunResult describe_job(const History& history, Explain explain);

@@ -81,7 +81,24 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
   return std::nullopt;
 }
 
+/// Why what is expected of the recovery cannot be told, if it cannot.
+std::optional<std::string> unmeasured(const Plan& plan, const History& history,
+                                      const RunResult& result) {
+  if (history.twin && history.twin->inconclusive) return history.twin->inconclusive;
+  if (result.completed() && plan.expect.recovery && plan.expect.recovery->max_lost_steps &&
+      result.recovery && !result.recovery->lost_steps) {
+    return "lost steps cannot be counted, as the job reports no steps";
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void leave_undecided(RunResult& result, std::string why) {
+  if (result.verdict != Verdict::pass) return;
+  result.verdict = Verdict::inconclusive;
+  result.reason = std::move(why);
+}
 
 void add_check(RunResult& result, Check check) {
   if (!check.ok && result.verdict == Verdict::pass) {
@@ -89,6 +106,13 @@ void add_check(RunResult& result, Check check) {
     result.reason = fmt::format("{}: wanted {}, got {}", check.expect, check.wanted, check.actual);
   }
   result.checks.push_back(std::move(check));
+}
+
+bool took_its_course(const Plan& plan, const History& history) {
+  RunResult result = describe_job(history, Explain::first_failure);
+  result.limits = records_in<LimitRecord>(history);
+  result.faults = fault_results(plan, history);
+  return !result.reason && !shortfall(plan, result);
 }
 
 RunResult judge(const Plan& plan, const History& history) {
@@ -105,11 +129,15 @@ RunResult judge(const Plan& plan, const History& history) {
   if (result.reason) return result;
 
   add_fingerprint(result);
+  if (plan.expect.same_result || plan.expect.recovery) {
+    result.recovery = recovery_of(history, result);
+  }
   result.reason = shortfall(plan, result);
   if (result.reason) return result;
 
   result.verdict = Verdict::pass;
   for (Check& check : check_expectations(plan, result)) add_check(result, std::move(check));
+  if (auto why = unmeasured(plan, history, result)) leave_undecided(result, std::move(*why));
   return result;
 }
 

@@ -41,6 +41,9 @@ class Casting {
   void claimed(Member& member, int rank);
   void became_loader(Member& member, Role role);
   void ended(const Member& member);
+  /// The next trainers are no successors of the ones so far.
+  void forget_trainers() { leads_.clear(); }
+
   /// Improves the guesses. Call it now and then.
   void reconsider();
 

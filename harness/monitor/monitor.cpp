@@ -52,8 +52,16 @@ void Monitor::joined_rank(const Member& member) {
 }
 
 void Monitor::restarted(int number) {
-  rank(number).begin_attempt();
+  rank(number).begin_attempt(rank(number).attempt() + 1);
   attempt_ = std::max(attempt_, rank(number).attempt());
+}
+
+void Monitor::begin_attempt() {
+  ++attempt_;
+  for (auto& [number, rank] : ranks_) rank.begin_attempt(attempt_);
+  casting_.forget_trainers();
+  seen_ranks_.clear();
+  logs_.clear();
 }
 
 void Monitor::recast(const Member& member, std::optional<int> rank_before) {
@@ -109,7 +117,9 @@ void Monitor::take(const probe::Report& report) {
     take_quit(*member, text_of(report.text));
   } else if (member->rank && seen_ranks_.contains(*member->rank)) {
     rank(*member->rank).take(report);
-  } else if (auto event = report.kind == Kind::note ? event_of(report) : std::nullopt) {
+  } else if (auto event = report.kind == Kind::note || report.kind == Kind::action
+                              ? event_of(report)
+                              : std::nullopt) {
     this->report(std::nullopt, std::move(*event));
   }
 }
@@ -125,7 +135,7 @@ void Monitor::take_quit(Member& member, const std::string& error) {
 
 void Monitor::take_signal(const Member& member, const probe::Report& caught) {
   const Member* sender = table_.find(caught.other);
-  if (!member.told_to_end() && (sender == nullptr || !sender->role)) {
+  if (!member.told_to_end() && !member.condemned && (sender == nullptr || !sender->role)) {
     report(member.rank, SignalCaught{member.pid, Signal{caught.code}});
   }
 }

@@ -37,6 +37,10 @@ class Monitor : private Casting::Listener {
   /// apart.
   void take_output(std::optional<int> rank, int stream, std::string_view bytes);
   void note_lost_output(int64_t bytes);
+  void note_action(Action action) { report(std::nullopt, std::move(action)); }
+
+  /// The whole job is about to be started again. All its processes must have been reported ended.
+  void begin_attempt();
   /// Of a process that was reaped outside the job. It takes effect at the next `observe`.
   void note_end(pid_t pid, const ExitStatus& status) { reaped_.emplace_back(pid, status); }
 

@@ -90,6 +90,10 @@ void ProbeFolder::ask_for(const Scrutiny& scrutiny) const {
   node_->digest_every = scrutiny.digest_every;
 }
 
+void ProbeFolder::ask_for_weights(const fs::path& folder) const {
+  node_->weights_folder.assign(folder.c_str());
+}
+
 void ProbeFolder::add_variables(std::map<std::string, std::string>& env) const {
   env[probe::kFolderVariable] = folder_.path();
   env[probe::kRankVariable] = std::to_string(probe::kNoRank);
@@ -129,6 +133,7 @@ Progress progress_in(const probe::Page& page) {
 std::optional<Event> event_of(const probe::Report& report) {
   using Kind = probe::Report::Kind;
   if (report.kind == Kind::note) return JobNote{text_of(report.name), text_of(report.text)};
+  if (report.kind == Kind::action) return Action{text_of(report.name), text_of(report.text)};
   if (report.kind == Kind::failed_call) {
     return FailedCall{report.pid, enum_from_page<Role>(report.role), text_of(report.name),
                       error_name(report.code), text_of(report.text)};

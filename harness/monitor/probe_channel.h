@@ -42,8 +42,9 @@ class ProbeFolder {
   Mapped<probe::Page> map_rank(int rank) const;
 
   fs::path stacks_file(int rank) const;
-  /// Call it before the job starts.
+  // Call these before the job starts.
   void ask_for(const Scrutiny& scrutiny) const;
+  void ask_for_weights(const fs::path& folder) const;
 
   /// Adds to a job's variables what loads the probe. Its own LD_PRELOAD stays in force.
   void add_variables(std::map<std::string, std::string>& env) const;
@@ -84,7 +85,8 @@ Enum enum_from_page(int32_t value) {
 
 Progress progress_in(const probe::Page& page);
 
-/// The observation that a note, a failed call or a sample makes. Other reports make none.
+/// The observation that a note, an action, a failed call or a sample makes. Other reports make
+/// none.
 std::optional<Event> event_of(const probe::Report& report);
 
 }  // namespace stressrig

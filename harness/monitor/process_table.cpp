@@ -120,7 +120,7 @@ void ProcessTable::look_for_ends() {
 
 void ProcessTable::condemn_the_living() {
   for (Member& member : members_) {
-    if (!member.end) member.condemned = !member.dying();
+    if (!member.end) member.condemned = member.condemned || !member.dying();
   }
 }
 

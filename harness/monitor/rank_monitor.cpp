@@ -34,8 +34,8 @@ void RankMonitor::follow(const Member* trainer) {
   activity_ = {};
 }
 
-void RankMonitor::begin_attempt() {
-  ++attempt_;
+void RankMonitor::begin_attempt(int attempt) {
+  attempt_ = attempt;
   current_ = reported_ = {};
   printed_ = false;
 }
@@ -64,7 +64,12 @@ void RankMonitor::take(const probe::Report& report) {
 void RankMonitor::take(const PrintedProgress& printed) {
   read_progress();
   if (!printed_ && current_.step > 0) return;
-  printed_ = true;
+  if (!std::exchange(printed_, true) && printed.step) {
+    // Its first number ever tells how many steps go before a line, or that it counts from 0.
+    first_printed_ = first_printed_.value_or(*printed.step);
+    const int64_t offset = *printed.step - std::max<int64_t>(*first_printed_, 1);
+    if (offset != 0) report(JobNote{kStepOffsetNote, std::to_string(offset)});
+  }
   if (printed.epoch) current_.epoch = *printed.epoch;
   if (printed.step || !printed.epoch) current_.step = printed.step.value_or(current_.step + 1);
 }

@@ -32,7 +32,7 @@ class RankMonitor {
 
   /// `trainer` is null when there is none.
   void follow(const Member* trainer);
-  void begin_attempt();
+  void begin_attempt(int attempt);
 
   void report(Event event) const { reporter_->observe(number_, attempt_, std::move(event)); }
   void take(const probe::Report& report);
@@ -63,6 +63,8 @@ class RankMonitor {
   Progress current_;
   Progress reported_;
   bool printed_ = false;
+  /// The first step number that it ever printed.
+  std::optional<int64_t> first_printed_;
   bool trains_ = false;
   StepReader steps_;
   CpuMeter cpu_;

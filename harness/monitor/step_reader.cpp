@@ -57,7 +57,10 @@ std::vector<StepReport> StepReader::take(const probe::Pace& pace, const Process*
                kStepsAtOnce);
   std::vector<StepReport> reports;
   for (; read_ < written; ++read_) {
-    StepReport report = report_of(pace.steps[read_ % probe::Pace::kSlots]);
+    const probe::StepTimes& times = pace.steps[read_ % probe::Pace::kSlots];
+    // The last steps of a trainer that has been replaced since.
+    if (trainer != nullptr && times.trainer != trainer->pid()) continue;
+    StepReport report = report_of(times);
     report.queued = queued;
     const bool stands_out = std::exchange(collectives_, report.collectives) != report.collectives ||
                             report.digest || report.non_finite;

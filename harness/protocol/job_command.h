@@ -15,9 +15,11 @@ inline constexpr auto kNodeVariables = std::to_array<std::string_view>(
 inline constexpr auto kRankVariables =
     std::to_array<std::string_view>({"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE"});
 
-/// A user's own job. `argv`, `cwd` and the values of `env` still hold their `${NAME}`s.
+/// A user's own job. Its words, `cwd` and the values of `env` still hold their `${NAME}`s.
 struct JobCommand {
   std::vector<std::string> argv;
+  /// Appended when stressrig starts it again.
+  std::vector<std::string> restart_args;
   std::map<std::string, std::string> env;
   std::string cwd;
   bool per_node = false;
@@ -30,6 +32,7 @@ struct JobCommand {
 
   static void fields(auto& self, auto& field) {
     field("argv", self.argv);
+    field("restart_args", self.restart_args);
     field("env", self.env);
     field("cwd", self.cwd);
     field("per_node", self.per_node);

@@ -11,10 +11,11 @@ struct Envelope {
   static void fields(auto& self, auto& field) { field.flatten("message", self.message); }
 };
 
-/// Finished goes with the observations, because it must come after the last of them.
+/// An end goes with the observations, because it must come after the last of them.
 Lane lane_of(const Message& message) {
-  const bool bulk =
-      std::holds_alternative<Observation>(message) || std::holds_alternative<Finished>(message);
+  const bool bulk = std::holds_alternative<Observation>(message) ||
+                    std::holds_alternative<Finished>(message) ||
+                    std::holds_alternative<AttemptEnded>(message);
   return bulk ? Lane::bulk : Lane::control;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// One conversation: Survey and its HostReport; then Launch, a stream of observations and fault
-// entries, perhaps TakeStacks and Stop, and Finished. The controller may hang up at any point.
+// One conversation: Survey and its HostReport; then Launch, and a stream of observations and fault
+// entries, perhaps with TakeStacks and EndAttempt, up to AttemptEnded. Restart begins another such
+// stream. Stop, at any point, is answered by Finished. The controller may hang up at any point too.
 
 #include <map>
 #include <optional>
@@ -83,6 +84,8 @@ struct Scrutiny {
   }
 };
 
+inline constexpr const char* kKeptWork = "work";
+
 /// A node's part of the plan. It holds neither the scenario's name nor its expectations.
 struct Launch {
   static constexpr std::string_view kType = "launch";
@@ -94,6 +97,11 @@ struct Launch {
   std::vector<Limit> limits;
   std::vector<PlannedFault> faults;
   Scrutiny scrutiny;
+  /// A folder beside the work folder, for what is compared with a twin. The work folder is moved
+  /// into it at the end, as kKeptWork.
+  std::optional<std::string> keep_in;
+  /// Trainers leave their final weights there too.
+  bool keep_weights = false;
 
   static void fields(auto& self, auto& field) {
     field("ranks", self.ranks);
@@ -103,6 +111,8 @@ struct Launch {
     field("limits", self.limits);
     field("faults", self.faults);
     field("scrutiny", self.scrutiny);
+    field("keep_in", self.keep_in);
+    field("keep_weights", self.keep_weights);
   }
 };
 
@@ -123,6 +133,36 @@ struct Stacks {
     field("attempt", self.attempt);
     field("text", self.text);
   }
+};
+
+/// End the job's processes. It is ignored if they have ended already.
+struct EndAttempt {
+  static constexpr std::string_view kType = "end_attempt";
+  /// To be observed, if a mitigation is the reason.
+  std::optional<Action> action;
+  /// Trainers get this first, and `grace` to act on it.
+  std::optional<Signal> warning;
+  Duration grace{};
+
+  static void fields(auto& self, auto& field) {
+    field("action", self.action);
+    field("warning", self.warning);
+    field("grace_s", self.grace);
+  }
+};
+
+/// No process of the job is left, and all that they did has been reported.
+struct AttemptEnded {
+  static constexpr std::string_view kType = "attempt_ended";
+  static void fields(auto& /*self*/, auto& /*field*/) {}
+};
+
+/// Start the job again, with the same work folder and limits.
+struct Restart {
+  static constexpr std::string_view kType = "restart";
+  Action action;
+
+  static void fields(auto& self, auto& field) { field("action", self.action); }
 };
 
 /// End the job, and report how each process ended.
@@ -148,6 +188,6 @@ struct Finished {
 };
 
 using Message = std::variant<Survey, Launch, Stop, Heartbeat, HostReport, Observation, FaultEntry,
-                             Finished, TakeStacks, Stacks>;
+                             Finished, TakeStacks, Stacks, EndAttempt, AttemptEnded, Restart>;
 
 }  // namespace stressrig

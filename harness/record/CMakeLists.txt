@@ -1,1 +1,3 @@
-stressrig_library(record SOURCES capped_file.cpp run_writer.cpp stored_run.cpp LINKS stressrig_detect stressrig_protocol)
+stressrig_library(record
+  SOURCES capped_file.cpp file_names.cpp run_writer.cpp stored_run.cpp
+  LINKS stressrig_detect stressrig_protocol)

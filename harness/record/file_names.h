@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 namespace stressrig {
 
 // The entries of a run's folder.
@@ -8,7 +11,15 @@ inline constexpr const char* kEnvironmentFile = "environment.json";
 inline constexpr const char* kObservationsFile = "observations.jsonl";
 inline constexpr const char* kFaultsFile = "faults.jsonl";
 inline constexpr const char* kResultFile = "result.json";
+inline constexpr const char* kReportFile = "report.html";
+inline constexpr const char* kTwinFolder = "twin";
 inline constexpr const char* kLogsFolder = "logs";
 inline constexpr const char* kStacksFolder = "stacks";
+
+/// A name is the user's text; as a folder it must stay one visible entry.
+std::string folder_name(const std::string& scenario);
+
+/// Below the run's folder. Without a rank it is the one that a node's ranks share.
+std::string log_file(int attempt, std::optional<int> rank, const std::string& node);
 
 }  // namespace stressrig

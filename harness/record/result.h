@@ -81,6 +81,53 @@ struct Attempt {
   }
 };
 
+/// What one mitigation did in one attempt, on one rank or to the whole job.
+struct MitigationResult {
+  std::optional<int> rank;
+  int attempt = 1;
+  /// These are of the first time.
+  Duration time{};
+  Action action;
+  int64_t times = 1;
+
+  friend bool operator==(const MitigationResult&, const MitigationResult&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("kind", self.action.mitigation);
+    field("rank", self.rank);
+    field("attempt", self.attempt);
+    field("time_s", self.time);
+    field("what", self.action.what);
+    field("finding", self.action.finding);
+    field("times", self.times);
+  }
+};
+
+/// What it cost the job to get over its trouble. All but `restarts` are known only of one that
+/// completed.
+struct Recovery {
+  int64_t restarts = 0;
+  /// What the furthest rank took over all attempts, less an undisturbed run's steps.
+  std::optional<int64_t> lost_steps;
+  std::optional<Duration> downtime;
+  std::optional<bool> same_result;
+  /// The largest between two final weights.
+  std::optional<double> difference;
+  /// What the comparison with the twin showed, in words.
+  std::optional<std::string> comparison;
+
+  friend bool operator==(const Recovery&, const Recovery&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("restarts", self.restarts);
+    field("lost_steps", self.lost_steps);
+    field("downtime_s", self.downtime);
+    field("same_result", self.same_result);
+    field.unless("difference", self.difference, std::nullopt);
+    field.unless("comparison", self.comparison, std::nullopt);
+  }
+};
+
 struct Check {
   std::string expect;
   std::string wanted;
@@ -119,10 +166,16 @@ struct RunResult {
   std::vector<DetectorReport> detectors;
   std::optional<Diagnosis> diagnosis;
   std::vector<Attempt> attempts;
+  std::vector<MitigationResult> mitigations;
+  /// Nothing if there was none, and none was asked about.
+  std::optional<Recovery> recovery;
   std::vector<Check> checks;
   std::optional<std::string> fingerprint;
   /// What the fingerprint is a hash of.
   std::optional<std::string> fingerprint_text;
+
+  bool judged() const { return verdict == Verdict::pass || verdict == Verdict::fail; }
+  bool completed() const { return outcome == Outcome::completed || outcome == Outcome::recovered; }
 
   static void fields(auto& self, auto& field) {
     field("format", self.format);
@@ -144,8 +197,8 @@ struct RunResult {
     field.unless("detectors", self.detectors, {});
     field("diagnosis", self.diagnosis);
     field("attempts", self.attempts);
-    std::optional<bool> no_recovery;  // null: recovery is not measured
-    field("recovery", no_recovery);
+    field.unless("mitigations", self.mitigations, {});
+    field("recovery", self.recovery);
     field("checks", self.checks);
     field("fingerprint", self.fingerprint);
     field("fingerprint_text", self.fingerprint_text);

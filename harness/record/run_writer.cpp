@@ -16,15 +16,6 @@ constexpr Bytes kLogCap = kMiB * 4;
 /// In a capped record, later attempts share the last one's log.
 constexpr int kMostLogFolders = 10;
 
-/// A name is the user's text; as a folder it must stay one visible entry of `out`.
-std::string folder_name(const std::string& scenario) {
-  std::string name = printable(scenario, 120);
-  for (char& c : name) {
-    if (c == '/' || c == '\\') c = '_';
-  }
-  return name.starts_with('.') ? "_" + name : name;
-}
-
 /// The time in UTC, so that runs sort in order, and enough chance that no two are alike.
 std::string new_run_id() {
   timespec now{};
@@ -86,10 +77,8 @@ void RunWriter::write_result(const RunResult& result) {
 CappedFile& RunWriter::log_of(const Observation& observation) {
   const int attempt =
       layout_.capped ? std::min(observation.attempt, kMostLogFolders) : observation.attempt;
-  const std::string name = fmt::format("{}/attempt-{}/{}.log", kLogsFolder, attempt,
-                                       layout_.shared_output || !observation.rank
-                                           ? "node-" + folder_name(observation.node)
-                                           : fmt::format("rank-{}", *observation.rank));
+  const std::string name =
+      log_file(attempt, layout_.shared_output ? std::nullopt : observation.rank, observation.node);
   if (!files_.contains(name)) {
     std::error_code ignored;  // opening the file says what is wrong
     fs::create_directories((dir_ / name).parent_path(), ignored);

@@ -1,6 +1,8 @@
 #include "harness/record/stored_run.h"
 
+#include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "core/json.h"
 #include "harness/record/file_names.h"
@@ -45,6 +47,17 @@ void read_journal(const fs::path& path, const std::function<void(const Entry&)>&
   }
 }
 
+void collect_runs(const fs::path& path, std::vector<fs::path>& found) {
+  std::error_code ignored;
+  if (fs::exists(path / kResultFile, ignored)) return found.push_back(path);
+  for (const fs::path& entry : list_folder(path)) {
+    if (fs::is_directory(fs::symlink_status(entry, ignored)) ||
+        fs::exists(entry / kResultFile, ignored)) {
+      collect_runs(entry, found);
+    }
+  }
+}
+
 }  // namespace
 
 StoredRun::StoredRun(const fs::path& path) {
@@ -67,9 +80,18 @@ StoredRun::StoredRun(const fs::path& path) {
   }
 }
 
+RunResult StoredRun::result_so_far() const {
+  try {
+    return parse_json<RunResult>(try_read_file(dir_ / kResultFile).value_or(""));
+  } catch (const InputError& error) {
+    throw InputError("{} is damaged, or from a newer stressrig: {}",
+                     printable((dir_ / kResultFile).string()), error.what());
+  }
+}
+
 std::optional<RunResult> StoredRun::result() const {
   try {
-    auto result = parse_json<RunResult>(try_read_file(dir_ / kResultFile).value_or(""));
+    RunResult result = result_so_far();
     return result.outcome ? std::optional(std::move(result)) : std::nullopt;
   } catch (const InputError&) {
     return std::nullopt;
@@ -86,6 +108,31 @@ void StoredRun::read_observations(const std::function<void(const Observation&)>&
 
 void StoredRun::read_faults(const std::function<void(const FaultEntry&)>& take) const {
   read_journal(dir_ / kFaultsFile, take);
+}
+
+std::vector<fs::path> runs_below(const fs::path& path) {
+  std::vector<fs::path> found;
+  collect_runs(path, found);
+  return found;
+}
+
+std::vector<fs::path> find_runs(const std::vector<std::string>& paths) {
+  std::vector<fs::path> runs;
+  std::set<fs::path> seen;
+  for (const fs::path path : paths) {
+    std::error_code error;
+    const std::vector<fs::path> found =
+        runs_below(fs::is_regular_file(path, error) ? fs::absolute(path).parent_path() : path);
+    if (found.empty()) {
+      throw InputError(
+          "{}: {}", printable(path.string()),
+          fs::exists(path, error) ? "no stored run is in or below this folder" : "no such folder");
+    }
+    std::ranges::copy_if(found, std::back_inserter(runs), [&](const fs::path& run) {
+      return seen.insert(fs::canonical(run, error)).second;
+    });
+  }
+  return runs;
 }
 
 }  // namespace stressrig

@@ -40,6 +40,9 @@ class StoredRun {
   /// Nothing if the run was not finished, or if a later release's words are in its result.
   std::optional<RunResult> result() const;
 
+  /// Whatever its state. Throws InputError where `result` would give nothing for its words.
+  RunResult result_so_far() const;
+
   /// Skips a torn last line, and observations in a later release's vocabulary.
   void read_observations(const std::function<void(const Observation&)>& take) const;
   void read_faults(const std::function<void(const FaultEntry&)>& take) const;
@@ -48,5 +51,11 @@ class StoredRun {
   fs::path dir_;
   Summary summary_;
 };
+
+/// The runs in or below a folder. A run's twins are part of it.
+std::vector<fs::path> runs_below(const fs::path& path);
+
+/// The runs at or below each path, each once. Throws InputError for a path that has none.
+std::vector<fs::path> find_runs(const std::vector<std::string>& paths);
 
 }  // namespace stressrig

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/report/suite.h"
 #include "harness/report/timeline.h"
 
 namespace stressrig {
@@ -18,13 +19,6 @@ Style style_of(Verdict verdict) {
 std::string paint_verdict(std::optional<Verdict> given, const Terminal& terminal) {
   const Verdict verdict = given.value_or(Verdict::inconclusive);
   return terminal.paint(style_of(verdict), upper(name_of(verdict)));
-}
-
-std::string cause_and_rank(const RunResult& result) {
-  const auto& diagnosis = result.diagnosis;
-  if (!diagnosis) return "no finding";
-  return name_of(diagnosis->cause) +
-         (diagnosis->rank ? fmt::format(" on rank {}", *diagnosis->rank) : "");
 }
 
 std::string list_attempts(const RunResult& result) {
@@ -46,31 +40,7 @@ std::string list_attempts(const RunResult& result) {
               : "");
 }
 
-std::string grounds_of(const RunResult& result) {
-  if (result.verdict != Verdict::pass && result.verdict != Verdict::fail) {
-    return printable(result.reason.value_or(""));
-  }
-  const std::string outcome = result.outcome == Outcome::hung
-                                  ? "hung until stressrig ended it"
-                                  : name_of(result.outcome.value_or(Outcome::failed));
-  const auto held = std::ranges::count(result.checks, true, &Check::ok);
-  if (result.checks.empty()) {
-    return fmt::format("the job {}; every fault took effect, and nothing more was expected",
-                       outcome);
-  }
-  return fmt::format("the job {}; {} of {} expectations held", outcome, held, result.checks.size());
-}
-
 }  // namespace
-
-std::string title_of(const std::string& scenario,
-                     const std::map<std::string, std::string>& variant) {
-  std::vector<std::string> values;
-  values.reserve(variant.size());
-  for (const auto& [key, value] : variant) values.push_back(fmt::format("{}={}", key, value));
-  return printable(values.empty() ? scenario
-                                  : fmt::format("{} [{}]", scenario, join(values, ", ")));
-}
 
 std::string run_summary(const RunResult& result, const JobView& view, const Terminal& terminal) {
   std::vector<std::vector<std::string>> rows;
@@ -102,15 +72,13 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
     }
   }
   if (result.attempts.size() > 1) line("Attempts", list_attempts(result));
+  if (result.recovery) line("Recovery", recovery_text(*result.recovery));
   if (result.verdict) {
     line("Verdict",
          fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
   }
   for (const Check& check : result.checks) {
-    if (!check.ok) {
-      line("", fmt::format("{}: wanted {}, got {}", check.expect, printable(check.wanted),
-                           printable(check.actual)));
-    }
+    if (!check.ok) line("", check_text(check));
   }
   if (result.dir) {
     text +=
@@ -132,54 +100,32 @@ std::string drawn_run_line(const RunResult& result, const Terminal& terminal) {
         "{} on rank {}{} {}", fault.kind, fault.rank,
         fault.process == Role::trainer ? "" : "'s " + name_of(fault.process), fault.trigger));
   }
-  const bool judged = result.verdict == Verdict::pass || result.verdict == Verdict::fail;
   return fmt::format(
       "{}  {}: {}\n", paint_verdict(result.verdict, terminal),
       faults.empty() ? title_of(result.scenario, result.variant) + " as it is" : join(faults, "; "),
-      judged && result.outcome ? name_of(*result.outcome) + ", " + cause_and_rank(result)
-                               : printable(result.reason.value_or("")));
+      result.judged() && result.outcome ? name_of(*result.outcome) + ", " + cause_and_rank(result)
+                                        : printable(result.reason.value_or("")));
 }
 
 std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal) {
   std::vector<std::vector<std::string>> rows;
-  std::map<Verdict, int> totals;
-  const auto title = [](const RunResult& result) {
-    return title_of(result.scenario, result.variant);
-  };
-  for (auto first = results.begin(); first != results.end();) {
-    const auto end = std::find_if(first, results.end(), [&](const RunResult& result) {
-      return title(result) != title(*first);
-    });
-    std::map<Verdict, int> verdicts;
-    std::set<std::string> fingerprints;
-    for (auto result = first; result != end; ++result) {
-      const Verdict verdict = result->verdict.value_or(Verdict::inconclusive);
-      ++verdicts[verdict];
-      ++totals[verdict];
-      if (result->fingerprint) fingerprints.insert(*result->fingerprint);
-    }
+  for (const Repeats& repeats : group_repeats(results)) {
+    const bool several = repeats.runs.size() > 1;
     std::vector<std::string> parts;
-    parts.reserve(verdicts.size());
-    for (const auto& [verdict, count] : verdicts) {
-      parts.push_back((end - first > 1 ? fmt::format("{} ", count) : "") +
+    for (const auto& [verdict, count] : repeats.verdicts()) {
+      parts.push_back((several ? fmt::format("{} ", count) : "") +
                       paint_verdict(verdict, terminal));
     }
-    if (fingerprints.size() == 1) {
-      parts.push_back(cause_and_rank(*std::find_if(
-          first, end, [](const RunResult& result) { return result.fingerprint.has_value(); })));
+    const size_t fingerprints = repeats.fingerprints();
+    if (fingerprints == 1) parts.push_back(cause_and_rank(repeats.telling()));
+    if (several && fingerprints > 0) {
+      parts.push_back(fingerprints == 1 ? "one fingerprint"
+                                        : fmt::format("{} different fingerprints", fingerprints));
     }
-    if (end - first > 1 && !fingerprints.empty()) {
-      parts.push_back(fingerprints.size() == 1
-                          ? "one fingerprint"
-                          : fmt::format("{} different fingerprints", fingerprints.size()));
-    }
-    rows.push_back({title(*first), join(parts, ", ")});
-    first = end;
+    if (repeats.flakiness()) parts.push_back("flakiness " + flakiness_text(repeats));
+    rows.push_back({repeats.title, join(parts, ", ")});
   }
-  return fmt::format("\n{}\n{} runs: {} passed, {} failed, {} inconclusive, {} skipped\n",
-                     terminal.table(rows), results.size(), totals[Verdict::pass],
-                     totals[Verdict::fail], totals[Verdict::inconclusive],
-                     totals[Verdict::skipped]);
+  return fmt::format("\n{}\n{}\n", terminal.table(rows), count_verdicts(results));
 }
 
 }  // namespace stressrig

@@ -7,12 +7,9 @@
 
 #include "harness/record/result.h"
 #include "harness/report/terminal.h"
+#include "harness/report/wording.h"
 
 namespace stressrig {
-
-/// "epoch_leak", or "epoch_leak [faults.0.amount=8MiB]".
-std::string title_of(const std::string& scenario,
-                     const std::map<std::string, std::string>& variant);
 
 /// The timeline, the cause with its evidence, the verdict and the run's folder.
 std::string run_summary(const RunResult& result, const JobView& view, const Terminal& terminal);

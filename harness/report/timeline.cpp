@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
 
 #include "harness/detect/symptoms.h"
+#include "harness/report/wording.h"
 
 namespace stressrig {
 namespace {
@@ -60,15 +60,6 @@ class Happenings {
   std::vector<Happening> all_;
 };
 
-/// Without Gloo's source position and its fixed hint, which bury the few words that matter.
-std::string gist(std::string line) {
-  static const RE2 source_position(R"(\[[^\]]*\.(cc|cpp|h):\d+\] )");
-  static const RE2 fixed_hint(R"(\. This is typically caused by .*)");
-  RE2::GlobalReplace(&line, source_position, "");
-  RE2::Replace(&line, fixed_hint, "");
-  return printable(line, 200);
-}
-
 void add_faults(const RunResult& result, Happenings& happenings) {
   for (const LimitRecord& limit : result.limits) {
     const std::string value = limit.resource == Resource::open_files
@@ -104,7 +95,7 @@ struct CulpritEnds {
 
 CulpritEnds culprit_ends(const RunResult& result, const JobView& view) {
   CulpritEnds ends;
-  if (!result.diagnosis || !result.diagnosis->rank) return ends;
+  if (!result.diagnosis || !view.ranks().contains(result.diagnosis->rank.value_or(-1))) return ends;
   for (const Ending& ending : view.of(result.diagnosis->rank).endings) {
     const Duration just_after = ending.time + Duration{1};
     if (ending.exit.process == Role::trainer) {
@@ -151,7 +142,11 @@ void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culpr
 
 void add_warnings(const RunResult& result, const JobView& view, Happenings& happenings) {
   for (const Finding& finding : result.findings) {
-    if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) continue;
+    if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) {
+      const std::string what = fmt::format("in attempt {}, {}", finding.attempt, name_of(finding.cause));
+      happenings.add(finding.time, finding.rank, printable(what + ": " + finding.evidence, 400), what);
+      continue;
+    }
     if (!finding.explains_exit && !finding.forecast) {
       happenings.add(finding.time, finding.rank,
                      fmt::format("alarm at step {}: {}{}", finding.step, name_of(finding.cause),
@@ -161,6 +156,7 @@ void add_warnings(const RunResult& result, const JobView& view, Happenings& happ
                                      : ""));
     }
     if (!finding.forecast || finding.forecast->time) continue;
+    if (!view.ranks().contains(finding.rank.value_or(-1))) continue;
     if (const Ending* end = view.of(finding.rank).trainer_ending();
         end != nullptr && finding.time >= end->time) {
       continue;
@@ -177,6 +173,14 @@ std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView&
   Happenings happenings;
   add_faults(result, happenings);
   add_warnings(result, view, happenings);
+  for (const MitigationResult& each : result.mitigations) {
+    const std::string what =
+        printable(fmt::format("{}: {}{}", each.action.mitigation, each.action.what,
+                              each.times > 1 ? fmt::format("; it acted {} times", each.times) : ""),
+                  400);
+    happenings.add(each.time, each.rank, what,
+                   fmt::format("{} {}", each.action.mitigation, each.attempt));
+  }
   const CulpritEnds culprit = culprit_ends(result, view);
   for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit, happenings);
   add_rank(std::nullopt, view.launcher(), culprit, happenings);

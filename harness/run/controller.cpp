@@ -6,8 +6,11 @@
 #include "core/error.h"
 #include "harness/external/external_detectors.h"
 #include "harness/launch/agent_session.h"
+#include "harness/page/run_page.h"
 #include "harness/record/run_writer.h"
 #include "harness/run/preflight.h"
+#include "harness/run/supervisor.h"
+#include "harness/run/twin.h"
 
 namespace stressrig {
 namespace {
@@ -19,7 +22,7 @@ constexpr Duration kLongestWaitWithDetectors = std::chrono::milliseconds(3);
 class Controller {
  public:
   Controller(const Plan& plan, const RunSettings& settings, Interruption& interruption)
-      : plan_(&plan), settings_(&settings), interruption_(&interruption) {
+      : plan_(&plan), settings_(&settings), interruption_(&interruption), supervisor_(plan) {
     history_.settings = plan.detection;
   }
 
@@ -31,24 +34,30 @@ class Controller {
       // This stands if the controller is killed.
       writer_->write_result(result_of(
           {.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
-      conduct();
+      Twin twin(*plan_, *settings_, *interruption_);
+      conduct(settings_->keep ? settings_->keep : twin.keep());
+      writer_->flush();
+      if (took_its_course(*plan_, history_)) {
+        history_.twin = twin.ask(history_, result_of(history_));
+      }
+      if (history_.twin) interrupted();
     } catch (const std::exception& error) {
       break_off(error.what());
     }
     RunResult result = result_of(history_);
-    if (settings_->on_judged) settings_->on_judged(result);
     try {
+      if (settings_->on_judged) settings_->on_judged(result);
       if (writer_) store(result);
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       break_off(error.what());
       result = result_of(history_);
     }
     JobView view = history_.view_for(result);
-    return {std::move(result), std::move(view)};
+    return {std::move(result), std::move(view), history_.recovery.steps_taken()};
   }
 
  private:
-  void conduct() {
+  void conduct(const std::optional<Keep>& keep) {
     AgentSession agent(settings_->work_parent);
     host_ = agent.survey({plan_->device == "cuda", plan_->command}, interruption_->fd());
     if (interrupted() || !host_) return;
@@ -60,9 +69,11 @@ class Controller {
     const Duration longest_wait =
         external.has_commands() ? kLongestWaitWithDetectors : kLongestWait;
     agent.send(Launch{plan_->ranks, plan_->seed, plan_->workload.arguments, plan_->command,
-                      plan_->limits, plan_->faults, plan_->scrutiny});
+                      plan_->limits, plan_->faults, plan_->scrutiny,
+                      keep ? std::optional(keep->folder.string()) : std::nullopt,
+                      keep && keep->weights});
     launched_at_ = monotonic_now();
-    for (bool stopping = false; !finished_;) {
+    while (!finished_) {
       for (Message& message : agent.receive(longest_wait, interruption_->fd())) {
         take(message, external);
       }
@@ -73,8 +84,9 @@ class Controller {
       if (settings_->on_progress) {
         settings_->on_progress(history_.attempts().back()->view(), history_.duration);
       }
-      const bool must_stop = interrupted() || (!stopping && !finished_ && time_is_up());
-      if (must_stop && !std::exchange(stopping, true)) agent.send(Stop{});
+      interrupted();
+      if (finished_) break;
+      if (const auto order = supervisor_.order(history_, external.findings())) agent.send(*order);
     }
     if (!interrupted()) external.finish();
     history_.external_findings = external.findings();
@@ -87,20 +99,9 @@ class Controller {
       writer_->append(*observation);
       history_.observe(*observation);
       external.observe(*observation);
-      attempt_ = std::max(attempt_, observation->attempt);
-      // A new trainer in a failed one's place: the job has restarted itself.
-      if (const auto* start = std::get_if<ProcessStart>(&observation->event);
-          start != nullptr && start->process == Role::trainer &&
-          ended_ranks_.erase(observation->rank) > 0) {
-        grace_began_.reset();
-      }
-      const auto* exit = std::get_if<ProcessExit>(&observation->event);
-      // The grace starts when a rank fails, and starts again at each exit after that.
-      if (exit != nullptr && exit->process == Role::trainer && observation->attempt == attempt_ &&
-          (grace_began_ || exit->status.failed())) {
-        grace_began_ = monotonic_now();
-        ended_ranks_.insert(observation->rank);
-      }
+      supervisor_.see(*observation);
+    } else if (std::holds_alternative<AttemptEnded>(message)) {
+      supervisor_.attempt_ended(history_);
     } else if (const auto* entry = std::get_if<FaultEntry>(&message)) {
       writer_->append(*entry);
       history_.fault_journal.push_back(*entry);
@@ -110,18 +111,6 @@ class Controller {
       finished_ = true;
       if (finished->error) break_off(*finished->error);
     }
-  }
-
-  bool time_is_up() {
-    if (grace_began_ && plan_->survivor_grace &&
-        monotonic_now() >= *grace_began_ + *plan_->survivor_grace) {
-      return true;
-    }
-    const auto& stuck = history_.stuck_since;
-    history_.timed_out =
-        (plan_->timeout && history_.duration >= *plan_->timeout) ||
-        (stuck && plan_->hang_grace && history_.duration >= *stuck + *plan_->hang_grace);
-    return history_.timed_out;
   }
 
   bool interrupted() {
@@ -144,19 +133,19 @@ class Controller {
     const auto& ranks = history_.analysis.view().ranks();
     if (host_ && !ranks.empty()) writer_->write_environment(*host_, ranks.begin()->second.notes);
     writer_->flush();
+    // First, so that no result says `pass` in a record that the disk has refused a part of.
+    write_run_page(StoredRun(writer_->dir()), result);
     writer_->write_result(result);
   }
 
   const Plan* plan_;
   const RunSettings* settings_;
   Interruption* interruption_;
+  Supervisor supervisor_;
   std::unique_ptr<RunWriter> writer_;
   std::optional<HostReport> host_;
   History history_;
   Duration launched_at_{};
-  std::optional<Duration> grace_began_;
-  std::set<std::optional<int>> ended_ranks_;
-  int attempt_ = 1;
   int64_t next_seq_ = 0;
   bool finished_ = false;
 };

@@ -20,7 +20,8 @@ std::string dotted(std::string key) {
 
 Node& step_into(Node& parent, const std::string& part, const Position& where) {
   const bool absent_list =
-      parent.kind == Node::Kind::null && (parent.key == "faults" || parent.key == "findings");
+      parent.kind == Node::Kind::null &&
+      (parent.key == "faults" || parent.key == "findings" || parent.key == "mitigations");
   if (parent.kind == Node::Kind::list || absent_list) {
     for (size_t i = 0; i < parent.children.size(); ++i) {
       if (part == std::to_string(i)) return parent.children[i];

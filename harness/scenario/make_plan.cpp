@@ -5,6 +5,7 @@
 #include "harness/scenario/plan_command.h"
 #include "harness/scenario/plan_expectations.h"
 #include "harness/scenario/plan_faults.h"
+#include "harness/scenario/plan_mitigations.h"
 #include "harness/scenario/ranks.h"
 #include "harness/scenario/scenario_shape.h"
 #include "harness/yaml/values.h"
@@ -161,9 +162,10 @@ Plan make_plan(Node scenario, const fs::path& file) {
     share_memory_if_wanted(root);
     plan_workload(workload, plan);
   }
-  if (Node* faults = root.find("faults")) plan_faults(*faults, folder, plan);
   if (Node* detectors = root.find("detectors")) plan_detectors(*detectors, folder, plan);
-  if (const Node* expect = root.find("expect")) plan_expectations(*expect, plan);
+  plan_mitigations(root, plan);
+  if (Node* faults = root.find("faults")) plan_faults(*faults, folder, plan);
+  if (Node* expect = root.find("expect")) plan_expectations(*expect, folder, plan);
   plan.yaml = emit_yaml(root);
   return plan;
 }

@@ -37,6 +37,31 @@ struct FindingExpectation {
   std::vector<std::string> chain;
 };
 
+/// How the run's result is compared with its twin's. With neither `files` nor `command`, by the
+/// final weights.
+struct SameResult {
+  bool wanted = true;
+  double tolerance = 0;
+  std::vector<std::string> files;
+  /// Its words still need one expansion.
+  std::vector<std::string> command;
+  std::string cwd;
+  Duration timeout = std::chrono::minutes(10);
+
+  bool by_weights() const { return files.empty() && command.empty(); }
+};
+
+/// Names the twin's work folder for a comparing command.
+inline constexpr const char* kTwinDirVariable = "STRESSRIG_TWIN_DIR";
+
+struct RecoveryExpectation {
+  /// Alternatives.
+  std::vector<std::string> restarts;
+  std::optional<int64_t> max_restarts;
+  std::optional<int64_t> max_lost_steps;
+  std::optional<Duration> max_downtime;
+};
+
 struct Expectations {
   std::vector<std::string> outcomes;
   /// Alternatives, by rank.
@@ -44,10 +69,27 @@ struct Expectations {
   bool no_findings = false;
   std::optional<FindingExpectation> diagnosis;
   std::vector<FindingExpectation> findings;
+  std::optional<SameResult> same_result;
+  std::optional<RecoveryExpectation> recovery;
 
   bool empty() const {
-    return outcomes.empty() && ranks.empty() && !no_findings && !diagnosis && findings.empty();
+    return outcomes.empty() && ranks.empty() && !no_findings && !diagnosis && findings.empty() &&
+           !same_result && !recovery;
   }
+};
+
+struct RestartPlan {
+  int64_t most = 0;
+  Duration backoff{};
+};
+
+struct WatchdogPlan {
+  /// Nothing stands for those that find a standstill.
+  std::optional<std::string> detector;
+  std::optional<Cause> cause;
+  /// Set if trainers are told to save first.
+  std::optional<Signal> warning;
+  Duration grace{};
 };
 
 struct WorkloadPlan {
@@ -82,6 +124,9 @@ struct Plan {
   /// The user's own job. `workload` is then empty.
   std::optional<JobCommand> command;
   std::vector<PlannedFault> faults;
+  /// The other mitigations are among the workload's arguments.
+  std::optional<RestartPlan> restart;
+  std::vector<WatchdogPlan> watchdogs;
   Expectations expect;
 
   /// All of the above but `variant`, as a scenario.

@@ -65,6 +65,12 @@ void plan_command(Node& workload, const fs::path& folder, Plan& plan) {
   if (plan.device == "cpu") job.env.try_emplace("CUDA_VISIBLE_DEVICES", "");
   const Node& command = workload.at("command");
   for (const Node& word : command.children) collect_variables(word, true, job);
+  if (const Node* more = workload.find("restart_args")) {
+    for (const Node& word : more->children) {
+      collect_variables(word, true, job);
+      job.restart_args.push_back(word.text);
+    }
+  }
   if (job.argv[0].empty()) throw ScenarioError(command.position, "the program's name is empty");
   if (job.argv.size() == 1 && job.argv[0].find(' ') != std::string::npos) {
     plan.warnings.push_back(fmt::format(

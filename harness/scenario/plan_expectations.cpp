@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/variables.h"
 #include "harness/detect/catalogue.h"
@@ -70,13 +71,7 @@ FindingExpectation finding_of(const Node& node, const Plan& plan) {
                             .within = duration_in(node, "within"),
                             .chain = texts_in(node, "chain")};
   if (const Node* ranks = node.find("rank")) ranks_of(*ranks, plan.ranks);
-  if (const auto names = detector_names(plan);
-      wanted.detector && std::ranges::count(names, *wanted.detector) == 0) {
-    throw ScenarioError(
-        node.at("detector").position,
-        fmt::format("detector: unknown value '{}'; {}", printable(*wanted.detector, 40),
-                    printable(suggest(*wanted.detector, names))));
-  }
+  if (wanted.detector) check_detector(node.at("detector"), plan);
   if (wanted.within && plan.faults.empty()) {
     throw ScenarioError(node.at("within").position,
                         "'within' counts from a fault's onset, and there is no fault");
@@ -101,7 +96,42 @@ void plan_rank_expectation(const Node& node, Plan& plan) {
   }
 }
 
+SameResult same_result_of(Node& node, const fs::path& folder) {
+  if (node.kind == Node::Kind::scalar) return {.wanted = node.text == "true"};
+  const auto has = [&](const char* key) { return node.find(key) != nullptr; };
+  if (std::ranges::count_if(std::array{"tolerance", "files", "command"}, has) != 1) {
+    throw ScenarioError(node.position,
+                        "same_result takes true, or exactly one of tolerance, files and command");
+  }
+  SameResult same{.tolerance = parse_real(text_in(node, "tolerance").value_or("0"))};
+  for (const char* key : {"cwd", "timeout"}) {
+    if (has(key) && !has("command")) {
+      throw ScenarioError(node.at(key).key_position, fmt::format("'{}' goes with 'command'", key));
+    }
+  }
+  if (!texts_in(node, "files").empty()) {
+    Node& files = node.at("files");
+    if (files.kind == Node::Kind::scalar) same.files.push_back(resolve_path(files, folder));
+    for (Node& glob : files.children) same.files.push_back(resolve_path(glob, folder));
+  }
+  if (has("command")) {
+    if (!has("cwd")) node.set("cwd", scalar_node(".", node.position)).quoted = true;
+    same.cwd = resolve_folder(node.at("cwd"), folder);
+    same.command = resolve_words(node.at("command"), {"STRESSRIG_WORK_DIR", kTwinDirVariable});
+    same.timeout = duration_in(node, "timeout").value_or(same.timeout);
+  }
+  return same;
+}
+
 }  // namespace
+
+void check_detector(const Node& name, const Plan& plan) {
+  const std::vector<std::string> names = detector_names(plan);
+  if (std::ranges::count(names, name.text) > 0) return;
+  throw ScenarioError(name.position,
+                      fmt::format("detector: unknown value '{}'; {}", printable(name.text, 40),
+                                  printable(suggest(name.text, names))));
+}
 
 void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan) {
   for (Node& node : detectors.children) {
@@ -115,7 +145,16 @@ void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan) {
   }
 }
 
-void plan_expectations(const Node& node, Plan& plan) {
+void plan_expectations(Node& node, const fs::path& folder, Plan& plan) {
+  if (Node* same = node.find("same_result")) {
+    plan.expect.same_result = same_result_of(*same, folder);
+  }
+  if (const Node* recovery = node.find("recovery")) {
+    refuse_if_empty(*recovery, "recovery");
+    plan.expect.recovery = {texts_in(*recovery, "restarts"), integer_in(*recovery, "max_restarts"),
+                            integer_in(*recovery, "max_lost_steps"),
+                            duration_in(*recovery, "max_downtime")};
+  }
   plan.expect.outcomes = texts_in(node, "outcome");
   if (const Node* ranks = node.find("ranks")) {
     for (const Node& rank : ranks->children) plan_rank_expectation(rank, plan);

@@ -9,6 +9,9 @@ namespace stressrig {
 /// Both take their normalised key of a scenario, and throw ScenarioError.
 void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan);
 /// The plan must have its faults and detectors.
-void plan_expectations(const Node& node, Plan& plan);
+void plan_expectations(Node& node, const fs::path& folder, Plan& plan);
+
+/// Refuses a name that is no detector's.
+void check_detector(const Node& name, const Plan& plan);
 
 }  // namespace stressrig

@@ -16,13 +16,36 @@
 namespace stressrig {
 namespace {
 
+constexpr const char* kNoCheckpoints =
+    "the workload saves no checkpoint; give it 'checkpoint: {every: 5}'";
+
+std::optional<int> attempt_named(const std::string& text) {
+  if (text == "all") return std::nullopt;
+  return static_cast<int>(std::min<int64_t>(parse_integer(text), INT_MAX));
+}
+
+void check_attempt(const Node& at, const Trigger& trigger, const Plan& plan) {
+  if (!trigger.attempt && trigger.time) {
+    throw ScenarioError(at.at("attempt").position,
+                        "a time counts from the first launch; repeat the fault with 'every'");
+  }
+  if (plan.command ||
+      trigger.attempt.value_or(1) <= plan.restart.value_or(RestartPlan{}).most + 1) {
+    return;
+  }
+  throw ScenarioError(
+      at.at("attempt").position,
+      plan.restart ? "max_restarts allows no such attempt"
+                   : "the built-in workload never restarts itself; add the mitigation 'restart'");
+}
+
 Trigger trigger_of(const Node& at, Plan& plan) {
-  const auto attempt = integer_in(at, "attempt");
+  const auto attempt = text_in(at, "attempt");
   const Trigger trigger{integer_in(at, "step"),
                         integer_in(at, "epoch"),
                         enum_in<Phase>(at, "phase").value_or(Phase::none),
                         duration_in(at, "time"),
-                        static_cast<int>(std::min<int64_t>(attempt.value_or(1), INT_MAX)),
+                        attempt_named(attempt.value_or("1")),
                         text_in(at, "log")};
   if (trigger.log) check_pattern(at.at("log"), {});
   const bool in_phase = trigger.phase != Phase::none;
@@ -36,12 +59,9 @@ Trigger trigger_of(const Node& at, Plan& plan) {
                                     trigger.log ? "line" : "time"));
   }
   if (trigger.phase == Phase::checkpoint && !plan.command && !plan.workload.checkpoints) {
-    throw ScenarioError(at.at("phase").position,
-                        "the workload saves no checkpoint; give it 'checkpoint: {every: 5}'");
+    throw ScenarioError(at.at("phase").position, kNoCheckpoints);
   }
-  if (trigger.attempt > 1 && !plan.command) {
-    throw ScenarioError(at.at("attempt").position, "the built-in workload never restarts itself");
-  }
+  check_attempt(at, trigger, plan);
   if (in_phase && plan.command && plan.command->progress) {
     throw ScenarioError(at.at("phase").position, "a 'progress' pattern tells no phases");
   }
@@ -85,6 +105,8 @@ void check_against_workload(const Node& node, const FaultKind& kind, const Plann
   }
   if (plan.command) {
     check_against_command(node, kind, *plan.command);
+  } else if (kind.needs_checkpoints && !plan.workload.checkpoints) {
+    throw ScenarioError(node.at("kind").position, kNoCheckpoints);
   } else if (fault.process == Role::launcher) {
     throw ScenarioError(process, "the built-in workload has no launcher");
   } else if (plan.workload.workers == 0 &&

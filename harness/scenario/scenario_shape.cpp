@@ -1,6 +1,7 @@
 #include "harness/scenario/scenario_shape.h"
 
 #include "core/vocabulary.h"
+#include "harness/scenario/mitigation_kinds.h"
 #include "harness/yaml/shape_parts.h"
 #include "injectors/catalogue.h"
 
@@ -69,6 +70,8 @@ Shape own_command() {
           words_of_a_command({.name = "command",
                               .help = "The program and its arguments. It meets no shell.",
                               .required = true}),
+          words_of_a_command({.name = "restart_args",
+                              .help = "Appended when the mitigation restart starts it again."}),
           choice("per", "Start it for each rank, or once on a node if it starts its own ranks.",
                  {"rank", "node"}, "rank"),
           {.param = {.name = "env", .help = "Variables to set."},
@@ -110,12 +113,15 @@ Shape built_in_workload() {
                          "Workers hand batches over in /dev/shm. The default is false, and true "
                          "with the fault shm_full."}),
               })),
-          section("checkpoint", "Each rank saves its weights in the work folder.",
+          section("checkpoint",
+                  "Each rank saves its state in the work folder, and resumes from it.",
                   {value({.name = "every",
                           .type = integer,
                           .help = "Steps between two.",
                           .required = true,
-                          .min = 1})}),
+                          .min = 1}),
+                   value({"naive", boolean, "Overwrite one file in place, and check no checksum.",
+                          "false"})}),
       });
 }
 
@@ -133,6 +139,16 @@ Shape span(std::string name, std::string help) {
                        .required = true,
                        .min = 1,
                        .max = kMostSteps})};
+  return shape;
+}
+
+Shape shape_of_kind(const std::string& name, const std::string& summary,
+                    const std::vector<Param>& params) {
+  Shape shape = section(name, summary, {choice("kind", summary, {name})});
+  shape.keys.front().param.required = true;
+  for (const Param& param : params) {
+    shape.keys.push_back(param.type == command ? words_of_a_command(param) : value(param));
+  }
   return shape;
 }
 
@@ -155,21 +171,25 @@ Shape fault() {
           value({"log", text, "When the job first prints a line that matches this pattern."}),
           value({.name = "attempt",
                  .type = integer,
-                 .help = "Counts the job's own starts of the rank; the default is 1.",
+                 .help = "Counts the starts of the rank; the default is 1.",
+                 .words = {"all"},
                  .min = 1}),
       });
   Shape any{.param = {.name = "a fault"}};
   for (const FaultKind& kind : fault_kinds()) {
-    Shape& shape = any.kinds.emplace_back(
-        section(kind.name, kind.summary, {choice("kind", kind.summary, {kind.name})}));
-    shape.keys.front().param.required = true;
-    for (const Param& param : kind.params) {
-      shape.keys.push_back(param.type == command ? words_of_a_command(param) : value(param));
-    }
+    Shape& shape = any.kinds.emplace_back(shape_of_kind(kind.name, kind.summary, kind.params));
     shape.keys.push_back(target);
     shape.keys.push_back(at);
     shape.keys.push_back(span("for", "Undoes it after this."));
     shape.keys.push_back(span("every", "Injects it again this long after the last time."));
+  }
+  return any;
+}
+
+Shape mitigation() {
+  Shape any{.param = {.name = "a mitigation"}};
+  for (const MitigationKind& kind : mitigation_kinds()) {
+    any.kinds.push_back(shape_of_kind(kind.name, kind.summary, kind.params));
   }
   return any;
 }
@@ -214,6 +234,32 @@ Shape observe() {
       });
 }
 
+Shape same_result() {
+  Shape shape = value(
+      {"same_result", boolean, "The result is that of a twin: the same job, run without faults."});
+  shape.keys = {
+      value({"tolerance", real, "The most by which any final weight may differ."}),
+      one_or_more(value({"files", path, "Compare the files that match these globs instead."})),
+      words_of_a_command({.name = "command",
+                          .help = "Or let this compare ${STRESSRIG_WORK_DIR} with "
+                                  "${STRESSRIG_TWIN_DIR}. It exits 0 for the same, and 1 if not."}),
+      value({"cwd", folder, "Where the command starts, from the scenario's folder."}),
+      number(duration, "timeout", "The command's time; 10m without this.", std::nullopt, 0.001,
+             1e6)};
+  return shape;
+}
+
+Shape recovery() {
+  return section(
+      "recovery", "What getting over the faults may cost.",
+      {
+          one_or_more(value({"restarts", integer, "Exactly so many, the job's own included."})),
+          value({"max_restarts", integer, "At most so many."}),
+          value({"max_lost_steps", integer, "Steps taken beyond those of an undisturbed run."}),
+          value({"max_downtime", duration, "Time without a finished step around the restarts."}),
+      });
+}
+
 Shape expect() {
   std::vector<std::string> symptoms = names_of(Symptom{});
   symptoms.emplace_back("none");
@@ -243,6 +289,8 @@ Shape expect() {
           {.param = {.name = "ranks", .help = "By rank number."}, .any_key = {rank}},
           diagnosis,
           list_of("findings", "Findings that must be made.", finding),
+          same_result(),
+          recovery(),
       });
 }
 
@@ -284,6 +332,7 @@ const Shape& scenario_shape() {
           filled(cluster()),
           filled(workload()),
           list_of("faults", "What to inject.", fault()),
+          list_of("mitigations", "What is to save the job.", mitigation()),
           observe(),
           detectors(),
           expect(),

@@ -30,17 +30,6 @@ std::vector<Finding> as_findings(const RunResult& result) {
            .step = first != result.findings.end() ? first->step : 0}};
 }
 
-void collect_runs(const fs::path& path, std::vector<fs::path>& found) {
-  std::error_code ignored;
-  if (fs::exists(path / kResultFile, ignored)) return found.push_back(path);
-  for (const fs::path& entry : list_folder(path)) {
-    if (fs::is_directory(fs::symlink_status(entry, ignored)) ||
-        fs::exists(entry / kResultFile, ignored)) {
-      collect_runs(entry, found);
-    }
-  }
-}
-
 }  // namespace
 
 Scoring::Scoring(std::vector<ExternalDetector> given, std::set<Cause> scope)
@@ -103,25 +92,6 @@ void Scoring::add(const StoredRun& run) {
       enter_own(report, stored->findings);
     }
   }
-}
-
-std::vector<fs::path> find_runs(const std::vector<std::string>& paths) {
-  std::vector<fs::path> runs;
-  std::set<fs::path> seen;
-  for (const fs::path path : paths) {
-    std::error_code error;
-    std::vector<fs::path> found;
-    collect_runs(fs::is_regular_file(path, error) ? fs::absolute(path).parent_path() : path, found);
-    if (found.empty()) {
-      throw InputError(
-          "{}: {}", printable(path.string()),
-          fs::exists(path, error) ? "no stored run is in or below this folder" : "no such folder");
-    }
-    std::ranges::copy_if(found, std::back_inserter(runs), [&](const fs::path& run) {
-      return seen.insert(fs::canonical(run, error)).second;
-    });
-  }
-  return runs;
 }
 
 }  // namespace stressrig

@@ -40,7 +40,4 @@ class Scoring {
   std::vector<LeftOut> left_out_;
 };
 
-/// The runs at or below each path, each once. Throws InputError for a path that has none.
-std::vector<fs::path> find_runs(const std::vector<std::string>& paths);
-
 }  // namespace stressrig

@@ -167,7 +167,12 @@ signatures:
   - pattern: 'PytorchStreamWriter failed|unexpected pos \d+ vs'
     cause: [disk_full, storage_error]
     why: torch.save could not write, and does not say why. A full disk is the usual reason.
+  - pattern: 'the checkpoint .* is damaged: '
+    symptom: bad_checkpoint
+    cause: checkpoint_corruption
+    why: A checkpoint is torn, or does not match its checksum.
   - pattern: 'PytorchStreamReader failed'
+    symptom: bad_checkpoint
     cause: [checkpoint_corruption, storage_error]
     why: torch.load could not read a file. It may be torn, or sound on failing storage.
   - pattern: 'NET/IB ?: .*(completion|async (fatal )?event)'
@@ -322,6 +327,7 @@ causes:
     scenario: corrupt_sample
   checkpoint_corruption:
     confirm: Run `unzip -t` on the file, and compare its size with an earlier checkpoint's.
+    scenario: torn_checkpoint
   numeric:
     confirm: Run it again from the last checkpoint. If it fails at the same step, the data or the learning rate is at fault.
     scenario: nan_gradient

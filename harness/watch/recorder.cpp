@@ -13,6 +13,7 @@
 #include "harness/judge/history.h"
 #include "harness/monitor/describe_host.h"
 #include "harness/monitor/monitor.h"
+#include "harness/page/run_page.h"
 #include "harness/protocol/link.h"
 #include "harness/record/run_writer.h"
 #include "harness/report/summary.h"
@@ -197,7 +198,12 @@ class Recorder {
     } catch (const Error& error) {
       errors_.write(fmt::format("stressrig: {}\n", error.what()));
     }
-    if (result.outcome == Outcome::completed || quiet_) return;
+    if (result.outcome != Outcome::completed && !quiet_) tell(result, view);
+    // Last, since the parent waits only so long.
+    store([&] { write_run_page(StoredRun(writer_->dir()), result); });
+  }
+
+  void tell(const RunResult& result, const JobView& view) const {
     errors_.write(
         fmt::format("\n{}\n",
                     errors_.paint(Style::bold, result.outcome == Outcome::recovered

@@ -23,6 +23,7 @@ requirements:
     - cli11
     - fmt
     - nlohmann_json
+    - pugixml
     - re2
     - xxhash
     - yaml-cpp

@@ -13,12 +13,12 @@ from typing import Any
 _PHASES = {"data": 1, "forward": 2, "backward": 3, "optimizer": 4, "checkpoint": 5}
 # The places of the calls in `struct stressrig_probe_calls`, which only ever grows.
 _BEGIN, _PHASE, _STEP, _EPOCH, _RANK, _RESUME = range(3, 9)
-_LOSS = 11
+_LOSS, _MITIGATED = 11, 19
 
 
 def _call(place: int, *types: Any) -> Any:
     try:
-        table = (ctypes.c_void_p * 12).in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
+        table = (ctypes.c_void_p * (place + 1)).in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
     except (OSError, TypeError, ValueError):
         return lambda *_: None
     return ctypes.PYFUNCTYPE(None, *types)(table[place] or 0)
@@ -31,6 +31,7 @@ _epoch = _call(_EPOCH)
 _rank = _call(_RANK, ctypes.c_int)
 _resume = _call(_RESUME, ctypes.c_int64, ctypes.c_int64)
 _loss = _call(_LOSS, ctypes.c_double)
+_mitigated = _call(_MITIGATED, ctypes.c_char_p, ctypes.c_char_p)
 vars(sys)["stressrig_job_counts"] = True
 
 
@@ -67,3 +68,8 @@ def step() -> None:
 def epoch() -> None:
     """One epoch is finished. Call it after the epoch's last step."""
     _epoch()
+
+
+def mitigated(mitigation: str, what: str) -> None:
+    """The job has dealt with trouble by itself. If it then completes, it has recovered."""
+    _mitigated(mitigation.encode(errors="replace"), what.encode(errors="replace"))

@@ -77,17 +77,31 @@ std::vector<Document> Running::observations() const {
   return all;
 }
 
-Document Running::await(const Document& like) const {
+Document Running::await_one(const std::function<bool(const Document&)>& is_it) const {
+  // Each line is parsed once. Under emulation, parsing all again would fall behind the job.
   Document found;
-  const bool came = eventually([&] {
-    for (const Document& observation : observations()) {
-      found = observation;
-      found.update(like);
-      if (found == observation) return true;
+  size_t read = 0;
+  eventually([&] {
+    const std::string text = try_read_file(run_folder() / "observations.jsonl").value_or("");
+    for (size_t end = 0; (end = text.find('\n', read)) != std::string::npos; read = end + 1) {
+      Document observation = Document::parse(text.substr(read, end - read));
+      if (is_it(observation)) {
+        found = std::move(observation);
+        break;
+      }
     }
-    return false;
+    return !found.is_null();
   });
-  if (!came) throw Error("no observation like {}:\n{}", like.dump(), read_file(folder_ / "stderr"));
+  return found;
+}
+
+Document Running::await(const Document& like) const {
+  Document found = await_one([&](const Document& observation) {
+    Document merged = observation;
+    merged.update(like);
+    return merged == observation;
+  });
+  if (found.is_null()) throw Error("no observation like {}:\n{}", like.dump(), errors());
   return found;
 }
 
@@ -95,7 +109,7 @@ Process Running::await_process(int rank, const std::string& role) const {
   const auto is_a_step = [&](const Document& each) {
     return each["type"] == "sample" && each["rank"] == rank && each["step"] > 0;
   };
-  if (!eventually([&] { return std::ranges::any_of(observations(), is_a_step); })) {
+  if (await_one(is_a_step).is_null()) {
     throw Error("rank {} finished no step:\n{}", rank, errors());
   }
   auto process =
@@ -181,7 +195,7 @@ Words run_built_in_catalogue() {
   Words arguments{"run", "--json"};
   for (const fs::path& entry : list_folder(source_dir() / "scenarios")) {
     const fs::path name = entry.filename();
-    if (name != "stacks" && name != "controls" && name != "speed") arguments.push_back(entry);
+    if (name != "stacks" && name != "controls" && name != "speed" && name != "recovery") arguments.push_back(entry);
   }
   return arguments;
 }

@@ -62,6 +62,9 @@ class Running {
   Process await_process(int rank, const std::string& role = "trainer") const;
 
  private:
+  /// Null if none comes.
+  Document await_one(const std::function<bool(const Document&)>& is_it) const;
+
   fs::path folder_;
   std::unique_ptr<Child> child_;
 };
@@ -108,7 +111,7 @@ class Rig : public testing::Test {
 /// A file of tests/jobs.
 std::string job_file(const std::string& name);
 
-/// The shipped scenarios that need neither a Python framework nor a quiet machine, after `run
+/// The shipped scenarios that need neither a Python framework nor a quiet machine nor a twin, after `run
 /// --json`.
 Words run_built_in_catalogue();
 

@@ -55,7 +55,7 @@ project_version() { sed -n 's/^project(stressrig VERSION \([0-9.]*\).*/\1/p' "$r
 copy_licences() {
   local package source
   cp -r -- "$CONDA_PREFIX"/share/licenses/{gcc-libs,libstdc++} "$1"
-  for package in cli11 fmt libabseil libre2-11 libzlib nlohmann_json xxhash yaml-cpp; do
+  for package in cli11 fmt libabseil libre2-11 libzlib nlohmann_json pugixml xxhash yaml-cpp; do
     source=$(sed -n 's/^ *"source": "\(.*\)",\?$/\1/p' "$CONDA_PREFIX/conda-meta/$package"-[0-9]*.json | head -n 1)
     cp -r -- "$source/info/licenses" "$1/$package" ||
       fail "conda's copy of $package has gone; remove $CONDA_PREFIX and try again"

@@ -10,13 +10,19 @@
 
 namespace stressrig::workload {
 
-/// The other end of a Channel has gone, or the connection was shut.
-class ChannelClosed : public Error {
+/// A process of the loader is out of reach. New ones might do.
+class LoaderLost : public Error {
  public:
   using Error::Error;
 };
 
-enum class MessageKind : uint8_t { ready, get, batch, failure, stop };
+/// The other end of a Channel has gone, or the connection was shut.
+class ChannelClosed : public LoaderLost {
+ public:
+  using LoaderLost::LoaderLost;
+};
+
+enum class MessageKind : uint8_t { ready, get, batch, failure, lost, stop };
 
 /// Messages between two of the loader's processes, over a unix socket.
 class Channel {

@@ -23,6 +23,12 @@ struct DataOptions {
   int workers = 2;
   bool cache = false;
   bool shared_memory = false;
+
+  // Mitigations. 0 is none.
+  Bytes cache_max;
+  int read_retries = 0;
+  Duration read_backoff{};
+  int loader_respawns = 0;
 };
 
 /// A sample in memory. Decoding repeats the file's pixels until `values` is full.
@@ -39,6 +45,7 @@ class Dataset {
 
   int64_t size() const { return size_; }
   size_t file_size() const { return file_size_; }
+  Bytes decoded_size() const { return {static_cast<int64_t>(decoded_values_ * sizeof(float))}; }
 
   void write_files() const;
 

@@ -15,8 +15,8 @@ namespace stressrig::workload {
 /// workers or on the cache. Epochs do not restart the stream: one pass may span several of them.
 class Loader {
  public:
-  /// May fork, so it must come before any thread.
-  Loader(Dataset dataset, const DataOptions& options, int64_t batches);
+  /// Gives the batches from `first` to before `end`. It may fork.
+  Loader(Dataset dataset, const DataOptions& options, int64_t first, int64_t end);
 
   /// Fills in the next batch: kFeatures values and one label for each sample.
   void next(std::span<float> features, std::span<int64_t> labels);
@@ -24,16 +24,28 @@ class Loader {
   void finish();
 
  private:
-  /// With a cache, only the first pass comes from files.
-  bool comes_from_file(int64_t position) const {
-    return cache_.empty() || position < dataset_.size();
+  void plan_cache();
+  bool is_kept(int64_t item) const { return !kept_.empty() && kept_[static_cast<size_t>(item)]; }
+  bool comes_from_file(int64_t position) {
+    return position < cache_full_at_ || !is_kept(dataset_.item_at(position));
   }
+
+  void start_processes();
+  void read_sample(int64_t item, std::span<char> file) const;
   void read_batch(int64_t batch, std::string& files);
+  void fetch_batch();
+  void respawn(const LoaderLost& why);
 
   Dataset dataset_;
-  int64_t batch_size_;
-  int64_t batch_ = 0;
+  DataOptions options_;
+  int64_t batch_;
+  int64_t end_;
+  /// By item. The cache takes the first samples of the first whole pass, as many as it may.
+  std::vector<bool> kept_;
   std::vector<Decoded> cache_;
+  int64_t cache_full_at_ = 0;
+  bool turned_away_ = false;
+  int respawns_ = 0;
   Decoded uncached_;
   std::string files_;
   std::optional<SharedBatches> shared_;

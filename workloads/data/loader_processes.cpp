@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "probe/stressrig_probe.h"
 
 namespace stressrig::workload {
@@ -44,8 +46,10 @@ class Manager {
   Manager(const Channel& trainer, const std::vector<Channel>& workers, int64_t batches)
       : trainer_(&trainer), workers_(&workers), batches_(batches), busy_(workers.size(), true) {}
 
-  void run() {
-    for (size_t i = 0; i < workers_->size(); ++i) collect(i, static_cast<int64_t>(i));
+  void run(int64_t first) {
+    for (int64_t batch = first; batch < first + std::ssize(*workers_); ++batch) {
+      collect(static_cast<size_t>(batch) % workers_->size(), batch);
+    }
     try {
       trainer_->send(MessageKind::ready);
       for (auto asked = trainer_->receive(body_); asked.kind == MessageKind::get;
@@ -82,7 +86,7 @@ class Manager {
 
   MessageKind lost(size_t worker) {
     body_ = fmt::format("loader worker {} exited unexpectedly or closed its connection", worker);
-    return MessageKind::failure;
+    return MessageKind::lost;
   }
 
   void stop_workers() {
@@ -104,7 +108,8 @@ class Manager {
 
 }  // namespace
 
-LoaderProcesses::LoaderProcesses(int workers, int64_t batches, const ReadBatch& read_batch) {
+LoaderProcesses::LoaderProcesses(int workers, int64_t first, int64_t end,
+                                 const ReadBatch& read_batch) {
   std::vector<Channel> to_workers;
   std::vector<int> manager_fds;
   for (int i = 0; i < workers; ++i) {
@@ -118,7 +123,7 @@ LoaderProcesses::LoaderProcesses(int workers, int64_t batches, const ReadBatch& 
   }
   auto ends = Channel::connect("loader manager", "trainer");
   manager_fds.push_back(ends.second.fd());
-  const auto body = [&] { Manager(ends.second, to_workers, batches).run(); };
+  const auto body = [&] { Manager(ends.second, to_workers, end).run(first); };
   children_.push_back(fork_into(
       [&] { return run_as(STRESSRIG_LOADER_MANAGER, "loader manager", body); }, manager_fds));
   to_workers.clear();
@@ -130,7 +135,14 @@ LoaderProcesses::LoaderProcesses(int workers, int64_t batches, const ReadBatch& 
 
 void LoaderProcesses::get(int64_t batch, std::string& files) {
   manager_->send(MessageKind::get, batch);
-  if (manager_->receive(files).kind != MessageKind::batch) throw Error("{}", files);
+  const MessageKind answer = manager_->receive(files).kind;
+  if (answer == MessageKind::lost) throw LoaderLost("{}", files);
+  if (answer != MessageKind::batch) throw Error("{}", files);
+}
+
+void LoaderProcesses::abandon() {
+  for (const pid_t child : children_) kill(child, SIGKILL);
+  for (const pid_t child : children_) TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
 }
 
 void LoaderProcesses::finish() {

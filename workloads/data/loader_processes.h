@@ -23,14 +23,18 @@ using ReadBatch = std::function<void(int64_t batch, std::string& files)>;
 
 class LoaderProcesses {
  public:
-  /// Forks, so it must come before any thread. Returns when all processes are ready.
-  LoaderProcesses(int workers, int64_t batches, const ReadBatch& read_batch);
+  /// Forks, and returns when all processes are ready. They serve the batches from `first` to before
+  /// `end`, and touch nothing that another thread of the trainer may have held.
+  LoaderProcesses(int workers, int64_t first, int64_t end, const ReadBatch& read_batch);
 
-  /// Batches must be asked for in order.
+  /// Batches must be asked for in order. Throws LoaderLost, or a worker's error.
   void get(int64_t batch, std::string& files);
 
   /// Stops the processes and waits for them.
   void finish();
+
+  /// Kills those that are left, and waits for all.
+  void abandon();
 
  private:
   std::unique_ptr<Channel> manager_;

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "workloads/data/channel.h"
 
 namespace stressrig::workload {
 
@@ -19,7 +20,7 @@ void SharedBatches::put(std::string& batch) {
 
 void SharedBatches::take(std::string& ticket) {
   auto batch = try_read_file(ticket);
-  if (!batch) throw Error("a loader worker exited unexpectedly, and its batch with it");
+  if (!batch) throw LoaderLost("a loader worker exited unexpectedly, and its batch with it");
   ticket = std::move(*batch);
 }
 

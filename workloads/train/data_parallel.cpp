@@ -126,6 +126,14 @@ void DataParallel::before_backward() {
   state_->reducer->prepare_for_backward({});
 }
 
+int64_t DataParallel::lowest(int64_t own) {
+  std::vector<at::Tensor> number{at::full({1}, own, state_->device.dtype(at::kLong))};
+  c10d::AllreduceOptions options;
+  options.reduceOp = c10d::ReduceOp::MIN;
+  state_->group->allreduce(number, options)->wait();
+  return number.front().item<int64_t>();
+}
+
 void DataParallel::finish() {
   // A collective notices a peer that has died, which waiting on the store would not.
   std::vector<at::Tensor> token{at::zeros({1}, state_->device)};

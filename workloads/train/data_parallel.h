@@ -23,6 +23,9 @@ class DataParallel {
   void before_forward();
   void before_backward();
 
+  /// The lowest of the numbers that the ranks give.
+  int64_t lowest(int64_t own);
+
   /// Waits until no rank needs this one any more.
   void finish();
 

@@ -7,7 +7,10 @@
 #include <torch/version.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <optional>
 #include <thread>
+#include <utility>
 
 #include "core/error.h"
 #include "core/hash.h"
@@ -15,13 +18,19 @@
 #include "workloads/data/loader.h"
 #include "workloads/train/data_parallel.h"
 #include "workloads/train/gpu.h"
+#include "workloads/train/metrics.h"
 #include "workloads/train/models.h"
 #include "workloads/train/tensor_faults.h"
+#include "workloads/train/training_state.h"
 
 namespace stressrig::workload {
 namespace {
 
 constexpr double kLearningRate = 2e-3;
+/// Added to the samples, so that the weights depend on the random state as a real job's do.
+constexpr double kNoise = 0.02;
+
+volatile std::sig_atomic_t told_to_end = 0;
 
 void say(const std::string& line) {
   write_all(STDOUT_FILENO, line + "\n");
@@ -53,10 +62,8 @@ torch::nn::Sequential seeded_model(const TrainOptions& options, torch::Device de
 
 class Trainer {
  public:
-  Trainer(const TrainOptions& options, const World& world, const Placement& placement,
-          Loader& loader)
-      : loader_(&loader),
-        step_time_(options.step_time),
+  Trainer(const TrainOptions& options, const World& world, const Placement& placement)
+      : step_time_(options.step_time),
         device_(take_device(placement)),
         model_(seeded_model(options, device_)),
         optimizer_(model_->parameters(), kLearningRate),
@@ -64,16 +71,18 @@ class Trainer {
         features_(torch::zeros({options.data.batch_size, kFeatures})),
         labels_(torch::zeros({options.data.batch_size}, torch::kInt64)) {
     watch_gradient(model_->parameters().front());
+    torch::manual_seed(options.seed + 1 + static_cast<uint64_t>(world.rank));
   }
 
   /// One weight update. Returns this rank's loss before it.
-  double step() {
+  double step(Loader& loader) {
     stressrig_phase(STRESSRIG_DATA);
-    loader_->next({features_.data_ptr<float>(), static_cast<size_t>(features_.numel())},
-                  {labels_.data_ptr<int64_t>(), static_cast<size_t>(labels_.numel())});
+    loader.next({features_.data_ptr<float>(), static_cast<size_t>(features_.numel())},
+                {labels_.data_ptr<int64_t>(), static_cast<size_t>(labels_.numel())});
     stressrig_phase(STRESSRIG_FORWARD);
     // The padding stands for computing, so it must not absorb a wait for data or for other ranks.
     const auto earliest_backward = std::chrono::steady_clock::now() + step_time_;
+    features_.add_(torch::randn_like(features_), kNoise);
     parallel_.before_forward();
     const torch::Tensor loss =
         torch::cross_entropy_loss(model_->forward(features_.to(device_)), labels_.to(device_));
@@ -91,13 +100,26 @@ class Trainer {
     return value;
   }
 
-  /// A reader finds the old file or the new one.
-  void save(const fs::path& path) const {
+  void save(const Checkpoints& checkpoints, Position position) {
     stressrig_phase(STRESSRIG_CHECKPOINT);
-    std::string weights;
-    for_each_weight([&](std::string_view bytes) { weights += bytes; });
-    fs::create_directories(path.parent_path());
-    replace_file(path, weights);
+    checkpoints.save({position.step, pack_state(position, optimizer_)});
+  }
+
+  Position resume(const Checkpoints& checkpoints) {
+    const auto found = checkpoints.load([this](int64_t step) { return parallel_.lowest(step); });
+    return found ? unpack_state(found->state, optimizer_) : Position{};
+  }
+
+  /// The ranks must stop after the same step, whichever of them got the signal.
+  bool any_told_to_end() { return parallel_.lowest(told_to_end != 0 ? 0 : 1) == 0; }
+
+  void hand_over_weights() const {
+    if (stressrig_wants(STRESSRIG_WEIGHTS) == 0) return;
+    for_each_weight([](std::string_view bytes) {
+      stressrig_weights(bytes.data(), static_cast<int64_t>(bytes.size() / sizeof(float)),
+                        sizeof(float));
+    });
+    stressrig_weights_done();
   }
 
   void finish() { parallel_.finish(); }
@@ -116,7 +138,6 @@ class Trainer {
     }
   }
 
-  Loader* loader_;
   Duration step_time_;
   torch::Device device_;
   torch::nn::Sequential model_;
@@ -126,54 +147,109 @@ class Trainer {
   torch::Tensor labels_;
 };
 
-/// Opens the file anew each time, as experiment trackers do, so a job without descriptors fails.
-void append_metrics(const fs::path& path, int64_t epoch, double loss) {
-  const Fd file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
-  if (!write_all(file.get(), fmt::format("{},{:.6f}\n", epoch, loss))) {
-    throw_errno("cannot write {}", path.string());
-  }
+uint64_t hash_of_settings(const TrainOptions& options, const World& world) {
+  const DataOptions& data = options.data;
+  return stable_hash(fmt::format("{} {} {} {} {} {} {} {} {}", options.model, options.width,
+                                 options.steps_per_epoch, options.seed, world.size, data.samples,
+                                 data.sample_size.count, data.decoded_size.count, data.batch_size));
 }
 
-void run_epochs(const TrainOptions& options, const World& world, Trainer& trainer) {
-  const fs::path metrics = options.work_dir / fmt::format("loss-rank-{}.csv", world.rank);
-  stressrig_begin(options.epochs * options.steps_per_epoch);
-  for (int64_t epoch = 1; epoch <= options.epochs; ++epoch) {
-    double loss = 0;
-    for (int64_t step = 0; step < options.steps_per_epoch; ++step) {
-      loss += trainer.step() / static_cast<double>(options.steps_per_epoch);
-      stressrig_step();
-      const int64_t done = ((epoch - 1) * options.steps_per_epoch) + step + 1;
-      if (options.checkpoint_every > 0 && done % options.checkpoint_every == 0) {
-        trainer.save(options.work_dir / "checkpoints" / fmt::format("rank-{}.bin", world.rank));
-      }
+/// One rank's course from its checkpoint to its end.
+class Course {
+ public:
+  Course(const TrainOptions& options, const World& world)
+      : options_(&options),
+        steps_(options.epochs * options.steps_per_epoch),
+        metrics_(options.work_dir / fmt::format("loss-rank-{}.csv", world.rank)),
+        checkpoints_(options.work_dir / "checkpoints" / fmt::format("rank-{}", world.rank),
+                     options.checkpoint.naive, hash_of_settings(options, world)),
+        dataset_(options.data, options.work_dir / "data", options.seed, world.rank, world.size) {
+    dataset_.write_files();
+    // Its processes are much smaller if they are forked before the model is made.
+    if (!options.checkpoint.in_use() || !checkpoints_.any()) start_loader();
+  }
+
+  void run(Trainer& trainer) {
+    if (options_->checkpoint.in_use()) position_ = trainer.resume(checkpoints_);
+    const int64_t epochs = position_.step / options_->steps_per_epoch;
+    rewind_metrics(metrics_, epochs);
+    if (position_.step > 0) {
+      say(fmt::format("resuming from step {}", position_.step));
+      stressrig_resume(position_.step, epochs);
     }
-    append_metrics(metrics, epoch, loss);
-    say(fmt::format("epoch {}/{} loss {:.6f}", epoch, options.epochs, loss));
+    Loader& loader = loader_ ? *loader_ : start_loader();
+    stressrig_begin(steps_);
+    while (position_.step < steps_ && take_step(trainer, loader)) {
+    }
+    trainer.finish();
+    if (position_.step >= steps_) {
+      say(fmt::format("weights {:016x}", trainer.weights_digest()));
+      trainer.hand_over_weights();
+    }
+    loader.finish();
+  }
+
+ private:
+  Loader& start_loader() {
+    return loader_.emplace(dataset_, options_->data, position_.step, steps_);
+  }
+
+  /// False if the job is to stop here.
+  bool take_step(Trainer& trainer, Loader& loader) {
+    position_.loss += trainer.step(loader);
+    ++position_.step;
+    stressrig_step();
+    if (position_.step % options_->steps_per_epoch == 0) end_epoch();
+
+    const CheckpointOptions& wanted = options_->checkpoint;
+    const bool stops = wanted.on_signal && position_.step < steps_ && trainer.any_told_to_end();
+    if (stops || (wanted.every > 0 && position_.step % wanted.every == 0)) {
+      trainer.save(checkpoints_, position_);
+    }
+    if (!stops) return true;
+    const std::string deed =
+        fmt::format("saved a checkpoint at step {} and stopped", position_.step);
+    say(deed);
+    stressrig_mitigated("checkpoint_on_signal", deed.c_str());
+    return false;
+  }
+
+  void end_epoch() {
+    const int64_t epoch = position_.step / options_->steps_per_epoch;
+    const double loss =
+        std::exchange(position_.loss, 0) / static_cast<double>(options_->steps_per_epoch);
+    append_metrics(metrics_, epoch, loss);
+    say(fmt::format("epoch {}/{} loss {:.6f}", epoch, options_->epochs, loss));
     stressrig_epoch();
   }
-}
+
+  const TrainOptions* options_;
+  int64_t steps_;
+  fs::path metrics_;
+  Checkpoints checkpoints_;
+  Dataset dataset_;
+  std::optional<Loader> loader_;
+  Position position_;
+};
 
 }  // namespace
 
 void train(const TrainOptions& options, const World& world) {
-  Dataset dataset(options.data, options.work_dir / "data", options.seed, world.rank, world.size);
-  dataset.write_files();
-  Loader loader(std::move(dataset), options.data, options.epochs * options.steps_per_epoch);
-
+  // The loader's processes inherit this, and so outlast a signal to the whole rank.
+  if (options.checkpoint.on_signal) {
+    std::ignore = std::signal(SIGTERM, [](int) { told_to_end = 1; });
+  }
+  Course course(options, world);
   try {
     at::set_num_threads(options.threads);
     at::set_num_interop_threads(1);
     const Placement placement =
         place(options.device, world, options.device == "cpu" ? 0 : usable_gpus());
     // Never destroyed: after a failed collective, c10d's destructors may wait for the dead peer.
-    Trainer& trainer = *new Trainer(options, world, placement, loader);
-    run_epochs(options, world, trainer);
-    trainer.finish();
-    say(fmt::format("weights {:016x}", trainer.weights_digest()));
+    course.run(*new Trainer(options, world, placement));
   } catch (const c10::Error& error) {
     throw Error("{}", error.what_without_backtrace());
   }
-  loader.finish();
 }
 
 std::map<std::string, std::string> describe_build() {

@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "core/units.h"
 #include "workloads/data/dataset.h"
+#include "workloads/train/checkpoints.h"
 #include "workloads/train/placement.h"
 
 namespace stressrig::workload {
@@ -17,17 +18,17 @@ struct TrainOptions {
   int64_t epochs = 3;
   int64_t steps_per_epoch = 10;
   Duration step_time{};
-  /// In steps; 0 is never.
-  int64_t checkpoint_every = 0;
+  CheckpointOptions checkpoint;
   int threads = 1;
   std::string device = "auto";
   uint64_t seed = 1;
-  /// Gets the data set and each rank's metrics and checkpoint.
+  /// Gets the data set and each rank's metrics and checkpoints.
   fs::path work_dir;
   DataOptions data;
 };
 
-/// Trains this rank to the end. Throws what libtorch, the network or the loader throws.
+/// Trains this rank from its checkpoint, if it has one, to the end. Throws what libtorch, the
+/// network or the loader throws.
 void train(const TrainOptions& options, const World& world);
 
 /// The versions in this build, and the number of GPUs that it can use.

@@ -17,6 +17,10 @@ imports.watch(
         "multiprocessing.process": ("processes", "attach_to_multiprocessing"),
         "stressrig": ("processes", "attach_to_own_counting"),
         "torch": ("pytorch", "attach"),
+        **dict.fromkeys(
+            ("jax", "keras", "lightning", "tensorflow", "transformers"),
+            ("processes", "note_version"),
+        ),
         # Keras 3; Keras 2 beside it; Keras 2.13 and later; earlier ones.
         "keras.src.callbacks.callback_list": ("keras_fit", "attach"),
         "tf_keras.src.callbacks": ("keras_fit", "attach"),

@@ -8,7 +8,7 @@ import sys
 
 LOADER_WORKER, LOADER_MANAGER = 1, 2
 BETWEEN_STEPS, DATA, FORWARD, BACKWARD, OPTIMIZER, CHECKPOINT = range(6)
-GRADIENT, DIGEST = 1, 2
+GRADIENT, DIGEST, WEIGHTS = 1, 2, 3
 NAN_GRADIENT, BIT_FLIP, SKIP_COLLECTIVE = 1, 2, 3
 
 _int, _pointer = ctypes.c_int, ctypes.c_void_p
@@ -34,6 +34,8 @@ class _Calls(ctypes.Structure):
         ("fault_due", ctypes.PYFUNCTYPE(_int, _int, _pointer, _pointer)),
         ("fault_done", ctypes.PYFUNCTYPE(None, _int, ctypes.c_char_p)),
         ("stack_file", ctypes.PYFUNCTYPE(_int, _pointer)),
+        ("weights", ctypes.PYFUNCTYPE(None, _pointer, ctypes.c_int64, _int)),
+        ("weights_done", ctypes.PYFUNCTYPE(None)),
     )
 
 

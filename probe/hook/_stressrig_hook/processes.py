@@ -9,6 +9,7 @@ from .guard import guarded, surround
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _MOST_LINES = 16
@@ -16,6 +17,7 @@ _MOST_CAUSES = 4
 _LONGEST_LINE = 390
 
 _reported_in = 0
+at_clean_exit: Callable[[], None] | None = None
 
 
 def _lines_of(error: BaseException) -> list[str]:
@@ -35,6 +37,8 @@ def _report(error: BaseException | None) -> None:
 
     if error is None:
         calls.quit(None)
+        if at_clean_exit is not None:
+            at_clean_exit()
     for _ in range(_MOST_CAUSES):
         if error is None:
             break
@@ -77,6 +81,12 @@ def _report_failure(error: BaseException, _process: Any) -> None:
 def attach_to_multiprocessing(module: Any) -> None:
     surround(module.BaseProcess, "_bootstrap", before=_announce_role)
     surround(module.BaseProcess, "run", failed=_report_failure)
+
+
+def note_version(module: Any) -> None:
+    from . import probe
+
+    probe.note(module.__name__, module.__version__)
 
 
 def attach_to_own_counting(module: Any) -> None:

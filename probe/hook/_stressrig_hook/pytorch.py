@@ -6,7 +6,7 @@ import atexit
 import sys
 from typing import Any
 
-from . import keras_fit, probe, tensors
+from . import final_weights, keras_fit, probe, tensors
 from .counting import Epochs, Steps
 from .guard import guarded, surround
 from .probe import calls
@@ -67,6 +67,7 @@ def _before_update(optimizer: Any, *_: Any) -> None:
     if _counting():
         _steps.before_update(optimizer)
     tensors.before_update(optimizer)
+    final_weights.follow(optimizer)
 
 
 def _after_update(optimizer: Any, *_: Any) -> None:
@@ -99,6 +100,7 @@ class _Optimizers:
     def made(self, optimizer: Any, *_: Any) -> None:
         _steps.made(optimizer)
         tensors.made(optimizer)
+        final_weights.hold(optimizer)
         if self._hooked:
             return
         self._hooked = True
@@ -115,6 +117,7 @@ class _Optimizers:
 
 
 def attach(torch: Any) -> None:
+    probe.note("pytorch", torch.__version__)
     surround(torch.optim.Optimizer, "__init__", after=_Optimizers(torch).made)
     iterator = torch.utils.data.dataloader._BaseDataLoaderIter
     surround(iterator, "__init__", after=_epochs.begin_pass)

@@ -1,0 +1,17 @@
+description: This one fails. The job resumes at the start of its epoch, which only the twin shows.
+timeout: 5m
+cluster: {ranks_per_node: 2, device: cpu}
+workload:
+  command: [python3, train.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt", --bug, data_position]
+  env: {GLOO_SOCKET_IFNAME: lo, OMP_NUM_THREADS: "1"}
+  python_modules: [torch]
+faults:
+  - kind: kill
+    target: {rank: 1}
+    at: {step: 17}
+mitigations:
+  - {kind: restart, max_restarts: 1}
+expect:
+  outcome: recovered
+  same_result: true
+  recovery: {restarts: 1, max_lost_steps: 5}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/record/stored_run.h"
+
+namespace stressrig {
+
+/// What a job said of itself and of its trouble, without stressrig's help.
+struct Testimony {
+  /// Its frameworks with their versions, its backend and its device.
+  std::string stack;
+  /// The first error after the fault, without what differs from run to run or tells of the host.
+  std::optional<std::string> message;
+  /// From the fault's onset to that.
+  std::optional<Duration> noticed;
+};
+
+Testimony testimony_of(const StoredRun& run, const RunResult& result);
+
+}  // namespace stressrig

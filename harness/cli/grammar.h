@@ -1,0 +1,33 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "harness/cli/commands.h"
+#include "harness/watch/watch.h"
+
+namespace stressrig {
+
+/// All that a command line can say.
+struct Request {
+  /// The command that was named. It gives the exit code.
+  std::function<int()> action;
+
+  Selection selection;
+  RunFlags flags;
+  std::string argument;
+  std::vector<std::string> logs;
+  std::vector<std::string> signature_files;
+  WatchRequest watch;
+  std::optional<std::string> stall_timeout;
+  ScoreFlags score;
+  ExploreFlags explore;
+  SuiteFlags suite;
+  ReportFlags report;
+  std::string second_argument;
+};
+
+/// Parsing with `app` then fills in `request`.
+void add_commands(CLI::App& app, Request& request);
+
+}  // namespace stressrig

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace stressrig {
+
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+/// Any number of points in bounded room. It keeps the lowest and the highest of each stretch, so
+/// that one slow step among a million still shows.
+class Curve {
+ public:
+  /// Ignores what is not finite.
+  void add(Point point);
+
+  bool empty() const { return stretches_.empty(); }
+
+  /// From left to right.
+  std::vector<Point> line() const;
+
+  /// Along the highest points, and back along the lowest.
+  std::vector<Point> outline() const;
+
+ private:
+  struct Stretch {
+    Point low;
+    Point high;
+  };
+
+  void put(Point point);
+
+  double width_ = 1.0 / 1024;
+  std::map<int64_t, Stretch> stretches_;
+};
+
+}  // namespace stressrig

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/record/result.h"
+
+namespace stressrig {
+
+/// The runs of one scenario with one set of the matrix's values.
+struct Repeats {
+  std::string title;
+  std::vector<const RunResult*> runs;
+
+  /// A job that was only watched counts as inconclusive.
+  std::map<Verdict, int> verdicts() const;
+  size_t fingerprints() const;
+
+  /// The run to show for all: the first with the worst verdict.
+  const RunResult& telling() const;
+
+  /// How many differ from the most usual verdict and fingerprint.
+  int64_t odd_runs() const;
+  /// Their share. Nothing unless at least two runs were started.
+  std::optional<double> flakiness() const;
+  int64_t started() const;
+};
+
+/// In the order of their first runs. They point into `results`.
+std::vector<Repeats> group_repeats(const std::vector<RunResult>& results);
+
+/// Those that failed come first, and last those that always passed in the same way.
+std::vector<Repeats> worst_first(const std::vector<RunResult>& results);
+
+/// "5% (1 of 20)".
+std::string flakiness_text(const Repeats& repeats);
+
+/// "3 runs: 2 passed, 1 failed, 0 inconclusive, 0 skipped".
+std::string count_verdicts(const std::vector<RunResult>& results);
+
+}  // namespace stressrig

@@ -1,0 +1,85 @@
+#include "harness/report/wording.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace stressrig {
+
+std::string title_of(const std::string& scenario,
+                     const std::map<std::string, std::string>& variant) {
+  std::vector<std::string> values;
+  values.reserve(variant.size());
+  for (const auto& [key, value] : variant) values.push_back(fmt::format("{}={}", key, value));
+  return printable(values.empty() ? scenario
+                                  : fmt::format("{} [{}]", scenario, join(values, ", ")));
+}
+
+std::string cause_and_rank(const RunResult& result) {
+  const auto& diagnosis = result.diagnosis;
+  if (!diagnosis) return "no finding";
+  return name_of(diagnosis->cause) +
+         (diagnosis->rank ? fmt::format(" on rank {}", *diagnosis->rank) : "");
+}
+
+std::string lead_of(const RunResult& result) {
+  if (!result.outcome) {
+    return fmt::format("The run has no result: {}.",
+                       printable(result.reason.value_or("it did not end")));
+  }
+  if (result.diagnosis) return result.diagnosis->summary;
+  if (result.completed()) {
+    return fmt::format("The job {}, and no cause of trouble was found.", name_of(*result.outcome));
+  }
+  return fmt::format("The job {}, and no cause was found.", name_of(*result.outcome));
+}
+
+std::string grounds_of(const RunResult& result) {
+  if (!result.judged()) {
+    return printable(result.reason.value_or(""));
+  }
+  const std::string outcome = result.outcome == Outcome::hung
+                                  ? "hung until stressrig ended it"
+                                  : name_of(result.outcome.value_or(Outcome::failed));
+  const auto held = std::ranges::count(result.checks, true, &Check::ok);
+  if (result.checks.empty()) {
+    return fmt::format("the job {}; every fault took effect, and nothing more was expected",
+                       outcome);
+  }
+  return fmt::format("the job {}; {} of {} expectations held", outcome, held, result.checks.size());
+}
+
+std::string check_text(const Check& check) {
+  return printable(fmt::format("{}: wanted {}, got {}", check.expect, check.wanted, check.actual));
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string recovery_text(const Recovery& recovery) {
+  std::string text = counted(recovery.restarts, "restart");
+  if (recovery.lost_steps) text += ", " + counted(*recovery.lost_steps, "lost step");
+  if (recovery.downtime && recovery.restarts > 0) {
+    text += fmt::format(", {} of downtime", rounded_text(*recovery.downtime));
+  }
+  if (recovery.same_result) {
+    text += fmt::format("; {} result as the twin's: {}",
+                        *recovery.same_result ? "the same" : "not the same",
+                        printable(recovery.comparison.value_or("")));
+  }
+  return text;
+}
+
+std::string gist(std::string line) {
+  static const RE2 source_position(R"(\[[^\]]*\.(cc|cpp|h):\d+\] )");
+  static const RE2 fixed_hint(R"(\. This is typically caused by .*)");
+  RE2::GlobalReplace(&line, source_position, "");
+  RE2::Replace(&line, fixed_hint, "");
+  return printable(line, 200);
+}
+
+}  // namespace stressrig

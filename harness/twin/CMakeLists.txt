@@ -1,0 +1,1 @@
+stressrig_library(twin SOURCES outputs.cpp weights.cpp LINKS stressrig_scenario)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace stressrig::probe {
+
+// Keeps a trainer's final weights for the comparison with its twin's. The file appears whole or not
+// at all, and no fault on files reaches it.
+
+bool weights_wanted();
+
+void add_weights(const void* values, int64_t count, int value_size);
+void finish_weights();
+
+/// Removes what an earlier trainer of this rank has left.
+void forget_weights();
+
+}  // namespace stressrig::probe
