@@ -10,7 +10,8 @@ install(FILES completion/stressrig.bash DESTINATION share/bash-completion/comple
 install(FILES completion/stressrig.zsh DESTINATION share/zsh/site-functions RENAME _stressrig)
 install(FILES completion/stressrig.fish DESTINATION share/fish/vendor_completions.d)
 
-install(DIRECTORY ../examples ../scenarios DESTINATION share/stressrig)
+install(DIRECTORY ../examples ../scenarios DESTINATION share/stressrig PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ../workloads/stacks DESTINATION share/stressrig/workloads PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ../docs DESTINATION share/doc/stressrig)
+install(FILES ../results/README.md DESTINATION share/doc/stressrig/results)
 install(FILES ../README.md ../LICENSE DESTINATION share/doc/stressrig)

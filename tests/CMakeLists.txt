@@ -45,17 +45,20 @@ endfunction()
 
 stressrig_tests(unit-tests
   SOURCES unit/agent_test.cpp unit/core_test.cpp unit/detect_test.cpp unit/judge_test.cpp
-          unit/pace_test.cpp unit/record_test.cpp unit/scenario_test.cpp unit/score_test.cpp
+          unit/pace_test.cpp unit/record_test.cpp unit/recovery_test.cpp
+          unit/scenario_test.cpp unit/score_test.cpp
           unit/signatures_test.cpp unit/workload_test.cpp
-  LINKS stressrig_agent stressrig_score stressrig_workload_parts)
+  LINKS stressrig_agent stressrig_baseline stressrig_score stressrig_twin stressrig_workload_parts)
 
 if(STRESSRIG_WORKLOAD)
   stressrig_tests(system-tests
-    SOURCES system/blindness_test.cpp system/cleanup_test.cpp system/commands_test.cpp
-            system/explain_test.cpp system/explore_test.cpp system/external_test.cpp
-            system/faults_test.cpp system/hook_test.cpp system/hosts_test.cpp
-            system/incidents_test.cpp system/natural_test.cpp system/own_command_test.cpp
+    SOURCES system/baseline_test.cpp system/blindness_test.cpp system/cleanup_test.cpp
+            system/commands_test.cpp system/explain_test.cpp system/explore_test.cpp
+            system/external_test.cpp system/faults_test.cpp system/hook_test.cpp
+            system/hosts_test.cpp system/incidents_test.cpp system/natural_test.cpp
+            system/own_command_test.cpp system/recovery_test.cpp system/report_test.cpp
             system/score_test.cpp system/shell_test.cpp system/stacks_test.cpp
-            system/timing_test.cpp system/training_test.cpp system/watch_test.cpp)
+            system/timing_test.cpp system/training_test.cpp system/twin_test.cpp
+            system/watch_test.cpp)
   add_dependencies(system-tests programs victim stand_in_cuda stand_in_nvidia-ml)
 endif()

@@ -1,5 +1,6 @@
 description: One rank deadlocks, and the job's own watchdog must notice within ten seconds.
 timeout: 5m
+survivor_grace: 1s
 cluster: {ranks_per_node: 2, device: cpu}
 workload:
   command: [python3, train.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt", --watchdog, "5"]

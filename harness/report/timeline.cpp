@@ -143,8 +143,10 @@ void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culpr
 void add_warnings(const RunResult& result, const JobView& view, Happenings& happenings) {
   for (const Finding& finding : result.findings) {
     if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) {
-      const std::string what = fmt::format("in attempt {}, {}", finding.attempt, name_of(finding.cause));
-      happenings.add(finding.time, finding.rank, printable(what + ": " + finding.evidence, 400), what);
+      const std::string what =
+          fmt::format("in attempt {}, {}", finding.attempt, name_of(finding.cause));
+      happenings.add(finding.time, finding.rank, printable(what + ": " + finding.evidence, 400),
+                     what);
       continue;
     }
     if (!finding.explains_exit && !finding.forecast) {

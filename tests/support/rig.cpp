@@ -195,7 +195,9 @@ Words run_built_in_catalogue() {
   Words arguments{"run", "--json"};
   for (const fs::path& entry : list_folder(source_dir() / "scenarios")) {
     const fs::path name = entry.filename();
-    if (name != "stacks" && name != "controls" && name != "speed" && name != "recovery") arguments.push_back(entry);
+    if (name != "stacks" && name != "controls" && name != "speed" && name != "recovery") {
+      arguments.push_back(entry);
+    }
   }
   return arguments;
 }

@@ -111,7 +111,8 @@ class Rig : public testing::Test {
 /// A file of tests/jobs.
 std::string job_file(const std::string& name);
 
-/// The shipped scenarios that need neither a Python framework nor a quiet machine nor a twin, after `run
+/// The shipped scenarios that need neither a Python framework nor a quiet machine nor a twin, after
+/// `run
 /// --json`.
 Words run_built_in_catalogue();
 

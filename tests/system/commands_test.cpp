@@ -77,8 +77,8 @@ TEST_F(Commands, AMistypedWorkloadIsNoSkip) {
 }
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const std::string command :
-       {"run", "replay", "watch", "explain", "lint", "list", "schema", "doctor"}) {
+  for (const std::string command : {"run", "replay", "watch", "explain", "diff", "report", "lint",
+                                    "list", "schema", "doctor"}) {
     const Reply reply = stressrig({command, "--help"});
     EXPECT_TRUE(exited(reply, 0));
     EXPECT_THAT(reply.output, ContainsRegex("Example:\n *stressrig " + command));

@@ -132,6 +132,7 @@ class Catalogue : public Rig {
 TEST_F(Catalogue, PassesAndShowsEveryFault) {
   std::set<std::string> shown = expect_all_pass();
   shown.insert(on_speed.begin(), on_speed.end());
+  shown.merge(expect_all_pass({"run", "--json", "checkpoint_fallback"}));
   for (const Document kinds = stressrig({"list", "--json"}).json()["faults"];
        const Document& kind : kinds) {
     EXPECT_THAT(shown, Contains(kind["name"].get<std::string>()));

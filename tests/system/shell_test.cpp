@@ -29,7 +29,7 @@ class Shell : public Rig {
 };
 
 TEST_F(Shell, CompletesCommandsFlagsValuesAndScenarios) {
-  EXPECT_THAT(complete({"r"}), ElementsAre("run", "replay"));
+  EXPECT_THAT(complete({"r"}), ElementsAre("run", "replay", "report"));
   EXPECT_THAT(complete({"a"}), IsEmpty());
   EXPECT_THAT(complete({"run", "--rep"}), ElementsAre("--repeat"));
   EXPECT_THAT(complete({"run", "--repeat", ""}), IsEmpty());
@@ -43,8 +43,8 @@ TEST_F(Shell, CompletesCommandsFlagsValuesAndScenarios) {
 TEST_F(Shell, TheManPageHasEveryCommandAndFlag) {
   std::string page = read_file(build_dir() / "share/man/man1/stressrig.1");
   std::erase(page, '\\');
-  for (const std::string command :
-       {"run", "replay", "watch", "explain", "lint", "list", "schema", "doctor"}) {
+  for (const std::string command : {"run", "replay", "watch", "explain", "diff", "report", "lint",
+                                    "list", "schema", "doctor"}) {
     EXPECT_THAT(page, HasSubstr(".SS " + command + " [OPTIONS]"));
     for (const std::string& flag : complete({command, "--"})) EXPECT_THAT(page, HasSubstr(flag));
   }

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/json.h"
+#include "harness/judge/history.h"
 #include "harness/record/run_writer.h"
 #include "harness/record/stored_run.h"
 #include "tests/support/scratch.h"
@@ -23,18 +24,21 @@ TEST(Format1, StoredRunsOpenWholeAndGiveTheirDiagnosisAgain) {
   const std::vector<fs::path> runs = list_folder(test::source_dir() / "tests/data/format-1");
   ASSERT_FALSE(runs.empty());
   for (const fs::path& run : runs) {
-    Analysis analysis;
+    History history;
     std::string written_again;
     StoredRun(run).read_observations([&](const Observation& observation) {
-      analysis.observe(observation);
+      history.observe(observation);
       written_again += json_text(encode(observation)) + "\n";
     });
     EXPECT_EQ(written_again, test::read_file(run / "observations.jsonl"));
 
     const auto stored = parse_json<RunResult>(test::read_file(run / "result.json"));
     EXPECT_EQ(json_text(encode(stored), 2) + "\n", test::read_file(run / "result.json"));
-    EXPECT_EQ(diagnose(analysis).value().chain, stored.diagnosis.value().chain);
-    EXPECT_EQ(diagnose(analysis).value().rank, stored.diagnosis.value().rank);
+    const RunResult again = describe_job(history, Explain::first_failure);
+    EXPECT_EQ(again.diagnosis.value().chain, stored.diagnosis.value().chain);
+    EXPECT_EQ(again.diagnosis.value().rank, stored.diagnosis.value().rank);
+    EXPECT_EQ(again.outcome, stored.outcome);
+    EXPECT_EQ(again.mitigations, stored.mitigations);
   }
 }
 

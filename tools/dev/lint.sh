@@ -32,6 +32,8 @@ lint() {
   say shellcheck
   list_files dev .ci/run '*.sh' '*.bash' ':!tools/dev'
   "$linters/shellcheck" --external-sources --check-sourced "${files[@]}"
+  say actionlint
+  "$linters/actionlint" -shellcheck "$linters/shellcheck" .github/workflows/*.yml
   say ruff and mypy
   "$linters/ruff" check --quiet .
   "$linters/ruff" format --quiet --check .

@@ -24,9 +24,13 @@ run_tests() {
     "") run_ctest --label-exclude 'long|stacks' ;;
     stacks)
       use_stacks
+      use_browser
       run_ctest --label-regex stacks --tests-regex "${2-.}"
       ;;
-    long) run_ctest --label-regex long ;;
+    long)
+      use_stacks
+      run_ctest --label-regex long --tests-regex "${2-.}"
+      ;;
     cgroup2) test_on_cgroup2 "${@:2}" ;;
     torches) test_other_torches "${@:2}" ;;
     packages) "$root/tests/packages.sh" "${@:2}" ;;
