@@ -117,8 +117,10 @@ std::optional<TwinReport> Twin::ask(const History& history, const RunResult& res
   const std::optional<Outputs> twin = run_one("twin", *result.dir, report);
   if (own_ && twin) compare(*own_, *twin, *result.dir, report);
   // A twin that loads the run's own checkpoint ends with the run's own result, right or wrong.
-  const int64_t longest = history.recovery.most_steps_in_one_attempt();
-  if (!report.inconclusive && report.same != false && report.steps < longest) {
+  // A faulty resume may take too many steps itself, but the first attempt cannot.
+  const int64_t longest = report.same == false ? history.recovery.steps_in(1)
+                                               : history.recovery.most_steps_in_one_attempt();
+  if (!report.inconclusive && report.steps < longest) {
     report = {.inconclusive =
                   fmt::format("the twin took {} steps, and one attempt of the run took {}; does "
                               "the job keep its checkpoints outside STRESSRIG_WORK_DIR?",

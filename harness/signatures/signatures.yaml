@@ -171,6 +171,14 @@ signatures:
     symptom: bad_checkpoint
     cause: checkpoint_corruption
     why: A checkpoint is torn, or does not match its checksum.
+  - pattern: '^(EOFError|OSError: \[Errno 22\]).* \(in torch\.load\)$'
+    symptom: bad_checkpoint
+    cause: checkpoint_corruption
+    why: torch.load met the end of its file too soon.
+  - pattern: '\[Errno 22\] Invalid argument\s*$'
+    after: 'PyTorchFileReader\('
+    cause: [checkpoint_corruption, storage_error]
+    why: torch.load raises this on a torn file of up to 64 KiB.
   - pattern: 'PytorchStreamReader failed'
     symptom: bad_checkpoint
     cause: [checkpoint_corruption, storage_error]

@@ -35,7 +35,8 @@ TEST_F(Shell, CompletesCommandsFlagsValuesAndScenarios) {
   EXPECT_THAT(complete({"run", "--repeat", ""}), IsEmpty());
   EXPECT_THAT(complete({"run", "--device", "c"}), ElementsAre("cpu", "cuda"));
   EXPECT_THAT(complete({"run", "--device", "=", "a"}), ElementsAre("auto"));
-  EXPECT_THAT(complete({"run", "--json", "ddp_pe"}), ElementsAre("ddp_peer_oom"));
+  EXPECT_THAT(complete({"run", "--json", "ddp_pe"}),
+              ElementsAre("ddp_peer_oom", "ddp_peer_oom_restarted"));
   EXPECT_THAT(complete({"lint", "my"}), ElementsAre("my file.yaml"));
   EXPECT_THAT(complete({"list", "f"}), ElementsAre("faults"));
 }

@@ -20,12 +20,24 @@ _reported_in = 0
 at_clean_exit: Callable[[], None] | None = None
 
 
+def _came_from_torch_load(error: BaseException) -> bool:
+    trace = error.__traceback__
+    while trace is not None:
+        code = trace.tb_frame.f_code
+        if code.co_name == "load" and code.co_filename.endswith("/torch/serialization.py"):
+            return True
+        trace = trace.tb_next
+    return False
+
+
 def _lines_of(error: BaseException) -> list[str]:
     """Its first line and then its last ones, which hold a worker's or an operator's own error."""
     first, *rest = str(error).strip().splitlines() or [""]
     rest = [line for line in rest if line.strip() and not line.startswith((" ", "Traceback"))]
     name = type(error).__name__
-    return [f"{name}: {first}" if first else name, *rest[-_MOST_LINES:]]
+    # What torch.load raises on an empty or a short file says nothing without its traceback.
+    where = " (in torch.load)" if _came_from_torch_load(error) else ""
+    return [(f"{name}: {first}" if first else name) + where, *rest[-_MOST_LINES:]]
 
 
 def _report(error: BaseException | None) -> None:
