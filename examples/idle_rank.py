@@ -13,7 +13,10 @@ told: set[int] = set()
 for line in sys.stdin:
     seen = json.loads(line)
     rank = seen["rank"]
-    if seen["type"] == "step":
+    if seen["type"] == "start" and seen["process"] == "trainer":  # also after each restart
+        still.pop(rank, None)
+        told.discard(rank)
+    elif seen["type"] == "step":
         ranks.add(rank)
         still.pop(rank, None)
     elif seen["type"] == "activity" and seen["still_s"] > 1:

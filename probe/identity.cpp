@@ -13,7 +13,6 @@
 #include "probe/runtime.h"
 #include "probe/stacks.h"
 #include "probe/stressrig_probe.h"
-#include "probe/weights.h"
 
 namespace stressrig::probe {
 namespace {
@@ -96,7 +95,6 @@ void claim(int rank, bool from_whoever) {
   role = STRESSRIG_TRAINER;
   standing = Standing::trainer;
   offer_stacks();
-  forget_weights();
   await_admission(introduce(Report::Kind::claimed));
   start_step_clock();
   if (const char* world = getenv("WORLD_SIZE")) send_note("world_size", world);

@@ -3,7 +3,6 @@
 
 #include <csignal>
 
-#include "probe/identity.h"
 #include "probe/runtime.h"
 
 namespace stressrig::probe {
@@ -31,13 +30,12 @@ void report_signal(pid_t target, int signal) {
 struct sigaction handler_of_sigterm{};
 
 /// A trainer that handles SIGTERM does not die of it, so nothing else would show that it came.
+/// Only the agent knows which process that is, where it reports no steps.
 void on_sigterm(int signal, siginfo_t* info, void* context) {
-  if (has_become_trainer()) {
-    Report report = new_report(Report::Kind::signal_caught);
-    report.other = info != nullptr ? info->si_pid : 0;
-    report.code = signal;
-    announce(report);
-  }
+  Report report = new_report(Report::Kind::signal_caught);
+  report.other = info != nullptr ? info->si_pid : 0;
+  report.code = signal;
+  announce(report);
   if ((handler_of_sigterm.sa_flags & SA_SIGINFO) != 0) {
     handler_of_sigterm.sa_sigaction(signal, info, context);
   } else {

@@ -56,16 +56,11 @@ void finish_weights() {
   if (draft < 0 || !has_become_trainer()) return;
   if (syscall(SYS_close, draft) != 0 || spoilt ||
       rename(path_of(".new").data(), path_of("").data()) != 0) {
-    forget_weights();
+    unlink(path_of("").data());
+    unlink(path_of(".new").data());
   }
   draft = -1;
   spoilt = false;
-}
-
-void forget_weights() {
-  if (!weights_wanted()) return;
-  unlink(path_of("").data());
-  unlink(path_of(".new").data());
 }
 
 }  // namespace stressrig::probe

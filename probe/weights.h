@@ -12,7 +12,4 @@ bool weights_wanted();
 void add_weights(const void* values, int64_t count, int value_size);
 void finish_weights();
 
-/// Removes what an earlier trainer of this rank has left.
-void forget_weights();
-
 }  // namespace stressrig::probe

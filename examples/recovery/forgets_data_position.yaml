@@ -2,7 +2,7 @@ description: This one fails. The job resumes at the start of its epoch, which on
 timeout: 5m
 cluster: {ranks_per_node: 2, device: cpu}
 workload:
-  command: [python3, train.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt", --bug, data_position]
+  command: [python3, resumable_ddp.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt", --bug, data_position]
   env: {GLOO_SOCKET_IFNAME: lo, OMP_NUM_THREADS: "1"}
   python_modules: [torch]
 faults:

@@ -3,7 +3,7 @@ timeout: 5m
 survivor_grace: 1s
 cluster: {ranks_per_node: 2, device: cpu}
 workload:
-  command: [python3, train.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt", --watchdog, "5"]
+  command: [python3, resumable_ddp.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt", --watchdog, "5"]
   env: {GLOO_SOCKET_IFNAME: lo, OMP_NUM_THREADS: "1"}
   python_modules: [torch]
 faults:

@@ -2,7 +2,7 @@ description: A PyTorch job is killed, and resumes to the weights of an undisturb
 timeout: 5m
 cluster: {ranks_per_node: 2, device: cpu}
 workload:
-  command: [python3, train.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt"]
+  command: [python3, resumable_ddp.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt"]
   env: {GLOO_SOCKET_IFNAME: lo, OMP_NUM_THREADS: "1"}
   python_modules: [torch]
 faults:

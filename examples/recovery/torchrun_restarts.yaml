@@ -5,7 +5,7 @@ workload:
   command:
     [torchrun, --nproc-per-node, "${NPROC_PER_NODE}", --max-restarts, "1",
      --rdzv-backend, c10d, --rdzv-endpoint, "${MASTER_ADDR}:0", --local-addr, "${MASTER_ADDR}",
-     train.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt"]
+     resumable_ddp.py, "${STRESSRIG_WORK_DIR}/checkpoint.pt"]
   per: node
   env:
     GLOO_SOCKET_IFNAME: lo

@@ -63,6 +63,12 @@ Job::Job(Launch plan, const Host& host, const fs::path& work_parent, Link& link)
     const auto number = static_cast<size_t>(member.rank.value_or(plan_.ranks));
     if (running_ && number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
   };
+  // An earlier attempt's weights are no final ones, also if this attempt leaves none.
+  monitor_.on_restarted = [this](int rank) {
+    if (plan_.keep_in) {
+      unlink(fmt::format("{}/{}{}", *plan_.keep_in, probe::kWeightsPrefix, rank).c_str());
+    }
+  };
   if (plan_.command && plan_.command->progress) {
     monitor_.use_progress_pattern(*plan_.command->progress);
   }

@@ -63,7 +63,8 @@ Baseline baseline_of(const StoredRun& run, const RunResult& result) {
   }
   if (const auto& recovery = result.recovery) {
     baseline.recovery = {recovery->restarts, recovery->lost_steps, roughly(recovery->downtime),
-                         recovery->same_result};
+                         recovery->same_result,
+                         recovery->lost_steps ? std::nullopt : recovery->steps};
   }
   return baseline;
 }
@@ -79,6 +80,7 @@ void widen(Baseline& baseline, const Baseline& repeat) {
   baseline.recovery->restarts = std::max(baseline.recovery->restarts, repeat.recovery->restarts);
   baseline.recovery->lost_steps =
       std::max(baseline.recovery->lost_steps, repeat.recovery->lost_steps);
+  baseline.recovery->steps = std::max(baseline.recovery->steps, repeat.recovery->steps);
   baseline.recovery->downtime = std::max(baseline.recovery->downtime, repeat.recovery->downtime);
 }
 

@@ -98,6 +98,12 @@ void compare_recovery(const Recovery& before, const Recovery& after, int64_t ste
   changes.count("recovery.restarts", "The number of restarts", before.restarts, after.restarts, 0);
   changes.count("recovery.lost_steps", "The number of lost steps", before.lost_steps,
                 after.lost_steps, steps);
+  // These stand in where lost steps are unknown. Fewer may then be steps that were left out.
+  if (before.steps && after.steps && std::abs(*after.steps - *before.steps) > steps) {
+    changes.word("recovery.steps", "The number of steps over all attempts",
+                 std::to_string(*before.steps), std::to_string(*after.steps),
+                 after.steps > before.steps ? Turn::worse : Turn::different);
+  }
   changes.time("recovery.downtime", "The downtime", before.downtime, after.downtime);
   const auto told = [](std::optional<bool> same) {
     return !same ? "not compared" : *same ? "the twin's" : "not the twin's";

@@ -160,8 +160,9 @@ std::vector<Check> check_recovery(const Expectations& expect, const RunResult& r
   if (wanted.max_lost_steps) {
     const int64_t most = *wanted.max_lost_steps;
     add("recovery.max_lost_steps", std::to_string(most), actual.lost_steps, [&](int64_t lost) {
-      return std::pair(lost < 0 ? fmt::format("{} steps fewer than an undisturbed run", -lost)
-                                : std::to_string(lost),
+      return std::pair(lost < 0
+                           ? fmt::format("{}: it took fewer steps than an undisturbed run", lost)
+                           : std::to_string(lost),
                        lost >= 0 && lost <= most);
     });
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
 namespace stressrig {
@@ -45,7 +46,7 @@ const Ending* outermost_launcher(const RankView& part) {
 
 /// `parts` are the launcher and the ranks, each as it was last seen. `went_on` says that the job
 /// has started another attempt since.
-Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out,
+Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out, bool requeues,
                    bool went_on = false) {
   std::vector<const Ending*> ends;
   bool launcher_content = went_on;
@@ -65,9 +66,11 @@ Outcome outcome_of(const std::vector<const RankView*>& parts, bool timed_out,
                        end->exit.signalled_by && end->exit.signalled_by != end->exit.pid;
     return !ended_well(*end) && !meant;
   };
-  // A job that saves and leaves when it is told to has not finished, though it exits 0.
-  const auto left_unfinished = [](const RankView* part) {
-    return part->told_to_end && part->progress.step < part->progress.planned_steps.value_or(0);
+  // A job that saves and leaves when it is told to has not finished, though it exits 0. One that
+  // tells no planned steps cannot show either way, and counts as a scheduler would have it.
+  const auto left_unfinished = [&](const RankView* part) {
+    return part->told_to_end &&
+           part->progress.step < part->progress.planned_steps.value_or(requeues ? INT64_MAX : 0);
   };
   return std::ranges::any_of(ends, failed) || std::ranges::any_of(parts, left_unfinished)
              ? Outcome::failed
@@ -94,11 +97,24 @@ Attempt attempt_of(const Analysis& analysis, bool is_last, const History& histor
   const int number = analysis.attempt();
   const bool went_on = !is_last && history.recovery.action_in(number + 1, kRestart) == nullptr;
   const bool hung = (is_last && history.timed_out) || was_found_hung(history, number);
-  Attempt attempt{outcome_of(latest_parts({&analysis}), hung, went_on)};
+  Attempt attempt{
+      outcome_of(latest_parts({&analysis}), hung, history.requeues || !is_last, went_on)};
   for (const auto& [unused, rank] : analysis.view().ranks()) {
     attempt.steps = std::max(attempt.steps, rank.progress.step);
   }
   return attempt;
+}
+
+/// The attempts that completed and had a successor all the same, as a script's first training does.
+std::set<int> stages_in(const History& history) {
+  std::set<int> stages;
+  const std::vector<const Analysis*> all = history.attempts();
+  for (const Analysis* each : all) {
+    if (each != all.back() && attempt_of(*each, false, history).outcome == Outcome::completed) {
+      stages.insert(each->attempt());
+    }
+  }
+  return stages;
 }
 
 }  // namespace
@@ -140,19 +156,23 @@ Outcome History::latest_outcome() const {
     since_restart.push_back(attempt);
   }
   return outcome_of(latest_parts(since_restart),
-                    timed_out || was_found_hung(*this, since_restart.back()->attempt()));
+                    timed_out || was_found_hung(*this, since_restart.back()->attempt()),
+                    requeues || recovery.has_restarted_it());
 }
 
 Recovery recovery_of(const History& history, const RunResult& result) {
-  Recovery recovery{.restarts = history.recovery.restarts()};
+  const std::set<int> stages = stages_in(history);
+  Recovery recovery{.restarts = history.recovery.later_attempts() - std::ssize(stages)};
   if (!result.completed()) return recovery;
-  recovery.downtime = history.recovery.downtime();
+  recovery.downtime = history.recovery.downtime(stages);
+  if (const int64_t taken = history.recovery.steps_taken(); taken > 0) recovery.steps = taken;
   std::optional<int64_t> undisturbed;
   for (const Analysis* attempt : history.attempts()) {
     for (const auto& [number, rank] : attempt->view().ranks()) {
       undisturbed = std::max(undisturbed, rank.progress.planned_steps);
     }
   }
+  if (!stages.empty()) undisturbed.reset();
   if (const auto& twin = history.twin) {
     if (twin->steps > 0) undisturbed = twin->steps;
     recovery.same_result = twin->same;
@@ -201,7 +221,7 @@ RunResult describe_job(const History& history, Explain explain) {
   if (result.completed() && (any_failed || !result.mitigations.empty())) {
     result.outcome = Outcome::recovered;
   }
-  if (attempts.size() > 1 || !result.mitigations.empty()) {
+  if ((any_failed && attempts.size() > 1) || !result.mitigations.empty()) {
     result.recovery = recovery_of(history, result);
   }
   return result;

@@ -34,6 +34,8 @@ struct History {
   std::optional<TwinReport> twin;
   Duration duration{};
   bool timed_out = false;
+  /// A job that leaves when it is told to will be started again, while restarts last.
+  bool requeues = false;
   /// Why the job was not started, if this host cannot run it.
   std::optional<std::string> skipped;
   /// Why the job was not run to its end: a signal, or a failure of the harness.

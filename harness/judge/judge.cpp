@@ -48,6 +48,12 @@ std::vector<FaultResult> fault_results(const Plan& plan, const History& history)
   return results;
 }
 
+std::string fate_of_attempt(int number, const RunResult& result) {
+  if (number > std::ssize(result.attempts)) return "there was no such attempt";
+  return fmt::format("that attempt ended at step {}",
+                     result.attempts[static_cast<size_t>(number - 1)].steps);
+}
+
 /// What was planned and did not happen, so that the run shows nothing about it.
 std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
   const auto fate_of = [&](int rank) -> std::string {
@@ -56,11 +62,17 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
     return fmt::format("the rank ended after {} steps{}", found->steps,
                        plan.command && found->steps == 0 ? ", or does not report them" : "");
   };
-  for (const FaultResult& fault : result.faults) {
-    if (fault.fired) continue;
-    const std::string name = fmt::format("{} on rank {} {}", fault.kind, fault.rank, fault.trigger);
-    return fault.step ? fmt::format("{} was in place and never took effect", name)
-                      : fmt::format("{} never landed: {}", name, fate_of(fault.rank));
+  auto outcome = result.faults.begin();
+  for (const PlannedFault& planned : plan.faults) {
+    for (const int rank : planned.ranks) {
+      const FaultResult& fault = *outcome++;
+      if (fault.fired) continue;
+      const std::string name = fmt::format("{} on rank {} {}", fault.kind, rank, fault.trigger);
+      if (fault.step) return name + " was in place and never took effect";
+      const int attempt = planned.at.attempt.value_or(1);
+      return fmt::format("{} never landed: {}", name,
+                         attempt == 1 ? fate_of(rank) : fate_of_attempt(attempt, result));
+    }
   }
   for (const auto& [rank, ways] : plan.expect.ranks) {
     if (std::ranges::find(result.ranks, rank, &RankResult::rank) == result.ranks.end()) {

@@ -94,19 +94,27 @@ int64_t RecoveryLog::step_offset(int attempt, int rank) const {
   return known ? stints_.at(attempt).ranks.at(rank).offset : 0;
 }
 
-Duration RecoveryLog::downtime() const {
+Duration RecoveryLog::downtime(const std::set<int>& stages) const {
+  const bool has_steps = steps_taken() > 0;
   Duration total{};
   std::optional<Duration> down_since;
   for (const auto& [attempt, stint] : stints_) {
     const auto& steps = stint.timed_steps ? stint.timed_steps : stint.counted_steps;
-    // In a job that has steps, an attempt without one was never up.
-    if (!steps && down_since && steps_taken() > 0 && attempt != stints_.rbegin()->first) continue;
-    if (down_since) {
-      total += std::max((steps ? steps->first : stint.began) - *down_since, Duration{});
-    }
-    down_since = steps ? steps->last : stint.broke.value_or(stint.began);
+    const bool ended_well = attempt == stints_.rbegin()->first || stages.contains(attempt);
+    // In a job that has steps, an attempt that failed without one was never up.
+    if (!steps && down_since && has_steps && !ended_well) continue;
+    const Duration end = stint.broke.value_or(stint.began);
+    const Period up = steps.value_or(Period{has_steps ? end : stint.began, end});
+    if (down_since) total += std::max(up.first - *down_since, Duration{});
+    down_since = ended_well ? std::nullopt : std::optional(up.last);
   }
   return total;
+}
+
+bool RecoveryLog::has_restarted_it() const {
+  return std::ranges::any_of(mitigations_, [](const MitigationResult& each) {
+    return !each.rank && each.action.mitigation == kRestart;
+  });
 }
 
 const Action* RecoveryLog::action_in(int attempt, std::string_view mitigation) const {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "harness/record/result.h"
@@ -13,7 +14,10 @@ class RecoveryLog {
  public:
   void observe(const Observation& observation);
 
-  int64_t restarts() const { return stints_.empty() ? 0 : stints_.rbegin()->first - 1; }
+  int64_t later_attempts() const { return stints_.empty() ? 0 : stints_.rbegin()->first - 1; }
+
+  /// The mitigation has, and not only the job itself.
+  bool has_restarted_it() const;
 
   /// By the furthest rank: over all attempts, and in the longest.
   int64_t steps_taken() const;
@@ -23,9 +27,10 @@ class RecoveryLog {
   int64_t step_offset(int attempt, int rank) const;
   int64_t steps_in(int attempt) const;
 
-  /// From the last step before each restart to the first after it. Where there is no such step, an
-  /// attempt's first exit and its last trainer's start stand in.
-  Duration downtime() const;
+  /// From the last step before each restart to the first after it, or to the exit if none was left
+  /// to take. In a job without steps, from an attempt's first exit to the next one's last start.
+  /// What follows one of the attempts in `stages` is no restart.
+  Duration downtime(const std::set<int>& stages = {}) const;
 
   const std::vector<MitigationResult>& mitigations() const { return mitigations_; }
 

@@ -53,12 +53,16 @@ void Monitor::joined_rank(const Member& member) {
 
 void Monitor::restarted(int number) {
   rank(number).begin_attempt(rank(number).attempt() + 1);
+  if (on_restarted) on_restarted(number);
   attempt_ = std::max(attempt_, rank(number).attempt());
 }
 
 void Monitor::begin_attempt() {
   ++attempt_;
-  for (auto& [number, rank] : ranks_) rank.begin_attempt(attempt_);
+  for (auto& [number, rank] : ranks_) {
+    rank.begin_attempt(attempt_);
+    if (on_restarted) on_restarted(number);
+  }
   casting_.forget_trainers();
   seen_ranks_.clear();
   logs_.clear();
@@ -135,7 +139,8 @@ void Monitor::take_quit(Member& member, const std::string& error) {
 
 void Monitor::take_signal(const Member& member, const probe::Report& caught) {
   const Member* sender = table_.find(caught.other);
-  if (!member.told_to_end() && !member.condemned && (sender == nullptr || !sender->role)) {
+  if (member.role == Role::trainer && !member.told_to_end() && !member.condemned &&
+      (sender == nullptr || !sender->role)) {
     report(member.rank, SignalCaught{member.pid, Signal{caught.code}});
   }
 }

@@ -23,6 +23,8 @@ class Monitor : private Casting::Listener {
   /// Called before ends and output are reported, to fetch the output that has been written by then.
   std::function<void()> fetch_output;
   std::function<void(pid_t)> on_ended;
+  /// Called with each rank that begins another attempt.
+  std::function<void(int)> on_restarted;
   /// Called for every line of the job's output.
   std::function<void(const std::string&)> on_line;
 

@@ -49,6 +49,14 @@ void Lanes::mark(std::optional<int> rank, Mark mark) {
   if (marks.size() < kMostMarks) marks.push_back(std::move(mark));
 }
 
+void Lanes::observe(const FaultEntry& entry) {
+  const auto* fault = std::get_if<FaultRecord>(&entry.record);
+  if (fault != nullptr && fault->repeat > 0 && fault->state == FaultState::injected) {
+    mark(fault->rank, {Kind::fault, fault->time, fault->kind + " again",
+                       fmt::format("at step {}", fault->step)});
+  }
+}
+
 void Lanes::observe(const Observation& observation) {
   end_ = std::max(end_, observation.time);
   const Role lead = observation.rank ? Role::trainer : Role::launcher;

@@ -16,6 +16,8 @@ class Lanes {
   explicit Lanes(const RunResult& result);
 
   void observe(const Observation& observation);
+  /// For the repetitions, which a result only counts.
+  void observe(const FaultEntry& entry);
   void add_to(Element parent) const;
 
  private:

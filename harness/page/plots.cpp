@@ -182,9 +182,9 @@ void Plots::add_memory(Element parent) const {
 
 void Plots::add_to(Element parent) const {
   if (courses_.empty()) return;
-  parent.add("h2").text(steps_.steps_taken() == 0 ? "In time"
-                        : steps_.restarts() > 0   ? "By steps taken, over all attempts"
-                                                  : "By step");
+  parent.add("h2").text(steps_.steps_taken() == 0     ? "In time"
+                        : steps_.later_attempts() > 0 ? "By steps taken, over all attempts"
+                                                      : "By step");
   add_memory(parent);
   Chart times = chart_of(kStepTime, 0.001);
   times.title = "Step time, less waits for other ranks";

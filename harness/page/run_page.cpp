@@ -99,6 +99,7 @@ void write_run_page(const StoredRun& run, const RunResult& result) {
     logs.observe(observation);
     if (observation.attempt == attempt) view.update(observation);
   });
+  run.read_faults([&](const FaultEntry& entry) { lanes.observe(entry); });
 
   const std::string title = title_of(result.scenario, result.variant);
   const Document document(title + " · stressrig");

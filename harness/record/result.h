@@ -107,10 +107,12 @@ struct MitigationResult {
 /// completed.
 struct Recovery {
   int64_t restarts = 0;
-  /// What the furthest rank took over all attempts, less an undisturbed run's steps.
+  /// `steps`, less those of an undisturbed run.
   std::optional<int64_t> lost_steps;
   std::optional<Duration> downtime;
   std::optional<bool> same_result;
+  /// What the furthest rank took over all attempts.
+  std::optional<int64_t> steps;
   /// The largest between two final weights.
   std::optional<double> difference;
   /// What the comparison with the twin showed, in words.
@@ -123,6 +125,7 @@ struct Recovery {
     field("lost_steps", self.lost_steps);
     field("downtime_s", self.downtime);
     field("same_result", self.same_result);
+    field.unless("steps", self.steps, std::nullopt);
     field.unless("difference", self.difference, std::nullopt);
     field.unless("comparison", self.comparison, std::nullopt);
   }

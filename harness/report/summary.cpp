@@ -32,7 +32,7 @@ std::string list_attempts(const RunResult& result) {
   }
   if (each.size() > kMostListed) {
     each.erase(each.begin() + 1, each.end() - 1);
-    each.insert(each.begin() + 1, "many more");
+    each.insert(each.begin() + 1, fmt::format("{} more", result.attempts.size() - 2));
   }
   return join(each, "; then ") +
          (result.diagnosis

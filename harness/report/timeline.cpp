@@ -133,7 +133,8 @@ void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culpr
           signalled && !ending.raised && rank.symptoms.empty() ? ", without a word" : "");
       happenings.add(std::max(ending.time, earliest), number, what,
                      lost_a_peer ? "survivor " + what : what);
-    } else if (signalled || (ending.exit.process == Role::launcher && ending.is_failure())) {
+    } else if (signalled || (ending.exit.process == Role::launcher &&
+                             (ending.is_failure() || ending.exit.ended_by_harness))) {
       happenings.add(ending.time, number,
                      fmt::format("its {} {}", name_of(ending.exit.process), how));
     }

@@ -62,7 +62,10 @@ std::string counted(int64_t count, std::string_view noun) {
 
 std::string recovery_text(const Recovery& recovery) {
   std::string text = counted(recovery.restarts, "restart");
-  if (recovery.lost_steps) text += ", " + counted(*recovery.lost_steps, "lost step");
+  if (recovery.lost_steps) {
+    text += ", " + (*recovery.lost_steps < 0 ? counted(-*recovery.lost_steps, "step") + " too few"
+                                             : counted(*recovery.lost_steps, "lost step"));
+  }
   if (recovery.downtime && recovery.restarts > 0) {
     text += fmt::format(", {} of downtime", rounded_text(*recovery.downtime));
   }

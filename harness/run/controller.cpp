@@ -24,6 +24,7 @@ class Controller {
   Controller(const Plan& plan, const RunSettings& settings, Interruption& interruption)
       : plan_(&plan), settings_(&settings), interruption_(&interruption), supervisor_(plan) {
     history_.settings = plan.detection;
+    history_.requeues = plan.restart.has_value();
   }
 
   Run run() {

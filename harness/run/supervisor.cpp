@@ -9,14 +9,6 @@ namespace {
 
 constexpr Duration kLongestBackoff = std::chrono::hours(1);
 
-/// A scheduler requeues a job that it has told to end, whatever its exit code. Only a job that
-/// tells its planned steps can show that it has finished all the same.
-bool may_have_left_unfinished(const JobView& view) {
-  return std::ranges::any_of(view.ranks(), [](const auto& each) {
-    return each.second.told_to_end && !each.second.progress.planned_steps;
-  });
-}
-
 }  // namespace
 
 void Supervisor::see(const Observation& observation) {
@@ -41,9 +33,7 @@ void Supervisor::see(const Observation& observation) {
 void Supervisor::attempt_ended(const History& history) {
   if (state_ == State::stopped) return;
   state_ = State::ended;
-  const bool unfinished = history.latest_outcome() != Outcome::completed ||
-                          may_have_left_unfinished(history.attempts().back()->view());
-  if (!unfinished || !may_restart()) return;
+  if (history.latest_outcome() == Outcome::completed || !may_restart()) return;
   const Duration backoff = plan_->restart.value_or(RestartPlan{}).backoff *
                            (int64_t{1} << std::min<int64_t>(restarts_, 24));
   restart_at_ = monotonic_now() + std::min(backoff, kLongestBackoff);

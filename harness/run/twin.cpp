@@ -7,6 +7,7 @@
 #include "harness/record/file_names.h"
 #include "harness/scenario/make_plan.h"
 #include "harness/yaml/yaml.h"
+#include "injectors/catalogue.h"
 
 namespace stressrig {
 namespace {
@@ -24,6 +25,17 @@ Plan undisturbed(const Plan& plan) {
                 [](const Node& key) { return key.key == "limits"; });
   scenario.at("name").text = kTwinFolder;
   return make_plan(scenario, kPlanFile);
+}
+
+/// Two numbers add up alike in any order, and the built-in workload keeps its order.
+bool may_round_differently(const Plan& plan) {
+  const auto changes_numbers = [](const PlannedFault& fault) {
+    return std::ranges::any_of(fault_kind(fault.kind).causes, [](Cause cause) {
+      return cause == Cause::checkpoint_corruption || cause == Cause::data_corruption ||
+             cause == Cause::silent_corruption;
+    });
+  };
+  return plan.command && plan.ranks > 2 && std::ranges::none_of(plan.faults, changes_numbers);
 }
 
 /// A power of ten with some room to spare.
@@ -85,6 +97,13 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
     return;
   }
   if (!*found.same) {
+    const bool by_command = !plan_->expect.same_result.value_or(SameResult{}).command.empty();
+    if (const Comparison itself = by_command ? twin.compare_with(twin) : Comparison{true};
+        itself.same != true) {
+      report.inconclusive =
+          "same_result cannot be told, as the twin does not even equal itself: " + itself.text;
+      return;
+    }
     // A difference blames the recovery only if the job gives the same result twice without one.
     const std::optional<Outputs> second = run_one("second twin", record, report);
     if (!second) return;
@@ -97,7 +116,8 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
       }
       return;
     }
-    if (const double gap = found.difference.value_or(0); gap > 0 && gap < kMostRounding) {
+    if (const double gap = found.difference.value_or(0);
+        gap > 0 && gap < kMostRounding && may_round_differently(*plan_)) {
       found.text +=
           "; that may be rounding, as after a resume of DDP on more than two ranks, which " +
           offer_tolerance(gap) + " allows";

@@ -42,6 +42,17 @@ void check_inside_the_job(const Node& kind, const Node& workload, const Plan& pl
   }
 }
 
+RestartPlan restart_of(const Node& node, Plan& plan) {
+  const RestartPlan restart{parse_integer(node.at("max_restarts").text),
+                            parse_duration(node.at("backoff").text)};
+  if (plan.timeout && restart.backoff >= *plan.timeout) {
+    plan.warnings.push_back(fmt::format("{}: the timeout is {}, so it comes before any restart",
+                                        node.at("backoff").position.text(),
+                                        exact_text(*plan.timeout)));
+  }
+  return restart;
+}
+
 void check_cause(const Node& node, const WatchdogPlan& watchdog) {
   const auto kind = std::ranges::find(detector_kinds(), watchdog.detector.value_or(kHangDetector),
                                       &DetectorKind::name);
@@ -93,8 +104,7 @@ void plan_mitigations(const Node& scenario, Plan& plan) {
       check_inside_the_job(name, scenario.at("workload"), plan);
       add_flags(kind, node, plan);
     } else if (name.text == kRestart) {
-      plan.restart = {parse_integer(node.at("max_restarts").text),
-                      parse_duration(node.at("backoff").text)};
+      plan.restart = restart_of(node, plan);
     }
   }
   for (const Node& node : list->children) {

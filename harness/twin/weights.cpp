@@ -87,7 +87,9 @@ Comparison compare_weights(const fs::path& first, const fs::path& second, double
   for (const auto& [rank, path] : ours) {
     const Tally before = tally;
     if (!compare_files(path, theirs.at(rank), tally)) {
-      return {false, fmt::format("the weights of rank {} have other shapes", rank)};
+      return {.text = fmt::format("the optimizers of rank {} end with other tensors in the two "
+                                  "runs, in number or size; compare 'files' or use a 'command'",
+                                  rank)};
     }
     if (tally.largest > before.largest) worst_rank = rank;
   }

@@ -56,6 +56,7 @@ expect: {outcome: completed})",
     result["diagnosis"]["rank"] = result["faults"][0]["rank"] = result["findings"][0]["rank"] =
         7 % ranks;
     scratch.write(run / "result.json", result.dump());
+    scratch.write(run / "faults.jsonl", "");
     std::ofstream journal(run / "observations.jsonl");
     const auto observe = [&](int rank, double time, const std::string& rest) {
       journal << R"({"node":"n0","rank":)" << rank << R"(,"time_s":)" << time << "," << rest

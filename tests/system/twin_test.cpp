@@ -78,6 +78,7 @@ TEST_F(OwnRecovery, WhatCannotBeComparedIsNoPass) {
       {"expect.same_result={files: result}", "one in the work folder starts with"},
       {"expect.same_result={command: [sh, -c, 'echo broken >&2; exit 2']}",
        "exited with code 2 after printing \"broken\""},
+      {"expect.same_result={command: [python3, -c, import nosuch]}", "does not even equal itself"},
       {"expect.same_result={command: [no-such-program]}", "gave no answer"},
       {"expect.same_result={command: [sleep, 60], timeout: 100ms}", "did not end within"},
   };
@@ -135,6 +136,42 @@ TEST_F(OwnRecovery, APreemptedJobIsStartedAgainThoughItExits0) {
   const Reply reply = run_job("sound", {"faults=[{kind: preempt, at: {step: 12}}]"});
   ASSERT_TRUE(exited(reply, 0));
   EXPECT_EQ(reply.result()["recovery"]["lost_steps"], 0);
+}
+
+TEST_F(OwnRecovery, APreemptedJobWithNoRestartLeftHasFailed) {
+  const Reply reply = run_job(
+      "sound",
+      {"faults=[{kind: preempt, at: {step: 12}}, {kind: preempt, at: {step: 15, attempt: 2}}]"});
+  EXPECT_TRUE(exited(reply, 1));
+  EXPECT_EQ(reply.result()["outcome"], "failed");
+}
+
+TEST_F(OwnRecovery, APreemptedJobThatReportsNothingIsStartedAgainToo) {
+  const Reply reply =
+      run_job("silent, waits", {"faults=[{kind: preempt, at: {log: low on memory}}]",
+                                "expect={outcome: recovered, diagnosis: {cause: preemption}}"});
+  EXPECT_TRUE(exited(reply, 0));
+}
+
+TEST_F(OwnRecovery, ASecondTrainingOfAScriptIsNoRestart) {
+  env["JOB"] = job_file("resumable.py");
+  const Reply reply =
+      run_job("sound", {R"(workload.command=[sh, -c, 'python3 "$JOB" && python3 "$JOB" && true'])",
+                        "faults=[]",
+                        "expect={outcome: completed, recovery: {restarts: 0, max_downtime: 0s}}"});
+  EXPECT_TRUE(exited(reply, 0));
+  EXPECT_EQ(reply.result()["attempts"].size(), 2U);
+}
+
+TEST_F(OwnRecovery, ABaselineNoticesAnIgnoredCheckpointWithoutATwin) {
+  const std::string expect = "expect={outcome: recovered}";
+  Running sound = start_job("sound", {expect, "name=same"});
+  Running forgetful = start_job("sound", {expect, "name=same", "workload.restart_args=[]"});
+  ASSERT_TRUE(exited(sound.finish(), 0));
+  ASSERT_TRUE(exited(forgetful.finish(), 0));
+  const Reply diff = stressrig({"diff", sound.run_folder(), forgetful.run_folder()});
+  EXPECT_TRUE(exited(diff, 1));
+  EXPECT_THAT(diff.output, HasSubstr("steps over all attempts was 22, and is now 32"));
 }
 
 TEST_F(OwnRecovery, RestartsEndAtTheirLimitAndBackOff) {
@@ -220,6 +257,19 @@ TEST_F(StackRecovery, EachBuggyExampleIsCaughtByItsOwnCheck) {
     EXPECT_TRUE(exited(reply, 1)) << name;
     EXPECT_THAT(reply.result()["reason"].get<std::string>(), testing::StartsWith(check));
   }
+}
+
+TEST_F(StackRecovery, AnOptimizerMayBeReplacedOrUnpickled) {
+  const Reply reply = run_scenario(fmt::format(R"(
+cluster: {{ranks_per_node: 1, device: cpu}}
+workload: {{command: [python3, '{}']}}
+faults: [{{kind: kill, at: {{step: 13}}}}]
+mitigations: [{{kind: restart}}]
+expect: {{same_result: true}})",
+                                               job_file("two_stages.py")));
+  ASSERT_TRUE(exited(reply, 0));
+  EXPECT_EQ(reply.result()["recovery"]["lost_steps"], 3);
+  EXPECT_THAT(reply.errors, HasSubstr("all 19 final weights"));
 }
 
 TEST_F(StackRecovery, ShardsAreComparedRankByRank) {

@@ -80,7 +80,7 @@ TEST_F(Weights, AreComparedRankByRank) {
   EXPECT_EQ(compare({{1, 2}, {3}}, {{1, 2}, {3}}).same, true);
   EXPECT_EQ(compare({{1}, {2}}, {{2}, {1}}).same, false);
   EXPECT_THAT(compare({{1}, {2}}, {{1}, {2.5}}).text, HasSubstr("by up to 0.5 on rank 1"));
-  EXPECT_EQ(compare({{1, 2}}, {{1}}, 100).same, false);
+  EXPECT_EQ(compare({{1, 2}}, {{1}}, 100).same, std::nullopt);
   EXPECT_EQ(compare({{1}, {2}}, {{1}}).same, std::nullopt);
   EXPECT_EQ(compare({}, {}).same, std::nullopt);
 }
@@ -106,7 +106,7 @@ TEST(RecoveryLog, CountsFromTheLastStepToTheFirstAfterARestart) {
   see(3, 12s, JobNote{kStepOffsetNote, "15"});
   see(3, 14s, StepReport{.step = 16});
   see(3, 20s, StepReport{.step = 30});
-  EXPECT_EQ(log.restarts(), 2);
+  EXPECT_EQ(log.later_attempts(), 2);
   EXPECT_EQ(log.steps_taken(), 32);
   EXPECT_EQ(log.downtime(), 10s);
 }

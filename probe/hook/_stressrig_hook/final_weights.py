@@ -11,26 +11,21 @@ from . import probe, processes
 from .probe import calls
 
 # A model is often freed before its process ends, so this holds on to the parameters.
-_groups: list[tuple[weakref.ref[Any], list[dict[str, Any]]]] = []
+_groups: dict[weakref.ref[Any], list[dict[str, Any]]] = {}
 _holder = 0
 
 
-def hold(optimizer: Any, *_: Any) -> None:
+def hold(optimizer: Any) -> None:
+    """Call it for a new optimizer and at each update, since loading a state replaces the groups."""
     global _holder
     if not calls.wants(probe.WEIGHTS):
         return
     _holder = os.getpid()
-    # What a discarded optimizer trained was a trial, or has been loaded anew.
-    _groups[:] = [entry for entry in _groups if entry[0]() not in (None, optimizer)]
-    _groups.append((weakref.ref(optimizer), optimizer.param_groups))
+    # What a discarded optimizer trained was a trial or an earlier stage, or has been loaded anew.
+    for discarded in [owner for owner in _groups if owner() is None]:
+        del _groups[discarded]
+    _groups[weakref.ref(optimizer)] = optimizer.param_groups
     processes.at_clean_exit = _hand_over
-
-
-def follow(optimizer: Any) -> None:
-    """Loading an optimizer's state, or adding to it, may replace its groups."""
-    for index, (owner, _) in enumerate(_groups):
-        if owner() is optimizer:
-            _groups[index] = (owner, optimizer.param_groups)
 
 
 def _as_floats(parameter: Any) -> Any:
@@ -45,9 +40,10 @@ def _as_floats(parameter: Any) -> Any:
 def _hand_over() -> None:
     if _holder != os.getpid():
         return
+    # Newest first, since a resumed job may not have made the older ones.
     parameters = {
         id(parameter): parameter
-        for _, groups in _groups
+        for groups in reversed(_groups.values())
         for group in groups
         for parameter in group["params"]
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import sys
+import weakref
 from typing import Any
 
 from . import final_weights, keras_fit, probe, tensors
@@ -67,7 +68,7 @@ def _before_update(optimizer: Any, *_: Any) -> None:
     if _counting():
         _steps.before_update(optimizer)
     tensors.before_update(optimizer)
-    final_weights.follow(optimizer)
+    final_weights.hold(optimizer)
 
 
 def _after_update(optimizer: Any, *_: Any) -> None:
@@ -96,8 +97,12 @@ class _Optimizers:
     def __init__(self, torch: Any) -> None:
         self._torch = torch
         self._hooked = False
+        self._known: weakref.WeakSet[Any] = weakref.WeakSet()
 
     def made(self, optimizer: Any, *_: Any) -> None:
+        if optimizer in self._known:
+            return
+        self._known.add(optimizer)
         _steps.made(optimizer)
         tensors.made(optimizer)
         final_weights.hold(optimizer)
@@ -118,7 +123,10 @@ class _Optimizers:
 
 def attach(torch: Any) -> None:
     probe.note("pytorch", torch.__version__)
-    surround(torch.optim.Optimizer, "__init__", after=_Optimizers(torch).made)
+    optimizers = _Optimizers(torch)
+    surround(torch.optim.Optimizer, "__init__", after=optimizers.made)
+    # One that is unpickled from a checkpoint is never initialised.
+    surround(torch.optim.Optimizer, "__setstate__", after=optimizers.made)
     iterator = torch.utils.data.dataloader._BaseDataLoaderIter
     surround(iterator, "__init__", after=_epochs.begin_pass)
     surround(iterator, "_reset", after=_epochs.begin_pass)
