@@ -54,14 +54,14 @@ std::string fate_of_attempt(int number, const RunResult& result) {
                      result.attempts[static_cast<size_t>(number - 1)].steps);
 }
 
-/// What was planned and did not happen, so that the run shows nothing about it.
-std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
-  const auto fate_of = [&](int rank) -> std::string {
-    const auto found = std::ranges::find(result.ranks, rank, &RankResult::rank);
-    if (found == result.ranks.end()) return "no process with that rank appeared";
-    return fmt::format("the rank ended after {} steps{}", found->steps,
-                       plan.command && found->steps == 0 ? ", or does not report them" : "");
-  };
+std::string fate_of_rank(int rank, const Plan& plan, const RunResult& result) {
+  const auto found = std::ranges::find(result.ranks, rank, &RankResult::rank);
+  if (found == result.ranks.end()) return "no process with that rank appeared";
+  return fmt::format("the rank ended after {} steps{}", found->steps,
+                     plan.command && found->steps == 0 ? ", or does not report them" : "");
+}
+
+std::optional<std::string> missed_fault(const Plan& plan, const RunResult& result) {
   auto outcome = result.faults.begin();
   for (const PlannedFault& planned : plan.faults) {
     for (const int rank : planned.ranks) {
@@ -70,10 +70,18 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
       const std::string name = fmt::format("{} on rank {} {}", fault.kind, rank, fault.trigger);
       if (fault.step) return name + " was in place and never took effect";
       const int attempt = planned.at.attempt.value_or(1);
-      return fmt::format("{} never landed: {}", name,
-                         attempt == 1 ? fate_of(rank) : fate_of_attempt(attempt, result));
+      return fmt::format(
+          "{} never landed: {}", name,
+          attempt == 1 ? fate_of_rank(rank, plan, result) : fate_of_attempt(attempt, result));
     }
   }
+  return std::nullopt;
+}
+
+/// What was planned and did not happen, so that the run shows nothing about it.
+std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
+  if (auto missed = missed_fault(plan, result)) return missed;
+  const auto fate_of = [&](int rank) { return fate_of_rank(rank, plan, result); };
   for (const auto& [rank, ways] : plan.expect.ranks) {
     if (std::ranges::find(result.ranks, rank, &RankResult::rank) == result.ranks.end()) {
       return fmt::format("something is expected of rank {}, and {}", rank, fate_of(rank));

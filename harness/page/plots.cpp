@@ -24,6 +24,19 @@ Point furthest_in(const Chart& chart) {
   return most;
 }
 
+/// The culprit first.
+std::vector<int> ranks_with_lines(const std::set<int>& ranks,
+                                  const std::optional<Diagnosis>& diagnosis) {
+  std::vector<int> shown;
+  const auto culprit = diagnosis ? diagnosis->rank : std::nullopt;
+  if (culprit && ranks.contains(*culprit)) shown.push_back(*culprit);
+  if (ranks.size() <= kMostLines) {
+    std::ranges::copy_if(ranks, std::back_inserter(shown),
+                         [&](int rank) { return rank != culprit; });
+  }
+  return shown;
+}
+
 double count_of(Bytes size) {
   return static_cast<double>(size.count);
 }
@@ -85,14 +98,7 @@ double Plots::shift_of(Key key) const {
 Chart Plots::chart_of(Measure measure, double unit) const {
   std::set<int> ranks;
   for (const auto& [key, course] : courses_) ranks.insert(key.second);
-  std::vector<int> shown;
-  const auto culprit = result_->diagnosis ? result_->diagnosis->rank : std::nullopt;
-  if (culprit && ranks.contains(*culprit)) shown.push_back(*culprit);
-  if (ranks.size() <= kMostLines) {
-    std::ranges::copy_if(ranks, std::back_inserter(shown),
-                         [&](int rank) { return rank != culprit; });
-  }
-
+  const std::vector<int> shown = ranks_with_lines(ranks, result_->diagnosis);
   const bool in_time = measure == kMemoryInTime;
   Chart chart{.across = {.unit = in_time ? " s" : "", .finest = in_time ? 0.0 : 1.0}};
   std::map<size_t, std::vector<Stroke>> lines;

@@ -48,7 +48,7 @@ std::string trouble_of(const Repeats& repeats) {
     if (!check.ok) text += fmt::format("  - {}\n", code_span(check_text(check)));
   }
   if (run.verdict != Verdict::fail && run.reason) {
-    text += fmt::format("  - {}\n", code_span(*run.reason));
+    text += fmt::format("  - {}\n", code_span(run.reason.value_or("")));
   }
   return text;
 }

@@ -84,12 +84,12 @@ std::optional<EndAttempt> Supervisor::watch(const Analysis& attempt,
         return is_alarming(watchdog, finding, attempt);
       });
       if (found == findings->end()) continue;
-      const std::string what = fmt::format(
-          "{}, as the detector {} found {} on {}",
-          watchdog.warning
-              ? fmt::format("sent the trainers {} to save", signal_name(*watchdog.warning))
-              : "ended the job",
-          printable(found->detector), name_of(found->cause), name_subject(*found));
+      const std::optional<Signal> warning = watchdog.warning;
+      const std::string what =
+          fmt::format("{}, as the detector {} found {} on {}",
+                      warning ? fmt::format("sent the trainers {} to save", signal_name(*warning))
+                              : "ended the job",
+                      printable(found->detector), name_of(found->cause), name_subject(*found));
       return EndAttempt{Action{kWatchdog, what,
                                Citation{found->detector, found->cause, found->rank, found->time}},
                         watchdog.warning, watchdog.grace};
