@@ -15,11 +15,13 @@ constexpr const char* kIntroduction = R"(# How each stack fails
 
 `stressrig report --stacks-page` generates this page from baselines. Each row is a real run.
 
-*It says* is the first error that the job itself printed after the fault, without folders, addresses
-and long numbers. *Noticed* is the time until then, and *Diagnosed* the time until stressrig, blind to
-the injection, named the cause. Both count from the fault's onset. stressrig ends a job that hangs, so
-*nothing* holds only until then; a stack's own timeout may be half an hour away. Ranks race, so another
-run may give another rank's words.
+*It says* is the first error of a known kind that the job itself printed after the fault, without
+folders, addresses and long numbers. Ranks race, so another run may give another rank's words.
+*Noticed* is the time until the job's first error of any kind. stressrig ends a job that hangs, so
+*nothing* holds only until then; a stack's own timeout may be half an hour away.
+
+*True cause* is what stressrig diagnosed, blind to the injection, in a run that met its scenario's
+expectations. *Diagnosed* is the time until then. Both times count from the fault's onset.
 )";
 
 std::string time_text(std::optional<Duration> time) {

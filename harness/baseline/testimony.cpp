@@ -35,11 +35,17 @@ std::string stack_in(const std::map<std::string, std::string>& notes) {
   return printable(join(parts, ", "), 200);
 }
 
-bool tells_of_an_error(const std::string& line) {
+enum class Worth : uint8_t { none, vague, telling };
+
+/// A launcher's word that it is ending the ranks is vague, as is an exception of no known kind.
+Worth worth_of(const std::string& line, bool raised) {
   static const Signatures signatures;
   const std::vector<const Signature*> rows = signatures.matching(line);
-  return !rows.empty() && rows.front()->shows != Shows::nothing &&
-         rows.front()->shows != Shows::context;
+  const Shows shows = rows.empty() ? Shows::nothing : rows.front()->shows;
+  if (shows == Shows::nothing || shows == Shows::context) {
+    return raised ? Worth::vague : Worth::none;
+  }
+  return shows == Shows::cleanup ? Worth::vague : Worth::telling;
 }
 
 std::string lasting_part(const std::string& line) {
@@ -65,21 +71,26 @@ Testimony testimony_of(const StoredRun& run, const RunResult& result) {
     if (fault.fired && fault.onset) onset = std::min(onset.value_or(*fault.onset), *fault.onset);
   }
   Testimony testimony;
+  Worth best = Worth::none;
   std::map<std::string, std::string> notes;
   run.read_observations([&](const Observation& observation) {
     if (const auto* note = std::get_if<JobNote>(&observation.event)) {
       notes.try_emplace(note->key, note->value);
     }
-    if (testimony.message || !result.diagnosis || observation.time < onset.value_or(Duration{})) {
+    if (best == Worth::telling || !result.diagnosis ||
+        observation.time < onset.value_or(Duration{})) {
       return;
     }
     const auto* line = std::get_if<LogLine>(&observation.event);
     const auto* quit = std::get_if<Quit>(&observation.event);
-    if (line != nullptr && tells_of_an_error(line->text)) {
-      testimony.message = lasting_part(line->text);
-    }
-    if (quit != nullptr && quit->error) testimony.message = lasting_part(*quit->error);
-    if (testimony.message && onset) testimony.noticed = observation.time - *onset;
+    const std::string text = line != nullptr   ? line->text
+                             : quit != nullptr ? quit->error.value_or("")
+                                               : "";
+    const Worth worth = text.empty() ? Worth::none : worth_of(text, quit != nullptr);
+    if (worth <= best) return;
+    if (best == Worth::none && onset) testimony.noticed = observation.time - *onset;
+    testimony.message = lasting_part(text);
+    best = worth;
   });
   testimony.stack = stack_in(notes);
   return testimony;

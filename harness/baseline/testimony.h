@@ -11,9 +11,10 @@ namespace stressrig {
 struct Testimony {
   /// Its frameworks with their versions, its backend and its device.
   std::string stack;
-  /// The first error after the fault, without what differs from run to run or tells of the host.
+  /// The first telling error after the fault, without what differs from run to run or tells of the
+  /// host.
   std::optional<std::string> message;
-  /// From the fault's onset to that.
+  /// From the fault's onset to its first error of any kind.
   std::optional<Duration> noticed;
 };
 

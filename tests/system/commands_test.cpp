@@ -150,6 +150,8 @@ TEST_F(Commands, ReplayRepeatsRandomChoicesAndNoticesAChange) {
 
 TEST_F(Commands, RunsStoredInFormat1Replay) {
   EXPECT_TRUE(exited(stressrig({"replay", source_dir() / "tests/data/format-1/ddp_peer_oom"}), 0));
+  EXPECT_TRUE(
+      exited(stressrig({"replay", source_dir() / "tests/data/format-1/checkpoint_fallback"}), 0));
 }
 
 TEST_F(Commands, AFloodOfOutputIsCappedAndItsEndKept) {

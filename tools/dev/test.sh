@@ -22,6 +22,8 @@ test_other_torches() {
 run_tests() {
   case ${1-} in
     "") run_ctest --label-exclude 'long|stacks' ;;
+    # Without those that run the whole catalogue again, as another user or on another kind of host.
+    quick) run_ctest --label-exclude 'long|stacks' --exclude-regex 'TheCatalogueFails|PassesForAnOrdinaryUser|KilledAtTwenty' ;;
     stacks)
       use_stacks
       use_browser
