@@ -2,6 +2,7 @@
 
 import torch
 import torch.distributed as dist
+import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 

@@ -12,6 +12,10 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
+
+# An optimizer would import this later, and its default arguments would then hold the process group
+# for ever. Gloo's threads would outlive destroy_process_group, and may abort Python as it ends.
+import torch.distributed.nn
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, DistributedSampler, TensorDataset

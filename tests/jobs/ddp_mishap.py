@@ -5,6 +5,7 @@ import sys
 
 import torch
 import torch.distributed as dist
+import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
 from mishaps import strike
 
 

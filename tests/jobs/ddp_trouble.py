@@ -10,6 +10,7 @@ import time
 
 import torch
 import torch.distributed as dist
+import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
 
 trouble = sys.argv[1]
 dist.init_process_group("gloo")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.distributed as dist
+import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
 from PIL import Image
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
