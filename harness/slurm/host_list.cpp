@@ -1,5 +1,7 @@
 #include "harness/slurm/host_list.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 #include <sstream>
@@ -72,6 +74,14 @@ void check_host(const std::string& host) {
   }
 }
 
+/// MPICH and Horovod write `n0:8` for eight slots. An IPv6 address has more colons.
+std::string without_slot_counts(const std::string& word) {
+  static const RE2 slots(R"(^([^:]*):\d+$)");
+  std::vector<std::string> hosts = split(word, ',');
+  for (std::string& host : hosts) RE2::Replace(&host, slots, R"(\1)");
+  return join(hosts, ",");
+}
+
 }  // namespace
 
 std::vector<std::string> expand_host_list(std::string_view list) {
@@ -109,7 +119,8 @@ std::vector<std::string> read_host_file(const std::string& path) {
     std::istringstream words(line.substr(0, line.find('#')));
     std::string list;
     for (std::string word; words >> word;) {
-      list += word.find('=') == std::string::npos ? word + " " : "";
+      if (word.find('=') != std::string::npos) continue;
+      list += without_slot_counts(word) + " ";
     }
     try {
       std::ranges::copy_if(expand_host_list(list), std::back_inserter(hosts),

@@ -9,7 +9,7 @@ namespace stressrig {
 std::vector<std::string> expand_host_list(std::string_view list);
 
 /// The hosts in a file with a list on each line, each once. As in MPI's files, `#` starts a
-/// comment, and `slots=4` may follow a host. Throws InputError.
+/// comment, and `slots=4` or `:4` may follow a host. Throws InputError.
 std::vector<std::string> read_host_file(const std::string& path);
 
 }  // namespace stressrig

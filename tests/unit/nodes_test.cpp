@@ -34,6 +34,12 @@ TEST(HostLists, AreReadFromFilesAsPeopleSaveThem) {
               ElementsAre("a", "n1", "n2"));
 }
 
+TEST(HostLists, InFilesMayHaveSlotCountsAfterAColon) {
+  const Scratch scratch;
+  EXPECT_THAT(read_host_file(scratch.write("hosts", "n0:8\nn[1,2]:4,me@n3:2\nfe80::1:8\n")),
+              ElementsAre("n0", "n1", "n2", "me@n3", "fe80::1:8"));
+}
+
 TEST(Slurm, SaysInItsOutputWhyItEndedAJob) {
   const std::string line =
       "slurmstepd-n1: error: *** STEP 47.0 ON n1 CANCELLED AT 2026-01-01T00:00:00 ";
