@@ -186,8 +186,8 @@ void JobView::see_exit(RankView& rank, const ProcessExit& exit, const Observatio
   if (rank.endings.size() >= kMostEndings) {
     const auto oldest = std::ranges::find_if(
         rank.endings, [](const Ending& old) { return old.exit.process != Role::trainer; });
-    // Only a damaged journal has one trainer end that often.
-    rank.endings.erase(oldest != rank.endings.end() ? oldest : std::prev(oldest));
+    // Only in a damaged journal are they all the trainer's. Its first is the one that counts.
+    rank.endings.erase(oldest != rank.endings.end() ? oldest : std::next(rank.endings.begin()));
   }
   rank.endings.push_back(ending);
 }

@@ -79,6 +79,18 @@ TEST(Record, OfAWeekStaysBoundedAndKeepsItsStartAndEnd) {
   EXPECT_EQ(std::ranges::count(kept, -1), 1) << "one mark for the gap";
 }
 
+TEST(Record, InWhichOneTrainerKeepsExitingKeepsTheFirstAndTheLatestExits) {
+  JobView view;
+  for (int pid = 1; pid <= 600; ++pid) {
+    view.update({.node = "n0", .rank = 0, .event = ProcessExit{.pid = pid}});
+  }
+  const std::vector<Ending>& endings = view.of(0).endings;
+  ASSERT_EQ(endings.size(), 256U);
+  EXPECT_EQ(endings[0].exit.pid, 1);
+  EXPECT_EQ(endings[1].exit.pid, 346);
+  EXPECT_EQ(endings[255].exit.pid, 600);
+}
+
 TEST(Record, ANewerFormatIsNamed) {
   const test::Scratch run;
   run.write("result.json", R"({"format": 2})");
