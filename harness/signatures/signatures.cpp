@@ -84,7 +84,7 @@ Signatures::Signatures(const std::vector<fs::path>& files)
     : set_(pattern_options(), RE2::UNANCHORED) {
   std::vector<Node> documents;
   documents.reserve(files.size() + 1);
-  for (const fs::path& file : files) documents.push_back(read_yaml_file(file));
+  for (const fs::path& file : files) documents.push_back(read_settings_file(file));
   documents.push_back(parse_yaml(kBuiltIn, "signatures.yaml"));
   const Shape shape = file_shape();
   for (const Node& document : documents) {

@@ -79,7 +79,7 @@ CommandCheck command_of(const Node& node, const Profile& profile) {
 }  // namespace
 
 Profile read_profile(const fs::path& file) {
-  const Node root = normalise(read_yaml_file(file), profile_shape());
+  const Node root = normalise(read_settings_file(file), profile_shape());
   const Node& gpus = root.at("gpus");
   const Node& rdma = root.at("rdma");
   Profile profile{.gpus = number_in(gpus, "count"),

@@ -213,6 +213,10 @@ std::string with_line_feeds(std::string text) {
   return text;
 }
 
+bool has_scalar(const Node& node) {
+  return node.kind == Node::Kind::scalar || std::ranges::any_of(node.children, has_scalar);
+}
+
 void emit(YAML::Emitter& out, const Node& node) {
   if (node.kind == Node::Kind::scalar) {
     if (node.quoted) out << YAML::DoubleQuoted;
@@ -256,6 +260,15 @@ Node read_yaml_file(const fs::path& path) {
     throw ScenarioError(whole, "is larger than 1 MiB, the most that is read");
   }
   return parse_yaml(with_line_feeds(*text), path.string());
+}
+
+Node read_settings_file(const fs::path& path) {
+  Node root = read_yaml_file(path);
+  if (!has_scalar(root)) {
+    throw ScenarioError(root.position,
+                        "the file is empty, or sets nothing; fill it in, or leave out its flag");
+  }
+  return root;
 }
 
 std::string emit_yaml(const Node& node) {

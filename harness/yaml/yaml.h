@@ -14,6 +14,10 @@ Node parse_yaml(const std::string& text, const std::string& source, bool is_file
 /// Also refuses a file over 1 MiB.
 Node read_yaml_file(const fs::path& path);
 
+/// For a file that a flag names. Also refuses one that sets nothing, which would pass for a check
+/// that was made: it is what a failed download or template leaves.
+Node read_settings_file(const fs::path& path);
+
 std::string emit_yaml(const Node& node);
 
 }  // namespace stressrig
