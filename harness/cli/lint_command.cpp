@@ -5,24 +5,42 @@
 #include "harness/cli/output.h"
 #include "harness/cli/selection.h"
 #include "harness/scenario/json_schema.h"
+#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 namespace {
 
-struct FileReport {
-  std::string file;
-  size_t runs = 0;
+struct LintError {
   std::optional<std::string> error;
   std::optional<int> line;
   std::optional<int> column;
+
+  static void fields(auto& self, auto& field) {
+    field("error", self.error);
+    field("line", self.line);
+    field("column", self.column);
+  }
+};
+
+struct FileReport {
+  std::string file;
+  size_t runs = 0;
+  std::vector<LintError> errors;
   std::vector<std::string> warnings;
+
+  void add(const ScenarioError& error) {
+    LintError& added = errors.emplace_back(LintError{error.what()});
+    if (error.position.line == 0) return;
+    added.line = error.position.line;
+    added.column = error.position.column;
+  }
 
   static void fields(auto& self, auto& field) {
     field("file", self.file);
     field("runs", self.runs);
-    field("error", self.error);
-    field("line", self.line);
-    field("column", self.column);
+    const LintError first = self.errors.empty() ? LintError() : self.errors.front();
+    LintError::fields(first, field);
+    field("errors", self.errors);
     field("warnings", self.warnings);
   }
 };
@@ -30,19 +48,17 @@ struct FileReport {
 FileReport lint(const fs::path& file, const std::vector<Override>& overrides) {
   FileReport report{file};
   try {
-    for (const Plan& plan : load_plans(file, overrides)) {
+    for (const Plan& plan : load_plans(file, overrides, Strictness::lint)) {
       ++report.runs;
       std::ranges::copy_if(
           plan.warnings, std::back_inserter(report.warnings), [&](const std::string& warning) {
             return std::ranges::find(report.warnings, warning) == report.warnings.end();
           });
     }
+  } catch (const ScenarioErrors& several) {
+    for (const ScenarioError& error : several.all) report.add(error);
   } catch (const ScenarioError& error) {
-    report.error = error.what();
-    if (error.position.line > 0) {
-      report.line = error.position.line;
-      report.column = error.position.column;
-    }
+    report.add(error);
   }
   return report;
 }
@@ -56,10 +72,11 @@ int lint_command(const Selection& selection, bool json) {
   for (const fs::path& file : files_of(selection)) {
     const FileReport& report = reports.emplace_back(lint(file, overrides));
     for (const std::string& warning : report.warnings) print_warning(warning);
-    if (report.error) {
+    for (const LintError& each : report.errors) {
       all_sound = false;
-      Terminal(STDERR_FILENO).write(*report.error + "\n");
-    } else if (!json) {
+      Terminal(STDERR_FILENO).write(each.error.value_or("") + "\n");
+    }
+    if (report.errors.empty() && !json) {
       print_document(fmt::format("{}: ok{}\n", printable(report.file),
                                  report.runs > 1 ? fmt::format(", {} runs", report.runs) : ""));
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "harness/scenario/make_plan.h"
+#include "harness/yaml/error_list.h"
 #include "harness/yaml/yaml.h"
 
 namespace stressrig {
@@ -50,39 +50,41 @@ void assign(Node& root, const std::string& key, const Position& where, Node valu
 }
 
 /// Removes the matrix from `root`, and gives its keys with their lists of values.
-std::vector<Node> take_axes(Node& root) {
-  const Node* matrix = root.find("matrix");
-  if (matrix == nullptr) {
-    for (const Node& child : root.children) {
-      if (nearest(child.key, {"matrix"})) {
-        throw ScenarioError(
-            child.key_position,
-            fmt::format("unknown key '{}'; did you mean 'matrix'?", printable(child.key)));
-      }
-    }
+std::vector<Node> take_axes(Node& root, ErrorList& errors) {
+  const auto found = root.find("matrix") != nullptr
+                         ? std::ranges::find(root.children, "matrix", &Node::key)
+                         : std::ranges::find_if(root.children, [](const Node& child) {
+                             return nearest(child.key, {"matrix"}).has_value();
+                           });
+  if (found == root.children.end()) return {};
+  const Node matrix = std::move(*found);
+  root.children.erase(found);
+  if (matrix.key != "matrix") {
+    errors.add({matrix.key_position,
+                fmt::format("unknown key '{}'; did you mean 'matrix'?", printable(matrix.key))});
     return {};
   }
-  if (matrix->kind != Node::Kind::map && matrix->kind != Node::Kind::null) {
-    throw ScenarioError(
-        matrix->position,
-        "matrix takes a mapping of keys to lists, such as 'workload.width: [256, 1024]'");
+  if (matrix.kind != Node::Kind::map && matrix.kind != Node::Kind::null) {
+    errors.add({matrix.position,
+                "matrix takes a mapping of keys to lists, such as 'workload.width: [256, 1024]'"});
+    return {};
   }
-  size_t runs = 1;
-  for (const Node& axis : matrix->children) {
+  std::vector<Node> axes;
+  for (size_t runs = 1; const Node& axis : matrix.children) {
     if (axis.kind != Node::Kind::list || axis.children.empty()) {
-      throw ScenarioError(axis.key_position,
-                          fmt::format("'{}' needs a list of values; write nested keys with dots, "
-                                      "such as 'workload.width: [256, 1024]'",
-                                      printable(axis.key, 40)));
+      errors.add({axis.key_position,
+                  fmt::format("'{}' needs a list of values; write nested keys with dots, "
+                              "such as 'workload.width: [256, 1024]'",
+                              printable(axis.key, 40))});
+      continue;
     }
     runs *= axis.children.size();
     if (runs > kMostRuns) {
-      throw ScenarioError(axis.key_position,
-                          fmt::format("the matrix makes more than {} runs", kMostRuns));
+      errors.add({axis.key_position, fmt::format("the matrix makes more than {} runs", kMostRuns)});
+      break;
     }
+    axes.push_back(axis);
   }
-  std::vector<Node> axes = matrix->children;
-  std::erase_if(root.children, [](const Node& child) { return child.key == "matrix"; });
   return axes;
 }
 
@@ -121,7 +123,8 @@ Override parse_override(const std::string& assignment, const std::string& flag) 
           parse_yaml(assignment.substr(equals + 1), flag, false)};
 }
 
-std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides) {
+std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides,
+                             Strictness strictness) {
   Node root = read_yaml_file(file);
   if (root.kind == Node::Kind::null) throw ScenarioError(root.position, "the file is empty");
   if (root.kind != Node::Kind::map) {
@@ -129,7 +132,8 @@ std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& 
                         "a scenario is a mapping of keys to values, such as 'seed: 1'");
   }
   std::erase_if(root.children, [](const Node& child) { return child.key.starts_with("x-"); });
-  std::vector<Node> axes = take_axes(root);
+  ErrorList errors;
+  std::vector<Node> axes = take_axes(root, errors);
   for (const Override& given : overrides) {
     std::erase_if(axes, [&](const Node& axis) {
       return (dotted(axis.key) + ".").starts_with(given.key + ".");
@@ -146,14 +150,17 @@ std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& 
     for (const Node& axis : axes) {
       period /= axis.children.size();
       const Node& value = axis.children[run / period % axis.children.size()];
-      assign(scenario, axis.key, axis.key_position, value);
+      errors.check([&] { assign(scenario, axis.key, axis.key_position, value); });
       variant[axis.key] = value.summary();
     }
     for (const Override& given : overrides) {
-      assign(scenario, given.key, given.value.position, given.value);
+      errors.check([&] { assign(scenario, given.key, given.value.position, given.value); });
     }
-    plans.emplace_back(make_plan(std::move(scenario), file)).variant = std::move(variant);
+    errors.check([&] {
+      plans.emplace_back(make_plan(std::move(scenario), file, strictness)).variant = variant;
+    });
   }
+  errors.throw_if_any();
   return plans;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/files.h"
-#include "harness/scenario/plan.h"
+#include "harness/scenario/make_plan.h"
 #include "harness/yaml/node.h"
 
 namespace stressrig {
@@ -20,8 +20,9 @@ struct Override {
 Override parse_override(const std::string& assignment, const std::string& flag);
 
 /// One plan for each combination of the file's matrix. An override pins that key of the matrix.
-/// Throws ScenarioError.
-std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides = {});
+/// Throws ScenarioError; that is a ScenarioErrors if the file is YAML and a mapping.
+std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides = {},
+                             Strictness strictness = Strictness::run);
 
 /// The scenario files that an argument names: a file, all below a folder, or the name of one below
 /// `installed`. Throws InputError if it names none.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/scenario/launchers.h"
 #include "harness/scenario/plan_command.h"
 #include "harness/scenario/plan_expectations.h"
 #include "harness/scenario/plan_faults.h"
@@ -14,9 +15,13 @@
 namespace stressrig {
 namespace {
 
-void plan_cluster(Node& cluster, Plan& plan) {
+void plan_cluster(const Node& cluster, Plan& plan) {
   plan.nodes = static_cast<int>(parse_integer(cluster.at("nodes").text));
   plan.ranks = plan.nodes * static_cast<int>(parse_integer(cluster.at("ranks_per_node").text));
+  plan.device = cluster.at("device").text;
+}
+
+void plan_limits(Node& cluster, Plan& plan) {
   Node& device = cluster.at("device");
   if (const Node* limits = cluster.find("limits")) {
     const std::vector<int> ranks = ranks_of(limits->at("ranks"), plan.ranks);
@@ -130,15 +135,73 @@ void share_memory_if_wanted(Node& root) {
   }
 }
 
+/// Started once for each rank, a launcher makes that many whole jobs, which collide.
+void check_launcher(const Node& workload, Strictness strictness, Plan& plan, ErrorList& errors) {
+  if (!plan.command || plan.command->per_node) return;
+  const auto launcher = launcher_in(plan.command->argv);
+  if (!launcher) return;
+  const ScenarioError error(
+      workload.at("command").position,
+      fmt::format("{} starts its own ranks, and stressrig would start it once for each rank; give "
+                  "the workload 'per: node'",
+                  printable(*launcher)));
+  if (strictness == Strictness::lint && workload.at("per").is_default &&
+      plan.ranks_per_node() > 1) {
+    errors.add(error);
+  } else {
+    plan.warnings.emplace_back(error.what());
+  }
+}
+
+/// False if a mistake has left it open what the job is.
+bool plan_job(Node& root, const fs::path& folder, Strictness strictness, Plan& plan,
+              ErrorList& errors) {
+  Node& workload = root.at("workload");
+  if (workload.find("data") != nullptr) {
+    share_memory_if_wanted(root);
+    errors.check([&] { plan_workload(workload, plan); });
+  } else if (const Node* command = workload.find("command");
+             command != nullptr && !command->incomplete) {
+    plan_command(workload, folder, plan, errors);
+    errors.check([&] { check_limits_of_a_command(root.at("cluster"), plan); });
+    if (!workload.incomplete) check_launcher(workload, strictness, plan, errors);
+  }
+  return !workload.incomplete;
+}
+
+bool is_complete(const Node& root, const char* key) {
+  const Node* section = root.find(key);
+  return section == nullptr || !section->incomplete;
+}
+
+/// A check is left out where a mistake has removed what it rests on. It would only report that
+/// mistake again, in misleading words.
+void plan_sections(Node& root, const fs::path& folder, Strictness strictness, Plan& plan,
+                   ErrorList& errors) {
+  Node& cluster = root.at("cluster");
+  plan_cluster(cluster, plan);
+  if (!cluster.incomplete) {
+    errors.check([&] { plan_limits(cluster, plan); });
+  }
+  bool job_is_known = plan_job(root, folder, strictness, plan, errors);
+  if (Node* detectors = root.find("detectors")) plan_detectors(*detectors, folder, plan, errors);
+  job_is_known = job_is_known && is_complete(root, "mitigations");
+  if (job_is_known) plan_mitigations(root, plan, errors);
+  if (cluster.incomplete) return;
+  if (Node* faults = root.find("faults")) plan_faults(*faults, folder, job_is_known, plan, errors);
+  plan_expectations(root, folder, plan, errors);
+}
+
 }  // namespace
 
-Plan make_plan(Node scenario, const fs::path& file) {
+Plan make_plan(Node scenario, const fs::path& file, Strictness strictness) {
   if (scenario.find("name") == nullptr) {
     scenario.set("name", scalar_node(file.stem(), scenario.position));
   }
   set_defaults_of_a_command(scenario);
-  Node root = normalise(scenario, scenario_shape());
-  Plan plan{.name = root.at("name").text,
+  ErrorList errors;
+  Node root = normalise(scenario, scenario_shape(), errors);
+  Plan plan{.name = text_in(root, "name").value_or(file.stem()),
             .description = text_in(root, "description").value_or(""),
             .tags = texts_in(root, "tags"),
             .seed = parse_integer(root.at("seed").text),
@@ -151,20 +214,12 @@ Plan make_plan(Node scenario, const fs::path& file) {
     plan.scrutiny = {observe->at("gradients").text == "true",
                      parse_integer(observe->at("digest_every").text)};
   }
-  if (trim(plan.name).empty()) throw ScenarioError(root.at("name").position, "the name is empty");
-  plan_cluster(root.at("cluster"), plan);
-  const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
-  if (Node& workload = root.at("workload"); workload.find("command") != nullptr) {
-    plan_command(workload, folder, plan);
-    check_limits_of_a_command(root.at("cluster"), plan);
-  } else {
-    share_memory_if_wanted(root);
-    plan_workload(workload, plan);
+  if (const Node* name = root.find("name"); name != nullptr && trim(name->text).empty()) {
+    errors.add({name->position, "the name is empty"});
   }
-  if (Node* detectors = root.find("detectors")) plan_detectors(*detectors, folder, plan);
-  plan_mitigations(root, plan);
-  if (Node* faults = root.find("faults")) plan_faults(*faults, folder, plan);
-  if (Node* expect = root.find("expect")) plan_expectations(*expect, folder, plan);
+  plan_sections(root, fs::weakly_canonical(fs::absolute(file).parent_path()), strictness, plan,
+                errors);
+  errors.throw_if_any();
   plan.yaml = emit_yaml(root);
   return plan;
 }

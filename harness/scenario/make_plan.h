@@ -6,7 +6,10 @@
 
 namespace stressrig {
 
-/// Checks a scenario without a matrix, which came from `file`. Throws ScenarioError.
-Plan make_plan(Node scenario, const fs::path& file);
+/// `lint` also refuses what is almost surely a mistake but can be run, and `run` warns of it.
+enum class Strictness : uint8_t { run, lint };
+
+/// Checks a scenario without a matrix, which came from `file`. Throws ScenarioErrors.
+Plan make_plan(Node scenario, const fs::path& file, Strictness strictness = Strictness::run);
 
 }  // namespace stressrig

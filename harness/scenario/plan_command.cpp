@@ -43,42 +43,49 @@ void check_progress(const Node& node) {
   }
 }
 
+void add_variable(const Node& variable, JobCommand& job) {
+  if (variable.key.empty() || variable.key.find('=') != std::string::npos) {
+    throw ScenarioError(variable.key_position,
+                        fmt::format("'{}' cannot name a variable", printable(variable.key, 40)));
+  }
+  job.env[variable.key] = variable.text;
+  collect_variables(variable, false, job);
+}
+
+void plan_program(const Node& workload, JobCommand& job, std::vector<std::string>& warnings) {
+  const Position& position = workload.at("command").position;
+  job.argv = texts_in(workload, "command");
+  if (job.argv[0].empty()) throw ScenarioError(position, "the program's name is empty");
+  if (job.argv.size() == 1 && job.argv[0].find(' ') != std::string::npos) {
+    warnings.push_back(fmt::format("{}: the command meets no shell; put a comma between its words",
+                                   position.text()));
+  }
+}
+
 }  // namespace
 
-void plan_command(Node& workload, const fs::path& folder, Plan& plan) {
-  JobCommand& job =
-      plan.command.emplace(JobCommand{.argv = texts_in(workload, "command"),
-                                      .cwd = resolve_folder(workload.at("cwd"), folder),
-                                      .per_node = workload.at("per").text == "node",
-                                      .progress = text_in(workload, "progress"),
-                                      .python_modules = texts_in(workload, "python_modules")});
+void plan_command(Node& workload, const fs::path& folder, Plan& plan, ErrorList& errors) {
+  JobCommand& job = plan.command.emplace(JobCommand{.per_node = workload.at("per").text == "node",
+                                                    .progress = text_in(workload, "progress")});
+  errors.check([&] { job.cwd = resolve_folder(workload.at("cwd"), folder); });
+  errors.check([&] { job.python_modules = texts_in(workload, "python_modules"); });
   if (const Node* env = workload.find("env")) {
-    for (const Node& variable : env->children) {
-      if (variable.key.empty() || variable.key.find('=') != std::string::npos) {
-        throw ScenarioError(variable.key_position, fmt::format("'{}' cannot name a variable",
-                                                               printable(variable.key, 40)));
-      }
-      collect_variables(variable, false, job);
-      job.env[variable.key] = variable.text;
-    }
+    for (const Node& variable : env->children) errors.check([&] { add_variable(variable, job); });
   }
   if (plan.device == "cpu") job.env.try_emplace("CUDA_VISIBLE_DEVICES", "");
-  const Node& command = workload.at("command");
-  for (const Node& word : command.children) collect_variables(word, true, job);
+  errors.check([&] { plan_program(workload, job, plan.warnings); });
+  for (const char* key : {"command", "restart_args"}) {
+    const Node* words = workload.find(key);
+    if (words == nullptr) continue;
+    for (const Node& word : words->children)
+      errors.check([&] { collect_variables(word, true, job); });
+  }
   if (const Node* more = workload.find("restart_args")) {
-    for (const Node& word : more->children) {
-      collect_variables(word, true, job);
-      job.restart_args.push_back(word.text);
-    }
+    for (const Node& word : more->children) job.restart_args.push_back(word.text);
   }
-  if (job.argv[0].empty()) throw ScenarioError(command.position, "the program's name is empty");
-  if (job.argv.size() == 1 && job.argv[0].find(' ') != std::string::npos) {
-    plan.warnings.push_back(fmt::format(
-        "{}: the command meets no shell; put a comma between its words", command.position.text()));
-  }
-  if (job.progress) check_progress(workload.at("progress"));
+  if (job.progress) errors.check([&] { check_progress(workload.at("progress")); });
   if (Node* path = workload.find("checkpoint_path")) {
-    job.checkpoint_path = resolve_path(*path, folder);
+    errors.check([&] { job.checkpoint_path = resolve_path(*path, folder); });
   }
 }
 

@@ -2,11 +2,11 @@
 
 #include "core/files.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/node.h"
+#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 
 /// Fills in `plan.command` from a normalised `workload`, and makes its `cwd` absolute.
-void plan_command(Node& workload, const fs::path& folder, Plan& plan);
+void plan_command(Node& workload, const fs::path& folder, Plan& plan, ErrorList& errors);
 
 }  // namespace stressrig

@@ -62,7 +62,7 @@ void refuse_if_empty(const Node& node, const char* what) {
   }
 }
 
-FindingExpectation finding_of(const Node& node, const Plan& plan) {
+FindingExpectation finding_of(const Node& node, bool has_faults, const Plan& plan) {
   refuse_if_empty(node, "finding");
   FindingExpectation wanted{.detector = text_in(node, "detector"),
                             .causes = texts_in(node, "cause"),
@@ -76,7 +76,7 @@ FindingExpectation finding_of(const Node& node, const Plan& plan) {
     for (const Node& each : nodes->as_list()) node_index(each, plan.nodes);
   }
   if (wanted.detector) check_detector(node.at("detector"), plan);
-  if (wanted.within && plan.faults.empty()) {
+  if (wanted.within && !has_faults) {
     throw ScenarioError(node.at("within").position,
                         "'within' counts from a fault's onset, and there is no fault");
   }
@@ -137,45 +137,59 @@ void check_detector(const Node& name, const Plan& plan) {
                                   printable(suggest(name.text, names))));
 }
 
-void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan) {
+void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan, ErrorList& errors) {
   for (Node& node : detectors.children) {
-    const Node& name = node.at("name");
-    if (trim(name.text).empty()) throw ScenarioError(name.position, "the name is empty");
-    if (std::ranges::count(detector_names(plan), name.text) > 0 || name.text == kWholeDiagnosis) {
-      throw ScenarioError(
-          name.position, fmt::format("there is already a detector '{}'", printable(name.text, 40)));
+    const Node* name = node.find("name");
+    if (name == nullptr) continue;
+    if (trim(name->text).empty()) errors.add({name->position, "the name is empty"});
+    if (std::ranges::count(detector_names(plan), name->text) > 0 || name->text == kWholeDiagnosis) {
+      errors.add({name->position,
+                  fmt::format("there is already a detector '{}'", printable(name->text, 40))});
     }
-    plan.detectors.push_back(detector_of(node, folder));
+    // Other keys may refer to it, whatever is wrong with it.
+    ExternalDetector& detector = plan.detectors.emplace_back(ExternalDetector{.name = name->text});
+    if (!node.incomplete) errors.check([&] { detector = detector_of(node, folder); });
   }
 }
 
-void plan_expectations(Node& node, const fs::path& folder, Plan& plan) {
-  if (Node* same = node.find("same_result")) {
-    plan.expect.same_result = same_result_of(*same, folder);
-  }
-  if (const Node* recovery = node.find("recovery")) {
-    refuse_if_empty(*recovery, "recovery");
-    plan.expect.recovery = {texts_in(*recovery, "restarts"), integer_in(*recovery, "max_restarts"),
-                            integer_in(*recovery, "max_lost_steps"),
-                            duration_in(*recovery, "max_downtime")};
-  }
-  plan.expect.outcomes = texts_in(node, "outcome");
-  if (const Node* ranks = node.find("ranks")) {
-    for (const Node& rank : ranks->children) plan_rank_expectation(rank, plan);
-  }
-  if (const Node* diagnosis = node.find("diagnosis")) {
-    plan.expect.no_findings = diagnosis->kind == Node::Kind::scalar;
-    if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(*diagnosis, plan);
-  }
-  if (const Node* findings = node.find("findings")) {
-    if (findings->children.empty()) {
-      throw ScenarioError(
-          findings->key_position,
-          "an empty list of findings checks nothing; to expect none, write 'diagnosis: none'");
+void plan_expectations(Node& scenario, const fs::path& folder, Plan& plan, ErrorList& errors) {
+  Node* expect = scenario.find("expect");
+  if (expect == nullptr) return;
+  const auto check = [&](Node* part, const std::function<void(Node&)>& read) {
+    if (part != nullptr && !part->incomplete) errors.check([&] { read(*part); });
+  };
+  const Node* faults = scenario.find("faults");
+  const bool has_faults = faults != nullptr && (!faults->children.empty() || faults->incomplete);
+  check(expect->find("same_result"),
+        [&](Node& same) { plan.expect.same_result = same_result_of(same, folder); });
+  check(expect->find("recovery"), [&](const Node& recovery) {
+    refuse_if_empty(recovery, "recovery");
+    plan.expect.recovery = {texts_in(recovery, "restarts"), integer_in(recovery, "max_restarts"),
+                            integer_in(recovery, "max_lost_steps"),
+                            duration_in(recovery, "max_downtime")};
+  });
+  check(expect->find("outcome"),
+        [&](const Node&) { plan.expect.outcomes = texts_in(*expect, "outcome"); });
+  if (Node* ranks = expect->find("ranks")) {
+    for (Node& each : ranks->children) {
+      check(&each, [&](const Node& rank) { plan_rank_expectation(rank, plan); });
     }
-    for (const Node& finding : findings->children) {
-      plan.expect.findings.push_back(finding_of(finding, plan));
-    }
+  }
+  check(expect->find("diagnosis"), [&](const Node& diagnosis) {
+    plan.expect.no_findings = diagnosis.kind == Node::Kind::scalar;
+    if (!plan.expect.no_findings) plan.expect.diagnosis = finding_of(diagnosis, has_faults, plan);
+  });
+  Node* findings = expect->find("findings");
+  if (findings == nullptr) return;
+  if (findings->children.empty() && !findings->incomplete) {
+    errors.add(
+        {findings->key_position,
+         "an empty list of findings checks nothing; to expect none, write 'diagnosis: none'"});
+  }
+  for (Node& each : findings->children) {
+    check(&each, [&](const Node& finding) {
+      plan.expect.findings.push_back(finding_of(finding, has_faults, plan));
+    });
   }
 }
 

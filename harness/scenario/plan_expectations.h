@@ -2,14 +2,15 @@
 
 #include "core/files.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/node.h"
+#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 
-/// Both take their normalised key of a scenario, and throw ScenarioError.
-void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan);
-/// The plan must have its faults and detectors.
-void plan_expectations(Node& node, const fs::path& folder, Plan& plan);
+/// Takes the normalised `detectors` of a scenario.
+void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan, ErrorList& errors);
+
+/// Reads the normalised `expect` of `scenario`. The plan must have its faults and detectors.
+void plan_expectations(Node& scenario, const fs::path& folder, Plan& plan, ErrorList& errors);
 
 /// Refuses a name that is no detector's.
 void check_detector(const Node& name, const Plan& plan);

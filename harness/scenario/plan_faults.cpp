@@ -175,34 +175,42 @@ std::string resolve(const Param& param, Node& value, const fs::path& folder) {
                                                 "STRESSRIG_WORK_DIR", "MASTER_PORT"})));
 }
 
-PlannedFault plan_fault(Node& node, const fs::path& folder, Plan& plan) {
+PlannedFault plan_fault(Node& node, const fs::path& folder, bool job_is_known, Plan& plan,
+                        ErrorList& errors) {
   const FaultKind& kind = fault_kind(node.at("kind").text);
   PlannedFault fault{.kind = kind.name};
+  bool sound = !node.incomplete;
+  const auto check = [&](const auto& part) { sound = errors.check(part) && sound; };
   for (const Param& param : kind.params) {
     if (Node* value = node.find(param.name)) {
-      fault.params[param.name] = resolve(param, *value, folder);
+      check([&] { fault.params[param.name] = resolve(param, *value, folder); });
     }
   }
-  plan_target(node, kind, plan, fault);
-  if (const Node* at = node.find("at")) fault.at = trigger_of(*at, plan);
+  if (!node.at("target").incomplete) check([&] { plan_target(node, kind, plan, fault); });
+  if (const Node* at = node.find("at"); at != nullptr && !at->incomplete && job_is_known) {
+    check([&] { fault.at = trigger_of(*at, plan); });
+  }
+  if (node.incomplete) return fault;
   fault.lasts = span_in(node, "for");
   fault.every = span_in(node, "every");
-  check_spans(node, kind, fault);
-  check_against_workload(node, kind, fault, plan);
+  errors.check([&] { check_spans(node, kind, fault); });
+  if (!sound || !job_is_known) return fault;
+  errors.check([&] { check_against_workload(node, kind, fault, plan); });
   warn_if_unobserved(node, kind, plan);
-  if (kind.needs_memory_group) check_against_headroom(node, fault, plan);
+  if (kind.needs_memory_group) errors.check([&] { check_against_headroom(node, fault, plan); });
   return fault;
 }
 
 }  // namespace
 
-void plan_faults(Node& faults, const fs::path& folder, Plan& plan) {
+void plan_faults(Node& faults, const fs::path& folder, bool job_is_known, Plan& plan,
+                 ErrorList& errors) {
   for (Node& node : faults.children) {
     if (plan.faults.size() == probe::kMaxFaults) {
-      throw ScenarioError(node.position,
-                          fmt::format("a scenario takes at most {} faults", probe::kMaxFaults));
+      return errors.add(
+          {node.position, fmt::format("a scenario takes at most {} faults", probe::kMaxFaults)});
     }
-    plan.faults.push_back(plan_fault(node, folder, plan));
+    plan.faults.push_back(plan_fault(node, folder, job_is_known, plan, errors));
   }
 }
 

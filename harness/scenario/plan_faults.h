@@ -2,12 +2,14 @@
 
 #include "core/files.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/node.h"
+#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 
 /// Adds the normalised list `faults` to a plan whose cluster and workload are set. Random ranks and
-/// expanded paths are written back into the list. Relative paths start at `folder`.
-void plan_faults(Node& faults, const fs::path& folder, Plan& plan);
+/// expanded paths are written back into the list. Relative paths start at `folder`. Unless
+/// `job_is_known`, faults are not held against the workload and the mitigations.
+void plan_faults(Node& faults, const fs::path& folder, bool job_is_known, Plan& plan,
+                 ErrorList& errors);
 
 }  // namespace stressrig

@@ -91,17 +91,17 @@ WatchdogPlan watchdog_of(const Node& node, const Plan& plan) {
 
 }  // namespace
 
-void plan_mitigations(const Node& scenario, Plan& plan) {
+void plan_mitigations(const Node& scenario, Plan& plan, ErrorList& errors) {
   const Node* list = scenario.find("mitigations");
   if (list == nullptr) return;
   std::set<std::string> seen;
   for (const Node& node : list->children) {
     const Node& name = node.at("kind");
     if (!seen.insert(name.text).second && name.text != kWatchdog) {
-      throw ScenarioError(name.position, fmt::format("{} is listed twice", name.text));
+      errors.add({name.position, fmt::format("{} is listed twice", name.text)});
     }
     if (const MitigationKind& kind = kind_named(name.text); kind.flags != nullptr) {
-      check_inside_the_job(name, scenario.at("workload"), plan);
+      errors.check([&] { check_inside_the_job(name, scenario.at("workload"), plan); });
       add_flags(kind, node, plan);
     } else if (name.text == kRestart) {
       plan.restart = restart_of(node, plan);
@@ -109,8 +109,8 @@ void plan_mitigations(const Node& scenario, Plan& plan) {
   }
   for (const Node& node : list->children) {
     if (node.at("kind").text != kWatchdog) continue;
-    const WatchdogPlan& watchdog = plan.watchdogs.emplace_back(watchdog_of(node, plan));
-    if (watchdog.warning && !plan.command && seen.insert(kOnSignal).second) {
+    if (!errors.check([&] { plan.watchdogs.push_back(watchdog_of(node, plan)); })) continue;
+    if (plan.watchdogs.back().warning && !plan.command && seen.insert(kOnSignal).second) {
       add_flags(kind_named(kOnSignal), {}, plan);
     }
   }

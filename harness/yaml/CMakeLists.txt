@@ -1,1 +1,3 @@
-stressrig_library(yaml SOURCES node.cpp shape.cpp yaml.cpp LINKS stressrig_core yaml-cpp::yaml-cpp)
+stressrig_library(yaml
+  SOURCES error_list.cpp node.cpp shape.cpp yaml.cpp
+  LINKS stressrig_core yaml-cpp::yaml-cpp)

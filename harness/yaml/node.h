@@ -49,6 +49,8 @@ struct Node {
   bool quoted = false;
   /// Not written, but filled in.
   bool is_default = false;
+  /// Something in or below it was left out for a mistake.
+  bool incomplete = false;
   /// A list's items, or a map's values.
   std::vector<Node> children;
   /// Of a map's value.

@@ -70,42 +70,77 @@ std::optional<std::string> path_below(const std::vector<Shape>& keys, std::strin
       fmt::format("unknown key '{}' in {}; {}", printable(child.key, 40), shape.param.name, hint));
 }
 
-Node normalise_keys(const Node& node, const Shape& shape) {
+/// Reports and removes the keys that `shape` lacks. A plain misspelling is read as the key that was
+/// meant, so that what depends on it is checked as the user intended.
+Node with_known_keys(const Node& node, const Shape& shape, ErrorList& errors) {
+  Node known{.kind = Node::Kind::map, .position = node.position};
+  for (const Node& child : node.children) {
+    if (shape_named(shape.keys, child.key) != nullptr) {
+      known.children.push_back(child);
+      continue;
+    }
+    std::optional<std::string> meant;
+    errors.check([&] {
+      if (!path_below(shape.keys, child.key)) meant = nearest(child.key, names_in(shape.keys));
+      refuse_key(child, shape);
+    });
+    // If the value does not fit that key either, the guess was wrong, and there is no more to say.
+    const auto fits = [&] { normalise(child, *shape_named(shape.keys, meant.value_or(""))); };
+    if (meant && node.find(*meant) == nullptr && ErrorList().check(fits)) {
+      known.set(*meant, child);
+    } else {
+      known.incomplete = true;
+    }
+  }
+  return known;
+}
+
+/// Gives `map` the value of `key`: the one that was written if it is sound, or else its default.
+void add_key(Node& map, const Node& written, const Shape& key, const Shape& parent,
+             ErrorList& errors) {
+  const Param& param = key.param;
+  const Node* given = written.find(param.name);
+  if (given != nullptr) {
+    if (given->kind == Node::Kind::null && param.name == "description") return;
+    const bool usable = errors.check([&] {
+      map.set(param.name, normalise(*given, key, errors)).key_position = given->key_position;
+    });
+    map.incomplete = map.incomplete || !usable || map.at(param.name).incomplete;
+    if (usable) return;
+  }
+  if (param.fallback) {
+    map.set(param.name, normalise(scalar_node(*param.fallback, written.position), key)).is_default =
+        true;
+  } else if (key.always_filled) {
+    map.set(param.name, normalise({.position = written.position}, key)).incomplete =
+        given != nullptr;
+  } else if (param.required && given == nullptr) {
+    map.incomplete = true;
+    errors.add({written.position, fmt::format("{} needs '{}': {}", parent.param.name, param.name,
+                                              describe_type(param))});
+  }
+}
+
+Node normalise_keys(const Node& node, const Shape& shape, ErrorList& errors) {
   for (const Shape& other : shape.instead) {
     const std::string& chooser = other.keys.front().param.name;
     if (node.find(chooser) == nullptr) continue;
-    for (const Node& child : node.children) {
-      if (shape_named(shape.keys, child.key) == nullptr) continue;
-      throw ScenarioError(child.key_position,
-                          fmt::format("'{}' does not go with '{}'", child.key, chooser));
-    }
-    return normalise_keys(node, other);
+    Node own = node;
+    std::erase_if(own.children, [&](const Node& child) {
+      if (shape_named(shape.keys, child.key) == nullptr) return false;
+      errors.add(
+          {child.key_position, fmt::format("'{}' does not go with '{}'", child.key, chooser)});
+      return true;
+    });
+    return normalise_keys(own, other, errors);
   }
-  for (const Node& child : node.children) {
-    if (shape_named(shape.keys, child.key) == nullptr) refuse_key(child, shape);
-  }
-  Node result{.kind = Node::Kind::map, .position = node.position};
-  for (const Shape& key : shape.keys) {
-    const Param& param = key.param;
-    const Node* given = node.find(param.name);
-    const bool blank = given != nullptr && given->kind == Node::Kind::null;
-    if (blank && param.name == "description") continue;
-    if (given != nullptr) {
-      result.set(param.name, normalise(*given, key)).key_position = given->key_position;
-    } else if (param.fallback) {
-      result.set(param.name, normalise(scalar_node(*param.fallback, node.position), key))
-          .is_default = true;
-    } else if (key.always_filled) {
-      result.set(param.name, normalise({.position = node.position}, key));
-    } else if (param.required) {
-      throw ScenarioError(node.position, fmt::format("{} needs '{}': {}", shape.param.name,
-                                                     param.name, describe_type(param)));
-    }
-  }
+  const Node known = with_known_keys(node, shape, errors);
+  Node result{.kind = Node::Kind::map, .position = node.position, .incomplete = known.incomplete};
+  for (const Shape& key : shape.keys) add_key(result, known, key, shape, errors);
   return result;
 }
 
-Node normalise_kind(const Node& node, const Shape& shape) {
+Node normalise_kind(const Node& node, const Shape& shape, ErrorList& errors) {
   const std::vector<std::string> kinds = names_in(shape.kinds);
   const Node* kind = node.find("kind");
   if (kind == nullptr) {
@@ -122,15 +157,18 @@ Node normalise_kind(const Node& node, const Shape& shape) {
   const Node name = normalise(
       *kind,
       {.param = {.name = "kind", .type = ParamType::word, .words = kinds}, .takes_value = true});
-  return normalise_keys(node, *shape_named(shape.kinds, name.text));
+  return normalise_keys(node, *shape_named(shape.kinds, name.text), errors);
 }
 
-Node normalise_each(const Node& node, Node::Kind kind, const Shape& each) {
+Node normalise_each(const Node& node, Node::Kind kind, const Shape& each, ErrorList& errors) {
   Node result{.kind = kind, .position = node.position};
   for (const Node& child : node.children) {
-    Node& added = result.children.emplace_back(normalise(child, each));
-    added.key = child.key;
-    added.key_position = child.key_position;
+    const bool usable = errors.check([&] {
+      Node& added = result.children.emplace_back(normalise(child, each, errors));
+      added.key = child.key;
+      added.key_position = child.key_position;
+    });
+    result.incomplete = result.incomplete || !usable || result.children.back().incomplete;
   }
   return result;
 }
@@ -138,18 +176,25 @@ Node normalise_each(const Node& node, Node::Kind kind, const Shape& each) {
 }  // namespace
 
 Node normalise(const Node& node, const Shape& shape) {
+  ErrorList errors;
+  Node result = normalise(node, shape, errors);
+  errors.throw_if_any();
+  return result;
+}
+
+Node normalise(const Node& node, const Shape& shape, ErrorList& errors) {
   // `faults:` with nothing after it is an empty list, but `seed:` is a mistake.
   const bool empty = node.kind == Node::Kind::null && !shape.takes_value;
   if (node.kind == Node::Kind::scalar && shape.takes_value) {
     return normalise_value(node, shape.param);
   }
   if ((node.kind == Node::Kind::map || empty) && shape.takes_map()) {
-    if (!shape.kinds.empty()) return normalise_kind(node, shape);
-    return shape.keys.empty() ? normalise_each(node, Node::Kind::map, shape.any_key.front())
-                              : normalise_keys(node, shape);
+    if (!shape.kinds.empty()) return normalise_kind(node, shape, errors);
+    return shape.keys.empty() ? normalise_each(node, Node::Kind::map, shape.any_key.front(), errors)
+                              : normalise_keys(node, shape, errors);
   }
   if ((node.kind == Node::Kind::list || empty) && !shape.item.empty()) {
-    return normalise_each(node, Node::Kind::list, shape.item.front());
+    return normalise_each(node, Node::Kind::list, shape.item.front(), errors);
   }
   if (node.kind == Node::Kind::null) {
     throw ScenarioError(

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/params.h"
-#include "harness/yaml/node.h"
+#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 
@@ -33,7 +33,12 @@ struct Shape {
 };
 
 /// Checks `node`, and gives it with defaults filled in, values in their one spelling, and keys in
-/// the shape's order. Throws ScenarioError.
+/// the shape's order. Throws ScenarioErrors.
 Node normalise(const Node& node, const Shape& shape);
+
+/// The same, but it adds mistakes to `errors` and gives what is sound, so that later checks can go
+/// on. A wrong key, value or item is left out, and all that holds it is `incomplete`. Throws
+/// ScenarioError if nothing can be made of `node`.
+Node normalise(const Node& node, const Shape& shape, ErrorList& errors);
 
 }  // namespace stressrig
