@@ -44,16 +44,20 @@ std::string head_of_keys() {
 
 std::string key_rows(const Shape& shape, const std::string& above) {
   std::string rows;
-  for (const auto* keys : {&shape.keys, &shape.instead}) {
-    for (const Shape& key : *keys) {
-      const std::string path = above + key.param.name;
-      std::vector<std::string> forms;
-      if (key.takes_value) forms.push_back(describe_type(key.param));
-      if (key.takes_map()) forms.emplace_back("a mapping");
-      if (!key.item.empty()) forms.emplace_back("a list");
-      rows += param_row(path, key.param, join(forms, "; or ")) + key_rows(key, path + ".");
-      if (!key.item.empty() && !key.takes_map()) rows += key_rows(key.item.front(), path + ".N.");
-      if (!key.any_key.empty()) rows += key_rows(key.any_key.front(), path + ".N.");
+  for (const Shape& key : shape.keys) {
+    const std::string path = above + key.param.name;
+    std::vector<std::string> forms;
+    if (key.takes_value) forms.push_back(describe_type(key.param));
+    if (key.takes_map()) forms.emplace_back("a mapping");
+    if (!key.item.empty()) forms.emplace_back("a list");
+    rows += param_row(path, key.param, join(forms, "; or ")) + key_rows(key, path + ".");
+    if (!key.item.empty() && !key.takes_map()) rows += key_rows(key.item.front(), path + ".N.");
+    if (!key.any_key.empty()) rows += key_rows(key.any_key.front(), path + ".N.");
+    // These stand at the same key, in place of the mapping above.
+    for (const Shape& other : key.instead) {
+      const std::string takes =
+          fmt::format("or a mapping with {}", code(other.keys.front().param.name));
+      rows += param_row(path, other.param, takes) + key_rows(other, path + ".");
     }
   }
   return rows;
