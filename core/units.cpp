@@ -47,6 +47,7 @@ constexpr auto kTimeUnits = std::to_array<Unit>({
     {"us", 1},
     {"min", 60'000'000},
     {"sec", 1'000'000},
+    {"d", 86'400'000'000},
 });
 
 /// Doubles count exactly up to here, and sums of such values cannot overflow.

@@ -81,6 +81,7 @@ if(STRESSRIG_WORKLOAD)
             system/gpu_checks_test.cpp system/gpu_faults_test.cpp system/validate_test.cpp
             system/abuse_test.cpp system/docs_test.cpp system/secrecy_test.cpp system/soak_test.cpp
             cluster/validate_test.cpp cluster/launchers_test.cpp cluster/slurm_test.cpp
+            system/lint_test.cpp system/merge_test.cpp system/stored_results_test.cpp
     LINKS stressrig_network stressrig_workload_parts pugixml::pugixml)
   add_dependencies(system-tests programs victim stand_in_cuda stand_in_nvidia-ml)
 endif()

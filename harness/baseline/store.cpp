@@ -4,50 +4,74 @@
 #include <cstring>
 
 #include "core/hash.h"
-#include "core/json.h"
 #include "harness/record/file_names.h"
+#include "harness/record/journal_check.h"
+#include "harness/record/json_file.h"
 #include "harness/report/wording.h"
 
 namespace stressrig {
 namespace {
 
 constexpr size_t kLongestName = 120;
-constexpr size_t kLargestFile = size_t{4} << 20;
+constexpr Bytes kMaxBaselineSize = kMiB * 4;
 
-struct Head {
-  int format = 0;
-  std::string kind;
-
-  static void fields(auto& self, auto& field) {
-    field("format", self.format);
-    field("kind", self.kind);
-  }
-};
-
-/// Also a damaged one, which must not pass for absent.
-bool looks_like_a_baseline(const fs::path& file) {
-  return file.extension() == ".json" && !file.filename().string().starts_with('.') &&
-         try_read_file(file, kLargestFile)
-                 .value_or("")
-                 .find(fmt::format("\"{}\"", Baseline::kKind)) != std::string::npos;
+bool is_baseline(const Json& document) {
+  return document.contains("kind") && document["kind"] == Baseline::kKind;
 }
 
-void add_runs(const fs::path& path, BaselineSet& set) {
-  std::vector<fs::path> runs = find_runs({path});
-  // Their names are their times.
-  std::ranges::stable_sort(runs, std::greater(),
-                           [](const fs::path& run) { return run.filename(); });
-  for (const fs::path& dir : runs) {
-    const StoredRun run(dir);
-    const RunResult result = run.result_so_far();
-    const std::string title = title_of(result.scenario, result.variant);
-    if (set.found.contains(title) || set.unjudged.contains(title)) continue;
-    if (result.judged() || (!result.verdict && result.outcome)) {
-      set.found[title] = baseline_of(run, result);
-    } else {
-      set.unjudged[title] = grounds_of(result);
-    }
+Baseline baseline_in(const Json& document, const fs::path& file) {
+  const std::string name = printable(file.string());
+  if (!is_baseline(document)) throw InputError("{} is no baseline of stressrig", name);
+  check_format(document, file);
+  auto baseline = decode_document<Baseline>(document, file);
+  if (baseline.scenario.empty()) throw InputError("{} is damaged: it names no scenario", name);
+  return baseline;
+}
+
+void add_baselines(const fs::path& path, ResultReader& reader, BaselineSet& set) {
+  std::map<std::string, fs::path> files;
+  for (const fs::path& file : reader.find_documents(path, ResultReader::Depth::top_level)) {
+    reader.try_read(file, [&] {
+      const Json document = read_json_file(file, kMaxBaselineSize);
+      // Sound JSON of another kind may lie beside them.
+      if (file != path && !is_baseline(document) && !document.contains("fingerprint")) return;
+      const Baseline baseline = baseline_in(document, file);
+      const std::string title = baseline.title();
+      files.try_emplace(title, file);
+      if (encode(set.found.try_emplace(title, baseline).first->second) != encode(baseline)) {
+        throw InputError("{} and {} are different baselines of {}; remove one",
+                         printable(files.at(title).string()), printable(file.string()), title);
+      }
+    });
   }
+}
+
+void add_run(const fs::path& dir, BaselineSet& set) {
+  const StoredRun run(dir);
+  const RunResult result = run.result_so_far();
+  const std::string title = title_of(result.scenario, result.variant);
+  if (set.found.contains(title) || set.unjudged.contains(title)) return;
+  if (!result.judged() && (result.verdict || !result.outcome)) {
+    set.unjudged[title] = grounds_of(result);
+    return;
+  }
+  try {
+    check_journals(run, result, JournalUse::details);
+    set.found[title] = baseline_of(run, result);
+  } catch (const InputError&) {
+    // An earlier run must not stand in for it.
+    set.unjudged[title] = "the journal of its latest run cannot be read";
+    throw;
+  }
+}
+
+void add_runs(std::vector<fs::path> runs, ResultReader& reader, BaselineSet& set) {
+  // Their own names are their times, whatever a link to them is called.
+  std::ranges::stable_sort(runs, std::greater(), [](const fs::path& run) {
+    std::error_code ignored;
+    return (fs::is_symlink(run, ignored) ? fs::canonical(run, ignored) : run).filename();
+  });
+  for (const fs::path& dir : runs) reader.try_read(dir, [&] { add_run(dir, set); });
 }
 
 }  // namespace
@@ -70,48 +94,35 @@ fs::path baseline_file(const fs::path& folder, const std::string& scenario,
 }
 
 std::optional<Baseline> read_baseline(const fs::path& file) {
-  const std::string name = printable(file.string());
-  const auto text = try_read_file(file, kLargestFile);
-  if (!text && errno == ENOENT) return std::nullopt;
-  if (!text) throw InputError("cannot read {}: {}", name, std::strerror(errno));
-  Head head;
+  if (!may_exist(file)) return std::nullopt;
+  Json document;
   try {
-    head = parse_json<Head>(*text);
-    if (head.kind == Baseline::kKind && head.format == kRecordFormat) {
-      return parse_json<Baseline>(*text);
-    }
+    document = read_json_file(file, kMaxBaselineSize);
   } catch (const InputError& error) {
-    throw InputError(
-        "the baseline {} is damaged: {}; restore it, or remove it and use --update-baseline", name,
-        error.what());
+    throw InputError("{}; restore the baseline, or remove it and use --update-baseline",
+                     error.what());
   }
-  if (head.format > kRecordFormat) {
-    throw InputError("{} has format {}, and this stressrig reads up to {}; use a newer one", name,
-                     head.format, kRecordFormat);
-  }
-  throw InputError("{} is no baseline of stressrig", name);
+  return baseline_in(document, file);
 }
 
 void write_baseline(const fs::path& file, const Baseline& baseline) {
   replace_file_durably(file, json_text(encode(baseline), 2) + "\n");
 }
 
-BaselineSet read_baseline_set(const fs::path& path) {
+BaselineSet read_baseline_set(const fs::path& path, ResultReader& reader) {
   BaselineSet set;
   std::error_code ignored;
   const bool is_file = fs::is_regular_file(path, ignored);
-  if (!fs::exists((is_file ? path.parent_path() : path) / kResultFile, ignored)) {
-    for (const fs::path& file : is_file ? std::vector{path} : list_folder(path)) {
-      if (!is_file && !looks_like_a_baseline(file)) continue;
-      if (auto baseline = read_baseline(file)) set.found[baseline->title()] = *baseline;
-    }
-    if (!set.found.empty()) return set;
-    if (fs::exists(path, ignored) && runs_below(path).empty()) {
-      throw InputError("{}: this folder holds no baseline, and no run is below it",
-                       printable(path.string()));
-    }
+  if (!is_run_folder(is_file ? path.parent_path() : path)) {
+    add_baselines(path, reader, set);
+    if (!set.found.empty() || is_file) return set;
   }
-  add_runs(path, set);
+  const std::vector<fs::path> runs = reader.find_runs(path);
+  if (runs.empty() && !reader.has_unreadable_in(path)) {
+    throw InputError("{}: this folder holds no baseline, and no run is below it",
+                     printable(path.string()));
+  }
+  add_runs(runs, reader, set);
   return set;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/files.h"
 #include "harness/baseline/baseline.h"
+#include "harness/record/result_reader.h"
 
 namespace stressrig {
 
@@ -25,10 +26,12 @@ struct BaselineSet {
   std::map<std::string, Baseline> found;
   /// By title, why a scenario's latest run shows nothing.
   std::map<std::string, std::string> unjudged;
+
+  bool empty() const { return found.empty() && unjudged.empty(); }
 };
 
 /// A baseline, a run, or a folder of either. Where it holds baselines itself, runs below it are
-/// left out. Throws InputError if it holds neither.
-BaselineSet read_baseline_set(const fs::path& path);
+/// left out. What cannot be read goes to `reader`. Throws InputError if it holds nothing at all.
+BaselineSet read_baseline_set(const fs::path& path, ResultReader& reader);
 
 }  // namespace stressrig

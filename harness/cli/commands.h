@@ -108,6 +108,7 @@ struct ValidateFlags {
   std::optional<std::string> scratch;
   bool self_test = false;
   std::vector<std::string> merge;
+  std::optional<std::string> max_age;
   std::optional<std::string> baseline;
   bool update_baseline = false;
   std::optional<std::string> junit;

@@ -27,6 +27,7 @@ struct Difference {
   std::vector<std::string> missing;
   /// With why.
   std::map<std::string, std::string> unjudged;
+  std::vector<Unreadable> unreadable;
 
   static void fields(auto& self, auto& field) {
     field("compared", self.compared);
@@ -34,6 +35,7 @@ struct Difference {
     field("added", self.added);
     field("missing", self.missing);
     field("unjudged", self.unjudged);
+    field("unreadable", self.unreadable);
   }
 };
 
@@ -86,12 +88,14 @@ std::string in_words(const Difference& difference, const Terminal& terminal) {
   if (!difference.missing.empty()) {
     text += terminal.hang("Only in the first: ", Style::plain, name_some(difference.missing));
   }
+  const size_t unreadable = difference.unreadable.size();
   const auto failing = std::ranges::count_if(difference.changed, &Changed::fails);
   return text +
-         fmt::format("{} compared: {} different or worse, {} changed otherwise, {} the same\n",
+         fmt::format("{} compared: {} different or worse, {} changed otherwise, {} the same{}\n",
                      counted(difference.compared, "scenario"), failing,
                      std::ssize(difference.changed) - failing,
-                     difference.compared - std::ssize(difference.changed));
+                     difference.compared - std::ssize(difference.changed),
+                     unreadable > 0 ? "; " + unreadable_text(unreadable) : "");
 }
 
 }  // namespace
@@ -99,15 +103,21 @@ std::string in_words(const Difference& difference, const Terminal& terminal) {
 int diff_command(const std::string& before, const std::string& after,
                  const ToleranceFlags& tolerance, bool json) {
   const Tolerance allowed = tolerance.read();
-  const BaselineSet first = read_baseline_set(before);
-  const Difference difference = difference_of(first, read_baseline_set(after), allowed);
+  ResultReader reader;
+  const BaselineSet first = read_baseline_set(before, reader);
+  const BaselineSet second = read_baseline_set(after, reader);
+  if (first.empty() || second.empty()) reader.throw_if_any_unreadable();
+  Difference difference = difference_of(first, second, allowed);
+  difference.unreadable = reader.unreadable();
+  print_unreadable(difference.unreadable);
   if (json) {
     print_json(encode(difference));
   } else {
     print_document(in_words(difference, Terminal(STDOUT_FILENO)));
   }
   if (std::ranges::any_of(difference.changed, &Changed::fails)) return kExitFail;
-  return difference.compared == 0 || !difference.unjudged.empty() ? kExitInconclusive : kExitPass;
+  const bool complete = difference.unjudged.empty() && difference.unreadable.empty();
+  return difference.compared > 0 && complete ? kExitPass : kExitInconclusive;
 }
 
 }  // namespace stressrig

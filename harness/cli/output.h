@@ -5,6 +5,7 @@
 #include "core/fd.h"
 #include "core/json.h"
 #include "core/vocabulary.h"
+#include "harness/record/unreadable.h"
 #include "harness/report/terminal.h"
 
 namespace stressrig {
@@ -26,6 +27,14 @@ inline void print_json(const Json& members) {
 inline void print_warning(const std::string& text) {
   const Terminal errors(STDERR_FILENO);
   errors.write(fmt::format("{} {}\n", errors.paint(Style::doubtful, "warning:"), text));
+}
+
+inline void print_unreadable(const std::vector<Unreadable>& entries) {
+  const Terminal errors(STDERR_FILENO);
+  for (const Unreadable& entry : entries) {
+    errors.write(
+        fmt::format("{} {}\n", errors.paint(Style::bad, "unreadable:"), printable(entry.why)));
+  }
 }
 
 }  // namespace stressrig

@@ -6,6 +6,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/output.h"
 #include "harness/detect/catalogue.h"
+#include "harness/record/result_reader.h"
+#include "harness/report/wording.h"
 #include "harness/score/score_report.h"
 
 namespace stressrig {
@@ -114,22 +116,35 @@ int score_command(const ScoreFlags& flags, bool json) {
   const std::vector<ExternalDetector> given = detectors_of(flags);
 
   Scoring scoring(given, scope);
-  for (const fs::path& run : find_runs(flags.runs)) scoring.add(StoredRun(run));
+  ResultReader reader;
+  for (const fs::path& run : reader.find_all_runs(flags.runs)) {
+    reader.try_read(run, [&] { scoring.add(StoredRun(run)); });
+  }
+  if (scoring.runs() == 0 && scoring.left_out().empty()) reader.throw_if_any_unreadable();
+  const std::vector<Unreadable>& unreadable = reader.unreadable();
+  print_unreadable(unreadable);
   const std::vector<const Score*> chosen = chosen_of(scoring, flags.only, given);
   std::vector<ThresholdCheck> checks;
   for (const Score* score : chosen) {
     std::ranges::copy(check_thresholds(*score, thresholds), std::back_inserter(checks));
   }
   if (json) {
-    print_json(score_json(scoring, checks));
+    Json document = score_json(scoring, checks);
+    document["unreadable"] = encode(unreadable);
+    print_json(document);
   } else {
     print_document(score_text(scoring, chosen, checks, Terminal(STDOUT_FILENO)));
+    if (!unreadable.empty()) {
+      print_document(fmt::format("\nINCONCLUSIVE: {}\n", unreadable_text(unreadable.size())));
+    }
   }
   const auto any = [&](Verdict verdict) {
     return std::ranges::count(checks, verdict, &ThresholdCheck::verdict) > 0;
   };
   if (any(Verdict::fail)) return kExitFail;
-  return any(Verdict::inconclusive) || scoring.runs() == 0 ? kExitInconclusive : kExitPass;
+  return any(Verdict::inconclusive) || scoring.runs() == 0 || !unreadable.empty()
+             ? kExitInconclusive
+             : kExitPass;
 }
 
 }  // namespace stressrig

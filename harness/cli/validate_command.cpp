@@ -9,8 +9,8 @@
 #include "harness/slurm/host_list.h"
 #include "harness/validate/catalogue.h"
 #include "harness/validate/compare.h"
+#include "harness/validate/merge.h"
 #include "harness/validate/reports.h"
-#include "harness/validate/stored.h"
 
 namespace stressrig {
 namespace {
@@ -50,12 +50,33 @@ Planting planting_of(const std::string& text) {
   return planting;
 }
 
+/// Nothing has run yet, so a baseline that cannot be read whole is refused.
+Validation read_baseline_results(const std::string& path) {
+  const StoredValidations stored = read_validations({path});
+  if (!stored.unreadable.empty()) throw InputError("{}", stored.unreadable.front().why);
+  return merge_validations(stored, {}, {});
+}
+
+AgeLimit age_limit_of(const ValidateFlags& flags, const StoredValidations& stored) {
+  const Duration now = wall_clock_now();
+  if (flags.max_age == "never") return {};
+  if (flags.max_age) return {duration_of_flag("--max-age", *flags.max_age), now};
+  const AgeLimit limit = default_age_limit(stored, now);
+  if (now - limit.now > limit.max_age) {
+    print_warning(
+        fmt::format("the newest result is {} days old; --max-age counts ages from the present",
+                    std::chrono::floor<std::chrono::days>(now - limit.now).count()));
+  }
+  return limit;
+}
+
 Standards standards_of(const ValidateFlags& flags) {
   Standards standards;
   if (flags.profile) standards.profile = read_profile(*flags.profile);
   choose_checks(flags.only, standards);
   if (flags.baseline && !flags.update_baseline) {
-    standards.baseline = reading("--baseline", [&] { return merge_stored({*flags.baseline}, {}); });
+    standards.baseline =
+        reading("--baseline", [&] { return read_baseline_results(*flags.baseline); });
   }
   return standards;
 }
@@ -110,7 +131,7 @@ bool write_files(const ValidateFlags& flags, const Validation& validation) {
 bool store(const ValidateFlags& flags, const fs::path& out, Validation& validation) {
   const auto text = [&] { return json_text(encode(validation), 2) + "\n"; };
   const bool stored = try_writing([&] {
-    const fs::path dir = new_run_folder(out, "validate");
+    const fs::path dir = new_run_folder(out, kValidateFolder);
     validation.dir = dir;
     replace_file_durably(dir / kValidationFile, text());
     replace_file(dir / kReportFile, validation_page(validation));
@@ -161,7 +182,9 @@ int validate_command(const ValidateFlags& flags, const RunFlags& run) {
   if (merges) {
     const auto expected =
         run.launch.hosts ? hosts_in(*run.launch.hosts) : std::vector<std::string>();
-    Validation merged = reading("--merge", [&] { return merge_stored(flags.merge, expected); });
+    const auto stored = reading("--merge", [&] { return read_validations(flags.merge); });
+    Validation merged = merge_validations(stored, expected, age_limit_of(flags, stored));
+    print_unreadable(merged.unreadable);
     mark_missing_checks(merged, request.standards.profile);
     outcome.validation = judged(std::move(merged), request.standards);
   }

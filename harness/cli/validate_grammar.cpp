@@ -45,6 +45,9 @@ void add_validate(CLI::App& app, Request& given) {
       "--self-test", flags.self_test, "Plant each kind of defect here, and show it being caught");
   CLI::Option* merge = add("--merge", flags.merge, "DIR",
                            "Run nothing, but compare the results that nodes have left here");
+  add("--max-age", flags.max_age, "TIME",
+      "A merged result that is older is no pass, or never (default: 7d before the newest)")
+      ->needs(merge);
   for (const char* flag : {"--level", "--duration", "--nodes", "--node-name", "--rounds", "--plant",
                            "--launcher-arg"}) {
     self_test->excludes(flag);

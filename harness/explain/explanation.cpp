@@ -217,7 +217,7 @@ class Explainer {
 
 RunResult result_of(const StoredRun& run) {
   if (auto stored = run.result()) return *stored;
-  History history{.broken_off = "unfinished"};
+  History history{.broken_off = "unfinished", .settings = run.detector_settings()};
   run.read_observations([&](const Observation& observation) { history.observe(observation); });
   return describe_job(history, Explain::last_failure);
 }

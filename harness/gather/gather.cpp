@@ -11,8 +11,6 @@
 #include "harness/record/file_names.h"
 #include "harness/record/run_writer.h"
 #include "harness/record/stored_run.h"
-#include "harness/yaml/values.h"
-#include "harness/yaml/yaml.h"
 
 namespace stressrig {
 namespace {
@@ -103,7 +101,7 @@ Watched gather(const fs::path& run) {
   if (parts.empty()) throw Error("{} has no part yet", printable(run.string()));
   const std::string stamp = stamp_of(run, parts);
   const fs::path plan = parts.front().dir / kPlanFile;
-  History history{.settings = {duration_in(read_yaml_file(plan), "stall_timeout")}};
+  History history{.settings = StoredRun(parts.front().dir).detector_settings()};
   const std::vector<Observation> observations = observations_in(parts);
   for (const Observation& observation : observations) {
     history.observe(observation);
@@ -139,13 +137,11 @@ Watched gather(const fs::path& run) {
   return watched;
 }
 
-void gather_stale(const fs::path& path) {
-  for (const fs::path& run : runs_below(path)) {
-    const std::vector<Part> parts = parts_of(run);
-    if (parts.empty() || try_read_file(run / kStampFile) == stamp_of(run, parts)) continue;
-    const RunResult result = gather(run).result;
-    write_run_page(StoredRun(run), result);
-  }
+void gather_stale(const fs::path& run) {
+  const std::vector<Part> parts = parts_of(run);
+  if (parts.empty() || try_read_file(run / kStampFile) == stamp_of(run, parts)) return;
+  const RunResult result = gather(run).result;
+  write_run_page(StoredRun(run), result);
 }
 
 }  // namespace stressrig

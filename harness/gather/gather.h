@@ -23,7 +23,7 @@ Bytes size_of_parts(const fs::path& run);
 /// Writes the run's own files from its parts, as far as those have come; all but the page.
 Watched gather(const fs::path& run);
 
-/// Gathers each run at or below `path` whose parts have grown since that was last done.
-void gather_stale(const fs::path& path);
+/// Gathers the run if it has parts, and they have grown since that was last done.
+void gather_stale(const fs::path& run);
 
 }  // namespace stressrig

@@ -7,6 +7,7 @@
 
 #include "core/json.h"
 #include "harness/record/file_names.h"
+#include "harness/record/json_file.h"
 
 namespace stressrig {
 namespace {
@@ -44,11 +45,11 @@ void mark_done(const fs::path& part) {
 std::vector<Part> parts_of(const fs::path& run) {
   std::vector<Part> parts;
   for (const fs::path& dir : list_folder(run / kPartsFolder)) {
-    const auto text = try_read_file(dir / kLabelFile);
-    if (!text) continue;
-    const auto label = parse_json<PartLabel>(*text);
+    const fs::path file = dir / kLabelFile;
+    if (!may_exist(file)) continue;
+    const auto label = decode_document<PartLabel>(read_json_file(file, kMiB), file);
     std::error_code ignored;
-    parts.push_back({dir, label, label.written_at - modified_at(dir / kLabelFile),
+    parts.push_back({dir, label, label.written_at - modified_at(file),
                      fs::exists(run / kDoneFolder / dir.filename(), ignored)});
   }
   std::ranges::stable_sort(

@@ -1,3 +1,4 @@
 stressrig_library(record
-  SOURCES capped_file.cpp file_names.cpp run_writer.cpp stored_run.cpp
+  SOURCES capped_file.cpp file_names.cpp journal_check.cpp json_file.cpp result_reader.cpp
+          run_writer.cpp stored_run.cpp
   LINKS stressrig_external stressrig_protocol stressrig_secrets)

@@ -1,9 +1,16 @@
 #include "harness/record/file_names.h"
 
+#include <re2/re2.h>
+
 #include "core/error.h"
 #include "core/text.h"
 
 namespace stressrig {
+
+bool is_run_id(const std::string& name) {
+  static const RE2 pattern(R"(\d{8}-\d{6}\.\d{3}-[0-9a-z]{4})");
+  return RE2::FullMatch(name, pattern);
+}
 
 std::string folder_name(const std::string& scenario) {
   std::string name = printable(scenario, 120);

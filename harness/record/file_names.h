@@ -16,6 +16,13 @@ inline constexpr const char* kTwinFolder = "twin";
 inline constexpr const char* kLogsFolder = "logs";
 inline constexpr const char* kStacksFolder = "stacks";
 
+// `validate` writes <out>/validate/<run id>/validation.json.
+inline constexpr const char* kValidateFolder = "validate";
+inline constexpr const char* kValidationFile = "validation.json";
+
+/// It has the form of a new run's folder name, as 20261225-200736.527-eftg.
+bool is_run_id(const std::string& name);
+
 /// A name is the user's text; as a folder it must stay one visible entry.
 std::string folder_name(const std::string& scenario);
 

@@ -7,10 +7,19 @@
 
 #include "core/files.h"
 #include "core/observation.h"
+#include "harness/detect/settings.h"
 #include "harness/record/result.h"
 #include "injectors/fault_record.h"
 
 namespace stressrig {
+
+/// How much of a journal was there.
+struct JournalExtent {
+  /// Whole lines, including those in a later release's vocabulary.
+  int64_t lines = 0;
+  /// A part of a line follows them.
+  bool torn = false;
+};
 
 /// A run's folder, finished or not.
 class StoredRun {
@@ -43,19 +52,16 @@ class StoredRun {
   /// Whatever its state. Throws InputError where `result` would give nothing for its words.
   RunResult result_so_far() const;
 
+  /// Those that the run had, for replaying its journal. Throws InputError if its plan is damaged.
+  DetectorSettings detector_settings() const;
+
   /// Skips a torn last line, and observations in a later release's vocabulary.
-  void read_observations(const std::function<void(const Observation&)>& take) const;
-  void read_faults(const std::function<void(const FaultEntry&)>& take) const;
+  JournalExtent read_observations(const std::function<void(const Observation&)>& take) const;
+  JournalExtent read_faults(const std::function<void(const FaultEntry&)>& take) const;
 
  private:
   fs::path dir_;
   Summary summary_;
 };
-
-/// The runs in or below a folder. A run's twins are part of it.
-std::vector<fs::path> runs_below(const fs::path& path);
-
-/// The runs at or below each path, each once. Throws InputError for a path that has none.
-std::vector<fs::path> find_runs(const std::vector<std::string>& paths);
 
 }  // namespace stressrig

@@ -64,6 +64,10 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string unreadable_text(size_t count) {
+  return counted(static_cast<int64_t>(count), "stored result") + " could not be read";
+}
+
 std::string recovery_text(const Recovery& recovery) {
   std::string text = counted(recovery.restarts, "restart");
   if (recovery.lost_steps) {

@@ -31,6 +31,9 @@ std::string recovery_text(const Recovery& recovery);
 /// "1 step", "2 steps".
 std::string counted(int64_t count, std::string_view noun);
 
+/// "2 stored results could not be read".
+std::string unreadable_text(size_t count);
+
 /// A line of a job's output without Gloo's source position and its fixed hint, which bury the few
 /// words that matter.
 std::string gist(std::string line);

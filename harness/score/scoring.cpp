@@ -7,7 +7,7 @@
 #include "harness/detect/catalogue.h"
 #include "harness/external/external_detectors.h"
 #include "harness/judge/history.h"
-#include "harness/record/file_names.h"
+#include "harness/record/journal_check.h"
 
 namespace stressrig {
 namespace {
@@ -53,16 +53,20 @@ void Scoring::share_out_causes() {
 
 void Scoring::add(const StoredRun& run) {
   const std::string dir = run.dir();
-  const auto stored = run.result();
-  const Truth truth = stored ? truth_of(run, *stored) : Truth{};
-  if (!stored || truth.unknown) {
-    left_out_.push_back(
-        {dir, truth.unknown.value_or("it was skipped, broken off, or is still going")});
+  const RunResult stored = run.result_so_far();
+  const Truth truth = stored.outcome
+                          ? truth_of(run, stored)
+                          : Truth{.unknown = "it was skipped, broken off, or is still going"};
+  // Before it is left out, since a lost record of a fault also makes the truth unknown.
+  if (stored.judged()) check_journals(run, stored, JournalUse::replay);
+  const DetectorSettings settings = run.detector_settings();
+  if (truth.unknown) {
+    left_out_.push_back({dir, *truth.unknown});
     return;
   }
-  History history{.duration = stored->duration,
-                  .timed_out = stored->outcome == Outcome::hung,
-                  .settings = truth.settings};
+  History history{.duration = stored.duration,
+                  .timed_out = stored.outcome == Outcome::hung,
+                  .settings = settings};
   ExternalDetectors external(given_);
   run.read_observations([&](const Observation& observation) {
     history.observe(observation);
@@ -87,9 +91,9 @@ void Scoring::add(const StoredRun& run) {
   }
   share_out_causes();
   for (const DetectorReport& report : external.reports()) enter_own(report, external.findings());
-  for (const DetectorReport& report : stored->detectors) {
+  for (const DetectorReport& report : stored.detectors) {
     if (std::ranges::count(given_, report.name, &ExternalDetector::name) == 0) {
-      enter_own(report, stored->findings);
+      enter_own(report, stored.findings);
     }
   }
 }

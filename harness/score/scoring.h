@@ -21,7 +21,7 @@ class Scoring {
   /// `scope` is that of every detector that has none of its own.
   Scoring(std::vector<ExternalDetector> given, std::set<Cause> scope);
 
-  /// Throws InputError if the run is damaged.
+  /// Throws InputError if the run is damaged, and then counts nothing of it.
   void add(const StoredRun& run);
 
   int64_t runs() const { return std::ssize(scores_.front().cases); }

@@ -74,9 +74,6 @@ Culprit culprit_of(const Node& fault, const std::vector<FaultRecord>& records,
 
 Truth read_truth(const StoredRun& run, const RunResult& result, const Node& plan) {
   Truth truth;
-  if (plan.find("stall_timeout") != nullptr) {
-    truth.settings.stall_timeout = duration_in(plan, "stall_timeout");
-  }
   if (expects_nothing_found(plan)) return truth;
   if (std::ranges::any_of(result.faults, &FaultResult::emulated) ||
       std::ranges::any_of(result.limits, &LimitRecord::emulated)) {

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "harness/detect/settings.h"
 #include "harness/record/stored_run.h"
 
 namespace stressrig {
@@ -26,7 +25,6 @@ struct Truth {
   /// None for a healthy run. With several faults, naming any is right.
   std::vector<Culprit> culprits;
   Group group = Group::real;
-  DetectorSettings settings;
   /// Why the run cannot be scored, if it cannot.
   std::optional<std::string> unknown;
 };

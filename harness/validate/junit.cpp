@@ -56,6 +56,14 @@ std::string validation_junit(const Validation& validation) {
     all.push_back(links.emplace_back(figure.name + " " + join(nodes, " to "), &figure));
   }
   if (!links.empty()) add_suite(root, "links", links);
+  Figures errors;
+  errors.reserve(validation.unreadable.size());
+  Cases unreadable;
+  for (const auto& [path, why] : validation.unreadable) {
+    errors.push_back({.verdict = Verdict::inconclusive, .detail = why});
+    all.push_back(unreadable.emplace_back(path, &errors.back()));
+  }
+  if (!unreadable.empty()) add_suite(root, "unreadable", unreadable);
   add_counts(root, "stressrig validate", all);
   return markup_of(document, pugi::format_indent);
 }

@@ -65,6 +65,9 @@ std::string validation_page(const Validation& validation) {
       body.add("p", name_of(figure.verdict)).text(join(ends, " to ") + ", " + complaint_of(figure));
     }
   }
+  for (const Unreadable& entry : validation.unreadable) {
+    body.add("p", name_of(Verdict::inconclusive)).text(entry.why);
+  }
   if (const auto spreads = spreads_in(validation); nodes.size() > 1 && !spreads.empty()) {
     add_rates(body, spreads);
   }

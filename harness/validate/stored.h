@@ -1,17 +1,22 @@
 #pragma once
 
-#include "harness/validate/request.h"
+#include "harness/validate/validation.h"
 
 namespace stressrig {
 
-/// Gives each node an inconclusive figure for a check that others have run, or that the profile
-/// has.
-void mark_missing_checks(Validation& merged, const Profile& profile);
+struct StoredValidation {
+  fs::path file;
+  Validation validation;
+};
 
-/// The latest result of each node and check in these files and below these folders, not yet
-/// compared. Each of `expected` that has none fails. Throws InputError, also for a path that holds
-/// none.
-Validation merge_stored(const std::vector<std::string>& paths,
-                        const std::vector<std::string>& expected);
+struct StoredValidations {
+  /// Never empty.
+  std::vector<StoredValidation> results;
+  std::vector<Unreadable> unreadable;
+};
+
+/// The results of `validate` in these files and below these folders. JSON files of other kinds are
+/// ignored. Throws InputError for a path that holds nothing, and if no result can be read at all.
+StoredValidations read_validations(const std::vector<std::string>& paths);
 
 }  // namespace stressrig

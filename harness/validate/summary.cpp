@@ -23,6 +23,7 @@ std::string headline_of(const Validation& validation) {
     });
     line += fmt::format("; {} of {} passed", good, counted(std::ssize(validation.links), "link"));
   }
+  if (!validation.unreadable.empty()) line += "; " + unreadable_text(validation.unreadable.size());
   if (!validation.planted.empty()) line += "; planted: " + printable(join(validation.planted, " "));
   return line + (validation.reason ? "; " + printable(*validation.reason) : "");
 }

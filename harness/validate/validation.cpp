@@ -72,6 +72,7 @@ void Validation::conclude() {
     if (node.verdict == Verdict::fail) failed_hosts.push_back(node.node);
   }
   for (const CheckedLink& link : links) all.push_back(link.figure.verdict);
+  if (!unreadable.empty()) all.push_back(Verdict::inconclusive);
   verdict = worst_of(all);
 }
 

@@ -8,6 +8,7 @@
 
 #include "checks/check.h"
 #include "core/files.h"
+#include "harness/record/unreadable.h"
 
 namespace stressrig {
 
@@ -20,8 +21,6 @@ inline std::string spelling_of(Level level) {
 
 /// Throws InputError.
 Level level_spelled(const std::string& word);
-
-inline constexpr const char* kValidationFile = "validation.json";
 
 /// "gpu_matmul_bf16 of GPU-8f6e1c2a".
 std::string label_of(const Figure& figure);
@@ -90,6 +89,8 @@ struct Validation {
   std::vector<CheckedNode> nodes;
   std::vector<CheckedLink> links;
   std::vector<std::string> failed_hosts;
+  /// What a merge could not read.
+  std::vector<Unreadable> unreadable;
 
   /// Sets the verdicts of the nodes and of the whole from the figures.
   void conclude();
@@ -106,6 +107,7 @@ struct Validation {
     field("nodes", self.nodes);
     field("links", self.links);
     field("failed_hosts", self.failed_hosts);
+    field.unless("unreadable", self.unreadable, {});
   }
 };
 

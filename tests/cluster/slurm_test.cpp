@@ -9,6 +9,7 @@
 #include "core/variables.h"
 #include "harness/record/stored_run.h"
 #include "tests/cluster/cluster.h"
+#include "tests/support/stored_runs.h"
 
 namespace stressrig::test {
 namespace {

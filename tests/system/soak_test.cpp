@@ -12,6 +12,7 @@
 #include "harness/host/own_cgroup.h"
 #include "harness/record/stored_run.h"
 #include "tests/support/rig.h"
+#include "tests/support/stored_runs.h"
 
 namespace stressrig::test {
 namespace {
