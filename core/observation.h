@@ -328,6 +328,7 @@ struct Action {
 
 inline constexpr const char* kDroppedLogLines = "log lines";
 inline constexpr const char* kDroppedLogBytes = "log bytes";
+inline constexpr const char* kDroppedHookErrors = "hook errors";
 
 /// Observations are missing here, because they came faster than they could be kept.
 struct Dropped {

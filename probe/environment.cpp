@@ -43,6 +43,14 @@ void put_python_hook_first() {
   free(both);
 }
 
+// A program built with AddressSanitizer refuses to start behind another library. ASAN_OPTIONS tells
+// it not to, and this does where the job has overwritten that variable.
+STRESSRIG_EXPORT const char* asan_default_options() __asm__("__asan_default_options");
+
+__attribute__((no_sanitize_address)) const char* asan_default_options() {
+  return "verify_asan_link_order=0";
+}
+
 // Shells and Python start programs with this call, often after vfork, so it must not allocate.
 STRESSRIG_EXPORT int execve(const char* path, char* const* argv, char* const* envp) noexcept {
   if (node == nullptr || envp == nullptr) return next_execve.get()(path, argv, envp);

@@ -11,6 +11,7 @@
 
 #include "probe/environment.h"
 #include "probe/pace.h"
+#include "probe/program.h"
 #include "probe/runtime.h"
 #include "probe/stacks.h"
 #include "probe/stressrig_probe.h"
@@ -24,6 +25,7 @@ constexpr long kMostRanks = 1 << 20;
 enum class Standing : uint8_t { undecided, trainer, bystander };
 
 std::atomic<Standing> standing{Standing::undecided};
+ProgramInfo own_program;
 
 int rank_in(const char* variable) {
   const char* text = getenv(variable);
@@ -46,6 +48,7 @@ int rank_from_launcher() {
 uint64_t introduce(Report::Kind kind) {
   Report report = new_report(kind);
   report.other = getppid();
+  report.program = own_program;
   prctl(PR_GET_NAME, report.name.bytes.data());
   report.text.assign(program_invocation_short_name);
   return announce(report);
@@ -69,6 +72,7 @@ __attribute__((constructor)) void attach() {
   const KeepErrno keep;
   if (!attach_to_node()) return;
   put_python_hook_first();
+  own_program = describe_program();
   own_local_rank = rank_in("LOCAL_RANK");
   own_rank = rank_from_launcher();
   if (own_rank != kNoRank) page.store(map_rank_page(own_rank));
@@ -97,7 +101,7 @@ void claim(int rank, bool from_whoever) {
   own_rank = rank;
   role = STRESSRIG_TRAINER;
   standing = Standing::trainer;
-  offer_stacks();
+  offer_native_stack();
   await_admission(introduce(Report::Kind::claimed));
   start_step_clock();
   if (const char* world = getenv("WORLD_SIZE")) send_note("world_size", world);

@@ -19,14 +19,14 @@
 namespace stressrig::probe {
 
 /// Changes with the layout. A probe leaves a node of another version alone.
-inline constexpr uint32_t kPageVersion = 0x53520006;
+inline constexpr uint32_t kPageVersion = 0x53520007;
 
 /// Names the folder with the pages and the agent's doorbell, a FIFO.
 inline constexpr const char* kFolderVariable = "STRESSRIG_PROBE_FOLDER";
 inline constexpr const char* kNodePageFile = "node";
 inline constexpr const char* kRankPagePrefix = "rank-";
 inline constexpr const char* kDoorbellFile = "bell";
-/// With a rank's number: the file to which its trainer writes its stacks.
+/// With a rank's number: the file to which its trainer writes its native stack.
 inline constexpr const char* kStacksPrefix = "stacks-";
 
 /// Passes a rank that no launcher's variable tells on to the programs that its trainer starts.
@@ -219,6 +219,17 @@ struct Pace {
   std::atomic<Waiting> waiting;
 };
 
+/// What kind of program a process runs.
+struct ProgramInfo {
+  /// The address of CPython's `_PyRuntime`, from which its stacks can be read. 0 in other programs.
+  uint64_t python_runtime;
+  /// The N of Python 3.N.
+  int32_t python_minor;
+  int32_t free_threaded;
+  /// It is in /usr/bin or the like.
+  int32_t in_system_folder;
+};
+
 /// Something that happened in the job, on its way to becoming an observation.
 struct Report {
   enum class Kind : uint32_t {
@@ -257,6 +268,8 @@ struct Report {
   int64_t address_space_bytes;
   int64_t open_files;
   int64_t threads;
+  /// Of a new process.
+  ProgramInfo program;
   /// A call and its path; a note's key and value; a mitigation and its deed; a program's name and
   /// what it was invoked as; an error, in `text`.
   Text<32> name;
@@ -293,6 +306,14 @@ struct Ring {
   }
 };
 
+/// A pseudo-terminal that `watch` has put between the job's output and a real terminal.
+struct TerminalStandIn {
+  /// Its `st_rdev`, which is 0 if there is none, and its `st_dev`.
+  uint64_t device;
+  uint64_t file_system;
+  Text<128> real_path;
+};
+
 struct NodePage {
   uint32_t version;
   /// A new process of a rank waits until `admitted` has passed its report, so that limits and
@@ -307,6 +328,11 @@ struct NodePage {
   /// What trainers are to look at beyond the usual. 0 is no digests.
   bool check_gradients;
   int64_t digest_every;
+  /// Trainers may be asked for their native stack, by a signal.
+  bool native_stacks;
+  std::array<TerminalStandIn, 2> terminals;
+  /// Errors inside the probe and the Python hook, which the job never sees.
+  std::atomic<int64_t> hook_errors;
   /// Where trainers leave their final weights. Empty if those are not wanted.
   Text<PATH_MAX> weights_folder;
   /// The time in which any rank waited at a gate, and when that last ended.
@@ -332,14 +358,12 @@ struct Page {
   /// Writing to these is the checkpoint phase. The root is empty if the job has named none.
   PathPattern checkpoints;
 
-  /// On `stack_signal` the trainer writes its stacks to its descriptor `stack_fd`, and counts that.
+  /// On `stack_signal` the trainer writes its native stack to `stack_fd`, and counts that.
   std::atomic<int32_t> stack_signal;
   std::atomic<int32_t> stack_fd;
   std::atomic<int32_t> stack_dumps;
   /// A stopped trainer is continued just for that, and must go no further.
   std::atomic<bool> stay_after_dump;
-  /// The trainer is Python, which resumes every call that a signal interrupts.
-  std::atomic<bool> resumes_calls;
 
   /// One for each distinct trigger, one for each fault that counts steps after that, and one for
   /// limits that are set after the first step.

@@ -2,6 +2,8 @@
 
 #include "probe/progress.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <bit>
 #include <cinttypes>
@@ -17,7 +19,6 @@
 #include "probe/own_usage.h"
 #include "probe/pace.h"
 #include "probe/runtime.h"
-#include "probe/stacks.h"
 #include "probe/stressrig_probe.h"
 #include "probe/weights.h"
 
@@ -31,6 +32,22 @@ constexpr int kBetweenSteps = 0;
 std::atomic<void (*)()> synchronise_device{synchronise_cuda};
 bool has_stepped = false;
 int64_t step_offset = 0;
+
+/// The thread that updates the weights. A prefetcher or a background writer beside it has no say in
+/// the rank's phase.
+std::atomic<pthread_t> training_thread{};
+/// This other thread writes a checkpoint, so a fault that waits for one can land in its writes.
+__attribute__((tls_model("initial-exec"))) thread_local bool saves_in_background = false;
+
+void become_training_thread() {
+  training_thread.store(pthread_self(), std::memory_order_relaxed);
+  saves_in_background = false;
+}
+
+bool is_training_thread() {
+  const pthread_t known = training_thread.load(std::memory_order_relaxed);
+  return known == pthread_t{} || known == pthread_self();
+}
 
 /// `since_us` is when the trainer stopped doing its own work.
 void wait_at(Gate& gate, int64_t since_us) {
@@ -68,6 +85,10 @@ void pass_gates(int phase) {
 }
 
 void enter(int phase) {
+  if (!is_training_thread()) {
+    saves_in_background = phase == STRESSRIG_CHECKPOINT;
+    return;
+  }
   time_phase(phase);
   page->phase.store(phase, std::memory_order_relaxed);
   // A checkpoint's gates are in the middle of its first write.
@@ -103,7 +124,12 @@ void on_begin(int64_t planned_steps) {
 }
 
 void on_phase(int phase) {
-  if (is_trainer()) enter(phase);
+  if (!is_trainer()) return;
+  // Later, autograd's own threads may run parts of a backward pass.
+  if (phase == STRESSRIG_OPTIMIZER || (phase == STRESSRIG_BACKWARD && !has_stepped)) {
+    become_training_thread();
+  }
+  enter(phase);
 }
 
 /// Sixteen steps in each doubling, which is 270 of a million: all others make no system call.
@@ -113,6 +139,7 @@ bool worth_a_sample(uint64_t step) {
 
 void on_step() {
   if (!is_trainer()) return;
+  become_training_thread();
   do_deeds_at_step_end();
   if (page->before_count.state == Gate::State::armed) wait_at(page->before_count, now_us());
   if (worth_a_sample(static_cast<uint64_t>(++page->step))) report_own_usage(Report::Kind::step_end);
@@ -158,6 +185,16 @@ int on_wants(int measure) {
   return node->digest_every > 0 && (step == 1 || step % node->digest_every == 0) ? 1 : 0;
 }
 
+/// The bits are those of probe.py.
+int on_hook_options() {
+  if (node == nullptr) return 0;
+  return (node->admission ? 1 : 0) | (node->check_gradients || node->digest_every > 0 ? 2 : 0);
+}
+
+int no_stack_file(int* /*signal*/) {
+  return -1;
+}
+
 }  // namespace
 
 void enter_checkpoint() {
@@ -165,10 +202,10 @@ void enter_checkpoint() {
 }
 
 bool checkpoint_gate_armed() {
-  if (page == nullptr || page->phase.load(std::memory_order_relaxed) != STRESSRIG_CHECKPOINT) {
-    return false;
-  }
-  return has_become_trainer() && std::ranges::any_of(page->gates, [](const Gate& gate) {
+  if (page == nullptr) return false;
+  const bool saves =
+      saves_in_background || page->phase.load(std::memory_order_relaxed) == STRESSRIG_CHECKPOINT;
+  return saves && has_become_trainer() && std::ranges::any_of(page->gates, [](const Gate& gate) {
            return gate.state == Gate::State::armed && gate.phase == STRESSRIG_CHECKPOINT;
          });
 }
@@ -196,8 +233,10 @@ STRESSRIG_EXPORT const stressrig_probe_calls stressrig_probe_v1 = {
     .digest = stressrig::probe::note_digest,
     .fault_due = stressrig::probe::fault_due,
     .fault_done = stressrig::probe::fault_done,
-    .stack_file = stressrig::probe::stack_file,
+    .stack_file = stressrig::probe::no_stack_file,
     .weights = stressrig::probe::add_weights,
     .weights_done = stressrig::probe::finish_weights,
     .mitigated = stressrig::probe::on_mitigated,
+    .hook_error = stressrig::probe::report_error,
+    .hook_options = stressrig::probe::on_hook_options,
 };

@@ -8,6 +8,7 @@
 #include "probe/failed_calls.h"
 #include "probe/file_faults.h"
 #include "probe/storage_clock.h"
+#include "probe/terminal.h"
 
 namespace stressrig::probe {
 namespace {
@@ -47,6 +48,7 @@ ssize_t read_with_faults(int fd, iovec target, Real real) {
 
 template <class Real>
 ssize_t hooked_read(int fd, iovec target, Real real) {
+  if (fd == STDOUT_FILENO || fd == STDERR_FILENO) take_real_terminal(fd);
   const StorageClock clock;
   const ssize_t count = file_faults_armed() ? read_with_faults(fd, target, real) : real();
   clock.stop(fd);

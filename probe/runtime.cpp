@@ -77,13 +77,14 @@ bool is_own_file(const char* path) {
 }
 
 Page* map_rank_page(int rank) {
-  const int fd = open_own_file(kRankPagePrefix, rank, O_RDWR | O_CREAT);
-  if (fd < 0) return nullptr;
-  if (lseek(fd, 0, SEEK_END) != sizeof(Page) && !give_room(fd)) {
+  int fd = open_own_file(kRankPagePrefix, rank, O_RDWR | O_CREAT);
+  if (fd >= 0 && lseek(fd, 0, SEEK_END) != sizeof(Page) && !give_room(fd)) {
     close(fd);
-    return nullptr;
+    fd = -1;
   }
-  return map<Page>(fd);
+  Page* mapped = fd < 0 ? nullptr : map<Page>(fd);
+  if (mapped == nullptr) report_error("cannot map the rank's page, so its steps are not seen");
+  return mapped;
 }
 
 Report new_report(Report::Kind kind) {
@@ -107,6 +108,14 @@ void send_note(const char* key, const char* value) {
   report.name.assign(key);
   report.text.assign(value);
   send(report);
+}
+
+void report_error(const char* what) {
+  constexpr int kMaxDescribed = 8;
+  static std::atomic<int64_t> count{0};
+  if (node == nullptr) return;
+  ++node->hook_errors;
+  if (++count <= kMaxDescribed) send_note("hook_error", what);
 }
 
 uint64_t announce(const Report& report) {

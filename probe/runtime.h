@@ -43,6 +43,8 @@ bool is_own_file(const char* path);
 void send(const Report& report);
 
 void send_note(const char* key, const char* value);
+/// Counts a failure of the probe or the hook. The first few of a process are also described.
+void report_error(const char* what);
 /// Sends a report of a process's life at once. The result is as Ring::push's.
 uint64_t announce(const Report& report);
 

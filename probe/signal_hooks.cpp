@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "probe/runtime.h"
+#include "probe/stacks.h"
 
 namespace stressrig::probe {
 namespace {
@@ -47,6 +48,7 @@ void on_sigterm(int signal, siginfo_t* info, void* context) {
 
 STRESSRIG_EXPORT int sigaction(int signal, const struct sigaction* wanted,
                                struct sigaction* before) noexcept {
+  if (wanted != nullptr) withdraw_stack_signal(signal);
   if (signal != SIGTERM || node == nullptr) return next_sigaction.get()(signal, wanted, before);
   const struct sigaction handler_before = handler_of_sigterm;
   struct sigaction wrapped{};
@@ -66,6 +68,7 @@ STRESSRIG_EXPORT int sigaction(int signal, const struct sigaction* wanted,
 
 // A caller that chains to the handler which this returns must get the job's, not the wrapper.
 STRESSRIG_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
+  withdraw_stack_signal(number);
   if (number != SIGTERM || node == nullptr) return next_signal.get()(number, handler);
   struct sigaction action{};
   struct sigaction before{};

@@ -3,6 +3,8 @@
 #include <execinfo.h>
 #include <fcntl.h>
 
+#include <algorithm>
+#include <csetjmp>
 #include <csignal>
 
 #include "probe/identity.h"
@@ -11,24 +13,53 @@
 namespace stressrig::probe {
 namespace {
 
-constexpr int kMostFrames = 256;
 /// Programs take real-time signals from the low end, and a few from the very top.
 constexpr int kBelowTheLastSignal = 5;
+constexpr std::array kMemoryFaults{SIGSEGV, SIGBUS};
 
-bool installed = false;
+using Frames = std::array<void*, 256>;
+
+Frames frames;
+sigjmp_buf before_unwinding;
+std::array<struct sigaction, kMemoryFaults.size()> job_fault_actions;
+
+void restore_fault_actions() {
+  for (size_t i = 0; i < kMemoryFaults.size(); ++i) {
+    sigaction(kMemoryFaults[i], &job_fault_actions[i], nullptr);
+  }
+}
+
+void on_memory_fault(int /*signal*/) {
+  // NOLINTNEXTLINE(cert-err52-cpp): the only way out of a fault
+  if (syscall(SYS_gettid) == getpid()) siglongjmp(before_unwinding, 1);
+  // Another thread's own fault. It happens again when this returns, with the job's action.
+  restore_fault_actions();
+}
+
+/// Fills `frames`, and gives their number. Assembly and generated code may have wrong unwind
+/// tables, which make the unwinder read from anywhere. Then the stack ends there, and not the job.
+int unwind() {
+  frames = {};
+  struct sigaction action{};
+  action.sa_handler = on_memory_fault;
+  for (size_t i = 0; i < kMemoryFaults.size(); ++i) {
+    sigaction(kMemoryFaults[i], &action, &job_fault_actions[i]);
+  }
+  // NOLINTNEXTLINE(cert-err52-cpp): as above
+  if (sigsetjmp(before_unwinding, 1) == 0) backtrace(frames.data(), Frames().size());
+  restore_fault_actions();
+  return static_cast<int>(std::ranges::find(frames, nullptr) - frames.begin());
+}
 
 void dump_stack(int /*signal*/) {
   const KeepErrno keep;
   if (!has_become_trainer()) return;
-  std::array<void*, kMostFrames> frames;
-  const int count = backtrace(frames.data(), kMostFrames);
-  // All above the last return from a signal is this handler, or Python's before it.
+  const int count = unwind();
+  // All above the return from the signal is this handler.
   int first = 0;
   for (int i = 0; i < count; ++i) {
     if (frames[static_cast<size_t>(i)] == __builtin_return_address(0)) first = i + 1;
   }
-  constexpr char kTitle[] = "\nNative stack of the main thread:\n";  // NOLINT(*-avoid-c-arrays)
-  syscall(SYS_write, page->stack_fd.load(), kTitle, sizeof kTitle - 1);
   backtrace_symbols_fd(frames.data() + first, count - first, page->stack_fd);
   ++page->stack_dumps;
   while (page->stay_after_dump) sleep_for_us(200);
@@ -36,31 +67,27 @@ void dump_stack(int /*signal*/) {
 
 }  // namespace
 
-void offer_stacks() {
+void offer_native_stack() {
   page->stack_signal = 0;
-  page->resumes_calls = false;
   const int signal = SIGRTMAX - kBelowTheLastSignal;
   struct sigaction action{};
-  if (sigaction(signal, nullptr, &action) != 0 || (!installed && action.sa_handler != SIG_DFL)) {
+  if (!node->native_stacks || sigaction(signal, nullptr, &action) != 0 ||
+      (action.sa_handler != SIG_DFL && action.sa_handler != dump_stack)) {
     return;
   }
   const int fd = open_own_file(kStacksPrefix, own_rank, O_WRONLY | O_CREAT | O_APPEND);
-  if (fd < 0) return;
+  if (fd < 0) return report_error("cannot open the file for native stacks");
   // The first call loads the unwinder, which a signal handler must not do.
   void* frame = nullptr;
   backtrace(&frame, 1);
   action.sa_handler = dump_stack;
   action.sa_flags = SA_RESTART;
-  installed = installed || sigaction(signal, &action, nullptr) == 0;
   page->stack_fd = fd;
-  page->stack_signal = installed ? signal : 0;
+  if (sigaction(signal, &action, nullptr) == 0) page->stack_signal = signal;
 }
 
-int stack_file(int* signal) {
-  if (!has_become_trainer() || page->stack_signal == 0) return -1;
-  page->resumes_calls = true;
-  *signal = page->stack_signal;
-  return page->stack_fd;
+void withdraw_stack_signal(int signal) {
+  if (has_become_trainer()) page->stack_signal.compare_exchange_strong(signal, 0);
 }
 
 }  // namespace stressrig::probe

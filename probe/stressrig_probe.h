@@ -44,11 +44,14 @@ struct stressrig_probe_calls {
   void (*digest)(uint64_t digest);
   int (*fault_due)(int fault, uint64_t* dice, int* bit);
   void (*fault_done)(int fault, const char* evidence);
-  /* For the Python hook alone. */
+  /* Always gives -1. It keeps the places of the later calls. */
   int (*stack_file)(int* signal);
   void (*weights)(const void* values, int64_t count, int value_size);
   void (*weights_done)(void);
   void (*mitigated)(const char* mitigation, const char* what);
+  /* For the Python hook alone. */
+  void (*hook_error)(const char* what);
+  int (*hook_options)(void);
 };
 
 static __inline__ const struct stressrig_probe_calls* stressrig_probe(void) {
@@ -97,7 +100,8 @@ static __inline__ void stressrig_begin(int64_t planned_steps) {
   if (stressrig_probe()) stressrig_probe()->begin(planned_steps);
 }
 
-/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD, _OPTIMIZER or _CHECKPOINT. */
+/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD, _OPTIMIZER or _CHECKPOINT.
+ * It counts only from the thread that trains. */
 static __inline__ void stressrig_phase(int phase) {
   if (stressrig_probe()) stressrig_probe()->phase(phase);
 }

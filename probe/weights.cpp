@@ -56,6 +56,7 @@ void finish_weights() {
   if (draft < 0 || !has_become_trainer()) return;
   if (syscall(SYS_close, draft) != 0 || spoilt ||
       rename(path_of(".new").data(), path_of("").data()) != 0) {
+    report_error("cannot write the final weights");
     unlink(path_of("").data());
     unlink(path_of(".new").data());
   }

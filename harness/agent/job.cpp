@@ -183,6 +183,7 @@ void Job::launch() {
                   station_->links};
   Conductor& conductor =
       conductor_.emplace(plan_, ranks_, site, memory_budget(plan_, *station_), monitor_, reporter_);
+  monitor_.use_default_rank(first_rank());
   monitor_.on_line = [&conductor](const std::string& line) { conductor.see_line(line); };
   start_all();
 }

@@ -41,6 +41,8 @@ void add_watch(CLI::App& app, Request& given) {
       .add_option("--run-id", given.watch.run_id,
                   "Tasks with one id and one --out make one run (default: Slurm's job and step)")
       ->type_name("ID");
+  watch.add_flag("--native-stacks", given.watch.native_stacks,
+                 "At a hang, also take each trainer's native stack, by sending it a signal");
   watch.add_flag("--check-gradients", given.watch.scrutiny.gradients,
                  "Check each rank's own gradient for NaN, to tell where one began");
   watch

@@ -29,19 +29,21 @@ Usage usage_of(const CLI::App& command) {
 }
 
 /// For `stressrig watch [FLAG VALUE]... [--] COMMAND...`.
-int count_words_before_job(int argc, char** argv) {
+int count_words_before_job(const CLI::App& watch, int argc, char** argv) {
   int count = 2;
   while (count < argc && argv[count][0] == '-' && argv[count] != std::string_view("--")) {
-    const std::string_view flag = argv[count];
-    count += flag.find('=') == std::string_view::npos && flag != "--check-gradients" ? 2 : 1;
+    const std::string flag = argv[count];
+    const CLI::Option* known = watch.get_option_no_throw(flag);
+    const bool takes_value = known == nullptr || known->get_expected_min() > 0;
+    count += takes_value && flag.find('=') == std::string::npos ? 2 : 1;
   }
   return std::min(count, argc);
 }
 
 class CommandLine {
  public:
-  explicit CommandLine(std::vector<std::pair<int, bool>> inherited_ignores) {
-    request_.watch.inherited_ignores = std::move(inherited_ignores);
+  explicit CommandLine(WatchRequest inherited) {
+    request_.watch = std::move(inherited);
     app_.set_version_flag("--version", fmt::format("stressrig {}", version()));
     app_.footer(
         "Example:\n  stressrig run ddp_peer_oom\n\n"
@@ -70,7 +72,8 @@ class CommandLine {
     }
     refuse_unknown_command(first);
     // The job's words are kept from the parser, which would read lists and flags into them.
-    const int own_words = first == "watch" ? count_words_before_job(argc, argv) : argc;
+    const int own_words =
+        first == "watch" ? count_words_before_job(*app_.get_subcommand(first), argc, argv) : argc;
     try {
       app_.parse(own_words, argv);
       refuse_empty_values();
@@ -133,16 +136,18 @@ class CommandLine {
 
 /// Undoes what a careless parent may have left: a closed stream, whose number a file would take,
 /// or SIGCHLD ignored, which would lose every exit status.
-/// Gives the signals that it has changed, each with whether it was ignored.
-std::vector<std::pair<int, bool>> settle_in() {
+/// Gives what it has changed, so that a watched job can have it as it was.
+WatchRequest settle_in() {
+  WatchRequest before;
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+    if (fcntl(fd, F_GETFD) >= 0) continue;
+    open("/dev/null", O_RDWR);
+    before.closed_streams.push_back(fd);
   }
-  std::vector<std::pair<int, bool>> before;
   // The last two are reported by the write that causes them.
   for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ}) {
-    before.emplace_back(signal,
-                        std::signal(signal, signal == SIGCHLD ? SIG_DFL : SIG_IGN) == SIG_IGN);
+    before.inherited_ignores.emplace_back(
+        signal, std::signal(signal, signal == SIGCHLD ? SIG_DFL : SIG_IGN) == SIG_IGN);
   }
   return before;
 }

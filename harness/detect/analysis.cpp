@@ -24,7 +24,8 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
     // What was found of a process that has turned out to be no rank's trainer.
     const auto mistaken = [&](const Finding& finding) {
       return (finding.rank && !view_.ranks().contains(*finding.rank)) ||
-             (is_trainer && finding.rank == observation.rank && finding.process == Role::trainer &&
+             (is_trainer && finding.rank == observation.rank &&
+              (finding.process == Role::trainer || finding.process == Role::launcher) &&
               (finding.explains_exit || finding.forecast));
     };
     std::erase_if(findings_, mistaken);

@@ -114,9 +114,12 @@ void JobView::see_start(const Observation& observation, const ProcessStart& star
     }
   }
   if (!number || start.process != Role::trainer) return;
-  // A successor within one attempt follows a mere tool of the job's script.
+  // A successor within one attempt follows a mere tool of the job's script, and that tool's
+  // wrappers.
   RankView& rank = ranks_[*number];
-  std::erase_if(rank.endings, [](const Ending& old) { return old.exit.process == Role::trainer; });
+  std::erase_if(rank.endings, [](const Ending& old) {
+    return old.exit.process == Role::trainer || old.exit.process == Role::launcher;
+  });
   rank.quitting.reset();
   rank.activity.clear();
   if (rank.trainer_pid) trainers_.erase({rank.node, *rank.trainer_pid});

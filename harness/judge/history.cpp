@@ -10,8 +10,6 @@ namespace {
 
 constexpr size_t kMostAttempts = 100;
 
-constexpr int64_t kMostStacks = 8;
-
 bool moves_on(const Event& event, const RankView& rank) {
   const auto* exit = std::get_if<ProcessExit>(&event);
   return (exit != nullptr && exit->process == Role::trainer) ||
@@ -141,6 +139,10 @@ const Analysis& History::observe(const Observation& observation) {
   attempt.observe(observation, settings);
   recovery.observe(observation);
   const Event& event = observation.event;
+  if (const auto* gap = std::get_if<Dropped>(&event);
+      gap != nullptr && gap->what == kDroppedHookErrors) {
+    hook_errors += gap->count;
+  }
   const bool may_show_one = std::holds_alternative<Activity>(event) ||
                             std::holds_alternative<LinkUse>(event) ||
                             std::holds_alternative<NodeSilent>(event);
@@ -160,7 +162,7 @@ const Analysis& History::observe(const Observation& observation) {
 }
 
 bool History::wants_stacks() {
-  return std::exchange(standstills_taken, standstills) != standstills && standstills <= kMostStacks;
+  return std::exchange(standstills_taken, standstills) != standstills;
 }
 
 std::vector<const Analysis*> History::attempts() const {
@@ -231,6 +233,7 @@ RunResult describe_job(const History& history, Explain explain) {
     result.attempts.push_back(attempt);
   }
   std::ranges::copy(history.external_findings, std::back_inserter(result.findings));
+  result.hook_errors = history.hook_errors;
   result.detectors = history.external_reports;
   result.mitigations = history.recovery.mitigations();
   if (result.reason) {

@@ -33,6 +33,7 @@ struct History {
   RecoveryLog recovery;
   std::optional<TwinReport> twin;
   Duration duration{};
+  int64_t hook_errors = 0;
   bool timed_out = false;
   /// A job that leaves when it is told to will be started again, while restarts last.
   bool requeues = false;

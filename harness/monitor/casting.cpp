@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <string_view>
 #include <utility>
 
@@ -18,6 +19,11 @@ bool is_shell(const Member& member) {
   constexpr auto kShells =
       std::to_array<std::string_view>({"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});
   return std::ranges::find(kShells, member.invoked_as) != kShells.end();
+}
+
+/// Such as `grep` or `timeout`.
+bool is_tool(const Member& member) {
+  return member.kind.in_system_folder != 0 && member.kind.python_runtime == 0;
 }
 
 Bytes size_of(const Member& member) {
@@ -87,17 +93,16 @@ void Casting::ended(const Member& member) {
 void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
   if (Member* old = table_->find(leads_[rank].pid); old != nullptr && old->pid != pid) {
     if (old->dying()) {
-      // The newcomer's own end must wait until it has been given its role.
-      Member* newcomer = table_->find(pid);
-      const auto held_back = std::exchange(newcomer->end, std::nullopt);
       old->end = old->end.value_or(ExitStatus{});
-      listener_->catch_up();
-      newcomer->end = held_back;
+      catch_up_before(*table_->find(pid));
     } else if (old->claimed && !claimed) {
       return;
     }
   }
-  Member& member = *table_->find(pid);
+  install_trainer(*table_->find(pid), rank, claimed);
+}
+
+void Casting::install_trainer(Member& member, int rank, bool claimed) {
   Lead& lead = leads_[rank];
   if (lead.restarted_by(member)) listener_->restarted(rank);
 
@@ -112,7 +117,7 @@ void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
   }
   give_role(member, Role::trainer, rank);
   member.claimed = claimed;
-  lead = {.pid = pid, .command_line = member.command_line, .claimed = claimed};
+  lead = {.pid = member.pid, .command_line = member.command_line, .claimed = claimed};
 }
 
 void Casting::give_role(Member& member, Role role, std::optional<int> rank) {
@@ -129,11 +134,12 @@ void Casting::give_role(Member& member, Role role, std::optional<int> rank) {
 }
 
 bool Casting::may_guess(const Member& member, int rank) {
+  return monotonic_now() >= member.seen_at + kLeastLife && size_of(member) >= kLeastSize &&
+         !is_shell(member) && may_replace_trainer(member, rank);
+}
+
+bool Casting::may_replace_trainer(const Member& member, int rank) {
   const Lead& lead = leads_[rank];
-  const Bytes size = size_of(member);
-  if (monotonic_now() < member.seen_at + kLeastLife || size < kLeastSize || is_shell(member)) {
-    return false;
-  }
   const Member* current = table_->find(lead.pid);
   if (current == nullptr) {
     if (member.command_line == lead.command_line) return true;
@@ -144,9 +150,67 @@ bool Casting::may_guess(const Member& member, int rank) {
   }
   // A guess that is no shell keeps its place against its own children, which may be its loaders.
   const bool below = std::ranges::count(table_->ancestors_of(member), current) > 0;
-  return !current->claimed && !current->dying() &&
-         (is_shell(*current) ||
-          (below ? size_of(*current) < kLeastSize : size > size_of(*current) * 2));
+  if (current->claimed) return false;
+  // A script may have ended by the time that its child's failure is heard of.
+  if (current->dying()) return below && (is_shell(*current) || is_tool(*current));
+  return is_shell(*current) ||
+         (below ? size_of(*current) < kLeastSize : size_of(member) > size_of(*current) * 2);
+}
+
+void Casting::crashed(Member& member) {
+  if (member.role != Role::child) return;
+  if (!member.rank) give_default_rank(member);
+  if (!member.rank) return;
+  const int rank = *member.rank;
+  // The end of an earlier trainer must be on record before this one follows it.
+  if (const Member* last = table_->find(leads_[rank].pid);
+      last != nullptr && last->end && std::ranges::count(table_->ancestors_of(member), last) == 0) {
+    catch_up_before(member);
+  }
+  if (may_replace_trainer(member, rank)) install_trainer(member, rank, false);
+}
+
+bool Casting::is_failure_of_job(const Member& member) const {
+  const ExitStatus status = member.end.value_or(ExitStatus{});
+  const bool ended_by_the_job = member.told_to_end() && member.sender != member.pid;
+  if (!status.failed() || ended_by_the_job || member.condemned) return false;
+  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
+  const int signal = status.signal ? status.signal->number : 0;
+  if (std::ranges::count(kCrashes, signal) > 0) return true;
+  // Scripts test things with exit codes, and once their work is done they tolerate much.
+  const auto lead = leads_.find(member.rank.value_or(default_rank_));
+  const bool work_is_done =
+      lead != leads_.end() && lead->second.pid == 0 && !lead->second.end.failed();
+  return !work_is_done && !is_shell(member) && !is_tool(member) && signal != SIGPIPE;
+}
+
+void Casting::consider_failures() {
+  std::vector<pid_t> failed;
+  for (const Member& member : table_->members()) {
+    if (member.role == Role::child && member.end && !member.end_reported) {
+      failed.push_back(member.pid);
+    }
+  }
+  for (const pid_t pid : failed) {
+    Member* member = table_->find(pid);
+    if (member != nullptr && is_failure_of_job(*member)) crashed(*member);
+  }
+}
+
+void Casting::give_default_rank(Member& member) {
+  const std::vector<Member*> scripts = table_->ancestors_of(member);
+  const auto is_script = [](const Member* above) { return is_shell(*above) || is_tool(*above); };
+  if (!leads_.empty() || !std::ranges::all_of(scripts, is_script)) return;
+  // Their later children inherit it, and so can show that this was only a check.
+  for (Member* above : scripts) above->rank = default_rank_;
+  member.rank = default_rank_;
+}
+
+void Casting::catch_up_before(Member& newcomer) {
+  // The newcomer's own end must wait until it has been given its role.
+  const auto held_back = std::exchange(newcomer.end, std::nullopt);
+  listener_->catch_up();
+  newcomer.end = held_back;
 }
 
 void Casting::reconsider() {

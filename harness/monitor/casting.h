@@ -12,7 +12,8 @@ namespace stressrig {
 /// A process has its parent's rank unless its own variables differ. A rank's trainer is the process
 /// that claims to be, by reporting progress or joining a process group. Until one does, and in jobs
 /// where none ever does, it is a guess: the process that a launcher gave the rank to, or a much
-/// larger one below it. Whatever stands above a trainer is a launcher.
+/// larger one below it, or one below a script that fails before it can be measured. Whatever stands
+/// above a trainer is a launcher.
 class Casting {
  public:
   class Listener {
@@ -33,6 +34,8 @@ class Casting {
 
   Casting(ProcessTable& table, Listener& listener) : table_(&table), listener_(&listener) {}
 
+  /// The rank of a process that crashes before a launcher has started any rank.
+  void use_default_rank(int rank) { default_rank_ = rank; }
   /// stressrig has started it: as that rank's trainer, or with none as a launcher.
   void launched(Member& member, std::optional<int> rank, RankVariables variables);
   /// A process that has forked from `member.parent`, or that was found there.
@@ -40,6 +43,11 @@ class Casting {
   void executed(Member& member, RankVariables variables);
   void claimed(Member& member, int rank);
   void became_loader(Member& member, Role role);
+  /// A process has raised an exception that nothing caught, or has got a fatal signal. It may be a
+  /// trainer that did not live long enough to be taken for one.
+  void crashed(Member& member);
+  /// Likewise for all that have failed. Call it before their ends are reported.
+  void consider_failures();
   void ended(const Member& member);
   /// The next trainers are no successors of the ones so far.
   void forget_trainers() { leads_.clear(); }
@@ -67,11 +75,17 @@ class Casting {
 
   void make_trainer(pid_t pid, int rank, bool claimed);
   void give_role(Member& member, Role role, std::optional<int> rank);
+  bool is_failure_of_job(const Member& member) const;
+  void give_default_rank(Member& member);
+  void catch_up_before(Member& newcomer);
+  void install_trainer(Member& member, int rank, bool claimed);
+  bool may_replace_trainer(const Member& member, int rank);
   bool may_guess(const Member& member, int rank);
 
   ProcessTable* table_;
   Listener* listener_;
   std::map<int, Lead> leads_;
+  int default_rank_ = 0;
 };
 
 }  // namespace stressrig

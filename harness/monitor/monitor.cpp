@@ -5,7 +5,6 @@
 
 #include "core/error.h"
 #include "core/rank_label.h"
-#include "harness/monitor/stacks.h"
 #include "harness/secrets/secrets.h"
 
 namespace stressrig {
@@ -146,6 +145,7 @@ void Monitor::take(const probe::Report& report) {
 }
 
 void Monitor::take_start(Member& member, const probe::Report& start, int number) {
+  member.kind = start.program;
   // The process may have gone by now, and its command line with it.
   if (start.kind == ReportKind::forked) {
     if (member.invoked_as.empty()) member.invoked_as = text_of(start.text);
@@ -162,6 +162,7 @@ void Monitor::take_quit(Member& member, const std::string& error) {
   // An exit that a signal from the job brought about is not of its own accord.
   if (!member.quitting && member.told_to_end()) return;
   member.quitting = true;
+  if (!error.empty()) casting_.crashed(member);
   if (error.empty() && member.role != Role::trainer) return;
   report(member.rank, Quit{member.pid, member.role.value_or(Role::child),
                            error.empty() ? std::nullopt : std::optional(error)});
@@ -223,7 +224,8 @@ void Monitor::observe(bool last) {
   next_tick_ = monotonic_now() + kHeartbeatEvery;
   for (const Dropped& gap :
        {Dropped{"probe reports", reports_.take_dropped() + std::exchange(reports_refused_, 0)},
-        Dropped{"sightings of processes", table_.take_turned_away()}}) {
+        Dropped{"sightings of processes", table_.take_turned_away()},
+        Dropped{kDroppedHookErrors, count_from_page(folder_->node().hook_errors.exchange(0))}}) {
     if (gap.count > 0) report(std::nullopt, gap);
   }
   reports_allowed_ = std::min(reports_allowed_ + kReportsPerTick, kReportsAtOnce);
@@ -234,6 +236,7 @@ void Monitor::observe(bool last) {
 }
 
 void Monitor::report_news(bool last) {
+  casting_.consider_failures();
   const auto newly_ended = [](const Member& member) { return member.end && !member.end_reported; };
   const auto killed = [&](const Member& member) {
     return newly_ended(member) && member.end->signal;
@@ -313,12 +316,12 @@ void Monitor::read_progress(std::optional<int> number, const std::string& line) 
   }
 }
 
-std::vector<Stacks> Monitor::take_stacks() {
+std::vector<Stacks> Monitor::take_stacks(const MemoryOpener& open) {
   const Duration deadline = monotonic_now() + (kLongestSilence / 2);
   std::vector<Stacks> all;
   for (const int number : seen_ranks_) {
     if (monotonic_now() > deadline) break;
-    std::string text = stacks_of(number, table_.members(), rank(number).page(), *folder_);
+    std::string text = stacks_of(number, table_.members(), rank(number).page(), *folder_, open);
     secrets().hide(text);
     if (!trim(text).empty()) all.push_back({number, rank(number).attempt(), text});
   }

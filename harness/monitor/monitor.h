@@ -9,6 +9,7 @@
 #include "harness/monitor/link_meter.h"
 #include "harness/monitor/log_reader.h"
 #include "harness/monitor/rank_monitor.h"
+#include "harness/monitor/stacks.h"
 
 namespace stressrig {
 
@@ -32,6 +33,8 @@ class Monitor : private Casting::Listener {
   std::function<void(const std::string&)> on_line;
 
   void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
+  /// See Casting::use_default_rank.
+  void use_default_rank(int rank) { casting_.use_default_rank(rank); }
   /// For a job that has other nodes.
   void follow_links(std::vector<std::string> own_addresses);
 
@@ -60,7 +63,7 @@ class Monitor : private Casting::Listener {
   /// Lets the processes go on that wait for this many reports to have been acted on.
   void admit(uint64_t reports) { folder_->node().admitted = reports; }
   /// Of every rank that is still there.
-  std::vector<Stacks> take_stacks();
+  std::vector<Stacks> take_stacks(const MemoryOpener& open = open_memory);
 
   /// Whether a launched process or a trainer is left.
   bool running() const;

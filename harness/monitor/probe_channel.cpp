@@ -67,6 +67,7 @@ ProbeFolder::ProbeFolder(const fs::path& parent, Custody custody)
   node_->python_hook.assign((home / "hook").c_str());
   if (struct stat pids{}; stat("/proc/self/ns/pid", &pids) == 0) node_->pid_namespace = pids.st_ino;
   node_->admission = custody == Custody::own;
+  if (custody == Custody::own) ask_for_native_stacks();
   node_->version = probe::kPageVersion;
 }
 
@@ -83,6 +84,10 @@ Mapped<probe::Page> ProbeFolder::map_rank(int rank) const {
 
 fs::path ProbeFolder::stacks_file(int rank) const {
   return folder_.path() / fmt::format("{}{}", probe::kStacksPrefix, rank);
+}
+
+void ProbeFolder::ask_for_native_stacks() {
+  node_->native_stacks = native_stacks_ = true;
 }
 
 void ProbeFolder::ask_for(const Scrutiny& scrutiny) const {

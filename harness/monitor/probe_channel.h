@@ -45,7 +45,10 @@ class ProbeFolder {
   Mapped<probe::Page> map_rank(int rank) const;
 
   fs::path stacks_file(int rank) const;
+  bool offers_native_stacks() const { return native_stacks_; }
   // Call these before the job starts.
+  /// A job that is stressrig's own offers them anyway.
+  void ask_for_native_stacks();
   void ask_for(const Scrutiny& scrutiny) const;
   void ask_for_weights(const fs::path& folder) const;
 
@@ -54,6 +57,7 @@ class ProbeFolder {
 
  private:
   Custody custody_;
+  bool native_stacks_ = false;
   OwnedFolder folder_;
   Fd doorbell_;
   Mapped<probe::NodePage> node_;

@@ -30,6 +30,8 @@ struct Member {
   std::string program;
   /// Its first argument, less folders. For a script that is run by its name, this is the shell.
   std::string invoked_as;
+  /// All zeros if it has not loaded the probe.
+  probe::ProgramInfo kind{};
   /// Never recorded: it may hold secrets.
   std::string command_line;
 

@@ -201,6 +201,8 @@ struct RunResult {
   /// Nothing if there was none, and none was asked about.
   std::optional<Recovery> recovery;
   std::vector<Check> checks;
+  /// Errors inside the probe and the Python hook. With any, steps and epochs may be miscounted.
+  int64_t hook_errors = 0;
   std::optional<std::string> fingerprint;
   /// What the fingerprint is a hash of.
   std::optional<std::string> fingerprint_text;
@@ -232,6 +234,7 @@ struct RunResult {
     field.unless("mitigations", self.mitigations, {});
     field("recovery", self.recovery);
     field("checks", self.checks);
+    field.unless("hook_errors", self.hook_errors, 0);
     field("fingerprint", self.fingerprint);
     field("fingerprint_text", self.fingerprint_text);
   }

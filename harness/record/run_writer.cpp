@@ -50,7 +50,7 @@ fs::path new_run_folder(const fs::path& out, const std::string& scenario) {
 }
 
 RunWriter::RunWriter(fs::path dir, const std::string& plan_yaml, RecordLayout layout)
-    : dir_(std::move(dir)), layout_(layout) {
+    : dir_(std::move(dir)), layout_(layout), stacks_(dir_ / kStacksFolder) {
   make_folder(dir_ / kLogsFolder);
   replace_file(dir_ / kPlanFile, without_secrets(plan_yaml));
   files_.try_emplace(kObservationsFile, dir_ / kObservationsFile,
@@ -105,12 +105,8 @@ void RunWriter::append(const FaultEntry& entry) {
 }
 
 void RunWriter::append(const Stacks& stacks, Duration time) {
-  const fs::path name =
-      fmt::format("{}/attempt-{}/rank-{}.txt", kStacksFolder, stacks.attempt, stacks.rank);
-  std::error_code ignored;  // opening the file says what is wrong
-  fs::create_directories((dir_ / name).parent_path(), ignored);
-  add(files_.try_emplace(name, dir_ / name, std::nullopt, gap_in_journal).first->second,
-      fmt::format("=== At {}\n{}\n", rounded_text(time), stacks.text));
+  stacks_.append(stacks.rank, stacks.attempt,
+                 fmt::format("=== At {}\n{}\n", rounded_text(time), stacks.text));
 }
 
 void RunWriter::add(CappedFile& file, std::string_view lines) {

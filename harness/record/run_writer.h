@@ -8,6 +8,7 @@
 #include "harness/protocol/messages.h"
 #include "harness/record/capped_file.h"
 #include "harness/record/result.h"
+#include "harness/record/stack_files.h"
 
 namespace stressrig {
 
@@ -50,6 +51,7 @@ class RunWriter {
   RecordLayout layout_;
   std::map<std::string, CappedFile> files_;
   std::set<CappedFile*> unflushed_;
+  StackFiles stacks_;
 };
 
 }  // namespace stressrig

@@ -62,12 +62,15 @@ std::string plan_for(const WatchRequest& request) {
 
 class Recorder {
  public:
-  Recorder(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids, Fd output,
-           Fd events)
+  Recorder(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+           RecorderInputs inputs)
       : request_(&request),
         folder_(&folder),
-        output_(std::move(output)),
-        events_(std::move(events)),
+        output_(std::move(inputs.output)),
+        events_(std::move(inputs.events)),
+        files_(std::move(inputs.files)),
+        errors_number_(inputs.errors_number),
+        memory_(inputs.memory),
         reporter_(
             host_name(), [this](Message message) { take(std::get<Observation>(message)); },
             [] { return false; }),
@@ -95,7 +98,8 @@ class Recorder {
       fetch_events();
       if (!done_) monitor_.observe();
       if (history_.wants_stacks()) {
-        for (const Stacks& stacks : monitor_.take_stacks()) {
+        for (const Stacks& stacks :
+             monitor_.take_stacks([&](pid_t pid) { return memory_->open(pid); })) {
           store([&] { writer_->append(stacks, reporter_.since_launch()); });
         }
       }
@@ -150,16 +154,38 @@ class Recorder {
     }
   }
 
+  void take_output(int number, std::string_view bytes) {
+    if (number == errors_number_ && !bytes.empty()) in_mid_line_ = bytes.back() != '\n';
+    monitor_.take_output(std::nullopt, number, bytes);
+  }
+
   void fetch_output() {
     size_t bytes = 0;
+    for (OutputFile& file : files_) {
+      const OutputFile::Addition added = file.read_new();
+      if (added.lost > 0) monitor_.note_lost_output(added.lost);
+      for (size_t at = 0; at < added.bytes.size(); at += Feed::kMostBytes) {
+        take_output(file.numbers()[0], std::string_view(added.bytes).substr(at, Feed::kMostBytes));
+      }
+      bytes += added.bytes.size();
+    }
     for (int count = 0; count < kMostItemsAtOnce; ++count) {
       output_is_heavy_ = count >= kMuchOutput || bytes >= Feed::kMostBytes;
       const auto item = receive(output_);
       if (!item) return;
       bytes += item->bytes.size();
       if (item->kind == FeedItem::Kind::lost) monitor_.note_lost_output(item->value);
-      monitor_.take_output(std::nullopt, item->number, item->bytes);
+      take_output(item->number, item->bytes);
     }
+  }
+
+  /// On a line of its own, also where the job draws a progress bar.
+  void warn(const std::string& warning) {
+    const std::string text = (std::exchange(in_mid_line_, false) ? "\n" : "") + warning;
+    for (OutputFile& file : files_) {
+      if (file.numbers()[0] == errors_number_) file.leave_out(text);
+    }
+    errors_.write(text);
   }
 
   /// The last words of a process that has ended may still be with the relay. Of the job itself, the
@@ -176,7 +202,9 @@ class Recorder {
   void take(Observation& observation) {
     observation.seq = next_seq_++;
     if (writer_) writer_->append(observation);
-    warnings_.follow(observation, history_.observe(observation));
+    for (const std::string& text : warnings_.follow(observation, history_.observe(observation))) {
+      warn(text);
+    }
   }
 
   /// At once, since SIGKILL may follow before the job has ended.
@@ -243,6 +271,9 @@ class Recorder {
   const ProbeFolder* folder_;
   Fd output_;
   Fd events_;
+  std::vector<OutputFile> files_;
+  int errors_number_;
+  const MemoryAccess* memory_;
   Terminal errors_{STDERR_FILENO};
   History history_;
   std::optional<Task> task_;
@@ -254,6 +285,7 @@ class Recorder {
   int requests_to_end_ = 0;
   bool knows_of_end_ = false;
   int64_t next_seq_ = 0;
+  bool in_mid_line_ = false;
   bool output_is_heavy_ = false;
   bool unwritable_ = false;
   bool done_ = false;
@@ -267,14 +299,14 @@ void warn_of_no_record(const std::string& why) {
       .write(fmt::format("stressrig: warning: the job goes on without a record: {}\n", why));
 }
 
-void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids, Fd output,
-            Fd events) {
+void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+            RecorderInputs inputs) {
   prctl(PR_SET_NAME, "stressrig-rec");
   // Out of reach of the terminal's keys, and behind the job in the queue for a CPU.
   setsid();
   std::ignore = nice(kNiceness);
   try {
-    Recorder recorder(request, folder, pids, std::move(output), std::move(events));
+    Recorder recorder(request, folder, pids, std::move(inputs));
     remove_stale_pages();
     recorder.run();
   } catch (const std::exception& error) {

@@ -2,6 +2,8 @@
 
 #include "harness/monitor/probe_channel.h"
 #include "harness/watch/feed.h"
+#include "harness/watch/memory_access.h"
+#include "harness/watch/output_file.h"
 #include "harness/watch/watch.h"
 
 namespace stressrig {
@@ -11,10 +13,21 @@ struct WatchedPids {
   pid_t job;
 };
 
+struct RecorderInputs {
+  /// From the relay.
+  Fd output;
+  /// From the job's parent.
+  Fd events;
+  std::vector<OutputFile> files;
+  /// The number under which the job's standard error comes.
+  int errors_number;
+  const MemoryAccess* memory;
+};
+
 /// The recorder's process: observes the job, warns while it runs, and at its end stores the result
-/// and tells why it failed. `output` comes from the relay and `events` from the job's parent.
-void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids, Fd output,
-            Fd events);
+/// and tells why it failed.
+void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+            RecorderInputs inputs);
 
 void warn_of_no_record(const std::string& why);
 

@@ -187,8 +187,8 @@ bool Relay::ended(int wait_status) {
   return true;
 }
 
-void Relay::copy_sizes() const {
-  for (const Stream& stream : streams_) stream.copy_size();
+bool Relay::copy_sizes() const {
+  return std::ranges::count_if(streams_, &Stream::copy_size) > 0;
 }
 
 void Relay::listen() {

@@ -30,7 +30,8 @@ class Relay {
   pid_t pid() const { return pid_; }
   /// Call it when `pid()` has been reaped. True if the reader of a stream has gone.
   bool ended(int wait_status);
-  void copy_sizes() const;
+  /// True if a terminal has changed its size.
+  bool copy_sizes() const;
 
   /// Whether the relay got this signal at about the same time. Waits a moment for that.
   bool witnessed(int signal);

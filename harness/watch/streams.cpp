@@ -6,6 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/error.h"
@@ -22,7 +23,7 @@ bool same_file(int a, int b) {
 }
 
 /// The job keeps the real terminal as its input and its controlling one, so keys and job control
-/// never pass through here.
+/// never pass through here. probe/terminal.cpp sees to programs that expect them from their output.
 void open_terminal(Stream& stream, termios settings) {
   stream.source = Fd(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   if (!stream.source || grantpt(stream.source.get()) != 0 || unlockpt(stream.source.get()) != 0) {
@@ -48,22 +49,48 @@ Stream stream_for(const std::vector<int>& numbers) {
   return stream;
 }
 
-}  // namespace
-
-void Stream::copy_size() const {
-  if (winsize size{}; ioctl(destination.get(), TIOCGWINSZ, &size) == 0) {
-    ioctl(source.get(), TIOCSWINSZ, &size);
-  }
+probe::TerminalStandIn stand_in_of(const Stream& stream) {
+  struct stat device{};
+  fstat(stream.job_end.get(), &device);
+  probe::TerminalStandIn stand_in{device.st_rdev, device.st_dev};
+  if (const char* path = ttyname(stream.destination.get())) stand_in.real_path.assign(path);
+  return stand_in;
 }
 
-std::vector<Stream> make_streams() {
-  std::vector<Stream> streams;
-  if (same_file(STDOUT_FILENO, STDERR_FILENO)) {
-    streams.push_back(stream_for({STDOUT_FILENO, STDERR_FILENO}));
-  } else {
-    for (const int number : {STDOUT_FILENO, STDERR_FILENO}) streams.push_back(stream_for({number}));
+}  // namespace
+
+bool Stream::copy_size() const {
+  winsize real{};
+  winsize given{};
+  if (ioctl(destination.get(), TIOCGWINSZ, &real) != 0 ||
+      ioctl(source.get(), TIOCGWINSZ, &given) != 0) {
+    return false;
   }
-  return streams;
+  ioctl(source.get(), TIOCSWINSZ, &real);
+  return real.ws_row != given.ws_row || real.ws_col != given.ws_col;
+}
+
+JobOutput prepare_job_output(const std::vector<int>& closed, probe::NodePage& node) {
+  std::vector<int> open{STDOUT_FILENO, STDERR_FILENO};
+  std::erase_if(open, [&](int number) { return std::ranges::count(closed, number) > 0; });
+  JobOutput output;
+  std::vector<std::vector<int>> groups;
+  if (open.size() == 2 && same_file(STDOUT_FILENO, STDERR_FILENO)) {
+    groups.push_back(open);
+    output.errors_number = STDOUT_FILENO;
+  } else {
+    for (const int number : open) groups.push_back({number});
+  }
+  size_t terminals = 0;
+  for (const std::vector<int>& numbers : groups) {
+    if (auto file = OutputFile::follow(numbers)) {
+      output.files.push_back(std::move(*file));
+      continue;
+    }
+    const Stream& stream = output.streams.emplace_back(stream_for(numbers));
+    if (isatty(numbers[0]) != 0) node.terminals.at(terminals++) = stand_in_of(stream);
+  }
+  return output;
 }
 
 }  // namespace stressrig

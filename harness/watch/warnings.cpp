@@ -19,11 +19,19 @@ bool is_silent(const Finding& finding) {
 
 }  // namespace
 
-void Warnings::follow(const Observation& observation, const Analysis& analysis) {
+std::vector<std::string> Warnings::follow(const Observation& observation,
+                                          const Analysis& analysis) {
   if (!std::holds_alternative<Sample>(observation.event) &&
       !std::holds_alternative<Activity>(observation.event)) {
-    return;
+    return {};
   }
+  std::vector<std::string> lines;
+  const auto warn = [&](const Finding& finding) {
+    if (!warned_.emplace(finding.rank, finding.cause).second) return;
+    lines.push_back(fmt::format("stressrig: {} {} on {}: {}\n",
+                                terminal_->paint(Style::doubtful, "warning:"),
+                                name_of(finding.cause), name_subject(finding), finding.evidence));
+  };
   for (const Finding& finding : analysis.findings()) {
     const bool may_pass =
         finding.cause == Cause::straggler && observation.time < finding.time + kBriefestStraggling;
@@ -33,13 +41,7 @@ void Warnings::follow(const Observation& observation, const Analysis& analysis) 
   for (const Finding& notice : analysis.notices()) {
     if (notice.forecast && notice.forecast->time) warn(notice);
   }
-}
-
-void Warnings::warn(const Finding& finding) {
-  if (!warned_.emplace(finding.rank, finding.cause).second) return;
-  terminal_->write(fmt::format("stressrig: {} {} on {}: {}\n",
-                               terminal_->paint(Style::doubtful, "warning:"),
-                               name_of(finding.cause), name_subject(finding), finding.evidence));
+  return lines;
 }
 
 }  // namespace stressrig

@@ -13,12 +13,10 @@ class Warnings {
  public:
   explicit Warnings(const Terminal& terminal) : terminal_(&terminal) {}
 
-  /// `analysis` has seen the observation.
-  void follow(const Observation& observation, const Analysis& analysis);
+  /// `analysis` has seen the observation. Gives the lines that are to be printed now.
+  std::vector<std::string> follow(const Observation& observation, const Analysis& analysis);
 
  private:
-  void warn(const Finding& finding);
-
   const Terminal* terminal_;
   std::set<std::pair<std::optional<int>, Cause>> warned_;
 };

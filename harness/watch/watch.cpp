@@ -61,6 +61,7 @@ void suffer(int signal) {
   for (const auto& [signal, ignored] : request.inherited_ignores) {
     std::ignore = std::signal(signal, ignored ? SIG_IGN : SIG_DFL);
   }
+  for (const int number : request.closed_streams) close(number);
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   exec_program(request.command);
   const int error = errno;
@@ -74,10 +75,13 @@ class Watcher {
   /// Throws only while nothing has been started.
   Watcher(const WatchRequest& request, const sigset_t& mask)
       : folder_(shared_memory_folder(), Custody::watched),
-        relay_(make_streams(), passed_signals(), output_.writer.get(), folder_.lock()),
+        job_output_(prepare_job_output(request.closed_streams, folder_.node())),
+        relay_(std::move(job_output_.streams), passed_signals(), output_.writer.get(),
+               folder_.lock()),
         to_recorder_(events_.writer.get()) {
     std::map<std::string, std::string> env;
     folder_.ask_for(request.scrutiny);
+    if (request.native_stacks) folder_.ask_for_native_stacks();
     folder_.add_variables(env);
     // Under srun a task is a rank, unless it starts ranks of its own.
     if (const char* task = std::getenv("SLURM_PROCID")) env[probe::kRankVariable] = task;
@@ -113,14 +117,18 @@ class Watcher {
  private:
   void start_recorder(const WatchRequest& request) {
     const pid_t parent = getpid();
+    std::vector<int> keep{output_.reader.get(), events_.reader.get(), folder_.doorbell(),
+                          memory_.recorder_end()};
+    for (const OutputFile& file : job_output_.files) keep.push_back(file.fd());
     try {
       recorder_ = fork_into(
           [&] {
-            record(request, folder_, {parent, job_}, std::move(output_.reader),
-                   std::move(events_.reader));
+            record(request, folder_, {parent, job_},
+                   {std::move(output_.reader), std::move(events_.reader),
+                    std::move(job_output_.files), job_output_.errors_number, &memory_});
             return 0;
           },
-          {output_.reader.get(), events_.reader.get(), folder_.doorbell()});
+          keep);
     } catch (const Error& error) {
       warn_of_no_record(error.what());
     }
@@ -132,10 +140,12 @@ class Watcher {
     keep_relay();
     wait_for_any({{.fd = signals_.fd(), .events = POLLIN},
                   {.fd = relay_.fd(), .events = POLLIN},
+                  {.fd = memory_.parent_end(), .events = POLLIN},
                   {.fd = to_recorder_.waiting_fd(), .events = POLLOUT}},
                  longest);
     relay_.listen();
     to_recorder_.flush();
+    memory_.serve();
     for (int signal = signals_.take(); signal != 0; signal = signals_.take()) {
       if (signal != SIGCHLD) pass_on(signal);
     }
@@ -150,15 +160,14 @@ class Watcher {
   }
 
   void pass_on(int signal) {
-    if (signal == SIGWINCH) relay_.copy_sizes();
+    const bool resized = signal == SIGWINCH && relay_.copy_sizes();
     if (signal == SIGINT) cause_is_plain_ = true;
     if (signal == SIGINT || signal == SIGTERM) ++requests_to_end_;
     if (signal == SIGTERM) to_recorder_.send({.kind = FeedItem::Kind::terminated});
     if (status_) return;
     // A change of size is told again, now that the job's terminal has it.
-    const bool job_has_it =
-        signal != SIGWINCH && getpgid(job_) == getpgrp() && relay_.witnessed(signal);
-    if (!job_has_it) kill(job_, signal);
+    const bool job_has_it = getpgid(job_) == getpgrp() && relay_.witnessed(signal);
+    if (!job_has_it || resized) kill(job_, signal);
     // A shell takes the terminal back only when its own child stops.
     if (signal == SIGTSTP) suffer(signal);
   }
@@ -181,6 +190,8 @@ class Watcher {
   ProbeFolder folder_;
   Feed output_;
   Feed events_;
+  MemoryAccess memory_;
+  JobOutput job_output_;
   Relay relay_;
   FeedWriter to_recorder_;
   pid_t job_ = 0;

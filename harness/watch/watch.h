@@ -19,6 +19,10 @@ struct WatchRequest {
   std::optional<std::string> run_id;
   DetectorSettings detection;
   Scrutiny scrutiny;
+  /// A hung trainer may be sent a signal, on which it writes its native stack.
+  bool native_stacks = false;
+  /// The standard streams that the caller had closed, and that stressrig has filled for itself.
+  std::vector<int> closed_streams;
   /// Signals whose handling stressrig has changed, each with whether its caller ignored it.
   std::vector<std::pair<int, bool>> inherited_ignores;
 };

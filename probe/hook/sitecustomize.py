@@ -6,10 +6,8 @@ Any Python may load this file, so it has nothing in it that an old one cannot pa
 import os
 import sys
 
-try:  # noqa: SIM105
+if sys.version_info >= (3, 9):  # noqa: UP036
     __import__("_stressrig_hook")
-except Exception:
-    pass
 
 _here = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _here]

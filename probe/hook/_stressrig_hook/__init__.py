@@ -1,6 +1,13 @@
 """Reports the progress of a job that knows nothing of stressrig.
 
 It imports no framework: each part is attached when the job itself has imported its module.
+
+Every part keeps to these rules, so that the job behaves as it does without the hook:
+
+- It calls none of the job's code: no method, property, `__len__`, `__hash__` or `__str__`.
+  `passive` has the ways to look at the job's objects.
+- It keeps none of the job's objects alive. `identity_map` holds what it knows of them.
+- It runs through `guard.guarded`, which keeps it out of graphs, and counts its errors.
 """
 
 from __future__ import annotations
@@ -8,15 +15,16 @@ from __future__ import annotations
 import atexit
 
 from . import imports, processes
+from .guard import guarded
 
 atexit.register(processes.report_exit)
 
-imports.watch(
+guarded(imports.watch)(
     {
         "threading": ("processes", "attach_to_threading"),
         "multiprocessing.process": ("processes", "attach_to_multiprocessing"),
-        "stressrig": ("processes", "attach_to_own_counting"),
         "torch": ("pytorch", "attach"),
+        "torch._dynamo.eval_frame": ("graphs", "attach_to_dynamo"),
         **dict.fromkeys(
             ("jax", "keras", "lightning", "tensorflow", "transformers"),
             ("processes", "note_version"),

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-import weakref
 from typing import Any
+from weakref import ref
 
 from . import probe, processes
+from .passive import parameter_groups
 from .probe import calls
 
 # A model is often freed before its process ends, so this holds on to the parameters.
-_groups: dict[weakref.ref[Any], list[dict[str, Any]]] = {}
+_groups: dict[int, tuple[ref[Any], list[dict[str, Any]]]] = {}
 _holder = 0
 
 
@@ -22,9 +23,9 @@ def hold(optimizer: Any) -> None:
         return
     _holder = os.getpid()
     # What a discarded optimizer trained was a trial or an earlier stage, or has been loaded anew.
-    for discarded in [owner for owner in _groups if owner() is None]:
+    for discarded in [key for key, (owner, _) in _groups.items() if owner() is None]:
         del _groups[discarded]
-    _groups[weakref.ref(optimizer)] = optimizer.param_groups
+    _groups[id(optimizer)] = ref(optimizer), parameter_groups(optimizer)
     processes.at_clean_exit = _hand_over
 
 
@@ -43,7 +44,7 @@ def _hand_over() -> None:
     # Newest first, since a resumed job may not have made the older ones.
     parameters = {
         id(parameter): parameter
-        for groups in reversed(_groups.values())
+        for _, groups in reversed(_groups.values())
         for group in groups
         for parameter in group["params"]
     }

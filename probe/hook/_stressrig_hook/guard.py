@@ -1,72 +1,96 @@
-"""Keeps the hook's own failures from the job, and the job's from being lost in the hook."""
+"""The one way into the hook. It keeps the hook out of graphs, and its errors from the job."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from types import FrameType
+import os
 
 TYPE_CHECKING = False  # importing `typing` would slow the start of every Python process
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType, TracebackType
     from typing import Any
 
     Function = Callable[..., Any]
 
+_HOOK_FOLDER = os.path.dirname(__file__) + os.sep
+_STANDARD_LIBRARY = os.path.dirname(getattr(os, "__file__", "")) + os.sep
 
-def _from_signal_handler(error: Exception) -> bool:
-    """A handler runs wherever the main thread is. It is known by the frame that it is given."""
+
+def nothing(*_: Any) -> Any:
+    return None
+
+
+# `graphs` replaces these once PyTorch is there.
+is_dynamo_tracing: Function = nothing
+leave_traced_graph: Function = nothing
+is_recording_graph: Function = nothing
+set_frame_compiler: Function = nothing
+
+
+def is_standard_library(file: str) -> bool:
+    return file.startswith(("<frozen ", _STANDARD_LIBRARY)) and "-packages/" not in file
+
+
+def _frames_of(error: BaseException) -> list[TracebackType]:
+    frames = []
     trace = error.__traceback__
     while trace is not None:
-        if any(type(value) is FrameType for value in trace.tb_frame.f_locals.values()):
-            return True
+        frames.append(trace)
         trace = trace.tb_next
-    return False
+    return frames
 
 
-def guarded(function: Function) -> Function:
-    """`function`, returning nothing and raising nothing of its own."""
+def _is_signal_handler(frame: FrameType) -> bool:
+    """Whether a frame that has run inside the hook is there because a signal interrupted that."""
+    if frame.f_code.co_filename.startswith(_HOOK_FOLDER):
+        return False
+    # The hook calls nothing but these two.
+    is_torch = str(frame.f_globals.get("__name__")).partition(".")[0] == "torch"
+    if not is_torch and not is_standard_library(frame.f_code.co_filename):
+        return True
+    # Those have handlers too, which are known by the frame that they are given.
+    return any(type(value) is type(frame) for value in frame.f_locals.values())
 
-    def call(*args: Any, **kwargs: Any) -> None:
+
+def _count(error: Exception) -> None:
+    trace = next(
+        trace
+        for trace in reversed(_frames_of(error))
+        if trace.tb_frame.f_code.co_filename.startswith(_HOOK_FOLDER)
+    )
+    place = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
+    try:
+        from .probe import calls
+
+        calls.hook_error(f"{place}: {type(error).__name__}: {error}".encode(errors="replace"))
+    except Exception:
+        return  # this Python cannot reach the probe, as without ctypes
+
+
+def guarded(
+    function: Function, when_traced: Function = nothing, also_in_graphs: bool = False
+) -> Function:
+    """`function`, returning nothing and raising nothing of its own.
+
+    It is not called while a graph is traced or captured: what happens there is not training, and
+    what the hook did there would become part of the graph. Dynamo traces `when_traced` instead.
+    """
+
+    def call(*args: Any) -> None:
+        if is_dynamo_tracing():
+            leave_traced_graph()
+            when_traced()
+            return
+        # Between a compiled function's graphs, Dynamo would compile every function that is called.
+        compiler = set_frame_compiler(None)
         try:
-            function(*args, **kwargs)
+            if also_in_graphs or not is_recording_graph():
+                function(*args)
         except Exception as error:
-            if _from_signal_handler(error):
+            if any(_is_signal_handler(trace.tb_frame) for trace in _frames_of(error)):
                 raise
+            _count(error)
+        finally:
+            set_frame_compiler(compiler)
 
     return call
-
-
-def _nothing(*_: Any) -> None:
-    pass
-
-
-def surround(
-    owner: Any,
-    name: str,
-    before: Function = _nothing,
-    after: Function = _nothing,
-    failed: Function = _nothing,
-) -> None:
-    """Wraps a function or method, if `owner` has it.
-
-    `before` and `after` get its positional arguments; `failed` gets its exception first.
-    """
-    original = getattr(owner, name, None)
-    if original is None:
-        return
-    before, after, failed = guarded(before), guarded(after), guarded(failed)
-
-    @functools.wraps(original)
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
-        before(*args)
-        try:
-            result = original(*args, **kwargs)
-        except BaseException as error:
-            failed(error, *args)
-            # From Python 3.11 this keeps the wrapper out of the job's traceback.
-            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-            raise
-        after(*args)
-        return result
-
-    setattr(owner, name, wrapper)

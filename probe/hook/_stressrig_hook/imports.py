@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from .guard import guarded, surround
+from .guard import guarded
+from .importlib_bootstrap_frames import LoaderProxy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +14,14 @@ if TYPE_CHECKING:
     Parts = dict[str, tuple[str, str]]
 
 
-@guarded
-def _attach(part: tuple[str, str], module: Any) -> None:
-    file, function = part
-    getattr(__import__(file, globals(), level=1), function)(module)
+def _attach_part(parts: Parts, name: str, module: Any) -> None:
+    if name in parts:
+        file, function = parts.pop(name)
+        getattr(__import__(file, globals(), level=1), function)(module)
+
+
+# Its module is imported only once, wherever that happens to be.
+_attach = guarded(_attach_part, also_in_graphs=True)
 
 
 class _Finder:
@@ -31,24 +36,27 @@ class _Finder:
             return None
         self._searching.add(name)
         try:
-            for finder in list(sys.meta_path):
-                find = getattr(finder, "find_spec", None)
-                spec = find(name, path, target) if find is not None else None
-                if spec is not None:
-                    guarded(surround)(spec.loader, "exec_module", after=self._loaded)
-                    return spec
-            return None
+            spec = self._ask_the_others(name, path, target)
         finally:
             self._searching.discard(name)
+        # A mere folder of that name has no loader.
+        if spec is not None and hasattr(spec.loader, "exec_module"):
+            spec.loader = LoaderProxy(spec.loader, lambda done: _attach(self._parts, name, done))
+        return spec
 
-    def _loaded(self, module: Any) -> None:
-        part = self._parts.pop(module.__name__, None)
-        if part is not None:
-            _attach(part, module)
+    def _ask_the_others(self, name: str, path: Any, target: Any) -> Any:
+        # Those before this one have been asked already.
+        finders = sys.meta_path
+        for finder in finders[finders.index(self) + 1 :] if self in finders else list(finders):
+            find = getattr(finder, "find_spec", None)
+            spec = find(name, path, target) if find is not None else None
+            if spec is not None:
+                return spec
+        return None
 
 
 def watch(parts: Parts) -> None:
     """`parts` gives, for a module's name, the file and function of the hook that is to get it."""
     for name in [name for name in parts if name in sys.modules]:
-        _attach(parts.pop(name), sys.modules[name])
+        _attach(parts, name, sys.modules[name])
     sys.meta_path.insert(0, _Finder(parts))

@@ -2,64 +2,70 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 from . import probe
-from .guard import surround
+from .importlib_bootstrap_frames import surround
+from .identity_map import IdentityMap
+from .passive import stored
 from .probe import calls
 
 _attached: set[type] = set()
 # The callback lists of the fits in progress, each with the batches of its current epoch.
-_fits: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+_fits: IdentityMap[int] = IdentityMap()
 _batches = 0
 
 
 def fitting() -> bool:
-    return len(_fits) > 0
+    return bool(_attached and _fits.values())
 
 
-def _train_begin(callbacks: Any, *_: Any) -> None:
+def _train_begin(_result: Any, callbacks: Any, *_: Any) -> None:
     if probe.job_counts():
         return
-    _fits[callbacks] = 0
+    _fits.put(callbacks, 0)
     # Not the planned steps: `fit` is often called once for each epoch or fold.
     calls.begin(0)
-    probe.offer_stacks()
 
 
-def _batch_begin(callbacks: Any, *_: Any) -> None:
-    if callbacks in _fits:
-        calls.phase(probe.FORWARD)
+def _batch_begin(_result: Any, callbacks: Any, *_: Any) -> None:
+    if _fits.get(callbacks) is not None:
+        probe.phase(probe.FORWARD)
 
 
-def _batch_end(callbacks: Any, batch: int, *_: Any) -> None:
+def _batches_per_update(callbacks: Any) -> int:
+    # Keras 3 has it under the first name.
+    model = stored(callbacks, "_model", stored(callbacks, "model"))
+    return stored(stored(model, "optimizer"), "gradient_accumulation_steps") or 1
+
+
+def _batch_end(_result: Any, callbacks: Any, batch: int, *_: Any) -> None:
     global _batches
-    if callbacks not in _fits:
+    done = _fits.get(callbacks)
+    if done is None:
         return
+    per_update = _batches_per_update(callbacks)
     # With `steps_per_execution` one call stands for several batches.
-    done, _fits[callbacks] = _fits[callbacks], int(batch) + 1
-    per_update = getattr(callbacks.model.optimizer, "gradient_accumulation_steps", None) or 1
-    for _batch in range(max(_fits[callbacks] - done, 1)):
+    for _batch in range(max(_fits.put(callbacks, int(batch) + 1) - done, 1)):
         _batches += 1
         if _batches % per_update == 0:
-            calls.step()
+            probe.step()
 
 
-def _epoch_end(callbacks: Any, *_: Any) -> None:
-    if callbacks in _fits:
-        _fits[callbacks] = 0
+def _epoch_end(_result: Any, callbacks: Any, *_: Any) -> None:
+    if _fits.get(callbacks) is not None:
+        _fits.put(callbacks, 0)
         calls.epoch()
 
 
-def _train_end(callbacks: Any, *_: Any) -> None:
-    _fits.pop(callbacks, None)
+def _train_end(_result: Any, callbacks: Any, *_: Any) -> None:
+    _fits.remove(callbacks)
 
 
 def attach(module: Any) -> None:
     # Several of the watched modules may hold the same class.
-    callback_list = module.CallbackList
-    if callback_list in _attached:
+    callback_list = stored(module, "CallbackList")
+    if callback_list is None or callback_list in _attached:
         return
     _attached.add(callback_list)
     surround(callback_list, "on_train_begin", after=_train_begin)

@@ -33,9 +33,12 @@ class _Calls(ctypes.Structure):
         ("digest", ctypes.PYFUNCTYPE(None, ctypes.c_uint64)),
         ("fault_due", ctypes.PYFUNCTYPE(_int, _int, _pointer, _pointer)),
         ("fault_done", ctypes.PYFUNCTYPE(None, _int, ctypes.c_char_p)),
-        ("stack_file", ctypes.PYFUNCTYPE(_int, _pointer)),
+        ("stack_file", _pointer),
         ("weights", ctypes.PYFUNCTYPE(None, _pointer, ctypes.c_int64, _int)),
         ("weights_done", ctypes.PYFUNCTYPE(None)),
+        ("mitigated", _pointer),
+        ("hook_error", ctypes.PYFUNCTYPE(None, ctypes.c_char_p)),
+        ("hook_options", ctypes.PYFUNCTYPE(_int)),
     )
 
 
@@ -50,6 +53,13 @@ def _load() -> _Calls:
 
 
 calls = _load()
+# Each look at a field makes a new object, so those that every step needs are kept.
+phase, loss, step = calls.phase, calls.loss, calls.step
+
+# Under `run`: faults may come, and the job need not be spared.
+MAY_DISTURB = bool(calls.hook_options() & 1)
+# The user has asked for checks of gradients or weights.
+CHECKS_TENSORS = bool(calls.hook_options() & 2)
 
 
 def note(key: str, value: object) -> None:
@@ -58,14 +68,4 @@ def note(key: str, value: object) -> None:
 
 def job_counts() -> bool:
     """Whether the job has imported the `stressrig` module, to report its progress itself."""
-    return hasattr(sys, "stressrig_job_counts")
-
-
-def offer_stacks(*_: object) -> None:
-    """Puts Python's stacks before the trainer's native one. Writing them needs no GIL."""
-    signal = ctypes.c_int()
-    file = calls.stack_file(ctypes.byref(signal))
-    if file >= 0:
-        import faulthandler
-
-        faulthandler.register(signal.value, file, all_threads=True, chain=True)
+    return "stressrig_job_counts" in sys.__dict__

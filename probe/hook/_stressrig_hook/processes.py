@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from .guard import guarded, surround
+from .guard import guarded, is_standard_library
+from .importlib_bootstrap_frames import surround
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,9 +31,27 @@ def _came_from_torch_load(error: BaseException) -> bool:
     return False
 
 
+def _is_plain(value: Any) -> bool:
+    if type(value) in (list, tuple):
+        return all(_is_plain(each) for each in value)
+    return value is None or type(value) in (str, bytes, int, float, bool)
+
+
+def _message_of(error: BaseException) -> str:
+    """As `str` gives it, unless that would run the job's code."""
+    arguments = BaseException.args.__get__(error)  # type: ignore[attr-defined]
+    code = getattr(type(error).__str__, "__code__", None)
+    is_pythons = code is None or is_standard_library(code.co_filename)
+    if is_pythons and _is_plain(arguments):
+        return str(error)
+    attributes = object.__getattribute__(error, "__dict__").values()
+    texts = [each for each in (*arguments, *attributes) if type(each) is str]
+    return max(texts, key=len, default="")
+
+
 def _lines_of(error: BaseException) -> list[str]:
     """Its first line and then its last ones, which hold a worker's or an operator's own error."""
-    first, *rest = str(error).strip().splitlines() or [""]
+    first, *rest = _message_of(error).strip().splitlines() or [""]
     rest = [line for line in rest if line.strip() and not line.startswith((" ", "Traceback"))]
     name = type(error).__name__
     # What torch.load raises on an empty or a short file says nothing without its traceback.
@@ -71,14 +90,21 @@ def attach_to_threading(threading: Any) -> None:
 
 
 def _announce_role(process: Any) -> None:
-    target = process._target
-    # torch.compile has a pool of its own, and torch's `spawn` starts ranks.
-    main = getattr(sys.modules.get("__main__"), "__file__", None) or ""
-    if "/_inductor/" in main or getattr(target, "__module__", "") == "torch.multiprocessing.spawn":
-        return
-    from . import probe
+    from types import FunctionType, MethodType
 
-    is_manager = getattr(target, "__name__", "") == "_run_server"
+    from . import probe
+    from .passive import stored
+
+    target = stored(process, "_target")
+    target = target.__func__ if type(target) is MethodType else target
+    module, name = (
+        (target.__module__, target.__name__) if type(target) is FunctionType else ("", "")
+    )
+    # torch.compile has a pool of its own, and torch's `spawn` starts ranks.
+    main = stored(sys.modules.get("__main__"), "__file__") or ""
+    if "/_inductor/" in main or module == "torch.multiprocessing.spawn":
+        return
+    is_manager = name == "_run_server"
     probe.calls.role(probe.LOADER_MANAGER if is_manager else probe.LOADER_WORKER)
 
 
@@ -98,10 +124,6 @@ def attach_to_multiprocessing(module: Any) -> None:
 def note_version(module: Any) -> None:
     from . import probe
 
-    probe.note(module.__name__, module.__version__)
-
-
-def attach_to_own_counting(module: Any) -> None:
-    from . import probe
-
-    surround(module, "begin", after=probe.offer_stacks)
+    # A script's own package may have one of these names.
+    if "__version__" in vars(module):
+        probe.note(module.__name__, vars(module)["__version__"])

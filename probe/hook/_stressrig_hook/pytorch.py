@@ -4,136 +4,220 @@ from __future__ import annotations
 
 import atexit
 import sys
-import weakref
 from typing import Any
 
-from . import final_weights, keras_fit, probe, tensors
-from .counting import Epochs, Steps
-from .guard import guarded, surround
+from . import final_weights, graphs, keras_fit, probe, tensor_checks, tensor_faults
+from .epochs import Epochs
+from .guard import guarded
+from .importlib_bootstrap_frames import surround
+from .passive import parameter_groups, stored
 from .probe import calls
+from .scalars import read_scalar
+from .steps import Steps
 
-_epochs = Epochs()
-_steps = Steps(_epochs)
+_torch = sys.modules["torch"]
 _begun = False
+_has_optimizer = False
+_backward_announced = False
 
 
-def _counting() -> bool:
-    """Whether progress is this file's to report. The first time it is, training has begun."""
-    global _begun
+class _Compiled:
+    """Dynamo leaves a plain assignment out of the graph, and repeats it after each run of that."""
+
+    def __init__(self) -> None:
+        self.has_updated = False
+
+
+_compiled = _Compiled()
+
+
+def _trace_update() -> None:
+    _compiled.has_updated = True
+
+
+def _is_counting() -> bool:
+    """Whether progress is this file's to report. If so, it first catches up with compiled code."""
     if probe.job_counts() or keras_fit.fitting():
         return False
-    if not _begun:
-        _begun = True
-        probe.note("torch", sys.modules["torch"].__version__)
-        calls.begin(0)
-        probe.offer_stacks()
+    if _compiled.has_updated:
+        _compiled.has_updated = False
+        _enter(probe.OPTIMIZER)
+        _steps.after_compiled_update()
     return True
 
 
-def _joined(group: Any) -> None:
-    if group is None:
+def _enter(phase: int) -> None:
+    global _begun
+    if not _begun:
+        _begun = True
+        probe.note("torch", _torch.__version__)
+        calls.begin(0)
+    probe.phase(phase)
+
+
+def _count_step() -> None:
+    _epochs.step()
+    probe.step()
+
+
+_epochs = Epochs()
+_steps = Steps(lambda: _enter(probe.OPTIMIZER), _count_step)
+
+
+def _joined(_result: None, group: Any) -> None:
+    # The methods of a subclass would be the job's.
+    if type(group) is not _torch.distributed.ProcessGroup:
         return
     if group.size() > 1:
         calls.rank(group.rank())
-        probe.offer_stacks()
         probe.note("world_size", group.size())
     probe.note("backend", group.name())
 
 
+def _begin_pass(_result: None, iterator: Any, loader: Any = None, *_: Any) -> None:
+    if loader is not None and _is_counting():
+        _epochs.begin_pass(iterator, loader)
+
+
 def _before_batch(_iterator: Any) -> None:
-    if _counting():
-        calls.phase(probe.DATA)
+    if _is_counting():
+        _enter(probe.DATA)
 
 
-def _after_batch(iterator: Any) -> None:
-    if _counting():
-        calls.phase(probe.FORWARD)
+def _after_batch(_batch: Any, iterator: Any) -> None:
+    if _is_counting():
+        _enter(probe.FORWARD)
         _epochs.batch(iterator)
-    tensors.prepare_to_skip()
+    if probe.MAY_DISTURB:
+        tensor_faults.prepare_to_skip()
 
 
 def _no_batch(error: BaseException, iterator: Any) -> None:
-    if isinstance(error, StopIteration) and _counting():
+    if issubclass(type(error), StopIteration) and _is_counting():
         _epochs.end_of_data(iterator)
 
 
-def _before_backward(outputs: Any, *_: Any) -> None:
-    if _counting():
-        _epochs.backward()
-        calls.phase(probe.BACKWARD)
-    tensors.before_backward(outputs)
+def _begin_backward() -> None:
+    if _is_counting():
+        _steps.backward_passes += 1
+        _epochs.work += 1
+        _enter(probe.BACKWARD)
+
+
+def _before_backward(_gradients: Any, outputs: Any, *_: Any) -> None:
+    global _backward_announced
+    _backward_announced = True
+    _begin_backward()
+    loss = outputs[0] if outputs else None
+    value = read_scalar(loss)
+    if value is not None:
+        probe.loss(value)
+    if probe.MAY_DISTURB:
+        tensor_faults.before_backward(loss)
+    if probe.CHECKS_TENSORS:
+        tensor_checks.before_backward(loss)
+
+
+def _before_engine() -> None:
+    """Megatron calls the engine directly, and so passes none of `torch.autograd`'s functions."""
+    global _backward_announced
+    if not _backward_announced:
+        _begin_backward()
+    _backward_announced = False
 
 
 def _before_update(optimizer: Any, *_: Any) -> None:
-    if _counting():
+    if _is_counting():
         _steps.before_update(optimizer)
-    tensors.before_update(optimizer)
-    final_weights.hold(optimizer)
+    if probe.MAY_DISTURB:
+        tensor_faults.before_update(optimizer)
+        final_weights.hold(optimizer)
+
+
+_digest_weights = guarded(tensor_checks.after_update)
 
 
 def _after_update(optimizer: Any, *_: Any) -> None:
-    guarded(tensors.after_update)(optimizer)
-    if _counting():
+    if probe.CHECKS_TENSORS:
+        _digest_weights(optimizer)  # the step counts even if this fails
+    if _is_counting():
         _steps.after_update(optimizer)
-    tensors.prepare_to_skip()
+    if probe.MAY_DISTURB:
+        tensor_faults.prepare_to_skip()
 
 
 def _before_saving(*_: Any) -> None:
-    if _begun and _counting():
-        calls.phase(probe.CHECKPOINT)
+    if _begun and _is_counting():
+        probe.phase(probe.CHECKPOINT)
+
+
+def _at_exit() -> None:
+    if _is_counting():
+        _epochs.at_exit()
 
 
 def _note_device(optimizer: Any) -> None:
-    torch = sys.modules["torch"]
-    device = optimizer.param_groups[0]["params"][0].device
-    probe.note("device", device.type)
-    if device.type == "cuda":
-        probe.note("cuda", torch.version.cuda)
-
-
-class _Optimizers:
-    """Hooks in when the first optimizer is made, by when torch has loaded its compiler anyway."""
-
-    def __init__(self, torch: Any) -> None:
-        self._torch = torch
-        self._hooked = False
-        self._known: weakref.WeakSet[Any] = weakref.WeakSet()
-
-    def made(self, optimizer: Any, *_: Any) -> None:
-        if optimizer in self._known:
+    for group in parameter_groups(optimizer):
+        for parameter in group["params"][:1]:
+            with _torch._C.DisableTorchFunction():
+                device = _torch.Tensor.device.__get__(parameter).type
+            probe.note("device", device)
+            if device == "cuda":
+                probe.note("cuda", _torch.version.cuda)
             return
-        self._known.add(optimizer)
-        _steps.made(optimizer)
-        tensors.made(optimizer)
-        final_weights.hold(optimizer)
-        if self._hooked:
-            return
-        self._hooked = True
-        # torch.compile must run the hook at every step, and not trace it once.
-        uncompiled = getattr(self._torch, "_disable_dynamo", lambda plain: plain)
-        module = sys.modules["torch.optim.optimizer"]
-        module.register_optimizer_step_pre_hook(uncompiled(guarded(_before_update)))
-        module.register_optimizer_step_post_hook(uncompiled(guarded(_after_update)))
-        # This returns just before the backward pass, so the hook is not on that pass's stack.
-        autograd = self._torch.autograd
-        surround(autograd, "_make_grads", after=_before_backward)
-        autograd._make_grads = uncompiled(autograd._make_grads)
-        _note_device(optimizer)
+
+
+def _attach_to_autograd() -> None:
+    """Both hooks return before the backward pass begins, so neither is on that pass's stack."""
+    surround(_torch.autograd, "_make_grads", after=_before_backward)
+    variable = _torch.autograd.Variable
+    engine = variable._execution_engine
+    before, run_backward = guarded(_before_engine), engine.run_backward
+
+    def get_run_backward(_engine: Any) -> Any:
+        before()
+        return run_backward
+
+    graphs.never_compile(get_run_backward)
+    members = {"run_backward": property(get_run_backward)}
+    variable._execution_engine = type(type(engine).__name__, (type(engine),), members)()
+
+
+def _made(_result: None, optimizer: Any, *_: Any) -> None:
+    global _has_optimizer
+    _steps.made(optimizer)
+    if probe.CHECKS_TENSORS:
+        tensor_checks.made(optimizer)
+    final_weights.hold(optimizer)
+    if _has_optimizer:
+        return
+    # Without an optimizer there is no training, whatever else uses autograd.
+    _has_optimizer = True
+    module = sys.modules["torch.optim.optimizer"]
+    module.register_optimizer_step_pre_hook(guarded(_before_update))
+    module.register_optimizer_step_post_hook(guarded(_after_update, _trace_update))
+    _attach_to_autograd()
+    _note_device(optimizer)
 
 
 def attach(torch: Any) -> None:
     probe.note("pytorch", torch.__version__)
-    optimizers = _Optimizers(torch)
-    surround(torch.optim.Optimizer, "__init__", after=optimizers.made)
+    graphs.attach(torch)
+    surround(torch.optim.Optimizer, "__init__", after=_made)
     # One that is unpickled from a checkpoint is never initialised.
-    surround(torch.optim.Optimizer, "__setstate__", after=optimizers.made)
-    iterator = torch.utils.data.dataloader._BaseDataLoaderIter
-    surround(iterator, "__init__", after=_epochs.begin_pass)
-    surround(iterator, "_reset", after=_epochs.begin_pass)
+    surround(torch.optim.Optimizer, "__setstate__", after=_made)
+    loaders = torch.utils.data.dataloader
+    surround(loaders.DataLoader, "__len__", after=_epochs.note_length)
+    iterator = loaders._BaseDataLoaderIter
+    surround(iterator, "__init__", after=_begin_pass)
+    surround(iterator, "_reset", after=_begin_pass)
     surround(iterator, "__next__", before=_before_batch, after=_after_batch, failed=_no_batch)
     surround(torch.serialization, "_save", before=_before_saving)
-    join = sys.modules.get("torch.distributed.algorithms.join")
-    surround(getattr(join, "Join", None), "__init__", after=tensors.stop_digests)
-    atexit.register(guarded(_epochs.settle))
+    atexit.register(guarded(_at_exit))
+    # A build without torch.distributed has neither.
+    join = stored(sys.modules.get("torch.distributed.algorithms.join"), "Join")
+    if join is not None and probe.CHECKS_TENSORS:
+        surround(join, "__init__", after=tensor_checks.stop_digests)
     c10d = sys.modules.get("torch.distributed.distributed_c10d")
-    surround(c10d, "_update_default_pg", after=_joined)
+    if c10d is not None:
+        surround(c10d, "_update_default_pg", after=_joined)

@@ -1,0 +1,101 @@
+"""What an epoch is for PyTorch, which has no such notion. docs/jobs.md explains."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import ref
+
+from .identity_map import IdentityMap
+from .passive import stored
+from .probe import calls
+
+_ITERABLE_DATASET = 1
+
+
+class _Loader:
+    def __init__(self, loader: Any) -> None:
+        self.weak = ref(loader)
+        # The hook never asks: `__len__` may shuffle, or read a whole data set. This is the answer
+        # that the job got, if it has asked.
+        self.length = -1
+        self.batches_of_last_epoch = -1
+
+
+class _Pass:
+    """One iteration over a DataLoader."""
+
+    def __init__(self, loader: _Loader) -> None:
+        self.loader = loader
+        self.batches = 0
+        self.work_at_last_batch = 0
+        self.reads_ahead = False
+        self.exhausted = False
+        self.counted = False
+
+
+class Epochs:
+    """An epoch is a pass over the DataLoader whose batches the steps follow."""
+
+    def __init__(self) -> None:
+        # Backward passes and steps.
+        self.work = 0
+        self._loaders: IdentityMap[_Loader] = IdentityMap()
+        self._passes: IdentityMap[_Pass] = IdentityMap()
+        self._latest: _Pass | None = None
+        self._training: _Pass | None = None
+
+    def _loader(self, loader: Any) -> _Loader:
+        return self._loaders.get(loader) or self._loaders.put(loader, _Loader(loader))
+
+    def step(self) -> None:
+        self.work += 1
+        if self._latest is not None and not self._latest.counted:
+            self._training = self._latest
+
+    def note_length(self, length: Any, loader: Any) -> None:
+        # The length of a stream may be a guess.
+        if type(length) is int and stored(loader, "_dataset_kind") != _ITERABLE_DATASET:
+            self._loader(loader).length = length
+
+    def begin_pass(self, iterator: Any, loader: Any) -> None:
+        # A loop that knows the length, or that breaks off, never meets the end of the data.
+        if self._training is not None:
+            trained_on = self._training.loader.weak()
+            self._training.exhausted |= trained_on is None or trained_on is loader
+        self._settle()
+        self._passes.put(iterator, _Pass(self._loader(loader)))
+
+    def batch(self, iterator: Any) -> None:
+        current = self._passes.get(iterator)
+        if current is None:
+            return  # a subclass that never initialised its parent
+        self._latest = current
+        current.batches += 1
+        if current.batches == 2:
+            current.reads_ahead = self.work == current.work_at_last_batch
+        current.work_at_last_batch = self.work
+        current.exhausted = current.batches == current.loader.length
+
+    def end_of_data(self, iterator: Any) -> None:
+        current = self._passes.get(iterator)
+        if current is None:
+            return
+        current.exhausted = True
+        # A loop that reads ahead, as Accelerate's does, still has its last batch to train on.
+        if current is self._training and not current.reads_ahead:
+            self._settle()
+
+    def at_exit(self) -> None:
+        last = self._training
+        if last is not None:
+            last.exhausted |= last.batches == last.loader.batches_of_last_epoch
+        self._settle()
+
+    def _settle(self) -> None:
+        """Counts the training pass if it is over."""
+        last = self._training
+        if last is not None and last.exhausted:
+            last.counted = True
+            last.loader.batches_of_last_epoch = last.batches
+            self._training = None
+            calls.epoch()

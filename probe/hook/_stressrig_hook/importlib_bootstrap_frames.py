@@ -1,0 +1,90 @@
+"""The only code of the hook that is on the stack while the job's own code runs.
+
+Python passes over frames whose file name has "importlib" and "_bootstrap" in it when it works out
+whose line a warning or a log record is from. This file's name therefore keeps those unchanged.
+"""
+
+from __future__ import annotations
+
+from .guard import guarded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .guard import Function
+
+
+def wrap(
+    original: Function, before: Function | None, after: Function | None, failed: Function | None
+) -> Function:
+    before, after, failed = (part and guarded(part) for part in (before, after, failed))
+
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if before is not None:
+            before(*args)
+        try:
+            result = original(*args, **kwargs)
+        except BaseException as error:
+            if failed is not None:
+                failed(error, *args)
+            # From Python 3.11 this keeps the wrapper out of the job's traceback.
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            raise
+        if after is not None:
+            after(result, *args)
+        return result
+
+    return wrapper
+
+
+def surround(
+    owner: Any,
+    name: str,
+    before: Function | None = None,
+    after: Function | None = None,
+    failed: Function | None = None,
+) -> None:
+    """Wraps a function or method.
+
+    Each part gets its positional arguments: `after` behind its result, and `failed` behind its
+    exception.
+    """
+    from functools import wraps
+
+    original = getattr(owner, name)
+    setattr(owner, name, wraps(original)(wrap(original, before, after, failed)))
+
+
+class LoaderProxy:
+    """Stands in for a module's loader until the module is loaded, and leaves no trace then."""
+
+    def __init__(self, loader: Any, loaded: Function) -> None:
+        self._stressrig = loader, loaded
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stressrig[0], name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return self._stressrig[0].__class__
+
+    def __reduce_ex__(self, _protocol: object) -> Any:
+        from operator import getitem
+
+        return getitem, (self._stressrig[:1], 0)
+
+    def exec_module(self, module: Any) -> None:
+        loader, loaded = self._stressrig
+        # A lazy module would be loaded again by a look at its attributes.
+        names = object.__getattribute__(module, "__dict__")
+        if names.get("__loader__") is self:
+            names["__loader__"] = loader
+        if getattr(names.get("__spec__"), "loader", None) is self:
+            names["__spec__"].loader = loader
+        try:
+            loader.exec_module(module)
+        except BaseException as error:
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            raise
+        loaded(module)

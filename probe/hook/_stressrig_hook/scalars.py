@@ -1,0 +1,34 @@
+"""Reads a tensor's value without an operator, which a profiler, a tracer or a mode would see."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+import sys
+from collections.abc import Callable
+from typing import Any
+
+_torch = sys.modules["torch"]
+_Tensor, _core = _torch.Tensor, _torch._C
+
+_READERS: dict[Any, Callable[[int], float]] = {
+    _torch.float32: lambda address: ctypes.c_float.from_address(address).value,
+    _torch.float64: lambda address: ctypes.c_double.from_address(address).value,
+    _torch.float16: lambda address: struct.unpack("e", ctypes.string_at(address, 2))[0],
+    _torch.bfloat16: lambda address: struct.unpack("f", b"\0\0" + ctypes.string_at(address, 2))[0],
+}
+
+
+def read_scalar(tensor: Any) -> float | None:
+    """None unless it is a plain tensor of one float in host memory."""
+    if type(tensor) is not _Tensor:
+        return None
+    with _core.DisableTorchFunction():
+        read = _READERS.get(tensor.dtype)
+        # Under torch.func a tensor has no storage, and FSDP frees that of some.
+        if read is None or not (tensor.is_cpu and _core._has_storage(tensor)):
+            return None
+        if tensor.numel() != 1 or tensor.is_neg():
+            return None
+        address = tensor.data_ptr()
+        return read(address) if address > tensor.storage_offset() * 8 else None

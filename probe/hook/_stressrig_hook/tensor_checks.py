@@ -1,0 +1,102 @@
+"""The checks of a PyTorch job's gradients and weights that the user can ask for."""
+
+from __future__ import annotations
+
+import math
+import sys
+import zlib
+from contextlib import ExitStack
+from typing import Any
+from weakref import ref
+
+from . import probe
+from .guard import guarded
+from .passive import parameter_groups, stored
+from .probe import calls
+
+_torch = sys.modules["torch"]
+_unwatched: list[ref[Any]] = []
+_steps_match = True
+
+
+def unobserved() -> Any:
+    """A context in which the job's modes and tensor subclasses do not see the hook's operators."""
+    stack = ExitStack()
+    stack.enter_context(_torch._C.DisableTorchFunction())
+    stack.enter_context(_torch._C._DisableTorchDispatch())
+    return stack
+
+
+def local_part(tensor: Any) -> Any:
+    """This rank's part of a DTensor; any other tensor as it is."""
+    return stored(tensor, "_local_tensor", tensor)
+
+
+def weights_of(optimizer: Any) -> list[Any]:
+    """Call it, and use its result, in `unobserved`."""
+    parameters = [each for group in parameter_groups(optimizer) for each in group["params"]]
+    return [local_part(each).detach() for each in parameters if _has_values(local_part(each))]
+
+
+def _has_values(tensor: Any) -> bool:
+    """False for a sparse tensor, and for a subclass that only wraps others."""
+    return bool(_torch._C._has_storage(tensor)) and (
+        type(tensor).__torch_dispatch__ is _torch.Tensor.__torch_dispatch__
+    )
+
+
+def bits_of(weight: Any) -> Any:
+    """The same memory as integers."""
+    real = _torch.view_as_real(weight) if weight.is_complex() else weight
+    return real.view(getattr(_torch, f"int{real.element_size() * 8}"))
+
+
+def made(optimizer: Any) -> None:
+    _unwatched.append(ref(optimizer))
+
+
+def _check_gradient(gradient: Any) -> None:
+    with unobserved():
+        values = local_part(gradient)
+        values = values._values() if values.is_sparse else values
+        if _has_values(values):
+            values = _torch.view_as_real(values.resolve_conj()) if values.is_complex() else values
+            calls.gradient(math.isfinite(values.sum(dtype=_torch.float32).item()))
+
+
+def _watch_gradients() -> None:
+    """A NaN anywhere in the backward pass flows on to the first layer, so one look is enough."""
+    while _unwatched:
+        groups = parameter_groups(_unwatched.pop()())
+        trained = (each for group in groups for each in group["params"] if each.requires_grad)
+        first = next(trained, None)
+        if first is not None:
+            hook = _torch.utils.hooks.unserializable_hook(guarded(_check_gradient))
+            _torch.Tensor.register_hook(first, hook)
+
+
+def before_backward(loss: Any) -> None:
+    if not calls.wants(probe.GRADIENT):
+        return
+    with unobserved():
+        # Reading a number from a GPU makes the job wait for it, so only this check does that.
+        on_device = type(loss) is _torch.Tensor and not loss.is_cpu and _has_values(loss)
+        if on_device and loss.numel() == 1:
+            probe.loss(loss.item())
+        _watch_gradients()
+
+
+def stop_digests(*_: Any) -> None:
+    """Under DDP's `join`, ranks take different numbers of steps, so equal numbers are no match."""
+    global _steps_match
+    _steps_match = False
+
+
+def after_update(optimizer: Any) -> None:
+    if not _steps_match or not calls.wants(probe.DIGEST):
+        return
+    # Sums of bit patterns are exact, and are taken where the weights are.
+    with unobserved():
+        sums = [bits_of(weight).sum(dtype=_torch.int64).item() for weight in weights_of(optimizer)]
+    text = repr(sums).encode()
+    calls.digest(zlib.crc32(text) << 32 | zlib.adler32(text))
