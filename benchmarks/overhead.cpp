@@ -41,11 +41,8 @@ class Contestant {
   Contestant(Words wrapper, const Words& job) {
     wrapper.insert(wrapper.end(), job.begin(), job.end());
     const Fd output = open_file(log(), O_WRONLY | O_CREAT);
-    root_ = std::make_unique<Child>(spawn({.argv = wrapper,
-                                           .env = {{"GLOO_SOCKET_IFNAME", "lo"}},
-                                           .cwd = folder_.path(),
-                                           .output = output.get(),
-                                           .errors = output.get()}));
+    root_ = std::make_unique<Child>(spawn(
+        {.argv = wrapper, .cwd = folder_.path(), .output = output.get(), .errors = output.get()}));
     while (steps() < kWarmUpSteps) {
       if (root_->wait(100ms)) throw Error("{} failed:\n{}", wrapper[0], test::read_file(log()));
     }
@@ -56,6 +53,7 @@ class Contestant {
     }
     signal_all(SIGSTOP);
     steps_at_start_ = steps();
+    cpu_at_start_ = cpu();
   }
 
   Contestant(const Contestant&) = delete;
@@ -68,24 +66,31 @@ class Contestant {
   }
 
   void take_turn() {
-    const Duration began = monotonic_now();
     signal_all(SIGCONT);
     std::this_thread::sleep_for(kTurn);
     signal_all(SIGSTOP);
-    time_ += monotonic_now() - began;
   }
 
-  double steps_per_second() const { return (steps() - steps_at_start_) / seconds_of(time_); }
+  /// That of all its processes, stressrig's too.
+  double cpu_seconds_per_step() const {
+    return seconds_of(cpu() - cpu_at_start_) / (steps() - steps_at_start_);
+  }
 
  private:
-  static constexpr double kWarmUpSteps = 100;
+  static constexpr double kWarmUpSteps = 10'000;
+  static constexpr double kStepsPerLine = 100;
   static constexpr Duration kTurn = 250ms;
 
   fs::path log() const { return folder_.path() / "log"; }
 
-  /// Each of the two ranks prints a line.
   double steps() const {
-    return static_cast<double>(std::ranges::count(test::read_file(log()), '\n')) / 2;
+    return static_cast<double>(std::ranges::count(test::read_file(log()), '\n')) * kStepsPerLine;
+  }
+
+  Duration cpu() const {
+    Duration sum{};
+    for (const Process& process : processes_) sum += process.stat().value_or(ProcessStat{}).cpu;
+    return sum;
   }
 
   void signal_all(int signal) const {
@@ -96,21 +101,14 @@ class Contestant {
   std::unique_ptr<Child> root_;
   std::vector<Process> processes_;
   double steps_at_start_ = 0;
-  Duration time_{};
+  Duration cpu_at_start_{};
 };
 
 /// A machine's speed drifts by more than is to be measured, so the two jobs take short turns.
 void training_under_watch(benchmark::State& state) {
   constexpr int kTurns = 40;
   const char* stack = std::getenv("STRESSRIG_TEST_STACK_TORCH");
-  const auto torchrun =
-      stack != nullptr ? fs::path(stack) / "bin/torchrun" : find_in_path("torchrun");
-  if (!torchrun) return state.SkipWithError("torchrun is not in PATH");
-  const Words job{*torchrun,
-                  "--nproc-per-node=2",
-                  "--rdzv-backend=c10d",
-                  "--rdzv-endpoint=127.0.0.1:0",
-                  "--local-addr=127.0.0.1",
+  const Words job{stack != nullptr ? fs::path(stack) / "bin/python3" : "python3",
                   test::source_dir() / "benchmarks/train.py"};
   while (state.KeepRunning()) {
     // In case going first matters, the two swap from one repetition to the next.
@@ -124,8 +122,8 @@ void training_under_watch(benchmark::State& state) {
     }
     const Contestant& bare = swapped ? first : second;
     const Contestant& watched = swapped ? second : first;
-    state.counters["bare_step_ms"] = 1000 / bare.steps_per_second();
-    state.counters["ratio"] = watched.steps_per_second() / bare.steps_per_second();
+    state.counters["bare_step_us"] = 1e6 * bare.cpu_seconds_per_step();
+    state.counters["ratio"] = watched.cpu_seconds_per_step() / bare.cpu_seconds_per_step();
   }
 }
 

@@ -1,31 +1,25 @@
-"""DDP with steps of about 10 ms of real work, and a line for each. It ends when told to."""
+"""Tiny steps from a DataLoader, so that the hook's cost shows. It ends when told to."""
 
 import torch
-import torch.distributed as dist
-import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-WIDTH = 256
-BATCH = 8
-LENGTH = 80
-MOST_STEPS = 20_000
+STEPS_PER_LINE = 100
+MAX_EPOCHS = 10_000
 
 
 def main() -> None:
-    dist.init_process_group("gloo")
-    layers = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
-    model = nn.parallel.DistributedDataParallel(layers)
+    torch.set_num_threads(1)
+    model = nn.Linear(8, 1)
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
-    rows = torch.randn(LENGTH, WIDTH)
-    loader = DataLoader(TensorDataset(torch.rand(MOST_STEPS * BATCH, 1, 1)), BATCH)
-    for step, (scales,) in enumerate(loader):
-        loss = model(scales * rows).square().mean()
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        print(f"step {step} loss {loss.item():.4f}", flush=True)
-    dist.destroy_process_group()
+    loader = DataLoader(TensorDataset(torch.randn(STEPS_PER_LINE * 4, 8)), batch_size=4)
+    for epoch in range(MAX_EPOCHS):
+        for (rows,) in loader:
+            loss = model(rows).square().mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        print(f"epoch {epoch} loss {loss.item():.4f}", flush=True)
 
 
 if __name__ == "__main__":

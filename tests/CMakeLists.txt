@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_executable(victim victims/victim.cpp)
-target_link_libraries(victim PRIVATE stressrig_probe_headers stressrig_warnings Threads::Threads)
-set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+foreach(name victim bad_unwind_tables)
+  add_executable(${name} victims/${name}.cpp)
+  target_link_libraries(${name} PRIVATE stressrig_probe_headers stressrig_warnings Threads::Threads)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
 
 find_path(STRESSRIG_CUDA_HEADERS nvml.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 function(stand_in name source)
@@ -22,8 +24,8 @@ stand_in(cuda cuda.cpp)
 stand_in(nvidia-ml nvml.cpp)
 
 stressrig_library(test_support
-  SOURCES support/ordinary_user.cpp support/remains.cpp support/restricted_host.cpp
-          support/rig.cpp support/scratch.cpp
+  SOURCES support/bare_and_watched.cpp support/ordinary_user.cpp support/remains.cpp
+          support/restricted_host.cpp support/rig.cpp support/scratch.cpp
   LINKS stressrig_host stressrig_judge GTest::gmock GTest::gtest)
 # pip's torch uses libraries from the packages beside it.
 string(REGEX REPLACE "/torch$" "" torch_home "${LibTorch_ROOT}")
@@ -82,6 +84,7 @@ if(STRESSRIG_WORKLOAD)
             system/abuse_test.cpp system/docs_test.cpp system/secrecy_test.cpp system/soak_test.cpp
             cluster/validate_test.cpp cluster/launchers_test.cpp cluster/slurm_test.cpp
             system/lint_test.cpp system/merge_test.cpp system/stored_results_test.cpp
+            system/counting_test.cpp system/hang_stacks_test.cpp system/unchanged_test.cpp
     LINKS stressrig_network stressrig_workload_parts pugixml::pugixml)
-  add_dependencies(system-tests programs victim stand_in_cuda stand_in_nvidia-ml)
+  add_dependencies(system-tests programs victim bad_unwind_tables stand_in_cuda stand_in_nvidia-ml)
 endif()

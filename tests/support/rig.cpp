@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -116,6 +117,21 @@ Process Running::await_process(int rank, const std::string& role) const {
       Process::find(await({{"type", "start"}, {"rank", rank}, {"process", role}})["pid"]);
   if (!process) throw Error("the {} of rank {} has gone", role, rank);
   return std::move(*process);
+}
+
+Rig::~Rig() {
+  std::error_code error;
+  for (fs::recursive_directory_iterator
+           entry(scratch.path(), fs::directory_options::skip_permission_denied, error),
+       end;
+       entry != end && !expects_hook_errors; entry.increment(error)) {
+    if (entry->path().filename() != "observations.jsonl" || !entry->is_regular_file(error))
+      continue;
+    std::ifstream journal(entry->path());
+    for (std::string line; std::getline(journal, line);) {
+      if (line.find(R"("key":"hook_error")") != std::string::npos) ADD_FAILURE() << line;
+    }
+  }
 }
 
 Running Rig::start(Words arguments) {

@@ -75,6 +75,9 @@ class Running {
 /// cgroup below that one. STRESSRIG_TEST_FLAGS is added to each `run`.
 class Rig : public testing::Test {
  protected:
+  /// Fails the test if the hook has dropped an error in any of its runs.
+  ~Rig() override;
+
   Running start(Words arguments);
   Reply stressrig(Words arguments) { return start(std::move(arguments)).finish(); }
   /// `stressrig run --json` on a scenario with this text.
@@ -100,6 +103,7 @@ class Rig : public testing::Test {
 
   Scratch scratch;
   std::map<std::string, std::string> env;
+  bool expects_hook_errors = false;
   bool ordinary_user = false;
   std::function<void()> before_exec;
 

@@ -5,6 +5,12 @@
 namespace stressrig::test {
 namespace {
 
+constexpr const char* kCallbackList = R"(
+class CallbackList:
+  def on_train_begin(self, *_): pass
+  on_train_batch_begin = on_train_batch_end = on_epoch_end = on_train_end = on_train_begin
+)";
+
 class Hook : public Rig, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override { use_stack(GetParam(), "sys"); }
@@ -39,6 +45,7 @@ TEST_P(Hook, KeepsTheUsersPreload) {
 }
 
 TEST_P(Hook, ImportsNoFrameworkAndSurvivesOneThatItDoesNotUnderstand) {
+  expects_hook_errors = true;
   scratch.write("torch.py", "print('torch is imported')\noptim = 3");
   scratch.write("keras/callbacks.py",
                 "class CallbackList:\n  def on_train_begin(self): return 1\n"
@@ -52,8 +59,23 @@ print(calls.on_train_begin(), calls.on_train_batch_end("no number"))
             "start\ntorch is imported\n1 2\n");
 }
 
+TEST_P(Hook, CountsTheErrorsThatItDrops) {
+  expects_hook_errors = true;
+  scratch.write("keras/callbacks.py", kCallbackList);
+  Running job = start_watch({"python3", scratch.write("job.py", R"(
+import keras.callbacks
+calls = keras.callbacks.CallbackList()
+calls.on_train_begin()
+for _ in range(20): calls.on_train_batch_end("no number")
+)")});
+  EXPECT_TRUE(exited(job.finish(), 0));
+  EXPECT_EQ(job.stored_result()["hook_errors"], 20);
+  EXPECT_THAT(job.await({{"key", "hook_error"}})["value"].get<std::string>(),
+              testing::ContainsRegex("keras_fit.py:[0-9]+: ValueError"));
+}
+
 TEST_P(Hook, LetsThroughWhatASignalHandlerRaisesInsideIt) {
-  scratch.write("keras/callbacks.py", "class CallbackList:\n  def on_train_begin(self): pass");
+  scratch.write("keras/callbacks.py", kCallbackList);
   scratch.write("job.py", R"(
 import signal, keras.callbacks
 def refuse(number, frame): raise RuntimeError("from the handler")

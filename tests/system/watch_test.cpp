@@ -1,5 +1,7 @@
 // `watch` is invisible to a healthy job, fails open, and names what nobody injected.
 
+#include <unistd.h>
+
 #include <csignal>
 
 #include "core/error.h"
@@ -46,8 +48,20 @@ class Watch : public Rig {
     return std::move(*found);
   }
 
+  /// From now on output and errors reach their files through pipes, and so through the relay.
+  void use_pipes() {
+    before_exec = [] {
+      for (const int number : {STDOUT_FILENO, STDERR_FILENO}) {
+        const Pipe pipe;
+        spawn({.argv = {"cat"}, .input = pipe.reader.get(), .output = dup(number)});
+        dup2(pipe.writer.get(), number);
+      }
+    };
+  }
+
   /// Prints a little, waits for the test to make the file `go`, and prints 8 MB.
   Running start_waiting_job() {
+    use_pipes();
     env["GO"] = scratch.path() / "go";
     Running job = start_script(
         R"sh(echo ready; for i in $(seq 6000); do [ -e "$GO" ] && break; sleep 0.01; done
@@ -63,7 +77,8 @@ class Watch : public Rig {
 };
 
 TEST_F(Watch, HearsWhatAJobPrintsJustBeforeItEnds) {
-  for (int run = 0; run < 40; ++run) {
+  for (int run = 0; run < 60; ++run) {
+    if (run == 20) use_pipes();
     Running job = start_watch(
         {"sh", "-c",
          "sleep 0.05; echo 'RuntimeError: Connection closed by peer [10.0.0.2]:1234' >&2; exit 1"});
@@ -218,6 +233,57 @@ TEST_F(Watch, WhatAScriptToleratesIsNeitherAFailureNorItsCause) {
   crash.finish();
   EXPECT_EQ(diagnosis_in(crash.stored_result()), "process_crash on rank 0 trainer: process_crash");
   EXPECT_EQ(in_shell("$W yes 2>errors | head -n 1; cat errors"), "y\n");
+}
+
+TEST_F(Watch, ARankThatFailsAtOnceFailsTheJobWhateverItsWrapperSays) {
+  env["OWN_PROGRAM"] = scratch.path() / "train";
+  fs::copy_file("/bin/false", env["OWN_PROGRAM"]);
+  for (const auto& [rank, cause] :
+       {std::pair("python3 -c 'import nothing'", "app_error"),
+        std::pair("python3 no_such_script.py", "app_error"),
+        std::pair("timeout 60 python3 -c 'raise SystemExit(2)'", "app_error"),
+        std::pair("$OWN_PROGRAM", "app_error"),
+        std::pair("python3 -c 'import os; os.abort()'", "process_crash")}) {
+    const std::string script = fmt::format("{} 2>&1 | tee /dev/null", rank);
+    Running job = start_script(script);
+    EXPECT_TRUE(exited(job.finish(), 0));
+    EXPECT_EQ(job.stored_result()["outcome"], "failed") << script;
+    EXPECT_EQ(diagnosis_in(job.stored_result()), fmt::format("{0} on rank 0 trainer: {0}", cause));
+    for (const char* per : {"rank", "node"}) {
+      const Reply reply = run_scenario(fmt::format("workload: {{per: {}, command: [bash, -c, {}]}}",
+                                                   per, Document(script).dump()));
+      EXPECT_TRUE(exited(reply, 1)) << per << ": " << script;
+      EXPECT_EQ(reply.result()["outcome"], "failed");
+    }
+  }
+}
+
+TEST_F(Watch, TheToolsOfAJobThatSetsItsOwnRankAreNoTrainers) {
+  env["PYTHONPATH"] = source_dir() / "probe/python";
+  Running job = start_watch({"python3", "-c", R"(
+import os, subprocess, stressrig
+os.environ["RANK"] = "0"
+subprocess.call("RANK=0 LOCAL_RANK=0 grep -q x /dev/null; exit 1", shell=True)
+subprocess.call(["env", "LOCAL_RANK=0", "timeout", "60", "env", "LOCAL_RANK=1", "false"])
+stressrig.step())"});
+  EXPECT_EQ(job.finish().errors, "");
+  EXPECT_EQ(job.stored_result()["outcome"], "completed");
+  EXPECT_EQ(diagnosis_in(job.stored_result()), "none");
+}
+
+TEST_F(Watch, AWarningGetsALineOfItsOwnAndIsNoOutputOfTheJobs) {
+  env["PYTHONPATH"] = source_dir() / "probe/python";
+  Running job = start_watch({"python3", "-c", R"(
+import sys, time, stressrig
+for step in range(20):
+    print(f"\r{step}/99", end="", file=sys.stderr, flush=True)
+    time.sleep(0.005)
+    stressrig.step()
+time.sleep(100))"});
+  ASSERT_TRUE(eventually([&] { return job.errors().find("warning") != std::string::npos; }));
+  job.await_process(0).send_signal(SIGKILL);
+  EXPECT_THAT(job.finish().errors, HasSubstr("19/99\nstressrig: warning: hang"));
+  EXPECT_THAT(read_file(job.run_folder() / "observations.jsonl"), Not(HasSubstr("warning")));
 }
 
 TEST_F(Watch, TakesSlurmsTaskForTheRank) {

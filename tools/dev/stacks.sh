@@ -14,3 +14,35 @@ use_stacks() {
     export "STRESSRIG_TEST_STACK_${name^^}=$folder"
   done
 }
+
+add_pip_packages() {
+  "$STRESSRIG_TEST_STACK_TORCH/bin/python" -m venv --system-site-packages "$1"
+  DS_ACCELERATOR=cpu "$1/bin/pip" install --quiet --no-build-isolation \
+    --requirement "$root/tools/stacks/large-requirements.txt"
+}
+
+# Debian's Python with CPython's own tests, which conda's leaves out.
+unpack_cpython() {
+  local version
+  version=$(/usr/bin/python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+  unpack_packages "$1" /dev/null "python$version" "libpython$version-testsuite"
+  # Only Python itself is to be found in PATH.
+  rm "$1/bin" && mkdir "$1/bin" && ln -s "../usr/bin/python$version" "$1/bin/python3"
+}
+
+# What only `./dev test long` needs: the other versions of Python, and more frameworks.
+use_long_stacks() {
+  local minor
+  use_stacks
+  if have dpkg-query && [[ -x /usr/bin/python3 ]]; then
+    cached stack-cpython "$(system_name)" unpack_cpython
+    export STRESSRIG_TEST_STACK_CPYTHON=$folder
+  fi
+  conda_tool >/dev/null || return 0
+  for minor in 10 11 13 14 15; do
+    cached "stack-py3$minor" "dependencies:"$'\n'"  - python=3.$minor" create_conda_environment
+    export "STRESSRIG_TEST_STACK_PY3$minor=$folder"
+  done
+  cached stack-large "$(cat "$root"/tools/stacks/{torch.yml,large-requirements.txt})" add_pip_packages
+  export STRESSRIG_TEST_STACK_LARGE=$folder
+}

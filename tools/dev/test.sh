@@ -47,7 +47,7 @@ run_tests() {
       run_ctest --label-regex stacks --tests-regex "${2-.}" "${except[@]}"
       ;;
     long)
-      use_stacks
+      use_long_stacks
       run_ctest --label-regex long --tests-regex "${2-.}"
       ;;
     cluster) test_on_cluster "${@:2}" ;;
