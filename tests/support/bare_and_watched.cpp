@@ -1,5 +1,7 @@
 #include "tests/support/bare_and_watched.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <csignal>
 

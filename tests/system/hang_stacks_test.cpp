@@ -97,7 +97,7 @@ import glob
 def saved(name):
     return any(name in open(file).read() for file in glob.glob("results/*/*/*/stacks/*/*.txt"))
 for number in range(10):
-    exec(f"def pause_{number}(): time.sleep(2)")
+    exec(f'def pause_{number}(): time.sleep(2)')
     for _ in range(10):
         globals()[f"pause_{number}"]()
         train()
