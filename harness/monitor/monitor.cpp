@@ -299,9 +299,10 @@ void Monitor::report_lines(std::optional<int> number, std::vector<Event> events)
   for (Event& event : events) {
     const auto* line = number ? nullptr : std::get_if<LogLine>(&event);
     // In a shared stream only its label tells whose a line is.
-    const auto speaker = line == nullptr           ? number
-                         : seen_ranks_.size() == 1 ? *seen_ranks_.begin()
-                                                   : rank_label(line->text);
+    const bool has_one_writer = seen_ranks_.size() == 1 && !has_foreign_output_;
+    const auto speaker = line == nullptr  ? number
+                         : has_one_writer ? *seen_ranks_.begin()
+                                          : rank_label(line->text);
     report(speaker, std::move(event));
   }
 }

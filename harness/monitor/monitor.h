@@ -49,6 +49,8 @@ class Monitor : private Casting::Listener {
   /// Output of one rank; or, without a rank, of a stream that all share. `stream` tells those
   /// apart.
   void take_output(std::optional<int> rank, int stream, std::string_view bytes);
+  /// Ranks that are not watched here write to the shared streams too.
+  void expect_foreign_output() { has_foreign_output_ = true; }
   void note_lost_output(int64_t bytes);
   void note_action(Action action) { report(std::nullopt, std::move(action)); }
 
@@ -105,6 +107,7 @@ class Monitor : private Casting::Listener {
   std::set<int> seen_ranks_;
   std::map<std::pair<std::optional<int>, int>, LogReader> logs_;
   std::vector<std::pair<pid_t, ExitStatus>> reaped_;
+  bool has_foreign_output_ = false;
   int attempt_ = 1;
   Duration next_tick_{};
   Duration next_look_{};

@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/files.h"
+#include "core/process.h"
+
 namespace stressrig {
 namespace {
 
@@ -22,6 +25,29 @@ std::optional<OutputFile> OutputFile::follow(std::vector<int> numbers) {
   Fd file(open(fmt::format("/proc/self/fd/{}", numbers[0]).c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return std::nullopt;
   return OutputFile(std::move(numbers), std::move(file), status.st_size);
+}
+
+bool OutputFile::is_shared(pid_t own_parent) {
+  const Duration now = monotonic_now();
+  if (shared_ || now < next_search_) return shared_;
+  next_search_ = now + (now - opened_at_);
+  const auto is_other_watch = [&](pid_t pid) {
+    const fs::path folder = fmt::format("/proc/{}", pid);
+    // Files of other programs are not looked at: one may be on a mount that hangs.
+    if (pid == own_parent || try_read_file(folder / "comm") != "stressrig\n") return false;
+    std::error_code ignored;
+    return std::ranges::any_of(numbers_, [&](int number) {
+      return fs::equivalent(folder / "fd" / std::to_string(number),
+                            fmt::format("/proc/self/fd/{}", file_.get()), ignored);
+    });
+  };
+  const auto is_own = [&](pid_t pid) {
+    const auto process = Process::find(pid);
+    return !process || process->descends_from(own_parent);
+  };
+  shared_ = std::ranges::any_of(all_pids(),
+                                [&](pid_t pid) { return is_other_watch(pid) && !is_own(pid); });
+  return shared_;
 }
 
 OutputFile::Addition OutputFile::read_new() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/fd.h"
+#include "core/units.h"
 
 namespace stressrig {
 
@@ -26,6 +27,10 @@ class OutputFile {
   };
   Addition read_new();
 
+  /// Whether another `watch` than `own_parent` has been seen to have this file as its output. It
+  /// looks ever more rarely.
+  bool is_shared(pid_t own_parent);
+
   /// stressrig is about to write this to the file, and it is no output of the job's.
   void leave_out(const std::string& own_text) { own_texts_.push_back(own_text); }
 
@@ -37,6 +42,9 @@ class OutputFile {
   Fd file_;
   int64_t position_;
   std::vector<std::string> own_texts_;
+  bool shared_ = false;
+  Duration opened_at_ = monotonic_now();
+  Duration next_search_{};
 };
 
 }  // namespace stressrig

@@ -163,6 +163,7 @@ class Recorder {
     size_t bytes = 0;
     for (OutputFile& file : files_) {
       const OutputFile::Addition added = file.read_new();
+      if (!added.bytes.empty() && file.is_shared(getppid())) monitor_.expect_foreign_output();
       if (added.lost > 0) monitor_.note_lost_output(added.lost);
       for (size_t at = 0; at < added.bytes.size(); at += Feed::kMostBytes) {
         take_output(file.numbers()[0], std::string_view(added.bytes).substr(at, Feed::kMostBytes));

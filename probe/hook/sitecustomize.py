@@ -7,7 +7,10 @@ import os
 import sys
 
 if sys.version_info >= (3, 9):  # noqa: UP036
-    __import__("_stressrig_hook")
+    try:  # noqa: SIM105
+        __import__("_stressrig_hook")
+    except Exception:
+        pass  # without the hook there is nothing to count this with, and the job must still run
 
 _here = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _here]

@@ -271,6 +271,18 @@ stressrig.step())"});
   EXPECT_EQ(diagnosis_in(job.stored_result()), "none");
 }
 
+TEST_F(Watch, IsNotMisledByAnotherWatchedJobThatWritesToItsFile) {
+  in_shell(R"sh(
+      await='for i in $(seq 600); do [ -e $0 ] && break; sleep 0.1; done'
+      exec >log 2>&1
+      ${W% --} --result result.json sh -c "touch started; $await; exit 1" printed &
+      sh -c "$await" started
+      $W sh -c "echo 'RuntimeError: CUDA out of memory.'; touch printed; $await" result.json
+      wait)sh");
+  EXPECT_EQ(diagnosis_in(Document::parse(read_file(scratch.path() / "result.json"))),
+            "app_error on rank 0 trainer: app_error");
+}
+
 TEST_F(Watch, AWarningGetsALineOfItsOwnAndIsNoOutputOfTheJobs) {
   env["PYTHONPATH"] = source_dir() / "probe/python";
   Running job = start_watch({"python3", "-c", R"(
