@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 namespace stressrig {
 namespace {
@@ -44,6 +46,41 @@ size_t character_length(std::string_view text) {
   const bool overlong = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
   const bool unassignable = (lead == 0xED && byte(1) > 0x9F) || (lead == 0xF4 && byte(1) > 0x8F);
   return overlong || unassignable ? 0 : length;
+}
+
+/// Of one valid character of 2 bytes or more.
+uint32_t code_point(std::string_view character) {
+  uint32_t point = static_cast<uint8_t>(character[0]) & (0x7FU >> character.size());
+  for (const char byte : character.substr(1)) {
+    point = (point << 6) | (static_cast<uint8_t>(byte) & 0x3FU);
+  }
+  return point;
+}
+
+/// The C1 controls, the line separators, and what Unicode calls default ignorable, less the
+/// variation selectors that follow emoji.
+bool is_invisible(uint32_t point) {
+  using Range = std::pair<uint32_t, uint32_t>;
+  constexpr std::array kRanges{
+      Range{0x80, 0x9F},       Range{0xAD, 0xAD},      Range{0x34F, 0x34F},
+      Range{0x61C, 0x61C},     Range{0x115F, 0x1160},  Range{0x17B4, 0x17B5},
+      Range{0x180B, 0x180F},   Range{0x200B, 0x200F},  Range{0x2028, 0x202E},
+      Range{0x2060, 0x206F},   Range{0x3164, 0x3164},  Range{0xFEFF, 0xFEFF},
+      Range{0xFFA0, 0xFFA0},   Range{0xFFF0, 0xFFFB},  Range{0x1BCA0, 0x1BCA3},
+      Range{0x1D173, 0x1D17A}, Range{0xE0000, 0xE0FFF}};
+  return std::ranges::any_of(
+      kRanges, [&](const Range& range) { return point >= range.first && point <= range.second; });
+}
+
+void append_visibly(std::string& text, std::string_view character) {
+  const uint32_t point = character.size() > 1 ? code_point(character) : 0;
+  if (!is_invisible(point)) {
+    text += character;
+  } else if (point <= 0xFFFF) {
+    text += fmt::format("\\u{:04x}", point);
+  } else {
+    text += fmt::format("\\u{:04x}\\u{:04x}", 0xD7C0 + (point >> 10), 0xDC00 + (point & 0x3FF));
+  }
 }
 
 std::string shift_letters(std::string_view text, char from, char to) {
@@ -131,6 +168,17 @@ std::string valid_utf8(std::string_view text) {
   return result;
 }
 
+std::string escape_invisible(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const size_t length = std::max<size_t>(character_length(text), 1);
+    append_visibly(result, text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return result;
+}
+
 std::string printable(std::string_view text, size_t max_bytes) {
   std::string result;
   while (!text.empty()) {
@@ -143,7 +191,7 @@ std::string printable(std::string_view text, size_t max_bytes) {
     } else if (length == 0 || lead < 0x20 || lead == 0x7F || c1_control) {
       result += fmt::format("\\x{:02x}", lead);
     } else {
-      result.append(text.substr(0, length));
+      append_visibly(result, text.substr(0, length));
       text.remove_prefix(length - 1);
     }
     text.remove_prefix(1);

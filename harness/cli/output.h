@@ -4,6 +4,7 @@
 
 #include "core/fd.h"
 #include "core/json.h"
+#include "core/text.h"
 #include "core/vocabulary.h"
 #include "harness/report/terminal.h"
 
@@ -11,7 +12,7 @@ namespace stressrig {
 
 /// Unlike progress, a document that did not arrive must not pass for one that did.
 inline void print_document(const std::string& text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) {
+  if (!write_all(STDOUT_FILENO, escape_invisible(text)) && errno != EPIPE) {
     throw_errno("cannot write to standard output");
   }
 }

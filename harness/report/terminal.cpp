@@ -41,7 +41,7 @@ std::string Terminal::paint(Style style, std::string_view text) const {
 }
 
 void Terminal::write(std::string_view text) const {
-  write_all(fd_, text);
+  write_all(fd_, escape_invisible(text));
 }
 
 std::string Terminal::hang(const std::string& label, Style label_style,
