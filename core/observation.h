@@ -51,6 +51,16 @@ struct ProcessExit {
   }
 };
 
+/// What a stored text showed before its secrets were hidden. It is kept only where the hidden text
+/// shows something else, so that a stored run gives the same findings as the live one.
+struct BeforeHiding {
+  std::optional<Symptom> symptom;
+
+  friend bool operator==(const BeforeHiding&, const BeforeHiding&) = default;
+
+  static void fields(auto& self, auto& field) { field("symptom", self.symptom); }
+};
+
 /// A process has begun to exit of its own accord. That can take a second, in which its peers fail
 /// and its launcher ends it. An error of several lines makes one of these for each.
 struct Quit {
@@ -59,11 +69,13 @@ struct Quit {
   Role process = Role::trainer;
   /// The uncaught exception.
   std::optional<std::string> error;
+  std::optional<BeforeHiding> before_hiding;
 
   static void fields(auto& self, auto& field) {
     field("pid", self.pid);
     field("process", self.process);
     field("error", self.error);
+    field.unless("before_hiding", self.before_hiding, std::nullopt);
   }
 };
 
@@ -241,8 +253,12 @@ struct Ceilings {
 struct LogLine {
   static constexpr std::string_view kType = "log";
   std::string text;
+  std::optional<BeforeHiding> before_hiding;
 
-  static void fields(auto& self, auto& field) { field("text", self.text); }
+  static void fields(auto& self, auto& field) {
+    field("text", self.text);
+    field.unless("before_hiding", self.before_hiding, std::nullopt);
+  }
 };
 
 /// A call into the C library that failed in a way that healthy programs do not meet.

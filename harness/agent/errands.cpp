@@ -67,7 +67,7 @@ void Errands::finish(std::list<Running>::iterator running, std::optional<std::st
   kill(-running->pid, SIGKILL);
   if (running->pipe) read_some(running->pipe.get(), running->output);
   if (running->errand.program == Program::named) {
-    secrets().learn_command(join(running->errand.words, std::string(1, '\0')));
+    secrets().learn_words(running->errand.words);
     secrets().hide(running->output);
   }
   link_->send(

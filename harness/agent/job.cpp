@@ -136,7 +136,7 @@ Command Job::command_for(std::optional<int> rank) const {
     command.argv.insert(command.argv.begin(), workload_program());
   }
   for (const auto& [name, value] : command.env) secrets().learn_variable(name, value);
-  secrets().learn_command(join(command.argv, std::string(1, '\0')));
+  secrets().learn_words(command.argv);
   pages_.add_variables(command.env);
   return command;
 }

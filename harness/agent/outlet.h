@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "harness/protocol/link.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 
@@ -12,6 +13,7 @@ class Outlet {
   explicit Outlet(Link& link) : link_(&link) {}
 
   void send(const Message& message) {
+    for (std::string& secret : secrets().take_new()) link_->send(SecretSeen{std::move(secret)});
     const auto* observation = dark_ ? std::get_if<Observation>(&message) : nullptr;
     if (observation == nullptr) {
       link_->send(message);

@@ -6,6 +6,7 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "core/variables.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -54,6 +55,7 @@ std::optional<std::string> missing_for(const JobCommand& job) {
   if (job.python_modules.empty()) return std::nullopt;
   const bool names_python = fs::path(ask.argv.at(0)).filename().string().starts_with("python");
   const std::string python = names_python ? ask.argv[0] : "python3";
+  for (const auto& [name, value] : ask.env) secrets().learn_variable(name, value);
   ask.argv = {python, "-c", kListMissing};
   ask.argv.insert(ask.argv.end(), job.python_modules.begin(), job.python_modules.end());
   std::string why;
@@ -62,7 +64,7 @@ std::optional<std::string> missing_for(const JobCommand& job) {
     if (!answer.status.failed() && trim(answer.output).empty()) return std::nullopt;
     why = answer.status.failed()
               ? fmt::format("{} {}: {}", python, answer.status.describe(),
-                            split(trim(answer.errors), '\n').back())
+                            hidden(split(trim(answer.errors), '\n').back()))
               : fmt::format("{} has no {}", python, join_or(split(trim(answer.output), ' ')));
   } catch (const Error& error) {
     why = error.what();

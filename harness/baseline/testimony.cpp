@@ -38,8 +38,9 @@ std::string stack_in(const std::map<std::string, std::string>& notes) {
 enum class Worth : uint8_t { none, vague, telling };
 
 /// A launcher's word that it is ending the ranks is vague, as is an exception of no known kind.
-Worth worth_of(const std::string& line, bool raised) {
-  const std::vector<const Signature*> rows = built_in_signatures().matching(line);
+Worth worth_of(const LogLine& line, bool raised) {
+  if (line.before_hiding && line.before_hiding->symptom) return Worth::telling;
+  const std::vector<const Signature*> rows = built_in_signatures().matching(line.text);
   const Shows shows = rows.empty() ? Shows::nothing : rows.front()->shows;
   if (shows == Shows::nothing || shows == Shows::context) {
     return raised ? Worth::vague : Worth::none;
@@ -82,13 +83,13 @@ Testimony testimony_of(const StoredRun& run, const RunResult& result) {
     }
     const auto* line = std::get_if<LogLine>(&observation.event);
     const auto* quit = std::get_if<Quit>(&observation.event);
-    const std::string text = line != nullptr   ? line->text
-                             : quit != nullptr ? quit->error.value_or("")
-                                               : "";
-    const Worth worth = text.empty() ? Worth::none : worth_of(text, quit != nullptr);
+    const LogLine said = line != nullptr   ? *line
+                         : quit != nullptr ? LogLine{quit->error.value_or(""), quit->before_hiding}
+                                           : LogLine{};
+    const Worth worth = said.text.empty() ? Worth::none : worth_of(said, quit != nullptr);
     if (worth <= best) return;
     if (best == Worth::none && onset) testimony.noticed = observation.time - *onset;
-    testimony.message = lasting_part(text);
+    testimony.message = lasting_part(said.text);
     best = worth;
   });
   testimony.stack = stack_in(notes);

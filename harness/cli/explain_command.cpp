@@ -10,7 +10,6 @@
 #include "harness/explain/log_source.h"
 #include "harness/explain/text_report.h"
 #include "harness/record/file_names.h"
-#include "harness/secrets/secrets.h"
 #include "harness/slurm/job_facts.h"
 
 namespace stressrig {
@@ -48,13 +47,7 @@ class LogReading {
     }
   }
 
-  Scan finish() {
-    Scan scan = scanner_.finish();
-    for (Match& match : scan.matches) {
-      for (LogEvidence& line : match.lines) secrets().hide(line.text);
-    }
-    return scan;
-  }
+  Scan finish() { return scanner_.finish(); }
 
  private:
   /// Of a stored run only the logs are logs.

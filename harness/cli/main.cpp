@@ -9,6 +9,7 @@
 #include "harness/cli/output.h"
 #include "harness/cli/usage.h"
 #include "harness/host/installation.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -155,7 +156,7 @@ int run_program(int argc, char** argv) {
     // Parsing may have stopped before it set the flag.
     char** end = std::find(argv, argv + argc, std::string_view("--"));
     if (std::find(argv, end, std::string_view("--json")) != end) {
-      print_json({{"runs", Json::array()}, {"error", error.what()}});
+      print_json({{"runs", Json::array()}, {"error", hidden_by_form(error.what())}});
     }
     throw;
   }
@@ -168,7 +169,8 @@ int main(int argc, char** argv) {
   try {
     return stressrig::run_program(argc, argv);
   } catch (const std::exception& error) {
-    dprintf(STDERR_FILENO, "stressrig: %s\n", error.what());
+    stressrig::Terminal(STDERR_FILENO)
+        .write("stressrig: " + stressrig::hidden_by_form(error.what()) + "\n");
     return dynamic_cast<const stressrig::InputError*>(&error) != nullptr
                ? stressrig::kExitBadInput
                : stressrig::kExitInconclusive;

@@ -5,6 +5,8 @@
 #include <csignal>
 #include <ranges>
 
+#include "harness/secrets/secrets.h"
+
 namespace stressrig {
 
 namespace {
@@ -89,7 +91,7 @@ Finding& Moment::notice(std::optional<int> rank, Cause cause, std::string eviden
 }
 
 std::string quote(const std::string& line) {
-  return '"' + printable(line, 300) + '"';
+  return '"' + printable(hidden(line), 300) + '"';
 }
 
 }  // namespace stressrig

@@ -7,6 +7,7 @@
 
 #include "core/error_names.h"
 #include "harness/detect/detector.h"
+#include "harness/detect/redaction.h"
 #include "harness/detect/symptoms.h"
 
 namespace stressrig {
@@ -37,8 +38,8 @@ class ErrorDetector {
       if (const auto cause = cause_of(*call); cause && unraised_.erase(*cause) > 0) {
         moment
             .raise(*cause, fmt::format("{} of {} failed with {} in the {} (pid {})", call->call,
-                                       printable(call->path), call->error, name_of(call->process),
-                                       call->pid))
+                                       printable(hidden_path(call->path)), call->error,
+                                       name_of(call->process), call->pid))
             .process = call->process;
       }
     } else if (const Sighting* error = moment.fatal_error()) {

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "harness/detect/symptoms.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -30,9 +31,9 @@ void sight(RankView& rank, const Sighting& sighting) {
   rank.recent.push_back(sighting);
 }
 
-void see_text(RankView& rank, const std::string& text, Duration time) {
-  if (const auto symptom = classify_line(text)) {
-    sight(rank, {*symptom, text, time, rank.progress.step});
+void see_text(RankView& rank, const LogLine& line, Duration time) {
+  if (const auto symptom = symptom_in(line.text, line.before_hiding)) {
+    sight(rank, {*symptom, line.text, time, rank.progress.step});
   }
 }
 
@@ -40,23 +41,23 @@ bool has_raised(const RankView& rank) {
   return rank.quitting && rank.quitting->error;
 }
 
-void see_line(RankView& rank, const std::string& text, Duration time) {
+void see_line(RankView& rank, const LogLine& line, Duration time) {
   // The exception is known exactly. What is printed on the way out is no reason for it.
   if (has_raised(rank)) return;
-  rank.last_line = text;
-  see_text(rank, text, time);
+  rank.last_line = line.text;
+  see_text(rank, line, time);
 }
 
 void see_quit(RankView& rank, const Quit& quit, Duration time) {
   if (quit.process != Role::trainer) {
-    if (quit.error) see_line(rank, *quit.error, time);
+    if (quit.error) see_line(rank, {*quit.error, quit.before_hiding}, time);
     return;
   }
   if (!rank.quitting) {
     rank.quitting = {quit.pid, time, quit.error};
     if (quit.error) rank.recent.clear();
   }
-  if (quit.error) see_text(rank, *quit.error, time);
+  if (quit.error) see_text(rank, {*quit.error, quit.before_hiding}, time);
 }
 
 bool told_to_stop(const RankView& rank) {
@@ -230,9 +231,10 @@ void JobView::update(const Observation& observation) {
     rank.ceilings = *ceilings;
   } else if (const auto* note = std::get_if<JobNote>(&event);
              note != nullptr && rank.notes.size() < kMostNotes) {
-    rank.notes[note->key] = note->value;
+    // Results and reports show them as they are here.
+    rank.notes[note->key] = hidden(note->value);
   } else if (const auto* line = std::get_if<LogLine>(&event)) {
-    see_line(rank, line->text, observation.time);
+    see_line(rank, *line, observation.time);
   } else if (const auto* quit = std::get_if<Quit>(&event)) {
     see_quit(rank, *quit, observation.time);
   } else if (const auto* kill = std::get_if<OomKill>(&event)) {

@@ -11,6 +11,11 @@ std::optional<Symptom> classify_line(std::string_view line) {
   return std::nullopt;
 }
 
+std::optional<Symptom> symptom_in(std::string_view text,
+                                  const std::optional<BeforeHiding>& before_hiding) {
+  return before_hiding ? before_hiding->symptom : classify_line(text);
+}
+
 std::optional<Cause> cause_behind(Symptom symptom) {
   std::optional<Cause> cause;
   for (const Signature& signature : built_in_signatures().rows()) {

@@ -9,6 +9,7 @@
 #include "harness/detect/symptoms.h"
 #include "harness/judge/history.h"
 #include "harness/record/file_names.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -258,7 +259,8 @@ Explanation explain(const StoredRun& run, const Signatures& signatures) {
               .confirm = diagnosis.advice,
               .scenario = signatures.notes_on(diagnosis.cause).scenario});
   for (const std::string& text : diagnosis.evidence) {
-    first.evidence.push_back({.file = run.dir() / kObservationsFile, .text = text});
+    // An older release knew fewer forms.
+    first.evidence.push_back({.file = run.dir() / kObservationsFile, .text = hidden_by_form(text)});
   }
   for (const Cause cause : diagnosis.candidates) {
     const CauseNotes notes = signatures.notes_on(cause);

@@ -6,6 +6,7 @@
 
 #include "core/rank_label.h"
 #include "core/text.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -80,16 +81,19 @@ std::map<std::string, std::string> groups_of(const RE2& pattern, std::string_vie
   return groups;
 }
 
-/// A long line is cut to the part around its match.
+/// A long line is cut to the part around its match. Its secrets are hidden first, as a cut may
+/// part one from the name that gives it away.
 std::string excerpt(const RE2& pattern, std::string_view line) {
+  const std::string shown = hidden(line);
   re2::StringPiece found;
-  if (line.size() > kLongestQuote &&
+  if (shown.size() > kLongestQuote &&
       pattern.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &found, 1)) {
-    if (const auto at = static_cast<size_t>(found.data() - line.data()); at > kLongestQuote / 2) {
-      return "..." + printable(line.substr(at - (kLongestQuote / 4)), kLongestQuote);
+    const std::string_view before = line.substr(0, static_cast<size_t>(found.data() - line.data()));
+    if (const size_t at = std::min(hidden(before).size(), shown.size()); at > kLongestQuote / 2) {
+      return "..." + printable(shown.substr(at - (kLongestQuote / 4)), kLongestQuote);
     }
   }
-  return printable(trim(line), kLongestQuote);
+  return printable(trim(shown), kLongestQuote);
 }
 
 bool is_only_a_warning(std::string_view line) {
@@ -224,7 +228,7 @@ void Scanner::take_facts(const Signature& signature, Groups facts) {
   }
   if (facts.contains("peer") && scan_.peers.size() < kMostPeers) {
     std::erase(facts["peer"], ']');
-    scan_.peers.insert(facts["peer"]);
+    scan_.peers.insert(hidden(facts["peer"]));
   }
 }
 
@@ -261,7 +265,7 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
   }
   match.rank_source =
       match.count == 0 ? speaker.source : std::min(match.rank_source, speaker.source);
-  if (facts.contains("node")) match.node = facts["node"];
+  if (facts.contains("node")) match.node = hidden(facts["node"]);
   if (match.lines.size() == kLinesKept) match.lines.pop_back();
   match.lines.push_back({file_.name, number, excerpt(*signature.pattern, line)});
   ++match.count;

@@ -4,7 +4,7 @@
 
 #include "harness/explore/shrink.h"
 #include "harness/host/owned_folder.h"
-#include "harness/secrets/secrets.h"
+#include "harness/secrets/scenario_secrets.h"
 #include "harness/yaml/yaml.h"
 
 namespace stressrig {

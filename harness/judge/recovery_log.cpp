@@ -4,6 +4,8 @@
 #include <charconv>
 #include <ranges>
 
+#include "harness/detect/redaction.h"
+
 namespace stressrig {
 namespace {
 
@@ -27,7 +29,8 @@ void RecoveryLog::see_action(const Observation& observation, const Action& actio
     }
   }
   if (mitigations_.size() < kMostEntries || !observation.rank) {
-    mitigations_.push_back({observation.rank, observation.attempt, observation.time, action});
+    mitigations_.push_back({observation.rank, observation.attempt, observation.time,
+                            std::get<Action>(redacted(observation).event)});
   }
 }
 

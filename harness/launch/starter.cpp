@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "harness/launch/agent_commands.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -85,7 +86,7 @@ std::optional<ExitStatus> Starter::follow(Duration patience) {
   lines.pop_back();
   for (const std::string& line : lines) {
     if (trim(line).empty()) continue;
-    const std::string text = printable(trim(line), 1000) + "\n";
+    const std::string text = printable(hidden(trim(line)), 1000) + "\n";
     write_all(STDERR_FILENO, text);
     printed_ += text;
   }

@@ -7,7 +7,7 @@
 
 namespace stressrig {
 
-/// Passes on what happens on this node, timed from the job's launch and with no secret in it.
+/// Passes on what happens on this node, timed from the job's launch.
 class Reporter {
  public:
   Reporter(std::string node, std::function<void(Message)> send, std::function<bool()> congested)
@@ -19,7 +19,7 @@ class Reporter {
 
   void observe(std::optional<int> rank, int attempt, Event event,
                Duration instant = monotonic_now());
-  void record(FaultEntry entry);
+  void record(const FaultEntry& entry) { send_(entry); }
   void tell(const Message& message) { send_(message); }
 
   /// The reader is behind: hold back whatever the job can produce without bound.

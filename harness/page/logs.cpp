@@ -49,7 +49,7 @@ void Logs::observe(const Observation& observation) {
   if (gap != nullptr && gap->what == kDroppedLogLines) log_of(observation).lines += gap->count;
   if (said == nullptr) return;
   Log& log = log_of(observation);
-  const auto symptom = classify_line(said->text);
+  const auto symptom = symptom_in(said->text, said->before_hiding);
   const bool telling = symptom || (!quoted_.empty() && quoted_.contains(quote(said->text)));
   if (!log.symptom) log.symptom = symptom;
   log.tells = log.tells || telling;

@@ -153,6 +153,15 @@ struct Launched {
   static void fields(auto& self, auto& field) { field("origin_s", self.origin); }
 };
 
+/// A token or password that a node has seen. It goes ahead of any text that may hold it, as the
+/// controller hides secrets only when it stores or prints that text.
+struct SecretSeen {
+  static constexpr std::string_view kType = "secret_seen";
+  std::string value;
+
+  static void fields(auto& self, auto& field) { field("value", self.value); }
+};
+
 /// The agent is about to do something long, and its next Tick may be late.
 struct Busy {
   static constexpr std::string_view kType = "busy";
@@ -300,6 +309,6 @@ struct Finished {
 using Message =
     std::variant<Observation, Heartbeat, FaultEntry, Survey, Surveyed, Launch, Launched, Busy,
                  CueReached, TakeStacks, Stacks, EndAttempt, AttemptEnded, Restart, Stop, Finished,
-                 Collect, Piece, Collected, Exited, Errand, CancelErrand, ErrandDone>;
+                 Collect, Piece, Collected, Exited, Errand, CancelErrand, ErrandDone, SecretSeen>;
 
 }  // namespace stressrig

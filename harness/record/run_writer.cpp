@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "core/json.h"
+#include "harness/detect/redaction.h"
 #include "harness/record/file_names.h"
-#include "harness/secrets/secrets.h"
+#include "harness/secrets/scenario_secrets.h"
 
 namespace stressrig {
 namespace {
@@ -87,7 +88,8 @@ CappedFile& RunWriter::log_of(const Observation& observation) {
   return files_.at(name);
 }
 
-void RunWriter::append(const Observation& observation) {
+void RunWriter::append(const Observation& seen) {
+  const Observation observation = redacted(seen);
   add(files_.at(kObservationsFile), json_text(encode(observation)) + "\n");
   const auto* gap = std::get_if<Dropped>(&observation.event);
   if (const auto* line = std::get_if<LogLine>(&observation.event)) {

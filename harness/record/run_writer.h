@@ -36,8 +36,9 @@ class RunWriter {
                          const std::map<std::string, std::string>& job);
   void write_result(const RunResult& result);
 
-  // These are buffered until `flush`. A log line also goes to its rank's log.
-  void append(const Observation& observation);
+  // These are buffered until `flush`. A log line also goes to its rank's log. An observation
+  // is stored with its secrets hidden.
+  void append(const Observation& seen);
   void append(const FaultEntry& entry);
   void append(const Stacks& stacks, Duration time);
   void flush();

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 
@@ -84,6 +85,7 @@ std::string recovery_text(const Recovery& recovery) {
 std::string gist(std::string line) {
   static const RE2 source_position(R"(\[[^\]]*\.(cc|cpp|h):\d+\] )");
   static const RE2 fixed_hint(R"(\. This is typically caused by .*)");
+  secrets().hide(line);
   RE2::GlobalReplace(&line, source_position, "");
   RE2::Replace(&line, fixed_hint, "");
   return printable(line, 200);

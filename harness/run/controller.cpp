@@ -10,6 +10,7 @@
 #include "harness/run/preflight.h"
 #include "harness/run/session.h"
 #include "harness/run/twin.h"
+#include "harness/secrets/secrets.h"
 #include "harness/slurm/allocation.h"
 #include "harness/slurm/job_facts.h"
 #include "injectors/catalogue.h"
@@ -39,7 +40,7 @@ class Controller {
       if (took_its_course(plan_, history_)) history_.twin = twin.ask(history_, result_of(history_));
       if (history_.twin) interrupted();
     } catch (const std::exception& error) {
-      history_.break_off(error.what());
+      history_.break_off(hidden(error.what()));
     }
     RunResult result = result_of(history_);
     try {

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "harness/protocol/pieces.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -58,6 +59,8 @@ void Session::take(Letter& letter) {
   } else if (const auto* launched = std::get_if<Launched>(&message)) {
     origins_[letter.node] = launched->origin;
     set_clock(letter.node);
+  } else if (const auto* secret = std::get_if<SecretSeen>(&message)) {
+    secrets().add(secret->value);
   } else if (std::holds_alternative<Busy>(message)) {
     sequencer_.excuse(letter.node);
   } else if (std::holds_alternative<CueReached>(message)) {
@@ -66,6 +69,10 @@ void Session::take(Letter& letter) {
     attempt_ended_.insert(letter.node);
   } else if (auto* entry = std::get_if<FaultEntry>(&message)) {
     std::visit([&](auto& record) { record.time += sequencer_.shift(letter.node); }, entry->record);
+    if (auto* fault = std::get_if<FaultRecord>(&entry->record);
+        fault != nullptr && fault->evidence) {
+      secrets().hide(*fault->evidence);
+    }
     writer_->append(*entry);
     history_->fault_journal.push_back(*entry);
   } else if (const auto* stacks = std::get_if<Stacks>(&message)) {
@@ -153,7 +160,7 @@ void Session::run(const RunSettings& settings, const std::optional<Keep>& keep,
     keep_clocks();
     // A signal that has come by now is the reason, also for what has become of the agents.
     if (const auto reason = interruption.reason()) history_->break_off(*reason);
-    if (const auto& failure = fleet_->failure()) history_->break_off(*failure);
+    if (const auto& failure = fleet_->failure()) history_->break_off(hidden(*failure));
     if (history_->broken_off) broken_off_at_ = broken_off_at_.value_or(now());
     over = (stopping_ || history_->broken_off) && all_have(finished_);
     observe(sequencer_.take(now(), over));

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "harness/scenario/make_plan.h"
+#include "harness/secrets/scenario_secrets.h"
 #include "harness/yaml/yaml.h"
 
 namespace stressrig {
@@ -141,16 +142,19 @@ std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& 
   std::vector<Plan> plans;
   for (size_t run = 0; run < runs; ++run) {
     Node scenario = root;
-    std::map<std::string, std::string> variant;
+    std::vector<size_t> chosen;
     size_t period = runs;
     for (const Node& axis : axes) {
       period /= axis.children.size();
-      const Node& value = axis.children[run / period % axis.children.size()];
-      assign(scenario, axis.key, axis.key_position, value);
-      variant[axis.key] = value.summary();
+      chosen.push_back(run / period % axis.children.size());
+      assign(scenario, axis.key, axis.key_position, axis.children[chosen.back()]);
     }
     for (const Override& given : overrides) {
       assign(scenario, given.key, given.value.position, given.value);
+    }
+    std::map<std::string, std::string> variant;
+    for (size_t i = 0; i < axes.size(); ++i) {
+      variant[axes[i].key] = matrix_label(scenario, axes[i], chosen[i]);
     }
     plans.emplace_back(make_plan(std::move(scenario), file)).variant = std::move(variant);
   }

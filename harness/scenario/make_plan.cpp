@@ -8,6 +8,7 @@
 #include "harness/scenario/plan_mitigations.h"
 #include "harness/scenario/ranks.h"
 #include "harness/scenario/scenario_shape.h"
+#include "harness/secrets/secrets.h"
 #include "harness/yaml/values.h"
 #include "harness/yaml/yaml.h"
 
@@ -139,7 +140,7 @@ Plan make_plan(Node scenario, const fs::path& file) {
   set_defaults_of_a_command(scenario);
   Node root = normalise(scenario, scenario_shape());
   Plan plan{.name = root.at("name").text,
-            .description = text_in(root, "description").value_or(""),
+            .description = hidden_by_form(text_in(root, "description").value_or("")),
             .tags = texts_in(root, "tags"),
             .seed = parse_integer(root.at("seed").text),
             .timeout = duration_in(root, "timeout"),

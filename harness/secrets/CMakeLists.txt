@@ -1,1 +1,3 @@
-stressrig_library(secrets SOURCES scenario_secrets.cpp secrets.cpp LINKS stressrig_yaml re2::re2)
+stressrig_library(secrets
+  SOURCES forms.cpp names.cpp scenario_secrets.cpp secrets.cpp
+  LINKS stressrig_yaml re2::re2)

@@ -1,32 +1,45 @@
+#include "harness/secrets/scenario_secrets.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
 #include "harness/secrets/secrets.h"
 #include "harness/yaml/yaml.h"
 
 namespace stressrig {
 namespace {
 
-void learn(const Node& node) {
-  std::string words;
-  for (const Node& child : node.children) {
-    if (node.key == "env") secrets().learn_variable(child.key, child.text);
-    if (node.kind == Node::Kind::list && child.kind == Node::Kind::scalar) {
-      words += child.text + '\0';
-    }
-    learn(child);
-  }
-  secrets().learn_command(words);
+/// `${NAME}` expands in and below it. Other keys take words and numbers of stressrig's own.
+bool expands(std::string_view key) {
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"command", "env", "restart_args", "inject", "undo", "cwd",
+                                       "path", "checkpoint_path", "files"});
+  return std::ranges::find(kKeys, key) != kKeys.end();
 }
 
-/// Only where `${NAME}` expands. Gives whether it found any.
-bool refer(Node& node, bool in_command) {
-  std::string text = in_command ? secrets().refer_to(node.text) : node.text;
+void learn(const Node& node, Secrets& known) {
+  std::vector<std::string> words;
+  for (const Node& child : node.children) {
+    if (node.key == "env") known.learn_variable(child.key, child.text);
+    if (node.kind == Node::Kind::list && child.kind == Node::Kind::scalar) {
+      words.push_back(child.text);
+    }
+    learn(child, known);
+  }
+  if (!words.empty()) known.learn_words(words);
+  if (expands(node.key)) known.learn_command(node.text);
+}
+
+/// Gives whether it found any.
+bool remove_secrets(Node& node, bool expanding) {
+  std::string text = expanding                   ? secrets().refer_to(node.text)
+                     : node.key == "description" ? hidden_by_form(node.text)
+                                                 : node.text;
   bool found = text != node.text;
   node.quoted = node.quoted || found;
   node.text = std::move(text);
-  for (Node& child : node.children) {
-    const std::string& key = child.key;
-    found |= refer(child, in_command || key == "command" || key == "env" || key == "restart_args" ||
-                              key == "inject" || key == "undo");
-  }
+  for (Node& child : node.children) found |= remove_secrets(child, expanding || expands(child.key));
   return found;
 }
 
@@ -34,8 +47,22 @@ bool refer(Node& node, bool in_command) {
 
 std::string without_secrets(const std::string& scenario) {
   Node root = parse_yaml(scenario, "the plan");
-  learn(root);
-  return refer(root, false) ? emit_yaml(root) : scenario;
+  learn(root, secrets());
+  return remove_secrets(root, false) ? emit_yaml(root) : scenario;
+}
+
+std::string matrix_label(const Node& scenario, const Node& axis, size_t index) {
+  const Node& value = axis.children.at(index);
+  const std::string plain = value.summary();
+  const std::vector<std::string> keys = split(join(split(axis.key, '['), "."), '.');
+  // A password in the environment must not rename the run of `faults.0.kind: [memory_leak]`.
+  const bool is_own_word = value.children.empty() && std::ranges::none_of(keys, expands);
+  // A copy, so that no other scenario has a say in this one's names.
+  Secrets known = is_own_word ? Secrets() : secrets();
+  if (!is_own_word) learn(scenario, known);
+  std::string label = plain;
+  known.hide(label);
+  return label == plain ? label : fmt::format("{} #{}", label, index + 1);
 }
 
 }  // namespace stressrig

@@ -1,66 +1,97 @@
 #include "harness/secrets/secrets.h"
 
-#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "harness/secrets/forms.h"
+#include "harness/secrets/names.h"
 
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostSecrets = 256;
-constexpr size_t kLongestSecret = 16384;
-/// Nothing cuts a text that is shorter.
-constexpr size_t kShortestCutText = 390;
+/// A job may start a process with a newly signed address for each file that it fetches.
+constexpr size_t kMaxSecrets = 1024;
+/// Nothing cuts a text that is shorter, without ending it with "...".
+constexpr size_t kMinCutLength = 390;
+/// With what stands between it and its value.
+constexpr size_t kMaxNameLength = 64;
 
-RE2::Options on_bytes() {
-  RE2::Options options;
-  options.set_encoding(RE2::Options::EncodingLatin1);
-  options.set_case_sensitive(false);
-  return options;
+/// Of the first kMinSecretLength bytes.
+size_t slot_of(std::string_view text) {
+  uint32_t head = 0;
+  uint16_t tail = 0;
+  static_assert(sizeof(head) + sizeof(tail) == kMinSecretLength);
+  std::memcpy(&head, text.data(), sizeof(head));
+  std::memcpy(&tail, &text[sizeof(head)], sizeof(tail));
+  return ((uint64_t{head} << 16 | tail) * 0x9E3779B97F4A7C15U) >> 48;
 }
 
-bool names_a_secret(const std::string& name) {
-  static const RE2 kSecret(
-      R"((token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|license|account|secret|wandb)[-_.]?key|[-_.](pwd|pass|pat|auth))([-_.]|$))",
-      on_bytes());
-  // Those of a tokenizer, and those that say only where a secret is.
-  static const RE2 kHarmless(
-      R"((^|[-_.])(bos|eos|pad|unk|sep|cls|mask|stop|start|end|special|per|max|num|forward|backward)[-_.](token|pass)|[-_.](file|path|dir|sock|url|name|type|length)$)",
-      on_bytes());
-  return RE2::PartialMatch(name, kSecret) && !RE2::PartialMatch(name, kHarmless);
-}
-
-void replace_all(std::string& text, const std::string& what, std::string_view with) {
-  for (size_t at = text.find(what); at != std::string::npos;
-       at = text.find(what, at + with.size())) {
-    text.replace(at, what.size(), with);
+void add_occurrences(std::string_view text, std::string_view what,
+                     std::vector<std::string_view>& parts) {
+  for (size_t at = text.find(what); at != std::string_view::npos;
+       at = text.find(what, at + what.size())) {
+    parts.push_back(text.substr(at, what.size()));
   }
+}
+
+/// Those that `text` gives away, also where it repeats them without their form.
+std::vector<std::string_view> given_away_by(std::string_view text) {
+  std::vector<std::string_view> values = find_secrets(text);
+  std::vector<std::string_view> parts = values;
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+  for (const std::string_view value : values) add_occurrences(text, value, parts);
+  return parts;
+}
+
+/// Parts that overlap each other, or a mark that is there already, get one mark.
+std::string with_marks(std::string_view text, std::vector<std::string_view> parts) {
+  if (!parts.empty()) add_occurrences(text, Secrets::kMark, parts);
+  std::ranges::sort(parts, {}, [](std::string_view part) { return part.data(); });
+  std::string result;
+  size_t done = 0;
+  for (const std::string_view part : parts) {
+    const auto start = static_cast<size_t>(part.data() - text.data());
+    if (start >= done) result.append(text.substr(done, start - done)).append(Secrets::kMark);
+    done = std::max(done, start + part.size());
+  }
+  return result.append(text.substr(done));
 }
 
 }  // namespace
 
-void Secrets::add(const std::string& value, const std::string& variable) {
-  if (value.size() < kShortest || value.size() > kLongestSecret || known_.size() >= kMostSecrets) {
+void Secrets::add(std::string_view value, const std::string& variable) {
+  if (value.size() < kMinSecretLength || value.size() > kMaxSecretLength ||
+      known_.contains(value)) {
     return;
   }
-  // A reference to a secret is none.
-  if (value.find("${") != std::string::npos || known_.contains(value)) return;
-  known_[value] = variable.empty() ? fmt::format("STRESSRIG_SECRET_{}", ++nameless_) : variable;
+  // The first are the job's own settings, and the latest are those in use.
+  if (order_.size() == kMaxSecrets) {
+    const auto middle = order_.begin() + (kMaxSecrets / 2);
+    known_.erase(*middle);
+    std::erase(new_, *middle);
+    order_.erase(middle);
+  }
+  known_.emplace(value,
+                 variable.empty() ? fmt::format("STRESSRIG_SECRET_{}", ++nameless_) : variable);
+  order_.emplace_back(value);
+  new_.emplace_back(value);
+  starts_.set(slot_of(value));
+  for (size_t at = 1; at + kMinSecretLength <= value.size(); ++at) {
+    pieces_.set(slot_of(value.substr(at)));
+  }
   // Output is read line by line.
-  if (value.find('\n') == std::string::npos) return;
-  for (const std::string& line : split(value, '\n')) add(std::string(trim(line)), "");
+  if (value.find('\n') == std::string_view::npos) return;
+  for (const std::string& line : split(value, '\n')) add(trim(line));
 }
 
 void Secrets::learn_variable(const std::string& name, const std::string& value) {
-  if (names_a_secret(name)) {
-    add(value, name);
-  } else if (value.find("://") != std::string::npos && value.find('@') != std::string::npos) {
-    learn_command(value);
-  }
+  if (is_secret(sensitivity_of(name), value)) add(value, name);
+  learn_command(value);
 }
 
 void Secrets::learn_environment(std::string_view block) {
@@ -72,48 +103,86 @@ void Secrets::learn_environment(std::string_view block) {
 }
 
 void Secrets::learn_command(std::string_view line) {
-  static const RE2 kName(R"((?:(-[\w.-]+)(?:=|\x00| +|", ?")|(\w[\w.-]*)=))", on_bytes());
-  static const RE2 kValue(R"re((?:'([^']*)'|"([^"]*)"|([^\s\x00"';&]+)))re", on_bytes());
-  static const RE2 kUnnamed(R"((?:://[^/\s:@]*:([^/\s@]+)@|\bbearer +([\w.~+/=-]+)))", on_bytes());
-  std::string first;
-  std::string second;
-  for (re2::StringPiece rest(line.data(), line.size());
-       RE2::FindAndConsume(&rest, kUnnamed, &first, &second);) {
-    add(first + second, "");
+  for (const std::string_view value : find_secrets(line)) add(value);
+}
+
+void Secrets::learn_words(const std::vector<std::string>& words) {
+  // With a NUL before it, the first word counts as a whole argument too.
+  learn_command('\0' + join(words, std::string(1, '\0')));
+}
+
+void Secrets::learn_across(std::string_view first, std::string_view second) {
+  const std::string joined = std::string(first).append(second);
+  for (const std::string_view value : find_secrets(joined)) {
+    const auto start = static_cast<size_t>(value.data() - joined.data());
+    if (start < first.size() + kMaxNameLength && start + value.size() >= first.size()) add(value);
   }
-  for (re2::StringPiece rest(line.data(), line.size());
-       RE2::FindAndConsume(&rest, kName, &first, &second);) {
-    if (!names_a_secret(first + second) || rest.empty() || rest[0] == '-') continue;
-    // A word of its own is the value, whatever is in it.
-    const std::string_view after(rest.data(), rest.size());
-    const size_t name_at = line.size() - after.size() - first.size() - second.size() - 1;
-    if (name_at == 0 ? line.find('\0') != std::string_view::npos : line[name_at - 1] == '\0') {
-      add(std::string(after.substr(0, after.find('\0'))), "");
-    }
-    if (std::string third; RE2::Consume(&rest, kValue, &first, &second, &third)) {
-      add(first.append(second).append(third), "");
+}
+
+std::vector<const Secrets::Known::value_type*> Secrets::starting_like(std::string_view text) const {
+  std::vector<const Known::value_type*> alike;
+  const std::string_view start = text.substr(0, kMinSecretLength);
+  for (auto each = known_.lower_bound(start);
+       each != known_.end() && each->first.starts_with(start); ++each) {
+    alike.push_back(&*each);
+  }
+  return alike;
+}
+
+std::string_view Secrets::leading_piece(std::string_view text) const {
+  size_t longest = 0;
+  if (text.size() >= kMinSecretLength && pieces_[slot_of(text)]) {
+    const std::string_view start = text.substr(0, kMinSecretLength);
+    for (const std::string_view secret : order_) {
+      size_t at = secret.find(start, 1);
+      while (at != std::string_view::npos && !text.starts_with(secret.substr(at))) {
+        at = secret.find(start, at + 1);
+      }
+      if (at != std::string_view::npos) longest = std::max(longest, secret.size() - at);
     }
   }
+  return text.substr(0, longest);
 }
 
 void Secrets::hide(std::string& text) const {
-  const bool may_be_cut = text.size() >= kShortestCutText;
-  for (const auto& [secret, variable] : known_) {
-    replace_all(text, secret, kMark);
-    const std::string_view whole = secret;
-    for (size_t length = std::min(secret.size() - 1, text.size()); length >= kShortest; --length) {
-      if (text.starts_with(whole.substr(secret.size() - length))) {
-        text.replace(0, length, kMark);
-      } else if (may_be_cut && text.ends_with(whole.substr(0, length))) {
-        text.replace(text.size() - length, length, kMark);
-      }
+  const std::string_view whole = text;
+  std::vector<std::string_view> parts = given_away_by(whole);
+  if (const auto piece = leading_piece(whole); !piece.empty()) parts.push_back(piece);
+  for (size_t at = 0; at + kMinSecretLength <= whole.size(); ++at) {
+    const std::string_view rest = whole.substr(at);
+    if (!starts_[slot_of(rest)]) continue;
+    for (const auto* known : starting_like(rest)) {
+      const std::string& secret = known->first;
+      const auto length =
+          static_cast<size_t>(std::ranges::mismatch(rest, secret).in1 - rest.begin());
+      const bool is_cut = length == rest.size() ? whole.size() >= kMinCutLength
+                                                : rest.substr(length).starts_with("...");
+      if (length == secret.size() || is_cut) parts.push_back(rest.substr(0, length));
     }
   }
+  if (!parts.empty()) text = with_marks(whole, std::move(parts));
 }
 
-std::string Secrets::refer_to(std::string text) const {
-  for (const auto& [secret, variable] : known_) replace_all(text, secret, "${" + variable + "}");
-  return text;
+std::string Secrets::refer_to(std::string_view text) const {
+  std::string result;
+  while (!text.empty()) {
+    // They are in order, so the last that fits is the longest.
+    const Known::value_type* longest = nullptr;
+    for (const auto* known : starting_like(text)) {
+      if (text.starts_with(known->first)) longest = known;
+    }
+    size_t length = 1;
+    if (longest != nullptr) {
+      length = longest->first.size();
+    } else if (text.starts_with("${") && !result.ends_with('$')) {
+      // The name in a reference is no secret, whatever it spells.
+      length = std::min(text.find('}'), text.size());
+    }
+    result +=
+        longest != nullptr ? "${" + longest->second + "}" : std::string(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return result;
 }
 
 Secrets& secrets() {
@@ -123,6 +192,16 @@ Secrets& secrets() {
     return found;
   }();
   return own;
+}
+
+std::string hidden(std::string_view text) {
+  std::string result(text);
+  secrets().hide(result);
+  return result;
+}
+
+std::string hidden_by_form(std::string_view text) {
+  return with_marks(text, find_secrets(text));
 }
 
 }  // namespace stressrig

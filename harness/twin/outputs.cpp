@@ -6,6 +6,7 @@
 #include "core/hash.h"
 #include "core/spawn.h"
 #include "core/variables.h"
+#include "harness/secrets/secrets.h"
 #include "harness/twin/weights.h"
 #include "injectors/glob.h"
 
@@ -28,7 +29,7 @@ std::string last_line_of(const Captured& answer) {
   const std::string_view said = trim(trim(answer.errors).empty() ? answer.output : answer.errors);
   return said.empty() ? ""
                       : fmt::format(" after printing \"{}\"",
-                                    printable(said.substr(said.rfind('\n') + 1), 300));
+                                    printable(hidden(said.substr(said.rfind('\n') + 1)), 300));
 }
 
 }  // namespace
@@ -86,6 +87,7 @@ Comparison Outputs::ask_command(const Outputs& other) const {
   for (const std::string& word : how_->command) {
     command.argv.push_back(expand_variables(word, value_of));
   }
+  secrets().learn_words(command.argv);
   try {
     const Captured answer = capture(command, how_->timeout);
     const std::string text =

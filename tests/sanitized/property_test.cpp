@@ -9,6 +9,7 @@
 #include "harness/record/run_writer.h"
 #include "harness/record/stored_run.h"
 #include "harness/scenario/make_plan.h"
+#include "harness/secrets/names.h"
 #include "harness/secrets/secrets.h"
 #include "harness/yaml/yaml.h"
 #include "tests/support/scratch.h"
@@ -128,7 +129,7 @@ RC_GTEST_PROP(Secrets, DoNotShowWhereverALongLineIsCut, ()) {
        {std::string(4000, '.') + secret.substr(0, cut), secret.substr(cut) + "..."}) {
     known.hide(piece);
     RC_ASSERT(std::ranges::count_if(piece, [](char c) { return c >= 'A' && c <= 'Z'; }) <
-              static_cast<int64_t>(Secrets::kShortest));
+              static_cast<int64_t>(kMinSecretLength));
   }
 }
 
