@@ -5,6 +5,7 @@
 #include "harness/cli/output.h"
 #include "harness/cli/selection.h"
 #include "harness/scenario/json_schema.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -38,7 +39,7 @@ FileReport lint(const fs::path& file, const std::vector<Override>& overrides) {
           });
     }
   } catch (const ScenarioError& error) {
-    report.error = error.what();
+    report.error = hidden_by_form(error.what());
     if (error.position.line > 0) {
       report.line = error.position.line;
       report.column = error.position.column;

@@ -7,6 +7,7 @@
 #include "harness/cli/output.h"
 #include "harness/detect/catalogue.h"
 #include "harness/score/score_report.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -58,7 +59,7 @@ std::vector<ExternalDetector> detectors_of(const ScoreFlags& flags) {
     }
     const bool taken = command == kWholeDiagnosis ||
                        std::ranges::count(detector_kinds(), command, &DetectorKind::name) > 0;
-    add({.name = taken ? command + " (command)" : command,
+    add({.name = taken ? command + " (command)" : hidden_by_form(command),
          .command = words,
          .timeout = duration_of_flag("--detector-timeout", flags.timeout)});
   }

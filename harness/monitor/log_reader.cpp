@@ -2,11 +2,15 @@
 
 #include <utility>
 
+#include "harness/secrets/secrets.h"
+
 namespace stressrig {
 namespace {
 
 /// What the journal spends on a line besides its text.
 constexpr int64_t kLineOverhead = 80;
+/// Enough for a secret and its name.
+constexpr size_t kCutContext = 1024;
 
 }  // namespace
 
@@ -31,6 +35,8 @@ std::vector<Event> LogReader::flush() {
 
 void LogReader::end_line(bool congested, std::vector<Event>& events) {
   if (line_.empty()) return;
+  if (!cut_line_.empty()) secrets().learn_across(cut_line_, line_);
+  cut_line_ = line_.size() >= kLongestLine ? line_.substr(line_.size() - kCutContext) : "";
   if (on_line_) on_line_(line_);
   held_.push_back(std::exchange(line_, {}));
   if (held_.size() > kLinesKeptAtEnd) {

@@ -37,6 +37,8 @@ class LogReader {
   int64_t budget_left_;
   OnLine on_line_;
   std::string line_;
+  /// The end of the previous line, if it was cut and `line_` goes on from it.
+  std::string cut_line_;
   std::deque<std::string> held_;
   int64_t dropped_ = 0;
 };
