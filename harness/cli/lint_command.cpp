@@ -5,6 +5,7 @@
 #include "harness/cli/output.h"
 #include "harness/cli/selection.h"
 #include "harness/scenario/json_schema.h"
+#include "harness/secrets/secrets.h"
 #include "harness/yaml/error_list.h"
 
 namespace stressrig {
@@ -29,7 +30,7 @@ struct FileReport {
   std::vector<std::string> warnings;
 
   void add(const ScenarioError& error) {
-    LintError& added = errors.emplace_back(LintError{error.what()});
+    LintError& added = errors.emplace_back(LintError{hidden_by_form(error.what())});
     if (error.position.line == 0) return;
     added.line = error.position.line;
     added.column = error.position.column;

@@ -9,6 +9,7 @@
 #include "harness/record/result_reader.h"
 #include "harness/report/wording.h"
 #include "harness/score/score_report.h"
+#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 namespace {
@@ -60,7 +61,7 @@ std::vector<ExternalDetector> detectors_of(const ScoreFlags& flags) {
     }
     const bool taken = command == kWholeDiagnosis ||
                        std::ranges::count(detector_kinds(), command, &DetectorKind::name) > 0;
-    add({.name = taken ? command + " (command)" : command,
+    add({.name = taken ? command + " (command)" : hidden_by_form(command),
          .command = words,
          .timeout = duration_of_flag("--detector-timeout", flags.timeout)});
   }
