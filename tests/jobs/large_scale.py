@@ -17,10 +17,9 @@ if sys.argv[1] == "megatron":
         optimizer.step()
 else:
     import deepspeed
-    import deepspeed.comm.torch
 
     # It would be compiled first, which takes minutes.
-    deepspeed.comm.torch.build_shm_op = lambda: None
+    sys.modules["deepspeed.comm.torch"].build_shm_op = lambda: None
     os.environ.update(RANK="0", LOCAL_RANK="0", WORLD_SIZE="1")
     torch.distributed.init_process_group(
         "gloo", store=torch.distributed.HashStore(), rank=0, world_size=1

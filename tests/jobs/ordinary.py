@@ -102,7 +102,7 @@ def starts_workers():
     worker = context.Process(target=Target())
     worker.start()
     worker.join()
-    with context.Pool(2) as pool, context.Manager() as manager:
+    with multiprocessing.get_context("spawn").Pool(2) as pool, context.Manager() as manager:
         print(worker.exitcode, pool.map(abs, [-1, -2]), manager.list([3])[0])
 
 

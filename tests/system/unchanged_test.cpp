@@ -190,6 +190,15 @@ TEST_F(LongUnchanged, PyTorchsTestsOfDistributedTraining) {
   if (!IsSkipped()) expect_same_results({"python3", job_file("torch_suite.py")}, 10);
 }
 
+TEST_F(LongUnchanged, AcceleratesTestScripts) {
+  use_stack("torch", "accelerate");
+  if (IsSkipped()) return;
+  for (const std::string script : {"test_script", "test_sync", "test_ops"}) {
+    EXPECT_TRUE(exited(
+        expect_unchanged({"python3", "-m", "accelerate.test_utils.scripts." + script}), 0));
+  }
+}
+
 TEST_F(LongUnchanged, AJobSurvivesHavingItsStacksReadAHundredTimes) {
   env["PYTHONPATH"] = source_dir() / "probe/python";
   for (int run = 0; run < 34; ++run) {

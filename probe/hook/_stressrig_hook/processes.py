@@ -89,7 +89,7 @@ def attach_to_threading(threading: Any) -> None:
     threading._register_atexit(report_exit)
 
 
-def _announce_role(process: Any) -> None:
+def _announce_role(process: Any, *_: Any) -> None:
     from types import FunctionType, MethodType
 
     from . import probe
