@@ -47,7 +47,7 @@ def uses_every_signal():
 def looks_at_itself():
     train()
     with open("/proc/self/status") as status:
-        print([line for line in status if line.startswith(("Sig", "Threads", "Tracer"))][2:])
+        print([line for line in status if line.startswith(("SigB", "SigI", "SigC", "Thr", "Tra"))])
     print(sorted(os.listdir("/proc/self/fd")))
 
 

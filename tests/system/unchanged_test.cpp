@@ -194,8 +194,8 @@ TEST_F(LongUnchanged, AcceleratesTestScripts) {
   use_stack("torch", "accelerate");
   if (IsSkipped()) return;
   for (const std::string script : {"test_script", "test_sync", "test_ops"}) {
-    EXPECT_TRUE(exited(
-        expect_unchanged({"python3", "-m", "accelerate.test_utils.scripts." + script}), 0));
+    EXPECT_TRUE(
+        exited(expect_unchanged({"python3", "-m", "accelerate.test_utils.scripts." + script}), 0));
   }
 }
 

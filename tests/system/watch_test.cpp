@@ -271,16 +271,17 @@ stressrig.step())"});
   EXPECT_EQ(diagnosis_in(job.stored_result()), "none");
 }
 
-TEST_F(Watch, IsNotMisledByAnotherWatchedJobThatWritesToItsFile) {
+TEST_F(Watch, TakesNoLineForItsRanksWhereAnotherWatchedJobSharesItsFile) {
   in_shell(R"sh(
       await='for i in $(seq 600); do [ -e $0 ] && break; sleep 0.1; done'
       exec >log 2>&1
-      ${W% --} --result result.json sh -c "touch started; $await; exit 1" printed &
+      ${W% --} --result result.json sh -c "touch started; $await; python3 -c 1/0" printed &
       sh -c "$await" started
       $W sh -c "echo 'RuntimeError: CUDA out of memory.'; touch printed; $await" result.json
       wait)sh");
-  EXPECT_EQ(diagnosis_in(Document::parse(read_file(scratch.path() / "result.json"))),
-            "app_error on rank 0 trainer: app_error");
+  const Document result = Document::parse(read_file(scratch.path() / "result.json"));
+  EXPECT_EQ(diagnosis_in(result), "app_error on rank 0 trainer: app_error");
+  EXPECT_THAT(result["ranks"][0]["symptoms"].dump(), Not(HasSubstr("memory")));
 }
 
 TEST_F(Watch, AWarningGetsALineOfItsOwnAndIsNoOutputOfTheJobs) {
