@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from . import probe
-from .importlib_bootstrap_frames import surround
 from .identity_map import IdentityMap
+from .importlib_bootstrap_frames import surround
 from .passive import stored
 from .probe import calls
 

@@ -8,8 +8,8 @@ import sys
 from typing import Any
 
 from . import probe
-from .importlib_bootstrap_frames import surround
 from .identity_map import IdentityMap
+from .importlib_bootstrap_frames import surround
 from .probe import calls
 from .tensor_checks import bits_of, unobserved, weights_of
 
