@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -15,6 +16,7 @@
 #include "probe/runtime.h"
 #include "probe/stacks.h"
 #include "probe/stressrig_probe.h"
+#include "probe/terminal.h"
 
 namespace stressrig::probe {
 namespace {
@@ -49,6 +51,9 @@ uint64_t introduce(Report::Kind kind) {
   Report report = new_report(kind);
   report.other = getppid();
   report.program = own_program;
+  if (struct stat output{}; fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)) {
+    report.program.output_pipe = output.st_ino;
+  }
   prctl(PR_GET_NAME, report.name.bytes.data());
   report.text.assign(program_invocation_short_name);
   return announce(report);
@@ -64,6 +69,7 @@ void await_admission(uint64_t number) {
 }
 
 void after_fork() {
+  const KeepErrno keep;
   if (standing == Standing::trainer) standing = Standing::bystander;
   introduce(Report::Kind::forked);
 }
@@ -72,6 +78,7 @@ __attribute__((constructor)) void attach() {
   const KeepErrno keep;
   if (!attach_to_node()) return;
   put_python_hook_first();
+  read_from_real_terminal(STDIN_FILENO);
   own_program = describe_program();
   own_local_rank = rank_in("LOCAL_RANK");
   own_rank = rank_from_launcher();

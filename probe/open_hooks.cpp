@@ -10,6 +10,7 @@
 #include "probe/identity.h"
 #include "probe/progress.h"
 #include "probe/storage_clock.h"
+#include "probe/terminal.h"
 
 namespace stressrig::probe {
 namespace {
@@ -43,12 +44,20 @@ void enter_checkpoint_if_it_is_one(int fd) {
   if (match(page->checkpoints, path.data()) != nullptr) enter_checkpoint();
 }
 
+/// As in `open("/dev/stderr").readline()`.
+void see_to_terminal(int fd, const char* path) {
+  if (node == nullptr || strncmp(path, "/dev/", strlen("/dev/")) != 0) return;
+  const KeepErrno keep;
+  if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_WRONLY) read_from_real_terminal(fd);
+}
+
 template <class Real>
 int opened(Real real, int folder, const char* path) {
   const StorageClock clock;
   int fd = real();
   if (fd >= 0) {
     clock.stop(fd);
+    see_to_terminal(fd, path);
     enter_checkpoint_if_it_is_one(fd);
   }
   if (const int error = fd >= 0 && file_faults_armed() ? open_fault(fd) : 0) {
@@ -66,6 +75,7 @@ FILE* opened(Real real, const char* path) {
   FILE* file = real();
   if (file != nullptr) {
     clock.stop(fileno(file));
+    see_to_terminal(fileno(file), path);
     enter_checkpoint_if_it_is_one(fileno(file));
   }
   if (const int error = file != nullptr && file_faults_armed() ? open_fault(fileno(file)) : 0) {

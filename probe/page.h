@@ -228,6 +228,8 @@ struct ProgramInfo {
   int32_t free_threaded;
   /// It is in /usr/bin or the like.
   int32_t in_system_folder;
+  /// The inode of its standard output, if that is a pipe.
+  uint64_t output_pipe;
 };
 
 /// Something that happened in the job, on its way to becoming an observation.

@@ -48,7 +48,7 @@ ssize_t read_with_faults(int fd, iovec target, Real real) {
 
 template <class Real>
 ssize_t hooked_read(int fd, iovec target, Real real) {
-  if (fd == STDOUT_FILENO || fd == STDERR_FILENO) take_real_terminal(fd);
+  if (fd <= STDERR_FILENO) read_from_real_terminal(fd);
   const StorageClock clock;
   const ssize_t count = file_faults_armed() ? read_with_faults(fd, target, real) : real();
   clock.stop(fd);

@@ -1,7 +1,7 @@
 // Under `watch`, output to a terminal goes through a pseudo-terminal so that it can be recorded.
 // That stand-in is good for writing only: it has no keyboard, and its modes affect nothing. So
-// questions about it are answered by the real terminal. A process that sets modes on it or reads
-// from it, as a pager or curses does, gets the real terminal from then on.
+// questions about it are answered by the real terminal. A process that sets modes on it, as a
+// pager or curses does, gets the real terminal from then on. So does a descriptor that is read.
 
 #include "probe/terminal.h"
 
@@ -66,13 +66,17 @@ bool replace_stand_in(int fd) {
   return dup3(real.fd(), fd, (fcntl(fd, F_GETFD) & FD_CLOEXEC) != 0 ? O_CLOEXEC : 0) >= 0;
 }
 
-}  // namespace
-
 void take_real_terminal(int fd) {
   if (!replace_stand_in(fd)) return;
   // Output must stay in order with the changes of mode.
   replace_stand_in(STDOUT_FILENO);
   replace_stand_in(STDERR_FILENO);
+}
+
+}  // namespace
+
+void read_from_real_terminal(int fd) {
+  replace_stand_in(fd);
 }
 
 STRESSRIG_EXPORT int tcgetattr(int fd, termios* modes) noexcept {

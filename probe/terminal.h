@@ -2,7 +2,7 @@
 
 namespace stressrig::probe {
 
-/// If `fd` is watch's stand-in for a terminal, gives this process the real one in its place.
-void take_real_terminal(int fd);
+/// If `fd` is watch's stand-in for a terminal, puts the real one in its place.
+void read_from_real_terminal(int fd);
 
 }  // namespace stressrig::probe

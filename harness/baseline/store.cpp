@@ -33,8 +33,10 @@ void add_baselines(const fs::path& path, ResultReader& reader, BaselineSet& set)
   for (const fs::path& file : reader.find_documents(path, ResultReader::Depth::top_level)) {
     reader.try_read(file, [&] {
       const Json document = read_json_file(file, kMaxBaselineSize);
-      // Sound JSON of another kind may lie beside them.
-      if (file != path && !is_baseline(document) && !document.contains("fingerprint")) return;
+      // Sound JSON of another kind may lie beside them, but an empty one may be a wiped baseline.
+      const bool is_foreign =
+          !document.empty() && !is_baseline(document) && !document.contains("fingerprint");
+      if (file != path && is_foreign) return;
       const Baseline baseline = baseline_in(document, file);
       const std::string title = baseline.title();
       files.try_emplace(title, file);

@@ -23,7 +23,24 @@ bool is_shell(const Member& member) {
 
 /// Such as `grep` or `timeout`.
 bool is_tool(const Member& member) {
-  return member.kind.in_system_folder != 0 && member.kind.python_runtime == 0;
+  return member.kind && member.kind->in_system_folder != 0 && !member.is_python();
+}
+
+bool is_script(const Member* member) {
+  return is_shell(*member) || is_tool(*member);
+}
+
+bool is_crash(const ExitStatus& status) {
+  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
+  return status.signal && std::ranges::count(kCrashes, status.signal->number) > 0;
+}
+
+/// Scripts test things with the exit codes of their tools.
+bool could_be_failure_of_job(const Member& member) {
+  const ExitStatus status = member.end.value_or(ExitStatus{});
+  const bool ended_by_the_job = member.told_to_end() && member.sender != member.pid;
+  if (!status.failed() || ended_by_the_job || member.condemned) return false;
+  return is_crash(status) || (!is_script(&member) && status.signal != Signal{SIGPIPE});
 }
 
 Bytes size_of(const Member& member) {
@@ -57,6 +74,14 @@ void Casting::executed(Member& member, RankVariables variables) {
                          leads_.contains(variables.rank) && leads_[variables.rank].claimed &&
                          leads_[variables.rank].pid != 0;
   member.variables = variables;
+  member.executed_at = monotonic_now();
+  // A shell becomes its last command, which shows that what failed at once before was a check.
+  if (member.role == Role::launcher && member.rank && is_candidate(member) && !is_script(&member)) {
+    const Lead& lead = leads_[*member.rank];
+    if (!lead.piped && !lead.end.signal && monotonic_now() < lead.seen_at + kLeastLife * 2) {
+      make_trainer(member.pid, *member.rank, false);
+    }
+  }
   if (member.role == Role::trainer && member.rank) {
     leads_[*member.rank].command_line = member.command_line;
   }
@@ -99,6 +124,11 @@ void Casting::make_trainer(pid_t pid, int rank, bool claimed) {
       return;
     }
   }
+  // The wrapper of an earlier guess belongs to that, and must be on record before this trainer.
+  const auto is_ended_wrapper = [&](const Member& each) {
+    return each.role == Role::launcher && each.rank == rank && each.end && !each.end_reported;
+  };
+  if (std::ranges::any_of(table_->members(), is_ended_wrapper)) catch_up_before(*table_->find(pid));
   install_trainer(*table_->find(pid), rank, claimed);
 }
 
@@ -117,7 +147,11 @@ void Casting::install_trainer(Member& member, int rank, bool claimed) {
   }
   give_role(member, Role::trainer, rank);
   member.claimed = claimed;
-  lead = {.pid = member.pid, .command_line = member.command_line, .claimed = claimed};
+  lead = {.pid = member.pid,
+          .command_line = member.command_line,
+          .claimed = claimed,
+          .seen_at = member.seen_at,
+          .piped = is_in_pipeline(member)};
 }
 
 void Casting::give_role(Member& member, Role role, std::optional<int> rank) {
@@ -152,13 +186,35 @@ bool Casting::may_replace_trainer(const Member& member, int rank) {
   const bool below = std::ranges::count(table_->ancestors_of(member), current) > 0;
   if (current->claimed) return false;
   // A script may have ended by the time that its child's failure is heard of.
-  if (current->dying()) return below && (is_shell(*current) || is_tool(*current));
+  if (current->dying()) return below && is_script(current);
   return is_shell(*current) ||
          (below ? size_of(*current) < kLeastSize : size_of(member) > size_of(*current) * 2);
 }
 
-void Casting::crashed(Member& member) {
-  if (member.role != Role::child) return;
+bool Casting::is_candidate(const Member& member) const {
+  if (member.role == Role::child) return true;
+  // A script that has become another program since its guessed trainer began.
+  const auto lead =
+      member.role == Role::launcher && member.rank ? leads_.find(*member.rank) : leads_.end();
+  if (lead == leads_.end() || lead->second.claimed || member.executed_at <= lead->second.seen_at) {
+    return false;
+  }
+  const Member* trainer = table_->find(lead->second.pid);
+  return trainer == nullptr || trainer->end;
+}
+
+bool Casting::is_in_pipeline(const Member& member) const {
+  bool piped = member.piped;
+  for (const Member* above : table_->ancestors_of(member)) {
+    if (is_shell(*above) && piped) return true;
+    if (!is_script(above)) break;
+    piped = piped || above->piped;
+  }
+  return false;
+}
+
+void Casting::promote_failed(Member& member, bool crashed) {
+  if (!is_candidate(member)) return;
   if (!member.rank) give_default_rank(member);
   if (!member.rank) return;
   const int rank = *member.rank;
@@ -167,39 +223,29 @@ void Casting::crashed(Member& member) {
       last != nullptr && last->end && std::ranges::count(table_->ancestors_of(member), last) == 0) {
     catch_up_before(member);
   }
-  if (may_replace_trainer(member, rank)) install_trainer(member, rank, false);
-}
-
-bool Casting::is_failure_of_job(const Member& member) const {
-  const ExitStatus status = member.end.value_or(ExitStatus{});
-  const bool ended_by_the_job = member.told_to_end() && member.sender != member.pid;
-  if (!status.failed() || ended_by_the_job || member.condemned) return false;
-  constexpr std::array kCrashes{SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
-  const int signal = status.signal ? status.signal->number : 0;
-  if (std::ranges::count(kCrashes, signal) > 0) return true;
-  // Scripts test things with exit codes, and once their work is done they tolerate much.
-  const auto lead = leads_.find(member.rank.value_or(default_rank_));
-  const bool work_is_done =
-      lead != leads_.end() && lead->second.pid == 0 && !lead->second.end.failed();
-  return !work_is_done && !is_shell(member) && !is_tool(member) && signal != SIGPIPE;
+  // Once its work is done a script tolerates much, but not what a pipeline hides from it.
+  const Lead& lead = leads_[rank];
+  const bool work_is_done = lead.pid == 0 && lead.life > Duration{} && !lead.end.failed();
+  const bool counts = work_is_done ? is_in_pipeline(member) || (crashed && !lead.claimed)
+                                   : may_replace_trainer(member, rank);
+  if (counts) install_trainer(member, rank, false);
 }
 
 void Casting::consider_failures() {
   std::vector<pid_t> failed;
   for (const Member& member : table_->members()) {
-    if (member.role == Role::child && member.end && !member.end_reported) {
+    if (!member.end_reported && could_be_failure_of_job(member)) {
       failed.push_back(member.pid);
     }
   }
   for (const pid_t pid : failed) {
     Member* member = table_->find(pid);
-    if (member != nullptr && is_failure_of_job(*member)) crashed(*member);
+    if (member != nullptr) promote_failed(*member, is_crash(member->end.value_or(ExitStatus{})));
   }
 }
 
 void Casting::give_default_rank(Member& member) {
   const std::vector<Member*> scripts = table_->ancestors_of(member);
-  const auto is_script = [](const Member* above) { return is_shell(*above) || is_tool(*above); };
   if (!leads_.empty() || !std::ranges::all_of(scripts, is_script)) return;
   // Their later children inherit it, and so can show that this was only a check.
   for (Member* above : scripts) above->rank = default_rank_;
@@ -207,21 +253,25 @@ void Casting::give_default_rank(Member& member) {
 }
 
 void Casting::catch_up_before(Member& newcomer) {
-  // The newcomer's own end must wait until it has been given its role.
-  const auto held_back = std::exchange(newcomer.end, std::nullopt);
+  // The newcomer's own end must wait until it has been given its role, and its wrappers' with it.
+  std::vector<std::pair<Member*, std::optional<ExitStatus>>> held_back{{&newcomer, newcomer.end}};
+  for (Member* above : table_->ancestors_of(newcomer)) {
+    if (above->role != Role::trainer) held_back.emplace_back(above, above->end);
+  }
+  for (const auto& [member, end] : held_back) member->end.reset();
   listener_->catch_up();
-  newcomer.end = held_back;
+  for (const auto& [member, end] : held_back) member->end = end;
 }
 
 void Casting::reconsider() {
   std::vector<std::pair<pid_t, int>> children;
   for (const Member& member : table_->members()) {
-    if (member.role != Role::child || member.end) continue;
+    if (!is_candidate(member) || member.end) continue;
     if (const auto rank = member.rank) children.emplace_back(member.pid, *rank);
   }
   for (const auto& [pid, rank] : children) {
     const Member* member = table_->find(pid);
-    if (member != nullptr && member->role == Role::child && may_guess(*member, rank)) {
+    if (member != nullptr && is_candidate(*member) && may_guess(*member, rank)) {
       make_trainer(pid, rank, false);
     }
   }

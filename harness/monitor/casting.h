@@ -43,9 +43,9 @@ class Casting {
   void executed(Member& member, RankVariables variables);
   void claimed(Member& member, int rank);
   void became_loader(Member& member, Role role);
-  /// A process has raised an exception that nothing caught, or has got a fatal signal. It may be a
-  /// trainer that did not live long enough to be taken for one.
-  void crashed(Member& member);
+  /// A process has raised an exception that nothing caught. It may be a trainer that did not live
+  /// long enough to be taken for one.
+  void raised(Member& member) { promote_failed(member, true); }
   /// Likewise for all that have failed. Call it before their ends are reported.
   void consider_failures();
   void ended(const Member& member);
@@ -62,6 +62,8 @@ class Casting {
     pid_t pid = 0;
     std::string command_line;
     bool claimed = false;
+    Duration seen_at{};
+    bool piped = false;
     /// How it ended, and after how long.
     ExitStatus end;
     Duration life{};
@@ -75,7 +77,10 @@ class Casting {
 
   void make_trainer(pid_t pid, int rank, bool claimed);
   void give_role(Member& member, Role role, std::optional<int> rank);
-  bool is_failure_of_job(const Member& member) const;
+  /// Whether it may yet be taken for its rank's trainer.
+  bool is_candidate(const Member& member) const;
+  bool is_in_pipeline(const Member& member) const;
+  void promote_failed(Member& member, bool crashed);
   void give_default_rank(Member& member);
   void catch_up_before(Member& newcomer);
   void install_trainer(Member& member, int rank, bool claimed);

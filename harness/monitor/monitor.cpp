@@ -103,7 +103,10 @@ Member* Monitor::discover(pid_t pid, pid_t parent, bool is_vital) {
 
 void Monitor::take(const probe::Report& report) {
   if (report.kind == ReportKind::child_ended) {
-    return table_.note_end(report.other, ExitStatus::from_wait(report.code));
+    table_.note_end(report.other, ExitStatus::from_wait(report.code));
+    // At once, since what the script does next depends on it.
+    if (report.code != 0) casting_.consider_failures();
+    return;
   }
   if (report.kind == ReportKind::signal_sent) {
     return table_.note_signal(report.pid, report.other, report.code);
@@ -145,6 +148,10 @@ void Monitor::take(const probe::Report& report) {
 }
 
 void Monitor::take_start(Member& member, const probe::Report& start, int number) {
+  const bool has_new_pipe = start.kind == ReportKind::executed && member.kind &&
+                            start.program.output_pipe != 0 &&
+                            start.program.output_pipe != member.kind->output_pipe;
+  if (has_new_pipe) member.piped = true;
   member.kind = start.program;
   // The process may have gone by now, and its command line with it.
   if (start.kind == ReportKind::forked) {
@@ -162,7 +169,7 @@ void Monitor::take_quit(Member& member, const std::string& error) {
   // An exit that a signal from the job brought about is not of its own accord.
   if (!member.quitting && member.told_to_end()) return;
   member.quitting = true;
-  if (!error.empty()) casting_.crashed(member);
+  if (!error.empty()) casting_.raised(member);
   if (error.empty() && member.role != Role::trainer) return;
   report(member.rank, Quit{member.pid, member.role.value_or(Role::child),
                            error.empty() ? std::nullopt : std::optional(error)});

@@ -30,8 +30,12 @@ struct Member {
   std::string program;
   /// Its first argument, less folders. For a script that is run by its name, this is the shell.
   std::string invoked_as;
-  /// All zeros if it has not loaded the probe.
-  probe::ProgramInfo kind{};
+  /// Nothing until its probe has reported.
+  std::optional<probe::ProgramInfo> kind;
+  /// Its parent has put a new pipe on its output. A shell then never sees its exit status.
+  bool piped = false;
+  /// When it last ran another program.
+  Duration executed_at{};
   /// Never recorded: it may hold secrets.
   std::string command_line;
 
@@ -56,6 +60,7 @@ struct Member {
   bool condemned = false;
   bool end_reported = false;
 
+  bool is_python() const { return kind && kind->python_runtime != 0; }
   bool dying() const { return end || !process || process->dying(); }
   /// A process of the job has asked it to end.
   bool told_to_end() const;

@@ -26,13 +26,13 @@ std::string without_own_frames(const std::string& stacks) {
 }
 
 std::string python_stacks_of(const Member& member, const MemoryOpener& open) {
-  if (member.kind.python_runtime == 0) return "";
+  if (!member.is_python()) return "";
   const Fd memory = open(member.pid);
   if (!memory) {
     return fmt::format("No Python stacks: this host does not let stressrig read pid {}: {}.\n\n",
                        member.pid, std::strerror(errno));
   }
-  return read_python_stacks(memory.get(), member.kind) + "\n";
+  return read_python_stacks(memory.get(), member.kind.value_or(probe::ProgramInfo{})) + "\n";
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ std::string stacks_of(int rank, const std::list<Member>& members, probe::Page& p
     if (member.role == Role::trainer) {
       of_trainer = python_stacks_of(member, open);
       of_trainer += take_native_stack(process, rank, page, folder);
-    } else if (is_loader && member.kind.python_runtime != 0 && ++loaders <= kMaxLoadersRead) {
+    } else if (is_loader && member.is_python() && ++loaders <= kMaxLoadersRead) {
       of_loaders += fmt::format("\nIn the {} (pid {}):\n{}", name_of(*member.role), member.pid,
                                 python_stacks_of(member, open));
     }

@@ -31,8 +31,9 @@ class ObservationTally {
       started_attempt_ = std::max(started_attempt_, observation.attempt);
     } else if (const auto* exit = std::get_if<ProcessExit>(&event)) {
       running_.erase({observation.node, exit->pid});
-      if (observation.rank && exit->process == Role::trainer)
+      if (observation.rank && exit->process == Role::trainer) {
         ended_ranks_.insert(*observation.rank);
+      }
     } else if (std::holds_alternative<NodeSilent>(event)) {
       silent_nodes_.insert(observation.node);
     } else if (std::holds_alternative<Dropped>(event) && observation.node.empty()) {

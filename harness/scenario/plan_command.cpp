@@ -77,8 +77,9 @@ void plan_command(Node& workload, const fs::path& folder, Plan& plan, ErrorList&
   for (const char* key : {"command", "restart_args"}) {
     const Node* words = workload.find(key);
     if (words == nullptr) continue;
-    for (const Node& word : words->children)
+    for (const Node& word : words->children) {
       errors.check([&] { collect_variables(word, true, job); });
+    }
   }
   if (const Node* more = workload.find("restart_args")) {
     for (const Node& word : more->children) job.restart_args.push_back(word.text);

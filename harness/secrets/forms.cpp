@@ -205,10 +205,11 @@ void read_value(const FormMatch& match) {
   match.offer(kSensitivity, match.groups[1]);
 }
 
-/// The pattern of NAME=X, "NAME": "X", NAME: X, --NAME X and ["--NAME", "X"], for `read_named`.
+/// The pattern of NAME=X, "NAME": "X", NAME: X, NAME ... X, --NAME X and ["--NAME", "X"], for
+/// `read_named`.
 std::string named(const std::string& end_of_name, const std::string& start_of_value) {
   return R"(([\w.-]*)" + end_of_name +
-         R"()(?:(?:\\*["']\]?)? *(=|:|%3D)[ \t]*|(\\*["']?, ?| is |[ \t]+|\x00))()" +
+         R"()(?:(?:\\*["']\]?)? *(=|:|%3D)[ \t]*|(\\*["']?, ?| is | \.{3,} +|[ \t]+|\x00))()" +
          start_of_value + ")";
 }
 

@@ -145,6 +145,18 @@ std::string_view Secrets::leading_piece(std::string_view text) const {
 }
 
 void Secrets::hide(std::string& text) const {
+  // Colours may stand between a name and its value. A line with a secret in it loses them.
+  static const RE2 kColour(R"(\x1b\[[0-9;:]*[mK])", secret_pattern_options());
+  if (std::string plain; text.find('\x1b') != std::string::npos &&
+                         RE2::GlobalReplace(&(plain = text), kColour, "") > 0) {
+    std::string shown = plain;
+    hide_in_plain_text(shown);
+    if (shown != plain) text = std::move(shown);
+  }
+  hide_in_plain_text(text);
+}
+
+void Secrets::hide_in_plain_text(std::string& text) const {
   const std::string_view whole = text;
   std::vector<std::string_view> parts = given_away_by(whole);
   if (const auto piece = leading_piece(whole); !piece.empty()) parts.push_back(piece);

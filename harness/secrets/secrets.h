@@ -39,6 +39,7 @@ class Secrets {
   std::string refer_to(std::string_view text) const;
 
  private:
+  void hide_in_plain_text(std::string& text) const;
   /// By a hash of a secret's kMinSecretLength bytes from some offset.
   using Filter = std::bitset<size_t{1} << 16>;
   using Known = std::map<std::string, std::string, std::less<>>;

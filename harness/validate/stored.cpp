@@ -27,7 +27,7 @@ std::optional<Validation> read_validation(const fs::path& file, bool must_be_one
   if (document.contains("format") && document.contains("error")) {
     throw refusal("it holds the error " + printable(json_text(document["error"]), 200));
   }
-  if (!must_be_one && !document.contains("failed_hosts")) return std::nullopt;
+  if (!must_be_one && !document.empty() && !document.contains("failed_hosts")) return std::nullopt;
   check_format(document, file);
   auto validation = decode_document<Validation>(document, file);
   if (!must_be_one && document.contains("self_test")) return std::nullopt;

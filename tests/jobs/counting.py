@@ -47,6 +47,11 @@ def zipped_loaders():
     train(one + other for _ in range(3) for one, other in zip(first, second))
 
 
+def glance_at_another_loader():
+    other = DataLoader(rows, 2)
+    train(batch + next(iter(other)) for batch in batches())
+
+
 def update_in_parts():
     optimizer = torch.optim.Adam([{"params": [each]} for each in model.parameters()])
     groups = optimizer.param_groups

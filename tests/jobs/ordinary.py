@@ -20,6 +20,7 @@ import stressrig
 
 
 def train():
+    stressrig.begin()
     for _ in range(20):
         time.sleep(0.005)
         stressrig.step()

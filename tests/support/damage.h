@@ -10,7 +10,7 @@ namespace stressrig::test {
 inline Words damaged_forms_of(const std::string& text) {
   std::string utf16 = "\xff\xfe";
   for (const char c : text) utf16 += {c, '\0'};
-  return {"", text.substr(0, text.size() / 2), utf16};
+  return {"", "{}", text.substr(0, text.size() / 2), utf16};
 }
 
 /// With a byte order mark and CRLF.

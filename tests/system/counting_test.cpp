@@ -34,9 +34,10 @@ TEST_P(StackCounting, FindsTwelveStepsInThreeEpochs) {
 
 INSTANTIATE_TEST_SUITE_P(With, StackCounting,
                          testing::Values("persistent_workers", "known_length", "zipped_loaders",
-                                         "update_in_parts", "replaced_parameters",
-                                         "warm_up_from_zero", "state_dicts", "compiled_update",
-                                         "full_graph_beside_another", "training_in_a_thread"),
+                                         "glance_at_another_loader", "update_in_parts",
+                                         "replaced_parameters", "warm_up_from_zero", "state_dicts",
+                                         "compiled_update", "full_graph_beside_another",
+                                         "training_in_a_thread"),
                          [](const auto& habit) { return habit.param; });
 
 TEST_F(StackCounting, NothingIsReadOrCountedWhileAGraphIsCaptured) {
@@ -59,6 +60,19 @@ TEST_F(StackCounting, ABackgroundSaveSetsNoPhaseButCanBeKilled) {
   EXPECT_GT(phases.size(), 3U);
   EXPECT_THAT(phases, testing::Not(testing::Contains("\"checkpoint\"")));
   EXPECT_TRUE(exited(kill_at("step: 5, phase: checkpoint", "counting.py", "background_save"), 0));
+}
+
+using StackKerasCounting = Counting;
+
+TEST_F(StackKerasCounting, AnEpochsLastGroupOfBatchesMayBeShort) {
+  use_stack("tensorflow", "keras");
+  if (IsSkipped()) return;
+  EXPECT_EQ(counts_of(start_watch({"python3", "-c", R"(
+import keras, numpy
+model = keras.Sequential([keras.layers.Dense(1)])
+model.compile("sgd", "mse", steps_per_execution=3)
+model.fit(numpy.ones((8, 2)), numpy.ones(8), batch_size=2, epochs=3, verbose=0))"})),
+            "12 steps in 3 epochs");
 }
 
 class LongCounting : public Counting {

@@ -58,6 +58,7 @@ Words forms_in_text() {
           "Namespace(lr=3, hf_token='%')",
           "Incorrect API key provided: %.",
           "<password>%</password>",
+          "  hf_token ................ %",
           "wandb.api_key = %",
           "  db_password: %",
           "host=db,password=%,port=5432",
@@ -140,6 +141,15 @@ class Secrecy : public Rig {
     return split(trim(read_file(files_below(job.run_folder() / "logs").at(0))), '\n');
   }
 };
+
+TEST(ColouredSecrets, AreHiddenAndOtherLinesKeepTheirColours) {
+  const auto shown = [](std::string text) {
+    Secrets().hide(text);
+    return text;
+  };
+  EXPECT_EQ(shown("\x1b[36mapi_key\x1b[0m=\x1b[35mw7Rk2Lp9Xc4T\x1b[0m"), "api_key=[hidden]");
+  EXPECT_EQ(shown("\x1b[36mloss\x1b[0m=0.5"), "\x1b[36mloss\x1b[0m=0.5");
+}
 
 TEST(SecretNames, AreToldFromTheirLookalikes) {
   const auto shown = [](const std::string& line) {

@@ -93,6 +93,16 @@ print("got", key, os.tcgetpgrp(2) == os.getpgrp()))",
   }
 }
 
+TEST_F(Unchanged, ALineCanBeReadThroughStandardError) {
+  for (const std::string read :
+       {"read -r x <&2", "read -r x </dev/stderr", "x=$(head -n 1 <&2)",
+        R"sh(x=$(python3 -c 'print(open("/dev/stderr").readline().strip())'))sh"}) {
+    EXPECT_THAT(at_terminal("ready", "abc\n",
+                            {"bash", "-c", fmt::format("echo -n ready; {}; echo got $x", read)}),
+                HasSubstr("got abc"));
+  }
+}
+
 class StackUnchanged : public BareAndWatched, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {

@@ -258,13 +258,31 @@ TEST_F(Watch, ARankThatFailsAtOnceFailsTheJobWhateverItsWrapperSays) {
   }
 }
 
+TEST_F(Watch, WhatAScriptHandlesIsNoFailureAndWhatAPipelineHidesIs) {
+  env["PYTHONPATH"] = source_dir() / "probe/python";
+  env["WORK"] = "import time; time.sleep(1.5)";
+  env["TRAIN"] = "import stressrig; stressrig.step()";
+  for (const auto& [script, outcome] : std::vector<std::pair<std::string, std::string>>{
+           {R"(python3 -c 'import apex' || echo none; python3 -c "$WORK")", "completed"},
+           {R"(python3 -c 'exit(1)' || python3 -c "$WORK")", "completed"},
+           {R"(python3 -c 'exit(1)' | cat; python3 -c "$WORK")", "completed"},
+           {R"(python3 -c "$WORK"; python3 -c 'exit(3)' || echo no upload)", "completed"},
+           {R"(python3 -c "$TRAIN"; python3 -c 'import wandb' || true)", "completed"},
+           {R"(python3 -c "$WORK"; python3 -c 'exit(2)' | tee log)", "failed"},
+           {R"(python3 -c "$TRAIN"; timeout 60 python3 -c 'import apex' | tee log)", "failed"},
+           {R"(python3 -c 'import apex' | tee log; ls)", "failed"}}) {
+    Running job = start_script(script);
+    EXPECT_TRUE(exited(job.finish(), 0));
+    EXPECT_EQ(job.stored_result()["outcome"], outcome) << script;
+  }
+}
+
 TEST_F(Watch, TheToolsOfAJobThatSetsItsOwnRankAreNoTrainers) {
   env["PYTHONPATH"] = source_dir() / "probe/python";
   Running job = start_watch({"python3", "-c", R"(
 import os, subprocess, stressrig
 os.environ["RANK"] = "0"
-subprocess.call("RANK=0 LOCAL_RANK=0 grep -q x /dev/null; exit 1", shell=True)
-subprocess.call(["env", "LOCAL_RANK=0", "timeout", "60", "env", "LOCAL_RANK=1", "false"])
+subprocess.call("python3 -c 'import time; time.sleep(1.5); 1 / 0' 2>/dev/null; exit 1", shell=True)
 stressrig.step())"});
   EXPECT_EQ(job.finish().errors, "");
   EXPECT_EQ(job.stored_result()["outcome"], "completed");

@@ -24,7 +24,8 @@ class _Loader:
 class _Pass:
     """One iteration over a DataLoader."""
 
-    def __init__(self, loader: _Loader) -> None:
+    def __init__(self, iterator: Any, loader: _Loader) -> None:
+        self.iterator = ref(iterator)
         self.loader = loader
         self.batches = 0
         self.work_at_last_batch = 0
@@ -42,6 +43,9 @@ class Epochs:
         self._loaders: IdentityMap[_Loader] = IdentityMap()
         self._passes: IdentityMap[_Pass] = IdentityMap()
         self._latest: _Pass | None = None
+        # Another that has given a batch since the last step.
+        self._earlier: _Pass | None = None
+        self._fed_since_step = False
         self._training: _Pass | None = None
 
     def _loader(self, loader: Any) -> _Loader:
@@ -49,8 +53,13 @@ class Epochs:
 
     def step(self) -> None:
         self.work += 1
-        if self._latest is not None and not self._latest.counted:
-            self._training = self._latest
+        source = self._latest
+        # A look at another loader, as by `next(iter(other))`, is no pass to train on.
+        if source is not None and source.iterator() is None and self._earlier is not None:
+            source = self._earlier
+        self._earlier, self._fed_since_step = None, False
+        if source is not None and not source.counted:
+            self._training = source
 
     def note_length(self, length: Any, loader: Any) -> None:
         # The length of a stream may be a guess.
@@ -63,13 +72,16 @@ class Epochs:
             trained_on = self._training.loader.weak()
             self._training.exhausted |= trained_on is None or trained_on is loader
         self._settle()
-        self._passes.put(iterator, _Pass(self._loader(loader)))
+        self._passes.put(iterator, _Pass(iterator, self._loader(loader)))
 
     def batch(self, iterator: Any) -> None:
         current = self._passes.get(iterator)
         if current is None:
             return  # a subclass that never initialised its parent
-        self._latest = current
+        latest = self._latest
+        if self._fed_since_step and latest is not None and latest.iterator() is not None:
+            self._earlier = latest
+        self._latest, self._fed_since_step = current, True
         current.batches += 1
         if current.batches == 2:
             current.reads_ahead = self.work == current.work_at_last_batch

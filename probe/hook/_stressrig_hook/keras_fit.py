@@ -45,8 +45,12 @@ def _batch_end(_result: Any, callbacks: Any, batch: int, *_: Any) -> None:
     if done is None:
         return
     per_update = _batches_per_update(callbacks)
-    # With `steps_per_execution` one call stands for several batches.
-    for _batch in range(max(_fits.put(callbacks, int(batch) + 1) - done, 1)):
+    # With `steps_per_execution` one call stands for several batches, and the last may overshoot.
+    reached = int(batch) + 1
+    in_epoch = (stored(callbacks, "params") or {}).get("steps")
+    if type(in_epoch) is int and done < in_epoch:
+        reached = min(reached, in_epoch)
+    for _batch in range(max(_fits.put(callbacks, reached) - done, 1)):
         _batches += 1
         if _batches % per_update == 0:
             probe.step()
