@@ -106,7 +106,7 @@ class Contestant {
 
 /// A machine's speed drifts by more than is to be measured, so the two jobs take short turns.
 void training_under_watch(benchmark::State& state) {
-  constexpr int kTurns = 40;
+  constexpr int kTurns = 20;
   const char* stack = std::getenv("STRESSRIG_TEST_STACK_TORCH");
   const Words job{stack != nullptr ? fs::path(stack) / "bin/python3" : "python3",
                   test::source_dir() / "benchmarks/train.py"};

@@ -6,7 +6,8 @@ target_link_libraries(stressrig_probe_headers INTERFACE ${CMAKE_DL_LIBS})
 add_library(stressrig_probe SHARED
   bind_hook.cpp collective_hooks.cpp cuda.cpp cut_connections.cpp deeds.cpp environment.cpp
   failed_calls.cpp file_faults.cpp identity.cpp leak.cpp open_hooks.cpp own_usage.cpp pace.cpp program.cpp
-  progress.cpp read_hooks.cpp runtime.cpp signal_hooks.cpp stacks.cpp terminal.cpp wait_hooks.cpp weights.cpp write_hooks.cpp)
+  progress.cpp python_methods.cpp read_hooks.cpp runtime.cpp signal_hooks.cpp stacks.cpp
+  terminal.cpp wait_hooks.cpp weights.cpp write_hooks.cpp)
 target_link_libraries(stressrig_probe PRIVATE
   stressrig_kernels stressrig_probe_headers stressrig_warnings Threads::Threads)
 # Fortified headers would define the very functions that the probe hooks.

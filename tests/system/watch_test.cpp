@@ -261,12 +261,14 @@ TEST_F(Watch, ARankThatFailsAtOnceFailsTheJobWhateverItsWrapperSays) {
 TEST_F(Watch, WhatAScriptHandlesIsNoFailureAndWhatAPipelineHidesIs) {
   env["PYTHONPATH"] = source_dir() / "probe/python";
   env["WORK"] = "import time; time.sleep(1.5)";
+  env["UPLOAD"] = scratch.path() / "upload";
+  fs::copy_file("/bin/false", env["UPLOAD"]);
   env["TRAIN"] = "import stressrig; stressrig.step()";
   for (const auto& [script, outcome] : std::vector<std::pair<std::string, std::string>>{
            {R"(python3 -c 'import apex' || echo none; python3 -c "$WORK")", "completed"},
            {R"(python3 -c 'exit(1)' || python3 -c "$WORK")", "completed"},
            {R"(python3 -c 'exit(1)' | cat; python3 -c "$WORK")", "completed"},
-           {R"(python3 -c "$WORK"; python3 -c 'exit(3)' || echo no upload)", "completed"},
+           {R"(python3 -c "$WORK"; $UPLOAD || echo no upload)", "completed"},
            {R"(python3 -c "$TRAIN"; python3 -c 'import wandb' || true)", "completed"},
            {R"(python3 -c "$WORK"; python3 -c 'exit(2)' | tee log)", "failed"},
            {R"(python3 -c "$TRAIN"; timeout 60 python3 -c 'import apex' | tee log)", "failed"},

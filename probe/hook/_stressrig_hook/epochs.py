@@ -7,7 +7,7 @@ from weakref import ref
 
 from .identity_map import IdentityMap
 from .passive import stored
-from .probe import calls
+from .probe import calls, step
 
 _ITERABLE_DATASET = 1
 
@@ -51,15 +51,16 @@ class Epochs:
     def _loader(self, loader: Any) -> _Loader:
         return self._loaders.get(loader) or self._loaders.put(loader, _Loader(loader))
 
-    def step(self) -> None:
+    def count_step(self) -> None:
         self.work += 1
         source = self._latest
         # A look at another loader, as by `next(iter(other))`, is no pass to train on.
-        if source is not None and source.iterator() is None and self._earlier is not None:
+        if self._earlier is not None and source is not None and source.iterator() is None:
             source = self._earlier
         self._earlier, self._fed_since_step = None, False
         if source is not None and not source.counted:
             self._training = source
+        step()
 
     def note_length(self, length: Any, loader: Any) -> None:
         # The length of a stream may be a guess.
@@ -72,16 +73,21 @@ class Epochs:
             trained_on = self._training.loader.weak()
             self._training.exhausted |= trained_on is None or trained_on is loader
         self._settle()
-        self._passes.put(iterator, _Pass(iterator, self._loader(loader)))
+        fresh = self._passes.put(iterator, _Pass(iterator, self._loader(loader)))
+        # With persistent workers every pass has the same iterator.
+        if self._latest is not None and self._latest.iterator() is iterator:
+            self._latest = fresh
 
     def batch(self, iterator: Any) -> None:
-        current = self._passes.get(iterator)
-        if current is None:
-            return  # a subclass that never initialised its parent
-        latest = self._latest
-        if self._fed_since_step and latest is not None and latest.iterator() is not None:
-            self._earlier = latest
-        self._latest, self._fed_since_step = current, True
+        current = latest = self._latest
+        if current is None or current.iterator() is not iterator:
+            current = self._passes.get(iterator)
+            if current is None:
+                return  # a subclass that never initialised its parent
+            if self._fed_since_step and latest is not None and latest.iterator() is not None:
+                self._earlier = latest
+            self._latest = current
+        self._fed_since_step = True
         current.batches += 1
         if current.batches == 2:
             current.reads_ahead = self.work == current.work_at_last_batch

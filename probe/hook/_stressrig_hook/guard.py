@@ -74,6 +74,7 @@ def guarded(
 
     It is not called while a graph is traced or captured: what happens there is not training, and
     what the hook did there would become part of the graph. Dynamo traces `when_traced` instead.
+    `also_in_graphs` saves the check for other graphs, where `function` does no harm in one.
     """
 
     def call(*args: Any) -> None:
@@ -91,6 +92,7 @@ def guarded(
                 raise
             _count(error)
         finally:
-            set_frame_compiler(compiler)
+            if compiler is not None:
+                set_frame_compiler(compiler)
 
     return call

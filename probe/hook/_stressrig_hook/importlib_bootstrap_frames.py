@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 def wrap(
     original: Function, before: Function | None, after: Function | None, failed: Function | None
 ) -> Function:
-    before, after, failed = (part and guarded(part) for part in (before, after, failed))
-
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if before is not None:
             before(*args)
@@ -44,6 +42,7 @@ def surround(
     before: Function | None = None,
     after: Function | None = None,
     failed: Function | None = None,
+    also_in_graphs: bool = False,
 ) -> None:
     """Wraps a function or method.
 
@@ -52,6 +51,9 @@ def surround(
     """
     from functools import wraps
 
+    before, after, failed = (
+        part and guarded(part, also_in_graphs=also_in_graphs) for part in (before, after, failed)
+    )
     original = getattr(owner, name)
     setattr(owner, name, wraps(original)(wrap(original, before, after, failed)))
 

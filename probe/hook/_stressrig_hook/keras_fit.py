@@ -10,14 +10,14 @@ from .importlib_bootstrap_frames import surround
 from .passive import stored
 from .probe import calls
 
-_attached: set[type] = set()
+attached: set[type] = set()
 # The callback lists of the fits in progress, each with the batches of its current epoch.
 _fits: IdentityMap[int] = IdentityMap()
 _batches = 0
 
 
 def fitting() -> bool:
-    return bool(_attached and _fits.values())
+    return bool(_fits.values())
 
 
 def _train_begin(_result: Any, callbacks: Any, *_: Any) -> None:
@@ -69,9 +69,9 @@ def _train_end(_result: Any, callbacks: Any, *_: Any) -> None:
 def attach(module: Any) -> None:
     # Several of the watched modules may hold the same class.
     callback_list = stored(module, "CallbackList")
-    if callback_list is None or callback_list in _attached:
+    if callback_list is None or callback_list in attached:
         return
-    _attached.add(callback_list)
+    attached.add(callback_list)
     surround(callback_list, "on_train_begin", after=_train_begin)
     surround(callback_list, "on_train_batch_begin", after=_batch_begin)
     surround(callback_list, "on_train_batch_end", after=_batch_end)

@@ -5,6 +5,11 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+from types import MethodType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 LOADER_WORKER, LOADER_MANAGER = 1, 2
 BETWEEN_STEPS, DATA, FORWARD, BACKWARD, OPTIMIZER, CHECKPOINT = range(6)
@@ -42,19 +47,27 @@ class _Calls(ctypes.Structure):
     )
 
 
-def _load() -> _Calls:
-    try:
-        return _Calls.in_dll(ctypes.CDLL(None), "stressrig_probe_v1")
-    except ValueError:
-        # Something dropped LD_PRELOAD. Progress still works; the hooks on the C library do not.
-        beside = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-        library = ctypes.CDLL(os.path.join(beside, "libstressrig_probe.so"))
-        return _Calls.in_dll(library, "stressrig_probe_v1")
+def _load() -> ctypes.CDLL:
+    process = ctypes.CDLL(None)
+    if hasattr(process, "stressrig_probe_v1"):
+        return process
+    # Something dropped LD_PRELOAD. Progress still works; the hooks on the C library do not.
+    beside = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    return ctypes.CDLL(os.path.join(beside, "libstressrig_probe.so"))
 
 
-calls = _load()
-# Each look at a field makes a new object, so those that every step needs are kept.
-phase, loss, step = calls.phase, calls.loss, calls.step
+def _built_in(name: str) -> Callable[..., None]:
+    """One of python_methods.cpp."""
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, _pointer, _pointer, _pointer)
+    make = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
+    definition = ctypes.c_char.in_dll(_library, f"stressrig_python_{name}")
+    function: Callable[..., None] = make(ctypes.addressof(definition), None, None)
+    return function
+
+
+_library = _load()
+calls = _Calls.in_dll(_library, "stressrig_probe_v1")
+phase, loss, step = map(_built_in, ("phase", "loss", "step"))
 
 # Under `run`: faults may come, and the job need not be spared.
 MAY_DISTURB = bool(calls.hook_options() & 1)
@@ -66,6 +79,5 @@ def note(key: str, value: object) -> None:
     calls.note(key.encode(), str(value).encode(errors="replace"))
 
 
-def job_counts() -> bool:
-    """Whether the job has imported the `stressrig` module, to report its progress itself."""
-    return "stressrig_job_counts" in sys.__dict__
+# Whether the job has imported the `stressrig` module, to report its progress itself.
+job_counts = MethodType(vars(sys).__contains__, "stressrig_job_counts")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import sys
+from functools import partial
 from typing import Any
 
 from . import final_weights, graphs, keras_fit, probe, tensor_checks, tensor_faults
@@ -37,7 +38,7 @@ def _trace_update() -> None:
 
 def _is_counting() -> bool:
     """Whether progress is this file's to report. If so, it first catches up with compiled code."""
-    if probe.job_counts() or keras_fit.fitting():
+    if probe.job_counts() or (keras_fit.attached and keras_fit.fitting()):
         return False
     if _compiled.has_updated:
         _compiled.has_updated = False
@@ -55,13 +56,8 @@ def _enter(phase: int) -> None:
     probe.phase(phase)
 
 
-def _count_step() -> None:
-    _epochs.step()
-    probe.step()
-
-
 _epochs = Epochs()
-_steps = Steps(lambda: _enter(probe.OPTIMIZER), _count_step)
+_steps = Steps(partial(_enter, probe.OPTIMIZER), _epochs.count_step)
 
 
 def _joined(_result: None, group: Any) -> None:
@@ -118,14 +114,6 @@ def _before_backward(_gradients: Any, outputs: Any, *_: Any) -> None:
         tensor_checks.before_backward(loss)
 
 
-def _before_engine() -> None:
-    """Megatron calls the engine directly, and so passes none of `torch.autograd`'s functions."""
-    global _backward_announced
-    if not _backward_announced:
-        _begin_backward()
-    _backward_announced = False
-
-
 def _before_update(optimizer: Any, *_: Any) -> None:
     if _is_counting():
         _steps.before_update(optimizer)
@@ -172,10 +160,15 @@ def _attach_to_autograd() -> None:
     surround(_torch.autograd, "_make_grads", after=_before_backward)
     variable = _torch.autograd.Variable
     engine = variable._execution_engine
-    before, run_backward = guarded(_before_engine), engine.run_backward
+    before, run_backward = guarded(_begin_backward), engine.run_backward
 
     def get_run_backward(_engine: Any) -> Any:
-        before()
+        # Megatron calls the engine directly, and so passes none of `torch.autograd`'s functions.
+        global _backward_announced
+        if _backward_announced:
+            _backward_announced = False
+        else:
+            before()
         return run_backward
 
     graphs.never_compile(get_run_backward)
@@ -195,7 +188,10 @@ def _made(_result: None, optimizer: Any, *_: Any) -> None:
     _has_optimizer = True
     module = sys.modules["torch.optim.optimizer"]
     module.register_optimizer_step_pre_hook(guarded(_before_update))
-    module.register_optimizer_step_post_hook(guarded(_after_update, _trace_update))
+    # It ignores an update whose beginning it was not told of.
+    module.register_optimizer_step_post_hook(
+        guarded(_after_update, _trace_update, also_in_graphs=True)
+    )
     _attach_to_autograd()
     _note_device(optimizer)
 
@@ -211,7 +207,14 @@ def attach(torch: Any) -> None:
     iterator = loaders._BaseDataLoaderIter
     surround(iterator, "__init__", after=_begin_pass)
     surround(iterator, "_reset", after=_begin_pass)
-    surround(iterator, "__next__", before=_before_batch, after=_after_batch, failed=_no_batch)
+    surround(
+        iterator,
+        "__next__",
+        before=_before_batch,
+        after=_after_batch,
+        failed=_no_batch,
+        also_in_graphs=True,
+    )
     surround(torch.serialization, "_save", before=_before_saving)
     atexit.register(guarded(_at_exit))
     # A build without torch.distributed has neither.

@@ -10,6 +10,8 @@ from typing import Any
 
 _torch = sys.modules["torch"]
 _Tensor, _core = _torch.Tensor, _torch._C
+_has_storage = _core._has_storage
+_has_function_mode = _core._is_torch_function_mode_enabled
 
 _READERS: dict[Any, Callable[[int], float]] = {
     _torch.float32: lambda address: ctypes.c_float.from_address(address).value,
@@ -23,12 +25,13 @@ def read_scalar(tensor: Any) -> float | None:
     """None unless it is a plain tensor of one float in host memory."""
     if type(tensor) is not _Tensor:
         return None
-    with _core.DisableTorchFunction():
-        read = _READERS.get(tensor.dtype)
-        # Under torch.func a tensor has no storage, and FSDP frees that of some.
-        if read is None or not (tensor.is_cpu and _core._has_storage(tensor)):
-            return None
-        if tensor.numel() != 1 or tensor.is_neg():
-            return None
-        address = tensor.data_ptr()
-        return read(address) if address > tensor.storage_offset() * 8 else None
+    if _has_function_mode():
+        with _core.DisableTorchFunction():
+            return read_scalar(tensor)
+    read = _READERS.get(tensor.dtype)
+    # Under torch.func a tensor has no storage.
+    if read is None or not (tensor.is_cpu and _has_storage(tensor)) or tensor.numel() != 1:
+        return None
+    address = tensor.data_ptr()
+    # A storage that has been freed, as FSDP does it, leaves only the offset.
+    return read(address) if address >> 36 or address > tensor.storage_offset() * 8 else None

@@ -47,15 +47,24 @@ class Steps:
         self._begun = False
         # Stands for all that update inside compiled code, which are not told apart.
         self._compiled = _Optimizer(self)
+        # The usual case, which is kept short: one optimizer, whose updates have one part.
+        self._alone: _Optimizer | None = None
 
     def made(self, optimizer: Any) -> _Optimizer:
         known = self._known.get(optimizer)
         if known is None:
             known = self._known.put(optimizer, _Optimizer(optimizer))
+            known.backward_passes = self.backward_passes
             self._expected.add(known)
+            self._leave_usual_case()
         return known
 
     def before_update(self, optimizer: Any) -> None:
+        known = self._alone
+        if known and known.weak() is optimizer and known.backward_passes != self.backward_passes:
+            self._outermost, self._begun = known, True
+            self._on_update()
+            return
         known = self.made(optimizer)
         outer = self._outermost
         if outer is None or outer.weak() is None:
@@ -77,10 +86,21 @@ class Steps:
         if not self._begun and not self._begin_call(known, optimizer):
             return
         known.backward_passes = self.backward_passes
-        if not known.finished and len(known.parts) >= known.expected_parts:
+        if known is self._alone:
+            self._on_step()
+        elif not known.finished and len(known.parts) >= known.expected_parts:
             self._finish_update(known)
+            if self._expected == {known} and known.expected_parts == len(known.parts) == 1:
+                self._alone = known
+
+    def _leave_usual_case(self) -> None:
+        # If its update is under way, as when that makes another optimizer, it is yet to be counted.
+        if self._alone is not None and self._alone is self._outermost and self._begun:
+            self._alone.finished = False
+        self._alone = None
 
     def after_compiled_update(self) -> None:
+        self._leave_usual_case()
         if self._compiled not in self._expected:
             self._expected = {each for each in self._expected if each.parts} | {self._compiled}
         if self._compiled in self._updated:
@@ -94,6 +114,7 @@ class Steps:
         # torch.distributed.checkpoint makes an optimizer allocate its state in this way.
         if no_new_gradients and groups and all(_is_zero(group.get("lr")) for group in groups):
             return False
+        self._leave_usual_case()
         self._begun = True
         part = tuple(
             [id(each[0]) for group in groups if type(each := group["params"]) is list and each]
