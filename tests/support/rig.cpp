@@ -125,8 +125,9 @@ Rig::~Rig() {
            entry(scratch.path(), fs::directory_options::skip_permission_denied, error),
        end;
        entry != end && !expects_hook_errors; entry.increment(error)) {
-    if (entry->path().filename() != "observations.jsonl" || !entry->is_regular_file(error))
+    if (entry->path().filename() != "observations.jsonl" || !entry->is_regular_file(error)) {
       continue;
+    }
     std::ifstream journal(entry->path());
     for (std::string line; std::getline(journal, line);) {
       if (line.find(R"("key":"hook_error")") != std::string::npos) ADD_FAILURE() << line;
