@@ -147,8 +147,9 @@ std::string_view Secrets::leading_piece(std::string_view text) const {
 void Secrets::hide(std::string& text) const {
   // Colours may stand between a name and its value. A line with a secret in it loses them.
   static const RE2 kColour(R"(\x1b\[[0-9;:]*[mK])", secret_pattern_options());
-  if (std::string plain; text.find('\x1b') != std::string::npos &&
-                         RE2::GlobalReplace(&(plain = text), kColour, "") > 0) {
+  if (text.find('\x1b') != std::string::npos) {
+    std::string plain = text;
+    RE2::GlobalReplace(&plain, kColour, "");
     std::string shown = plain;
     hide_in_plain_text(shown);
     if (shown != plain) text = std::move(shown);
