@@ -5,12 +5,12 @@
 #include <benchmark/benchmark.h>
 #include <re2/re2.h>
 
-#include "checks/device_memory.h"
-#include "checks/host_memory.h"
-#include "checks/processor.h"
 #include "core/files.h"
 #include "core/spawn.h"
 #include "gpu/device.h"
+#include "workloads/checks/device_memory.h"
+#include "workloads/checks/host_memory.h"
+#include "workloads/checks/processor.h"
 #include "workloads/train/gpu.h"
 #include "workloads/validate/products.h"
 

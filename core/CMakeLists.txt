@@ -1,5 +1,9 @@
 stressrig_library(core
-  SOURCES fd.cpp files.cpp gpu_health.cpp params.cpp process.cpp rank_label.cpp variables.cpp
-          signals.cpp spawn.cpp text.cpp units.cpp
+  SOURCES fd.cpp files.cpp glob.cpp params.cpp process.cpp rank_label.cpp signals.cpp spawn.cpp
+          text.cpp units.cpp variables.cpp
   LINKS fmt::fmt nlohmann_json::nlohmann_json)
 target_include_directories(stressrig_core SYSTEM PUBLIC "${XXHASH_INCLUDE_DIR}")
+
+add_subdirectory(host)
+add_subdirectory(secrets)
+add_subdirectory(yaml)

@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -59,6 +60,11 @@ SignalReader::SignalReader(const std::vector<int>& signals) {
 int SignalReader::take() {
   signalfd_siginfo info{};
   return read(fd_.get(), &info, sizeof info) == sizeof info ? static_cast<int>(info.ssi_signo) : 0;
+}
+
+void wait_for_any(std::vector<pollfd> waits, Duration longest) {
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(longest).count();
+  poll(waits.data(), waits.size(), static_cast<int>(std::max<int64_t>(milliseconds, 0)));
 }
 
 }  // namespace stressrig

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <poll.h>
+
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "core/units.h"
 
 namespace stressrig {
 
@@ -45,6 +49,9 @@ enum class ReadState : unsigned char { got_data, would_block, ended };
 
 /// Appends what one read gives, at most 64 KiB. An error counts as the end.
 ReadState read_some(int fd, std::string& into);
+
+/// Waits until one of `waits` is ready, or for `longest`.
+void wait_for_any(std::vector<pollfd> waits, Duration longest);
 
 /// Blocks the signals for the rest of the process, and makes them readable through a descriptor.
 class SignalReader {

@@ -25,4 +25,6 @@ endif()
 
 stressrig_library(gpu
   SOURCES device.cpp nvml.cpp
-  LINKS stressrig_core stressrig_kernels ${CMAKE_DL_LIBS})
+  LINKS stressrig_core stressrig_gpu_health stressrig_kernels ${CMAKE_DL_LIBS})
+
+add_subdirectory(health)

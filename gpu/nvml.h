@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/gpu_events.h"
+#include "gpu/health/gpu_events.h"
 
 namespace stressrig::gpu {
 

@@ -8,9 +8,9 @@
 #include <tuple>
 
 #include "core/error.h"
+#include "core/glob.h"
 #include "core/hash.h"
 #include "injectors/file_fault.h"
-#include "injectors/glob.h"
 
 namespace stressrig {
 namespace {

@@ -10,7 +10,8 @@
 
 #include "core/dice.h"
 #include "core/files.h"
-#include "core/host.h"
+#include "core/host/memory_group.h"
+#include "core/host_features.h"
 #include "core/process.h"
 #include "core/signals.h"
 #include "injectors/link_rules.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/glob.h"
 #include "injectors/fault.h"
-#include "injectors/glob.h"
 
 namespace stressrig {
 

@@ -6,7 +6,7 @@
 
 #include "core/params.h"
 #include "core/units.h"
-#include "core/vocabulary.h"
+#include "harness/model/vocabulary.h"
 
 namespace stressrig {
 

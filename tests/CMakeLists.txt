@@ -67,7 +67,7 @@ stressrig_tests(unit-tests
           unit/scenario_test.cpp unit/score_test.cpp
           unit/signatures_test.cpp unit/timeline_test.cpp unit/workload_test.cpp
           unit/checks_test.cpp unit/fleet_test.cpp unit/gpu_detect_test.cpp
-  LINKS stressrig_agent stressrig_baseline stressrig_gather stressrig_run stressrig_score
+  LINKS stressrig_agent stressrig_baseline stressrig_watch stressrig_run stressrig_score
         stressrig_validate stressrig_workload_parts)
 
 if(STRESSRIG_WORKLOAD)

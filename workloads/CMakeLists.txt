@@ -1,9 +1,11 @@
+add_subdirectory(checks)
+
 # All that needs no libtorch, so that it builds and is tested quickly.
 stressrig_library(workload_parts
   SOURCES data/channel.cpp data/dataset.cpp data/loader.cpp data/loader_processes.cpp
           data/shared_batch.cpp train/checkpoints.cpp train/loopback.cpp train/metrics.cpp
           train/placement.cpp
-  LINKS stressrig_checks stressrig_probe_headers)
+  LINKS stressrig_checks stressrig_core stressrig_gpu stressrig_probe_headers)
 
 if(NOT STRESSRIG_WORKLOAD)
   return()

@@ -7,8 +7,8 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "checks/serve.h"
 #include "core/error.h"
+#include "workloads/checks/serve.h"
 #include "workloads/train/trainer.h"
 #include "workloads/validate/torch_checks.h"
 

@@ -1,4 +1,4 @@
 stressrig_library(record
-  SOURCES capped_file.cpp file_names.cpp journal_check.cpp json_file.cpp result_reader.cpp
-          run_writer.cpp stack_files.cpp stored_run.cpp
-  LINKS stressrig_external stressrig_protocol stressrig_secrets)
+  SOURCES capped_file.cpp file_names.cpp fingerprint.cpp journal_check.cpp json_file.cpp
+          result_reader.cpp run_writer.cpp stack_files.cpp stored_run.cpp
+  LINKS stressrig_core stressrig_model stressrig_secrets stressrig_signatures stressrig_yaml)

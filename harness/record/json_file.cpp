@@ -1,6 +1,6 @@
 #include "harness/record/json_file.h"
 
-#include "core/vocabulary.h"
+#include "harness/model/vocabulary.h"
 
 namespace stressrig {
 

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "core/json.h"
-#include "harness/detect/redaction.h"
+#include "core/secrets/scenario_secrets.h"
+#include "harness/diagnose/signatures/redaction.h"
 #include "harness/record/file_names.h"
-#include "harness/secrets/scenario_secrets.h"
 
 namespace stressrig {
 namespace {

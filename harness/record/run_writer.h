@@ -5,9 +5,10 @@
 #include <string>
 
 #include "core/files.h"
-#include "harness/protocol/messages.h"
+#include "harness/model/host_report.h"
+#include "harness/model/result.h"
+#include "harness/model/stacks.h"
 #include "harness/record/capped_file.h"
-#include "harness/record/result.h"
 #include "harness/record/stack_files.h"
 
 namespace stressrig {

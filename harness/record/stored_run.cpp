@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/yaml/values.h"
+#include "core/yaml/yaml.h"
 #include "harness/record/file_names.h"
 #include "harness/record/json_file.h"
-#include "harness/yaml/values.h"
-#include "harness/yaml/yaml.h"
 
 namespace stressrig {
 namespace {

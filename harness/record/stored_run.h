@@ -6,10 +6,10 @@
 #include <string>
 
 #include "core/files.h"
-#include "core/observation.h"
-#include "harness/detect/settings.h"
-#include "harness/record/result.h"
-#include "injectors/fault_record.h"
+#include "harness/model/detector_settings.h"
+#include "harness/model/fault_record.h"
+#include "harness/model/observation.h"
+#include "harness/model/result.h"
 
 namespace stressrig {
 

@@ -1,4 +1,7 @@
 stressrig_library(report
   SOURCES junit.cpp live_view.cpp markdown.cpp markup.cpp suite.cpp summary.cpp terminal.cpp
           timeline.cpp wording.cpp
-  LINKS stressrig_record pugixml::pugixml)
+  LINKS stressrig_core stressrig_detectors stressrig_model stressrig_secrets stressrig_signatures
+        pugixml::pugixml)
+
+add_subdirectory(html)

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "harness/detect/job_view.h"
+#include "harness/diagnose/detectors/job_view.h"
 #include "harness/report/terminal.h"
 
 namespace stressrig {

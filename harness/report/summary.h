@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/record/result.h"
+#include "harness/model/result.h"
 #include "harness/report/terminal.h"
 #include "harness/report/wording.h"
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/detect/detector.h"
-#include "harness/detect/symptoms.h"
+#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/signatures/symptoms.h"
 #include "harness/report/wording.h"
 
 namespace stressrig {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/record/result.h"
+#include "harness/model/result.h"
 
 namespace stressrig {
 

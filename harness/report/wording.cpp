@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/secrets/secrets.h"
 #include "core/text.h"
-#include "harness/secrets/secrets.h"
 
 namespace stressrig {
 

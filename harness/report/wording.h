@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "harness/record/result.h"
+#include "harness/model/result.h"
 
 namespace stressrig {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/secrets/scenario_secrets.h"
 #include "core/text.h"
-#include "harness/secrets/scenario_secrets.h"
-#include "harness/yaml/error_list.h"
-#include "harness/yaml/yaml.h"
+#include "core/yaml/error_list.h"
+#include "core/yaml/yaml.h"
 
 namespace stressrig {
 namespace {

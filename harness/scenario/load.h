@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/files.h"
+#include "core/yaml/node.h"
 #include "harness/scenario/make_plan.h"
-#include "harness/yaml/node.h"
 
 namespace stressrig {
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/secrets/secrets.h"
+#include "core/yaml/values.h"
+#include "core/yaml/yaml.h"
 #include "harness/scenario/launchers.h"
 #include "harness/scenario/plan_command.h"
 #include "harness/scenario/plan_expectations.h"
@@ -9,9 +12,6 @@
 #include "harness/scenario/plan_mitigations.h"
 #include "harness/scenario/ranks.h"
 #include "harness/scenario/scenario_shape.h"
-#include "harness/secrets/secrets.h"
-#include "harness/yaml/values.h"
-#include "harness/yaml/yaml.h"
 
 namespace stressrig {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/files.h"
+#include "core/yaml/node.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/node.h"
 
 namespace stressrig {
 

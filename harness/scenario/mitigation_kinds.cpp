@@ -1,6 +1,6 @@
 #include "harness/scenario/mitigation_kinds.h"
 
-#include "core/observation.h"
+#include "harness/model/observation.h"
 
 namespace stressrig {
 namespace {

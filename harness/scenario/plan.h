@@ -7,12 +7,12 @@
 
 #include "core/signals.h"
 #include "core/units.h"
-#include "core/vocabulary.h"
-#include "harness/detect/settings.h"
-#include "harness/protocol/job_command.h"
-#include "harness/protocol/messages.h"
+#include "harness/cluster/protocol/messages.h"
+#include "harness/model/detector_settings.h"
+#include "harness/model/job_command.h"
+#include "harness/model/limits.h"
+#include "harness/model/vocabulary.h"
 #include "injectors/fault.h"
-#include "injectors/limits.h"
 #include "injectors/planned_fault.h"
 
 namespace stressrig {

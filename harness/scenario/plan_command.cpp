@@ -6,8 +6,8 @@
 
 #include "core/text.h"
 #include "core/variables.h"
+#include "core/yaml/values.h"
 #include "harness/scenario/resolve.h"
-#include "harness/yaml/values.h"
 
 namespace stressrig {
 namespace {

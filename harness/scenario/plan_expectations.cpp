@@ -6,10 +6,10 @@
 #include <array>
 
 #include "core/variables.h"
-#include "harness/detect/catalogue.h"
+#include "core/yaml/values.h"
+#include "harness/diagnose/detectors/catalogue.h"
 #include "harness/scenario/ranks.h"
 #include "harness/scenario/resolve.h"
-#include "harness/yaml/values.h"
 
 namespace stressrig {
 namespace {

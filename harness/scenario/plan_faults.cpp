@@ -6,9 +6,9 @@
 
 #include "core/json.h"
 #include "core/variables.h"
+#include "core/yaml/values.h"
 #include "harness/scenario/plan_target.h"
 #include "harness/scenario/resolve.h"
-#include "harness/yaml/values.h"
 #include "injectors/catalogue.h"
 #include "injectors/file_fault.h"
 

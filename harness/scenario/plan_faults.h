@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/files.h"
+#include "core/yaml/error_list.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 

@@ -4,10 +4,10 @@
 #include <csignal>
 #include <set>
 
-#include "harness/detect/catalogue.h"
+#include "core/yaml/values.h"
+#include "harness/diagnose/detectors/catalogue.h"
 #include "harness/scenario/mitigation_kinds.h"
 #include "harness/scenario/plan_expectations.h"
-#include "harness/yaml/values.h"
 
 namespace stressrig {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/yaml/error_list.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/error_list.h"
 
 namespace stressrig {
 

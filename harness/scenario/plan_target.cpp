@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "core/hash.h"
+#include "core/yaml/values.h"
 #include "harness/scenario/ranks.h"
-#include "harness/yaml/values.h"
 
 namespace stressrig {
 namespace {

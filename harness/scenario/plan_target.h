@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/yaml/node.h"
 #include "harness/scenario/plan.h"
-#include "harness/yaml/node.h"
 #include "injectors/fault.h"
 
 namespace stressrig {

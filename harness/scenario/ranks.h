@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/yaml/node.h"
+#include "core/yaml/node.h"
 
 namespace stressrig {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/files.h"
-#include "harness/yaml/node.h"
+#include "core/yaml/node.h"
 
 namespace stressrig {
 

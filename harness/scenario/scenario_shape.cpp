@@ -1,8 +1,8 @@
 #include "harness/scenario/scenario_shape.h"
 
-#include "core/vocabulary.h"
+#include "core/yaml/shape_parts.h"
+#include "harness/model/vocabulary.h"
 #include "harness/scenario/mitigation_kinds.h"
-#include "harness/yaml/shape_parts.h"
 #include "injectors/catalogue.h"
 
 namespace stressrig {

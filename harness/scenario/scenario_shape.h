@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/yaml/shape.h"
+#include "core/yaml/shape.h"
 
 namespace stressrig {
 

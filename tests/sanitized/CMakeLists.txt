@@ -12,7 +12,7 @@ set_tests_properties(properties PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_suc
 
 foreach(name scenario journal protocol log)
   add_executable(fuzz-${name} fuzz_${name}.cpp)
-  target_link_libraries(fuzz-${name} PRIVATE stressrig_explain stressrig_monitor)
+  target_link_libraries(fuzz-${name} PRIVATE stressrig_explain stressrig_protocol stressrig_observe stressrig_judge)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
@@ -31,9 +31,10 @@ foreach(kind address thread)
 endforeach()
 
 # The checks are the only part of the harness that has threads.
-foreach(part core gpu checks)
+foreach(part core gpu gpu_health checks)
   get_target_property(sources stressrig_${part} SOURCES)
-  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/${part}/")
+  get_target_property(folder stressrig_${part} SOURCE_DIR)
+  list(TRANSFORM sources PREPEND "${folder}/")
   list(APPEND check_sources ${sources})
 endforeach()
 add_executable(checks-thread threaded_checks.cpp ${check_sources})

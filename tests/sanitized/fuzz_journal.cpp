@@ -1,7 +1,7 @@
 // Whatever a journal holds, the detectors and the diagnosis get through it.
 
 #include "core/json.h"
-#include "harness/judge/history.h"
+#include "harness/diagnose/history.h"
 #include "tests/sanitized/fuzz.h"
 
 namespace stressrig::test {

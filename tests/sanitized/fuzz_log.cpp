@@ -1,9 +1,9 @@
 // Any bytes as a log for `explain`, and as a job's output and command line.
 
-#include "harness/explain/explanation.h"
-#include "harness/explain/log_source.h"
-#include "harness/monitor/log_reader.h"
-#include "harness/secrets/secrets.h"
+#include "core/secrets/secrets.h"
+#include "harness/commands/explain/explanation.h"
+#include "harness/diagnose/logs/log_source.h"
+#include "harness/observe/log_reader.h"
 #include "tests/sanitized/fuzz.h"
 
 namespace stressrig::test {

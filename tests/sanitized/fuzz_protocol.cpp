@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "harness/protocol/link.h"
+#include "harness/cluster/protocol/link.h"
 #include "tests/sanitized/fuzz.h"
 
 namespace stressrig::test {

@@ -1,8 +1,8 @@
 // A scenario is refused, or gives plans that are valid scenarios.
 
+#include "core/yaml/yaml.h"
 #include "harness/scenario/load.h"
 #include "harness/scenario/make_plan.h"
-#include "harness/yaml/yaml.h"
 #include "tests/sanitized/fuzz.h"
 
 namespace stressrig::test {

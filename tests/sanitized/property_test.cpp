@@ -5,13 +5,13 @@
 #include <rapidcheck/gtest.h>
 
 #include "core/json.h"
-#include "harness/protocol/link.h"
+#include "core/secrets/names.h"
+#include "core/secrets/secrets.h"
+#include "core/yaml/yaml.h"
+#include "harness/cluster/protocol/link.h"
 #include "harness/record/run_writer.h"
 #include "harness/record/stored_run.h"
 #include "harness/scenario/make_plan.h"
-#include "harness/secrets/names.h"
-#include "harness/secrets/secrets.h"
-#include "harness/yaml/yaml.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig::test {

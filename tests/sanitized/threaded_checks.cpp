@@ -1,6 +1,6 @@
 // The check that has most threads, with a GPU to watch from another.
 
-#include "checks/serve.h"
+#include "workloads/checks/serve.h"
 
 int main() {
   return stressrig::serve_check(

@@ -1,8 +1,8 @@
 #include "tests/support/remains.h"
 
 #include "core/error.h"
+#include "core/host/own_cgroup.h"
 #include "core/text.h"
-#include "harness/host/own_cgroup.h"
 
 namespace stressrig::test {
 

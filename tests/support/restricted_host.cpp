@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "harness/host/own_cgroup.h"
+#include "core/host/own_cgroup.h"
 
 namespace stressrig::test {
 namespace {

@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/host/cgroup.h"
 #include "core/json.h"
 #include "core/text.h"
-#include "harness/host/cgroup.h"
-#include "harness/judge/history.h"
+#include "core/yaml/values.h"
+#include "core/yaml/yaml.h"
+#include "harness/diagnose/history.h"
 #include "harness/record/stored_run.h"
-#include "harness/yaml/values.h"
-#include "harness/yaml/yaml.h"
 #include "tests/support/ordinary_user.h"
 
 namespace stressrig::test {

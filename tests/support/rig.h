@@ -7,7 +7,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "core/host.h"
+#include "core/host_features.h"
 #include "core/process.h"
 #include "core/spawn.h"
 #include "tests/support/restricted_host.h"

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <set>
 
+#include "core/host/own_cgroup.h"
 #include "core/text.h"
-#include "harness/host/own_cgroup.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {

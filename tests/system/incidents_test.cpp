@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "harness/yaml/yaml.h"
+#include "core/yaml/yaml.h"
 #include "tests/support/ordinary_user.h"
 #include "tests/support/rig.h"
 

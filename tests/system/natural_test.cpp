@@ -6,8 +6,8 @@
 
 #include <csignal>
 
+#include "core/host/own_mounts.h"
 #include "core/text.h"
-#include "harness/host/own_mounts.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "core/error.h"
-#include "harness/network/simulated_node.h"
+#include "injectors/network/simulated_node.h"
 #include "tests/support/ordinary_user.h"
 #include "tests/support/remains.h"
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/error.h"
-#include "harness/secrets/secrets.h"
+#include "core/secrets/secrets.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "core/error.h"
-#include "harness/host/host.h"
-#include "harness/host/own_cgroup.h"
+#include "core/host/host.h"
+#include "core/host/own_cgroup.h"
 #include "harness/record/stored_run.h"
 #include "tests/support/rig.h"
 #include "tests/support/stored_runs.h"

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <pugixml.hpp>
 
-#include "harness/network/simulated_node.h"
+#include "injectors/network/simulated_node.h"
 #include "tests/support/validation.h"
 
 namespace stressrig::test {

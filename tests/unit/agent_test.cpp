@@ -6,14 +6,14 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/host/own_cgroup.h"
+#include "core/host/owned_folder.h"
+#include "core/host/systemd_scope.h"
 #include "core/spawn.h"
 #include "core/text.h"
-#include "harness/host/own_cgroup.h"
-#include "harness/host/owned_folder.h"
-#include "harness/host/systemd_scope.h"
-#include "harness/monitor/log_reader.h"
-#include "harness/monitor/outer_cgroups.h"
-#include "harness/protocol/frames.h"
+#include "harness/cluster/protocol/frames.h"
+#include "harness/observe/log_reader.h"
+#include "harness/observe/outer_cgroups.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig {

@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "checks/inventory.h"
-#include "checks/nccl_log.h"
-#include "checks/pages.h"
-#include "checks/product_proof.h"
-#include "checks/sweep.h"
 #include "gpu/kernel_image.h"
 #include "tests/support/scratch.h"
+#include "workloads/checks/inventory.h"
+#include "workloads/checks/nccl_log.h"
+#include "workloads/checks/pages.h"
+#include "workloads/checks/product_proof.h"
+#include "workloads/checks/sweep.h"
 
 namespace stressrig::test {
 namespace {

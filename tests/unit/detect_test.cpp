@@ -4,8 +4,8 @@
 #include <functional>
 #include <random>
 
-#include "harness/detect/diagnosis.h"
-#include "harness/detect/symptoms.h"
+#include "harness/diagnose/diagnosis.h"
+#include "harness/diagnose/signatures/symptoms.h"
 #include "tests/unit/stream.h"
 
 namespace stressrig {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "harness/validate/compare.h"
-#include "harness/validate/pairing.h"
+#include "harness/commands/validate/compare.h"
+#include "harness/commands/validate/pairing.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig::test {

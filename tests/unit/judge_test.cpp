@@ -1,4 +1,4 @@
-#include "harness/judge/judge.h"
+#include "harness/commands/run/judge/judge.h"
 
 #include <gtest/gtest.h>
 

@@ -4,10 +4,10 @@
 
 #include <csignal>
 
-#include "harness/detect/diagnosis.h"
+#include "harness/diagnose/diagnosis.h"
+#include "harness/observe/slurm/host_list.h"
+#include "harness/observe/slurm/job_facts.h"
 #include "harness/scenario/load.h"
-#include "harness/slurm/host_list.h"
-#include "harness/slurm/job_facts.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig::test {

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <random>
 
-#include "harness/detect/diagnosis.h"
+#include "harness/diagnose/diagnosis.h"
 #include "tests/unit/stream.h"
 
 namespace stressrig::test {

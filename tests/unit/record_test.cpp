@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/json.h"
-#include "harness/judge/history.h"
+#include "harness/diagnose/history.h"
 #include "harness/record/run_writer.h"
 #include "harness/record/stored_run.h"
 #include "tests/support/scratch.h"

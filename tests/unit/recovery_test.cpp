@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "harness/baseline/changes.h"
-#include "harness/baseline/store.h"
-#include "harness/judge/recovery_log.h"
+#include "harness/commands/evaluate/baseline/changes.h"
+#include "harness/commands/evaluate/baseline/store.h"
+#include "harness/commands/run/judge/weights.h"
+#include "harness/diagnose/recovery_log.h"
 #include "harness/report/markdown.h"
-#include "harness/twin/weights.h"
 #include "probe/page.h"
 #include "tests/support/scratch.h"
 #include "workloads/train/checkpoints.h"

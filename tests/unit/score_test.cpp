@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "harness/score/thresholds.h"
+#include "harness/commands/evaluate/score/thresholds.h"
 
 namespace stressrig::test {
 namespace {

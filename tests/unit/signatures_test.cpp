@@ -1,9 +1,9 @@
-#include "harness/signatures/signatures.h"
+#include "harness/diagnose/signatures/signatures.h"
 
 #include <gtest/gtest.h>
 
+#include "harness/diagnose/signatures/line_filter.h"
 #include "harness/scenario/load.h"
-#include "harness/signatures/line_filter.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig {

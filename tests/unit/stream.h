@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/detect/analysis.h"
+#include "harness/diagnose/detectors/analysis.h"
 
 namespace stressrig::test {
 

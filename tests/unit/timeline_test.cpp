@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "core/error.h"
-#include "harness/gather/merge.h"
-#include "harness/launch/node_clock.h"
-#include "harness/run/sequencer.h"
+#include "harness/cluster/launch/node_clock.h"
+#include "harness/commands/run/sequencer.h"
+#include "harness/commands/watch/merge.h"
 
 namespace stressrig::test {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <functional>
 
-#include "checks/nccl_log.h"
 #include "core/files.h"
+#include "workloads/checks/nccl_log.h"
 #include "workloads/train/process_group.h"
 #include "workloads/validate/subject.h"
 #include "workloads/validate/torch_checks.h"

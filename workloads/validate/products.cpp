@@ -8,8 +8,8 @@
 
 #include <cstdlib>
 
-#include "checks/processor.h"
-#include "checks/product_proof.h"
+#include "workloads/checks/processor.h"
+#include "workloads/checks/product_proof.h"
 #include "workloads/validate/subject.h"
 #include "workloads/validate/torch_checks.h"
 

@@ -1,6 +1,6 @@
 #include "workloads/validate/subject.h"
 
-#include "checks/processor.h"
+#include "workloads/checks/processor.h"
 #include "workloads/train/gpu.h"
 
 namespace stressrig::workload {

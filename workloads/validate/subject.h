@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "checks/check.h"
+#include "workloads/checks/check.h"
 
 namespace stressrig::workload {
 

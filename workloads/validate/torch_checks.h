@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/check.h"
+#include "workloads/checks/check.h"
 
 namespace stressrig::workload {
 

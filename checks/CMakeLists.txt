@@ -1,4 +1,0 @@
-stressrig_library(checks
-  SOURCES device_memory.cpp gpu_inventory.cpp host_memory.cpp inventory.cpp nccl_log.cpp
-          processor.cpp product_proof.cpp serve.cpp storage.cpp sweep.cpp
-  LINKS stressrig_gpu Threads::Threads)

@@ -1,0 +1,280 @@
+#include "core/yaml/yaml.h"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include "core/text.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kLargestFile = size_t{1} << 20;
+constexpr size_t kDeepest = 64;
+/// Bounds the expanded document, in which each node counts as its text plus kNodeWeight.
+constexpr size_t kHeaviest = size_t{16} << 20;
+constexpr size_t kNodeWeight = 128;
+
+struct Measure {
+  size_t weight = 0;
+  size_t depth = 0;
+};
+
+Measure measure(const Node& node) {
+  Measure total{kNodeWeight + node.text.size() + node.key.size(), 0};
+  for (const Node& child : node.children) {
+    const Measure part = measure(child);
+    total = {total.weight + part.weight, std::max(total.depth, part.depth + 1)};
+  }
+  return total;
+}
+
+/// Builds Nodes from the parser's events, because yaml-cpp's own tree keeps the last of two equal
+/// keys without a word and leaves aliases unmeasured.
+class Builder : public YAML::EventHandler {
+ public:
+  Builder(const std::string& source, bool is_file)
+      : source_(std::make_shared<std::string>(source)), is_file_(is_file) {}
+
+  Position position(const YAML::Mark& mark) const {
+    return is_file_ ? Position{source_, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1}
+                    : Position{source_};
+  }
+
+  Node take() { return document_.value_or(Node{.position = position(YAML::Mark())}); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a token that can start nothing, such as a stray comma, yaml-cpp finds documents for ever.
+    if (mark.pos == document_start_) {
+      throw ScenarioError(position(mark), "this is not YAML: nothing can start here");
+    }
+    document_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add_leaf({.position = position(mark)}, anchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Node node = scalar_node(value, position(mark));
+    node.quoted = tag == "!";
+    add_leaf(std::move(node), anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) {
+      throw ScenarioError(position(mark), "an alias refers to what contains it");
+    }
+    charge(measure(found->second), position(mark));
+    add(found->second, YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Node::Kind::list, mark, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(Node::Kind::map, mark, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor;
+    std::optional<Node> key;
+    std::map<std::string, int> key_lines;
+    std::vector<Node> merged;
+  };
+
+  void charge(Measure cost, const Position& where) {
+    if (open_.size() + cost.depth > kDeepest) {
+      throw ScenarioError(where, fmt::format("nested more than {} deep", kDeepest));
+    }
+    weight_ += cost.weight;
+    if (weight_ > kHeaviest) {
+      throw ScenarioError(where, "too many values for a scenario, with its aliases expanded");
+    }
+  }
+
+  void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    charge({kNodeWeight, 1}, position(mark));
+    open_.push_back({{.kind = kind, .position = position(mark)}, anchor});
+  }
+
+  void close() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    for (Node& merged : done.merged) {
+      if (merged.kind != Node::Kind::map) {
+        throw ScenarioError(merged.position, "'<<' merges only mappings");
+      }
+      for (Node& child : merged.children) {
+        if (done.key_lines.emplace(child.key, 0).second) {
+          done.node.children.push_back(std::move(child));
+        }
+      }
+    }
+    add(std::move(done.node), done.anchor);
+  }
+
+  void add_leaf(Node node, YAML::anchor_t anchor) {
+    charge(measure(node), node.position);
+    add(std::move(node), anchor);
+  }
+
+  void add(Node node, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) {
+      charge({measure(node).weight, 0}, node.position);
+      anchors_[anchor] = node;
+    }
+    if (open_.empty()) {
+      add_document(std::move(node));
+    } else if (open_.back().node.kind == Node::Kind::list) {
+      open_.back().node.children.push_back(std::move(node));
+    } else {
+      add_to_map(open_.back(), std::move(node));
+    }
+  }
+
+  void add_document(Node node) {
+    if (node.kind == Node::Kind::null) return;
+    if (document_) {
+      throw ScenarioError(node.position,
+                          "a second document starts here; a file holds one scenario");
+    }
+    document_ = std::move(node);
+  }
+
+  static void add_to_map(Open& map, Node node) {
+    if (!map.key) {
+      if (node.kind != Node::Kind::scalar) {
+        throw ScenarioError(node.position, "a key must be a word");
+      }
+      const auto [earlier, is_new] = map.key_lines.emplace(node.text, node.position.line);
+      if (!is_new) {
+        throw ScenarioError(node.position, fmt::format("duplicate key '{}'; it is also on line {}",
+                                                       printable(node.text, 40), earlier->second));
+      }
+      map.key = std::move(node);
+      return;
+    }
+    if (map.key->text == "<<" && !map.key->quoted) {
+      map.merged = node.as_list();
+    } else {
+      node.key = map.key->text;
+      node.key_position = map.key->position;
+      map.node.children.push_back(std::move(node));
+    }
+    map.key.reset();
+  }
+
+  std::shared_ptr<const std::string> source_;
+  bool is_file_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Node> anchors_;
+  std::optional<Node> document_;
+  int document_start_ = -1;
+  size_t weight_ = 0;
+};
+
+/// YAML wants spaces for indentation, and yaml-cpp's word for a tab there is "illegal map value".
+std::string syntax_hint(const std::string& text, int line) {
+  const std::vector<std::string> lines = split(text, '\n');
+  const std::string_view at = line >= 0 && line < std::ssize(lines)
+                                  ? std::string_view(lines[static_cast<size_t>(line)])
+                                  : "";
+  if (at.substr(0, at.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+    return "; indent with spaces, not tabs";
+  }
+  if (at.find("${") != std::string_view::npos) return "; put a value with ${...} in quotes";
+  if (text.starts_with("```")) return "; remove the lines with ```";
+  if (text.find(":\u00a0") != std::string::npos) {
+    return "; a colon is followed by a no-break space; type an ordinary one";
+  }
+  return "";
+}
+
+/// YAML ends a line at a lone carriage return too, but yaml-cpp does not. UTF-16 is left to it.
+std::string with_line_feeds(std::string text) {
+  if (text.find('\0') != std::string::npos) return text;
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
+}
+
+bool has_scalar(const Node& node) {
+  return node.kind == Node::Kind::scalar || std::ranges::any_of(node.children, has_scalar);
+}
+
+void emit(YAML::Emitter& out, const Node& node) {
+  if (node.kind == Node::Kind::scalar) {
+    if (node.quoted) out << YAML::DoubleQuoted;
+    out << valid_utf8(node.text);
+    return;
+  }
+  const bool is_map = node.kind == Node::Kind::map;
+  const auto is_scalar = [](const Node& child) { return child.kind == Node::Kind::scalar; };
+  if (node.children.empty() || (!is_map && std::ranges::all_of(node.children, is_scalar))) {
+    out << YAML::Flow;
+  }
+  out << (is_map ? YAML::BeginMap : YAML::BeginSeq);
+  for (const Node& child : node.children) {
+    if (is_map) out << YAML::Key << child.key << YAML::Value;
+    emit(out, child);
+  }
+  out << (is_map ? YAML::EndMap : YAML::EndSeq);
+}
+
+}  // namespace
+
+Node parse_yaml(const std::string& text, const std::string& source, bool is_file) {
+  Builder builder(source, is_file);
+  std::istringstream stream(text);
+  try {
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
+    }
+  } catch (const YAML::Exception& error) {
+    throw ScenarioError(builder.position(error.mark),
+                        fmt::format("this is not YAML: {}{}", printable(error.msg, 200),
+                                    syntax_hint(text, error.mark.line)));
+  }
+  return builder.take();
+}
+
+Node read_yaml_file(const fs::path& path) {
+  const Position whole{std::make_shared<std::string>(path.string())};
+  const auto text = try_read_file(path, kLargestFile);
+  if (!text) throw ScenarioError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
+  if (text->size() > kLargestFile) {
+    throw ScenarioError(whole, "is larger than 1 MiB, the most that is read");
+  }
+  return parse_yaml(with_line_feeds(*text), path.string());
+}
+
+Node read_settings_file(const fs::path& path) {
+  Node root = read_yaml_file(path);
+  if (!has_scalar(root)) {
+    throw ScenarioError(root.position,
+                        "the file is empty, or sets nothing; fill it in, or leave out its flag");
+  }
+  return root;
+}
+
+std::string emit_yaml(const Node& node) {
+  YAML::Emitter out;
+  emit(out, node);
+  return std::string(out.c_str()) + "\n";
+}
+
+}  // namespace stressrig

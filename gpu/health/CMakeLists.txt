@@ -1,0 +1,3 @@
+stressrig_library(gpu_health
+  SOURCES gpu_health.cpp
+  LINKS stressrig_core)

@@ -1,4 +1,0 @@
-stressrig_library(agent
-  SOURCES agent.cpp conductor.cpp errands.cpp grounds.cpp job.cpp rank.cpp rank_limits.cpp
-          reaper.cpp shot.cpp simulation.cpp survey.cpp user_command.cpp
-  LINKS stressrig_monitor)

@@ -1,0 +1,295 @@
+#include "harness/cluster/agent/job.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/host/installation.h"
+#include "core/host/own_cgroup.h"
+#include "core/secrets/secrets.h"
+#include "core/text.h"
+#include "harness/cluster/agent/reaper.h"
+#include "harness/cluster/agent/user_command.h"
+#include "harness/observe/slurm/allocation.h"
+#include "injectors/catalogue.h"
+#include "injectors/file_fault.h"
+
+namespace stressrig {
+namespace {
+
+/// How long a loader may outlive the last trainer, to say what it has to say.
+constexpr Duration kLinger = std::chrono::seconds(1);
+
+/// Those of a launcher around stressrig. They would make the job's own launcher pass for a rank,
+/// and tell a framework that srun had started one task for each node.
+constexpr auto kOuterVariables = std::to_array<const char*>(
+    {"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
+     "SLURM_PROCID", "SLURM_LOCALID", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE",
+     "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NODELIST"});
+
+/// Together the faults on this machine that take memory may have half of what is free.
+Bytes memory_budget(const Launch& job, const Station& station) {
+  const auto is_here = [&](int rank) {
+    return station.simulated_nodes > 0 || job.node_of(rank) == station.node;
+  };
+  int64_t takers = 0;
+  for (const PlannedFault& fault : job.faults) {
+    if (fault_kind(fault.kind).takes_memory) takers += std::ranges::count_if(fault.ranks, is_here);
+  }
+  Bytes free = available_memory();
+  if (const auto granted = granted_memory()) {
+    const Bytes for_ranks =
+        job.memory_per_rank * job.ranks_per_node * std::max(station.simulated_nodes, 1);
+    free = std::clamp(*granted - for_ranks, Bytes{}, free);
+  }
+  return free / 2 / std::max<int64_t>(takers, 1);
+}
+
+std::vector<std::string> peer_addresses(const Launch& job, int node) {
+  std::vector<std::string> addresses;
+  for (int distance = 1; distance < std::ssize(job.nodes); ++distance) {
+    for (const int peer : {node - distance, node + distance}) {
+      if (peer < 0 || peer >= std::ssize(job.nodes)) continue;
+      std::ranges::copy(job.nodes[static_cast<size_t>(peer)].addresses,
+                        std::back_inserter(addresses));
+    }
+  }
+  return addresses;
+}
+
+/// A rank with a private /dev/shm could not see pages in the host's.
+fs::path page_parent(const Launch& plan) {
+  const bool private_shm =
+      std::ranges::find(plan.limits, Resource::shm, &Limit::resource) != plan.limits.end();
+  return private_shm ? temporary_folder() : shared_memory_folder();
+}
+
+}  // namespace
+
+Job::Job(Launch plan, const Host& host, const Station& station, const Grounds& grounds, Link& link)
+    : plan_(std::move(plan)),
+      host_(&host),
+      station_(&station),
+      grounds_(&grounds),
+      outlet_(link),
+      reporter_(
+          plan_.nodes.at(static_cast<size_t>(station.node)).name,
+          [this](const Message& message) { outlet_.send(message); },
+          [this] { return outlet_.congested(); }),
+      pages_(page_parent(plan_), Custody::own),
+      monitor_(pages_, getpid(), reporter_) {
+  link.send(Launched{reporter_.launched_at()});
+  for (const auto& [name, value] : plan_.command.value_or(JobCommand()).variables) {
+    secrets().learn_variable(name, value);
+  }
+  for (const PlannedFault& fault : plan_.faults) {
+    for (const auto& [name, value] : fault.params) secrets().learn_command(value);
+  }
+  if (plan_.nodes.size() > 1) {
+    monitor_.follow_links(plan_.nodes[static_cast<size_t>(station.node)].addresses);
+  }
+  monitor_.fetch_output = [this] { fetch_output(); };
+  monitor_.on_ended = tidy_after;
+  monitor_.on_joined = [this](const Member& member) {
+    const auto number = static_cast<size_t>(member.rank.value_or(-1) - first_rank());
+    if (running_ && number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
+  };
+  // An earlier attempt's weights are no final ones, also if this attempt leaves none.
+  monitor_.on_restarted = [this](int rank) {
+    if (const auto& folder = grounds_->weights()) {
+      unlink(fmt::format("{}/{}{}", folder->string(), probe::kWeightsPrefix, rank).c_str());
+    }
+  };
+  if (plan_.command && plan_.command->progress) {
+    monitor_.use_progress_pattern(*plan_.command->progress);
+  }
+}
+
+Job::~Job() {
+  // A node that was still dark at the end has no last words.
+  outlet_.reboot();
+  end_descendants([](pid_t, const ExitStatus&) {});
+}
+
+Command Job::command_for(std::optional<int> rank) const {
+  const std::string local_ranks = std::to_string(plan_.ranks_per_node);
+  Command command{.argv = plan_.workload_arguments,
+                  .env = {{"MASTER_ADDR", plan_.meeting.address},
+                          {"MASTER_PORT", std::to_string(plan_.meeting.port)},
+                          {"NPROC_PER_NODE", local_ranks},
+                          {"NODE_RANK", std::to_string(station_->node)},
+                          {"NNODES", std::to_string(plan_.nodes.size())},
+                          {"STRESSRIG_WORK_DIR", grounds_->work()}}};
+  add_simulation_variables(*station_, command.env);
+  if (rank) {
+    command.env["RANK"] = std::to_string(*rank);
+    command.env["LOCAL_RANK"] = std::to_string(*rank - first_rank());
+    command.env["WORLD_SIZE"] = std::to_string(plan_.ranks_per_node * std::ssize(plan_.nodes));
+    command.env["LOCAL_WORLD_SIZE"] = local_ranks;
+    command.env["TORCHELASTIC_USE_AGENT_STORE"] = "False";
+    command.env["TORCHELASTIC_RESTART_COUNT"] = std::to_string(restarts_);
+  }
+  if (plan_.command) {
+    command = expand_command(*plan_.command, command.env, restarts_ > 0);
+  } else {
+    command.argv.insert(command.argv.begin(), workload_program());
+  }
+  for (const auto& [name, value] : command.env) secrets().learn_variable(name, value);
+  secrets().learn_words(command.argv);
+  pages_.add_variables(command.env);
+  return command;
+}
+
+void Job::start(Rank* rank) {
+  const auto number = rank != nullptr ? std::optional(rank->number()) : std::nullopt;
+  Command command = command_for(number);
+  Pipe output;
+  command.output = command.errors = output.writer.get();
+  command.before_exec = [&] {
+    setsid();
+    become_part_of_job();
+    if (rank != nullptr) rank->before_exec();
+    for (const char* name : kOuterVariables) {
+      if (!command.env.contains(name)) unsetenv(name);
+    }
+  };
+  const pid_t pid = spawn(command);
+  set_nonblocking(output.reader.get());
+  outputs_.push_back({number, std::move(output.reader)});
+  monitor_.add_launched(pid, number,
+                        number ? RankVariables{*number, *number - first_rank()} : RankVariables{});
+  if (rank != nullptr) rank->admit(pid);
+}
+
+void Job::launch() {
+  for (int number = first_rank(); plan_.node_of(number) == station_->node; ++number) {
+    ranks_.push_back(std::make_unique<Rank>(number, plan_, *host_, monitor_, reporter_));
+  }
+  pages_.ask_for(plan_.scrutiny);
+  if (const auto& folder = grounds_->weights()) pages_.ask_for_weights(*folder);
+  if (const auto checkpoints = plan_.command ? plan_.command->checkpoint_path : std::nullopt) {
+    for (const auto& rank : ranks_) {
+      set_pattern(rank->page().checkpoints, *checkpoints, grounds_->work());
+    }
+  }
+  const Site site{&host_->features(),
+                  &pages_.node(),
+                  grounds_->work(),
+                  plan_.meeting.port,
+                  station_->node,
+                  this,
+                  peer_addresses(plan_, station_->node),
+                  station_->links};
+  Conductor& conductor =
+      conductor_.emplace(plan_, ranks_, site, memory_budget(plan_, *station_), monitor_, reporter_);
+  monitor_.use_default_rank(first_rank());
+  monitor_.on_line = [&conductor](const std::string& line) { conductor.see_line(line); };
+  start_all();
+}
+
+void Job::restart(const Restart& request) {
+  if (const auto failure = running_ ? end() : std::nullopt) throw Error("{}", *failure);
+  outlet_.reboot();
+  ++restarts_;
+  outputs_.clear();
+  ended_at_.reset();
+  told_to_end_by_.reset();
+  monitor_.begin_attempt(request.attempt);
+  if (station_->node == 0) monitor_.note_action(request.action);
+  // Undoes the last attempt's faults and arms this one's, before any process can meet either.
+  if (conductor_) conductor_->advance();
+  start_all();
+}
+
+void Job::start_all() {
+  running_ = true;
+  if (plan_.command && plan_.command->per_node) return start(nullptr);
+  for (const auto& rank : ranks_) start(rank.get());
+}
+
+void Job::fetch_output() {
+  for (Output& output : outputs_) {
+    // One read empties a pipe, so it gets all that a process wrote before it ended.
+    std::string bytes;
+    if (output.pipe && read_some(output.pipe.get(), bytes) == ReadState::ended) output.pipe.close();
+    if (!bytes.empty()) monitor_.take_output(output.rank, 0, bytes);
+  }
+}
+
+void Job::advance() {
+  reap([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
+  monitor_.observe();
+  if (!running_) return;
+  const uint64_t reports = monitor_.reports_read();
+  for (const auto& rank : ranks_) rank->enforce_memory_limit();
+  if (conductor_) conductor_->advance();
+  monitor_.admit(reports);
+  if (!ended_at_ && !monitor_.running()) ended_at_ = monotonic_now();
+}
+
+bool Job::over() const {
+  const auto empty = [](const auto& rank) { return rank->processes().empty(); };
+  if (!running_ || outlet_.dark()) return false;
+  if (told_to_end_by_ && monotonic_now() >= *told_to_end_by_) return true;
+  return ended_at_ &&
+         (std::ranges::all_of(ranks_, empty) || monotonic_now() > *ended_at_ + kLinger);
+}
+
+void Job::tell_to_end(const EndAttempt& request) {
+  if (!running_ || told_to_end_by_ || ended_at_) return;
+  told_to_end_by_ = monotonic_now() + request.grace;
+  if (request.action && request.speaker == station_->node) monitor_.note_action(*request.action);
+  if (!request.warning) return;
+  // From here on, however they end is the harness's doing.
+  monitor_.table().condemn_the_living();
+  for (const auto& rank : ranks_) {
+    if (rank->has(Role::trainer)) rank->process(Role::trainer).send_signal(request.warning->number);
+  }
+}
+
+void Job::hear(const CueReached& news) {
+  if (conductor_) conductor_->hear(news);
+}
+
+std::vector<Stacks> Job::take_stacks() {
+  return outlet_.dark() ? std::vector<Stacks>() : monitor_.take_stacks();
+}
+
+std::vector<Process> Job::processes() const {
+  const auto& members = monitor_.table().members();
+  std::vector<Process> living;
+  for (const pid_t pid : descendants_of(getpid())) {
+    const bool is_helper = std::ranges::any_of(members, [&](const Member& member) {
+      return member.pid == pid && !member.role && !member.end;
+    });
+    auto process = Process::find(pid);
+    if (!is_helper && process && process->descends_from(getpid()) && !process->dying()) {
+      living.push_back(std::move(*process));
+    }
+  }
+  return living;
+}
+
+std::optional<std::string> Job::end() {
+  std::optional<std::string> failure;
+  try {
+    if (conductor_) conductor_->conclude();
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  running_ = false;
+  monitor_.table().condemn_the_living();
+  end_descendants([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
+  monitor_.observe(true);
+  return failure;
+}
+
+void Job::add_waits(std::vector<pollfd>& waits) const {
+  waits.push_back({.fd = pages_.doorbell(), .events = POLLIN});
+  for (const Output& output : outputs_) {
+    waits.push_back({.fd = output.pipe.get(), .events = POLLIN});
+  }
+}
+
+}  // namespace stressrig

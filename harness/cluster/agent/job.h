@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/host/owned_folder.h"
+#include "core/spawn.h"
+#include "harness/cluster/agent/conductor.h"
+#include "harness/cluster/agent/grounds.h"
+#include "harness/cluster/agent/outlet.h"
+#include "harness/cluster/agent/rank.h"
+#include "harness/cluster/protocol/link.h"
+
+namespace stressrig {
+
+/// This node's ranks and faults.
+class Job : private Machine {
+ public:
+  Job(Launch plan, const Host& host, const Station& station, const Grounds& grounds, Link& link);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() override;
+
+  void launch();
+
+  /// Reaps, observes, and lands the faults that are due.
+  void advance();
+
+  /// The attempt is due to be ended: all trainers and launched processes have ended, and their
+  /// helpers have too or have had time to; or it was told to end, and its grace is up.
+  bool over() const;
+  /// A fault has taken the node away.
+  bool dark() const { return outlet_.dark(); }
+
+  void tell_to_end(const EndAttempt& request);
+
+  /// Ends whatever is left, and reports the rest. Gives the error of a fault that has just failed.
+  std::optional<std::string> end();
+
+  void restart(const Restart& request);
+  void hear(const CueReached& news);
+  std::vector<Stacks> take_stacks();
+
+  void add_waits(std::vector<pollfd>& waits) const;
+
+ private:
+  std::vector<Process> processes() const override;
+  void set_dark(bool dark) override { outlet_.set_dark(dark); }
+
+  int first_rank() const { return station_->node * plan_.ranks_per_node; }
+  /// With a rank, for `per: rank` and the built-in workload.
+  Command command_for(std::optional<int> rank) const;
+  void start(Rank* rank);
+  void start_all();
+  void fetch_output();
+
+  /// What one launched process and all below it write to.
+  struct Output {
+    std::optional<int> rank;
+    Fd pipe;
+  };
+
+  Launch plan_;
+  const Host* host_;
+  const Station* station_;
+  const Grounds* grounds_;
+  Outlet outlet_;
+  Reporter reporter_;
+  ProbeFolder pages_;
+  Monitor monitor_;
+  std::vector<Output> outputs_;
+  std::vector<std::unique_ptr<Rank>> ranks_;
+  std::optional<Conductor> conductor_;
+  std::optional<Duration> ended_at_;
+  std::optional<Duration> told_to_end_by_;
+  bool running_ = false;
+  int restarts_ = 0;
+};
+
+}  // namespace stressrig

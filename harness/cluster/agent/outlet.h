@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "core/secrets/secrets.h"
+#include "harness/cluster/protocol/link.h"
+
+namespace stressrig {
+
+/// The way from a node's monitor to the controller. While the node is dark no observation takes it.
+class Outlet {
+ public:
+  explicit Outlet(Link& link) : link_(&link) {}
+
+  void send(const Message& message) {
+    for (std::string& secret : secrets().take_new()) link_->send(SecretSeen{std::move(secret)});
+    const auto* observation = dark_ ? std::get_if<Observation>(&message) : nullptr;
+    if (observation == nullptr) {
+      link_->send(message);
+    } else if (!is_measurement(observation->event) && held_.size() < kMostHeld) {
+      held_.push_back(*observation);
+    }
+  }
+
+  bool congested() const { return link_->backlog_bytes() > kMostBacklog; }
+  bool dark() const { return dark_; }
+
+  /// A node that goes on tells what its monitor would have found on waking.
+  void set_dark(bool dark) {
+    dark_ = dark;
+    for (const Observation& observation : std::exchange(held_, {})) send(observation);
+  }
+
+  /// One that starts afresh knows nothing of that.
+  void reboot() {
+    held_.clear();
+    dark_ = false;
+  }
+
+ private:
+  static constexpr size_t kMostBacklog = size_t{8} << 20;
+  static constexpr size_t kMostHeld = 10'000;
+
+  static bool is_measurement(const Event& event) {
+    return std::holds_alternative<Tick>(event) || std::holds_alternative<Activity>(event) ||
+           std::holds_alternative<LinkUse>(event) || std::holds_alternative<Sample>(event) ||
+           std::holds_alternative<Ceilings>(event);
+  }
+
+  Link* link_;
+  bool dark_ = false;
+  std::vector<Observation> held_;
+};
+
+}  // namespace stressrig

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "core/host/memory_group.h"
+#include "core/host_features.h"
+#include "core/process.h"
+#include "harness/model/limits.h"
+#include "harness/observe/reporter.h"
+
+namespace stressrig {
+
+/// Puts the limits of one rank in force, and records each.
+class RankLimits {
+ public:
+  /// `memory` may be null unless one of `all` limits this rank's memory.
+  RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory, const HostFeatures& host,
+             Reporter& reporter);
+
+  bool empty() const { return limits_.empty(); }
+
+  /// Runs in a process that stressrig starts for the rank, between fork and exec.
+  void before_exec() const;
+  /// For a process that the job started, and that waits meanwhile.
+  void impose_on(pid_t pid) const;
+  /// Records the limits that need no first step.
+  void rank_has_started() const;
+  /// Turns headroom into a limit, which later attempts keep.
+  void after_first_step(const Process& trainer);
+
+ private:
+  void set(Resource resource, int64_t value, pid_t pid) const;
+  void record(Resource resource, int64_t value) const;
+  int64_t usage(Resource resource, const Process& trainer) const;
+
+  std::vector<Limit> limits_;
+  int rank_;
+  MemoryGroup* memory_;
+  const HostFeatures* host_;
+  Reporter* reporter_;
+};
+
+}  // namespace stressrig

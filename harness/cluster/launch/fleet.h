@@ -1,0 +1,94 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cluster/launch/node_clock.h"
+#include "harness/cluster/launch/starter.h"
+
+namespace stressrig {
+
+/// An agent on each node, and the conversation with them. It never waits for one of them.
+///
+/// An agent or a launcher that is seen to die is a `failure` of the harness. A node that falls
+/// silent or whose connection breaks is only gone: that may be what the job dies of.
+class Fleet {
+ public:
+  Fleet(LaunchSettings settings, int nodes, int ranks_per_node = 1);
+  Fleet(const Fleet&) = delete;
+  Fleet& operator=(const Fleet&) = delete;
+  ~Fleet();
+
+  /// Asks each node about itself, and gives each a name that no other has. Throws, naming the
+  /// nodes, unless all answer as this version of stressrig. Nothing if `interrupt` became readable.
+  std::optional<std::vector<Surveyed>> survey(Survey request, int interrupt = -1);
+
+  /// Likewise, but a node that does not is only gone, with its `fate`.
+  std::optional<std::vector<std::optional<Surveyed>>> survey_each(Survey request, int interrupt);
+
+  /// To all.
+  void send(const Message& message);
+  /// Others that share the node's stream get it too.
+  void send_to(int node, const Message& message);
+
+  /// Waits up to `longest` for messages, or for `interrupt`.
+  std::vector<Letter> receive(Duration longest, int interrupt);
+
+  bool gone(int node) const { return at(node).gone; }
+  const std::string& fate(int node) const { return at(node).fate; }
+  const std::string& name(int node) const { return at(node).name; }
+  Duration heard_at(int node) const { return at(node).heard_at; }
+  ClockOffset clock(int node) const;
+  const std::optional<std::string>& failure() const { return failure_; }
+
+  /// Hangs up, and waits until the nodes that still answer have been cleaned up.
+  void close();
+
+  /// The last of what srun or ssh has printed.
+  std::string printed() const;
+
+ private:
+  struct Member {
+    std::string name;
+    Channel* channel = nullptr;
+    std::optional<Surveyed> surveyed;
+    NodeClock clock;
+    /// Zero until it has been heard.
+    Duration heard_at{};
+    Duration echoed{};
+    bool gone = false;
+    /// Its agent on another machine has ended.
+    bool has_left = false;
+    /// Why it is gone.
+    std::string fate;
+  };
+
+  const Member& at(int node) const { return members_.at(static_cast<size_t>(node)); }
+  void beat();
+  void exchange(Duration longest, int interrupt, std::vector<Letter>& letters);
+  void take(Member& member, Letter& letter, std::vector<Letter>& letters);
+  void lose(Member& member, const std::string& fate, bool is_failure);
+  void check(Channel& channel);
+  bool await_answers(int interrupt, Duration patience);
+  void settle_answers();
+  void measure_clocks();
+  std::string agent_of(const Member& member) const;
+  void abandon(const Member& member) const;
+  void hang_up();
+  void sweep() const;
+
+  LaunchSettings settings_;
+  std::list<Starter> starters_;
+  std::vector<Channel> channels_;
+  std::vector<Member> members_;
+  std::optional<std::string> failure_;
+  Duration beat_at_{};
+  Duration checked_at_{};
+  bool any_heard_ = false;
+  bool surveyed_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace stressrig

@@ -1,0 +1,124 @@
+#include "harness/cluster/launch/starter.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "core/error.h"
+#include "core/secrets/secrets.h"
+#include "core/text.h"
+#include "harness/cluster/launch/agent_commands.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kMostKept = 8192;
+
+/// Each node takes a few descriptors. Gives the limit as it was, which children get back.
+rlimit raise_descriptor_limit() {
+  static const rlimit usual = [] {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlimit raised{limit.rlim_max, limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &raised);
+    return limit;
+  }();
+  return usual;
+}
+
+Channel start_on_pipes(std::string name, Command command, bool remote,
+                       std::list<Starter>& starters) {
+  Pipe to_agent;
+  Pipe from_agent;
+  command.input = to_agent.reader.get();
+  command.output = from_agent.writer.get();
+  Starter& starter = starters.emplace_back(std::move(name), std::move(command), remote);
+  return {Link(std::move(from_agent.reader), std::move(to_agent.writer)), &starter};
+}
+
+std::vector<Channel> start_simulation(Command command, int nodes, std::list<Starter>& starters) {
+  std::vector<Channel> channels;
+  std::vector<Fd> far_ends;
+  for (int node = 0; node < nodes; ++node) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw_errno("cannot make a pair of sockets");
+    }
+    far_ends.emplace_back(ends[1]);
+    channels.push_back({Link(Fd(ends[0]), Fd(fcntl(ends[0], F_DUPFD_CLOEXEC, 0))), nullptr, node});
+    command.more_descriptors.push_back(ends[1]);
+    command.argv.push_back(fmt::format("--stream={}", ends[1]));
+  }
+  Starter& starter =
+      starters.emplace_back("the simulated nodes' switch", std::move(command), false);
+  for (Channel& channel : channels) channel.starter = &starter;
+  return channels;
+}
+
+}  // namespace
+
+Starter::Starter(std::string name, Command command, bool relays_errors) : name_(std::move(name)) {
+  Pipe errors;
+  command.errors = relays_errors ? errors.writer.get() : STDERR_FILENO;
+  command.before_exec = [limit = raise_descriptor_limit(), more = command.before_exec] {
+    // So that Ctrl-C reaches only the controller, which ends things in order.
+    setsid();
+    setrlimit(RLIMIT_NOFILE, &limit);
+    if (more) more();
+  };
+  child_.emplace(spawn(command));
+  if (!relays_errors) return;
+  errors_ = std::move(errors.reader);
+  set_nonblocking(errors_.get());
+}
+
+std::optional<ExitStatus> Starter::follow(Duration patience) {
+  const auto status = child_ ? child_->wait(patience) : std::nullopt;
+  if (errors_ && read_some(errors_.get(), unfinished_line_) == ReadState::ended) errors_.close();
+  if (unfinished_line_.empty()) return status;
+  if (status || unfinished_line_.size() > kMostKept) unfinished_line_ += '\n';
+  std::vector<std::string> lines = split(unfinished_line_, '\n');
+  unfinished_line_ = lines.back();
+  lines.pop_back();
+  for (const std::string& line : lines) {
+    if (trim(line).empty()) continue;
+    const std::string text = printable(hidden(trim(line)), 1000) + "\n";
+    write_all(STDERR_FILENO, text);
+    printed_ += text;
+  }
+  printed_.erase(0, printed_.size() - std::min(printed_.size(), kMostKept));
+  return status;
+}
+
+void Starter::send_signal(int signal) {
+  if (!follow()) kill(pid(), signal);
+}
+
+std::vector<Channel> start_agents(const LaunchSettings& settings, int nodes, int ranks_per_node,
+                                  std::list<Starter>& starters) {
+  raise_descriptor_limit();
+  if (settings.local() && nodes > 1) {
+    return start_simulation(local_command(settings), nodes, starters);
+  }
+  std::vector<Channel> channels;
+  if (settings.local()) {
+    channels.push_back(start_on_pipes("the agent", local_command(settings), false, starters));
+  } else if (settings.launcher == Launcher::slurm) {
+    channels.push_back(
+        start_on_pipes("srun", srun_command(settings, nodes, ranks_per_node), true, starters));
+    channels.back().count = nodes;
+  } else {
+    for (int node = 0; node < nodes; ++node) {
+      channels.push_back(start_on_pipes("ssh to " + settings.hosts.at(static_cast<size_t>(node)),
+                                        ssh_command(settings, node), true, starters));
+      channels.back().first = node;
+    }
+  }
+  return channels;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,6 @@
+add_subdirectory(run)
+add_subdirectory(watch)
+add_subdirectory(explain)
+add_subdirectory(evaluate)
+add_subdirectory(validate)
+add_subdirectory(cli)

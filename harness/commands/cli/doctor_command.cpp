@@ -1,0 +1,129 @@
+#include "harness/cluster/launch/fleet.h"
+#include "harness/commands/cli/commands.h"
+#include "harness/commands/cli/output.h"
+#include "injectors/catalogue.h"
+#include "injectors/network/simulated_node.h"
+
+namespace stressrig {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+struct Ability {
+  std::string name;
+  /// Set where the answer for this target differs from that for the trainer.
+  std::optional<Role> process;
+  Mechanism mechanism;
+
+  static void fields(auto& self, auto& field) {
+    field("name", self.name);
+    field("process", self.process);
+    Mechanism::fields(self.mechanism, field);
+  }
+};
+
+std::vector<Ability> fault_abilities(const HostFeatures& host) {
+  std::vector<Ability> abilities;
+  for (const FaultKind& kind : fault_kinds()) {
+    const Mechanism usual = kind.mechanism(host, Role::trainer);
+    abilities.push_back({kind.name, std::nullopt, usual});
+    for (const Role role : kind.roles) {
+      if (const Mechanism own = kind.mechanism(host, role); own.name != usual.name) {
+        abilities.push_back({kind.name, role, own});
+      }
+    }
+  }
+  return abilities;
+}
+
+std::vector<Ability> limit_abilities(const HostFeatures& host) {
+  std::vector<Ability> abilities;
+  for (const std::string& name : names_of(Resource{})) {
+    abilities.push_back({name, std::nullopt,
+                         limit_mechanism(enum_named<Resource>(name).value_or(Resource{}), host)});
+  }
+  return abilities;
+}
+
+Rows rows_of(const std::vector<Ability>& abilities) {
+  Rows rows;
+  for (const auto& [name, process, mechanism] : abilities) {
+    rows.push_back(
+        {process ? fmt::format("{} on a {}", name, name_of(*process)) : name,
+         mechanism.name.value_or("not possible") + (mechanism.emulated ? " (emulated)" : "")});
+    if (mechanism.why) rows.push_back({"", "why: " + printable(*mechanism.why)});
+    if (mechanism.advice) rows.push_back({"", "to get more: " + *mechanism.advice});
+  }
+  return rows;
+}
+
+Rows rows_of(const HostReport& host) {
+  std::vector<std::string> libraries;
+  for (const char* name : {"torch", "cuda", "nccl"}) {
+    if (host.workload.contains(name)) {
+      libraries.push_back(fmt::format("{} {}", name, host.workload.at(name)));
+    }
+  }
+  std::string gpus = host.workload.contains("cuda") ? host.workload.at("gpus") + " usable"
+                                                    : "none usable: the workload has no CUDA";
+  gpus += host.gpu_driver ? "; driver " + *host.gpu_driver : "; no NVIDIA driver";
+  return {{"stressrig", host.stressrig},
+          {"node", printable(fmt::format("{}: Linux {}, {}, {} CPUs, {} of memory free", host.node,
+                                         host.kernel, host.architecture, host.cpus,
+                                         rounded_text(host.available_memory)))},
+          {"workload", printable(host.no_workload ? "not usable: " + *host.no_workload
+                                                  : join(libraries, ", "))},
+          {"GPUs", printable(gpus)}};
+}
+
+std::vector<HostReport> survey_hosts(const LaunchSettings& launch) {
+  Fleet fleet(launch, nodes_at_hand(launch).value_or(1));
+  std::vector<HostReport> hosts;
+  for (const Surveyed& node :
+       fleet.survey({.ask_workload = true, .ask_gpu = true}).value_or(std::vector<Surveyed>())) {
+    hosts.push_back(node.host);
+  }
+  // With several nodes they would be simulated.
+  if (launch.local()) hosts.front().features.no_switch = no_simulated_nodes();
+  return hosts;
+}
+
+/// Nodes with the same abilities share their tables.
+std::string text_for(const std::vector<HostReport>& hosts, const Terminal& terminal) {
+  const auto section = [&](const std::string& title, const Rows& rows) {
+    return terminal.paint(Style::bold, title) + "\n" + terminal.table(rows);
+  };
+  std::vector<std::string> sections;
+  std::map<std::pair<Rows, Rows>, std::vector<std::string>> alike;
+  for (const HostReport& host : hosts) {
+    sections.push_back(section("host", rows_of(host)));
+    alike[{rows_of(fault_abilities(host.features)), rows_of(limit_abilities(host.features))}]
+        .push_back(host.node);
+  }
+  for (const auto& [tables, nodes] : alike) {
+    const std::string where = hosts.size() > 1 ? " on " + join(nodes, ", ") : "";
+    sections.push_back(section("faults" + where, tables.first));
+    sections.push_back(section("limits" + where, tables.second));
+  }
+  return join(sections, "\n");
+}
+
+}  // namespace
+
+int doctor_command(const LaunchFlags& flags, bool json) {
+  const std::vector<HostReport> hosts = survey_hosts(launch_settings_of(flags));
+  if (!json) {
+    print_document(text_for(hosts, Terminal(STDOUT_FILENO)));
+    return kExitPass;
+  }
+  Json nodes = Json::array();
+  for (const HostReport& host : hosts) {
+    Json& node = nodes.emplace_back(encode(host));
+    node["faults"] = encode(fault_abilities(host.features));
+    node["limits"] = encode(limit_abilities(host.features));
+  }
+  print_json({{"nodes", nodes}});
+  return kExitPass;
+}
+
+}  // namespace stressrig

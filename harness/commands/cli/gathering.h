@@ -1,0 +1,17 @@
+#pragma once
+
+#include "harness/commands/cli/output.h"
+#include "harness/commands/watch/gather.h"
+
+namespace stressrig {
+
+/// A watched job's tasks may all have been killed before one could gather their parts.
+inline void gather_if_possible(const fs::path& path) {
+  try {
+    gather_stale(path);
+  } catch (const std::exception& error) {
+    print_warning(fmt::format("the tasks' latest parts are left out: {}", error.what()));
+  }
+}
+
+}  // namespace stressrig

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "harness/commands/cli/commands.h"
+#include "harness/commands/watch/watch.h"
+
+namespace stressrig {
+
+/// All that a command line can say.
+struct Request {
+  /// The command that was named. It gives the exit code.
+  std::function<int()> action;
+
+  Selection selection;
+  RunFlags flags;
+  std::string argument;
+  ExplainFlags explain;
+  /// Of `agent`.
+  int node = 0;
+  std::vector<int> streams;
+  WatchRequest watch;
+  std::optional<std::string> stall_timeout;
+  ScoreFlags score;
+  ExploreFlags explore;
+  ValidateFlags validate;
+  SuiteFlags suite;
+  ReportFlags report;
+  std::string second_argument;
+};
+
+/// Parsing with `app` then fills in `request`.
+void add_commands(CLI::App& app, Request& request);
+
+}  // namespace stressrig

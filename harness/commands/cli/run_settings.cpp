@@ -1,0 +1,42 @@
+#include "harness/commands/cli/run_settings.h"
+
+#include <unistd.h>
+
+#include "core/host/installation.h"
+
+namespace stressrig {
+
+fs::path writable_folder(const fs::path& path, const char* flag) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!error && access(path.c_str(), W_OK | X_OK) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (!error) return path;
+  const std::string why = fmt::format("cannot write to the folder '{}': {}; choose another with {}",
+                                      printable(path.string()), error.message(), flag);
+  if (error.value() == ENOSPC || error.value() == EDQUOT) throw Error("{}", why);
+  throw InputError("{}", why);
+}
+
+RunSettings run_settings_of(const RunFlags& flags) {
+  // A typo must not become a skip, which --allow-skips would forgive.
+  chosen_workload();
+  LaunchSettings launch = launch_settings_of(flags.launch);
+  const fs::path out = writable_folder(flags.out, "--out");
+  // On other machines it may be a folder that this one does not have.
+  const auto here = launch.local() ? flags.work_dir : std::nullopt;
+  const fs::path work_parent = fs::canonical(
+      writable_folder(here.value_or(temporary_folder()), launch.local() ? "--work-dir" : "TMPDIR"));
+  if (launch.local()) {
+    launch.work_parent = work_parent;
+  } else if (flags.work_dir) {
+    launch.work_parent = fs::absolute(*flags.work_dir);
+  }
+  return {.out = out,
+          .work_parent = work_parent,
+          .launch = launch,
+          .allow_emulation = !flags.no_emulation};
+}
+
+}  // namespace stressrig

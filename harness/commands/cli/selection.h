@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/commands/cli/commands.h"
+#include "harness/scenario/load.h"
+
+namespace stressrig {
+
+// All throw InputError.
+
+/// The files that the arguments name, each once.
+std::vector<fs::path> files_of(const Selection& selection);
+
+std::vector<Override> overrides_of(const Selection& selection);
+
+/// The plans of all files, less those that --tag and --shard leave out. Never empty.
+std::vector<Plan> plans_of(const Selection& selection);
+
+}  // namespace stressrig

@@ -1,0 +1,3 @@
+add_subdirectory(baseline)
+add_subdirectory(score)
+add_subdirectory(explore)

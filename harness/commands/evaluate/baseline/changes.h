@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/commands/evaluate/baseline/baseline.h"
+
+namespace stressrig {
+
+/// How much worse a figure may get. A time is worse beyond `factor` times the old one plus `slack`.
+struct Tolerance {
+  double factor = 2;
+  Duration slack = std::chrono::seconds(1);
+  /// A rank's peers may be one step away when it dies.
+  int64_t steps = 1;
+};
+
+/// `different` and `worse` fail a run.
+STRESSRIG_NAMED_ENUM(Turn, different, worse, better, noted)
+
+struct Change {
+  std::string key;
+  Turn turn = Turn::different;
+  std::string before;
+  std::string after;
+  std::string sentence;
+
+  bool fails() const { return turn == Turn::different || turn == Turn::worse; }
+
+  static void fields(auto& self, auto& field) {
+    field("key", self.key);
+    field("turn", self.turn);
+    field("before", self.before);
+    field("after", self.after);
+    field("text", self.sentence);
+  }
+};
+
+/// None if the two are alike within the tolerance, in both directions.
+std::vector<Change> changes_between(const Baseline& before, const Baseline& after,
+                                    const Tolerance& tolerance);
+
+}  // namespace stressrig

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "harness/commands/evaluate/score/scoreboard.h"
+
+namespace stressrig {
+
+struct Thresholds {
+  std::optional<double> precision;
+  std::optional<double> recall;
+  std::optional<double> right_rank;
+  std::optional<int64_t> false_alarms;
+  std::optional<Duration> latency;
+};
+
+struct ThresholdCheck {
+  std::string detector;
+  std::string figure;
+  std::string wanted;
+  std::string actual;
+  /// Inconclusive where no run gives the figure.
+  Verdict verdict = Verdict::pass;
+
+  static void fields(auto& self, auto& field) {
+    field("detector", self.detector);
+    field("figure", self.figure);
+    field("wanted", self.wanted);
+    field("actual", self.actual);
+    field("verdict", self.verdict);
+  }
+};
+
+/// Each threshold must hold for real faults and for emulated ones. With any threshold, a detector
+/// that broke down fails.
+std::vector<ThresholdCheck> check_thresholds(const Score& score, const Thresholds& thresholds);
+
+/// "97.5%", and never 100% for less.
+std::string percent_text(double share);
+
+}  // namespace stressrig

@@ -1,0 +1,275 @@
+#include "harness/commands/explain/explanation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/secrets/secrets.h"
+#include "core/text.h"
+#include "harness/diagnose/history.h"
+#include "harness/diagnose/signatures/symptoms.h"
+#include "harness/record/file_names.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kMostEvidence = 4;
+constexpr size_t kMostRangesListed = 12;
+
+bool names_a_cause(const Match& match) {
+  return match.signature->shows <= Shows::hint && !match.survived && !match.reaction;
+}
+
+bool proves(const Match& match) {
+  return names_a_cause(match) && match.signature->shows == Shows::proof && !match.follows_failure &&
+         !match.may_be_survived;
+}
+
+bool blames_another(const Match& match) {
+  return match.signature->shows == Shows::consequence && !match.signature->causes.empty() &&
+         !match.survived;
+}
+
+void add_aside(std::vector<Aside>& asides, const std::string& why, const Match& match) {
+  auto aside = std::ranges::find(asides, why, &Aside::why);
+  if (aside == asides.end()) {
+    aside = asides.insert(aside, {.why = why, .first = match.lines.front()});
+  }
+  aside->count += match.count;
+  if (!match.rank) return;
+  const auto place = std::ranges::lower_bound(aside->ranks, *match.rank);
+  if (place == aside->ranks.end() || *place != *match.rank) aside->ranks.insert(place, *match.rank);
+}
+
+class Explainer {
+ public:
+  Explainer(const Scan& scan, const Signatures& signatures)
+      : scan_(&scan), signatures_(&signatures) {}
+
+  Explanation explain() {
+    result_.peers.assign(scan_->peers.begin(), scan_->peers.end());
+    find_silent_ranks();
+    const std::vector<const Match*> telling = telling_matches();
+    for (const Match* match : telling) {
+      suspect(match->signature->causes.front(), *match,
+              match->signature->why +
+                  (match->may_be_survived
+                       ? " Lines of training follow, but may only have been printed late."
+                       : ""));
+    }
+    const bool proven = !telling.empty() && proves(*telling.front());
+    result_.certain =
+        proven && std::ranges::all_of(telling, [&](const Match* match) {
+          return !proves(*match) || match->signature->causes[0] == result_.causes[0].cause;
+        });
+    if (!proven) add_possibilities(telling);
+    if (result_.causes.empty()) add_nothing_found();
+    sort_out_the_rest(telling);
+    return std::move(result_);
+  }
+
+ private:
+  void find_silent_ranks() {
+    std::set<int> complaining;
+    for (const Match& match : scan_->matches) {
+      if (blames_a_rank(match) && match.rank) complaining.insert(*match.rank);
+    }
+    if (complaining.empty()) return;
+    const std::set<int>& known = scan_->ranks;
+    // Ranks are numbered from 0, so there are at least these.
+    const int highest = std::max(*complaining.rbegin(), known.empty() ? 0 : *known.rbegin());
+    for (int rank = 0; rank <= highest; ++rank) {
+      if (!complaining.contains(rank)) result_.silent_ranks.push_back(rank);
+    }
+  }
+
+  static bool blames_a_rank(const Match& match) {
+    return blames_another(match) && match.signature->symptom &&
+           blames_a_peer(*match.signature->symptom);
+  }
+
+  /// Proof first, in the order of the log; then hints, in the order of the table.
+  std::vector<const Match*> telling_matches() const {
+    std::vector<const Match*> telling;
+    for (const Match& match : scan_->matches) {
+      if (names_a_cause(match)) telling.push_back(&match);
+    }
+    std::ranges::stable_sort(telling, {}, [](const Match* match) {
+      return std::tuple(!proves(*match), match->follows_failure,
+                        proves(*match) ? nullptr : match->signature, match->rank_source);
+    });
+    // An exception of no known kind is how a rank passes on a known one.
+    const std::vector<const Match*> all = telling;
+    std::erase_if(telling, [&](const Match* match) {
+      return match->signature->causes.front() == Cause::app_error && !proves(*match) &&
+             std::ranges::any_of(all, [&](const Match* other) {
+               return other->signature->causes.front() != Cause::app_error &&
+                      !other->follows_failure &&
+                      (other->rank == match->rank || !match->rank || !other->rank);
+             });
+    });
+    return telling;
+  }
+
+  Suspect& suspect(Cause cause, const Match& match, const std::string& why) {
+    auto found = std::ranges::find(result_.causes, cause, &Suspect::cause);
+    if (found == result_.causes.end()) {
+      const CauseNotes notes = signatures_->notes_on(cause);
+      const Signature& signature = *match.signature;
+      const bool own = cause == signature.causes.front();
+      found = result_.causes.insert(
+          found, {.cause = cause,
+                  .why = why,
+                  .confirm = own && signature.confirm ? *signature.confirm : notes.confirm,
+                  .scenario = own && signature.scenario ? signature.scenario : notes.scenario});
+    }
+    // Who complains of a peer is not the culprit.
+    if (!blames_a_rank(match) && match.rank) {
+      const auto [source, first] = rank_sources_.try_emplace(cause, match.rank_source);
+      if (first || match.rank_source < source->second) {
+        found->rank = match.rank;
+        source->second = match.rank_source;
+      }
+    }
+    if (!found->node && (found->rank == match.rank || !match.rank)) found->node = match.node;
+    for (const LogEvidence& line : match.lines) {
+      const bool new_text = std::ranges::count(found->evidence, line.text, &LogEvidence::text) == 0;
+      if (new_text && found->evidence.size() < kMostEvidence) found->evidence.push_back(line);
+    }
+    return *found;
+  }
+
+  std::string about_the_silent() const {
+    std::string text;
+    if (!result_.peers.empty()) {
+      text += fmt::format(" The lost peer was at {}.", join_or(result_.peers));
+    }
+    if (!result_.silent_ranks.empty()) {
+      text += fmt::format(" No such complaint came from {}.", list_ranks(result_.silent_ranks));
+    }
+    return text;
+  }
+
+  void add_possibilities(const std::vector<const Match*>& hints) {
+    for (const Match* match : hints) {
+      for (const Cause cause : match->signature->causes) {
+        if (cause != match->signature->causes.front()) {
+          suspect(cause, *match, "The same lines fit this too.");
+        }
+      }
+    }
+    if (hints.empty() || hints.front()->follows_failure) add_what_complaints_suggest();
+    if (result_.silent_ranks.size() != 1) return;
+    for (Suspect& each : result_.causes) {
+      if (each.cause != Cause::network) {
+        each.rank = each.rank.value_or(result_.silent_ranks.front());
+      }
+    }
+  }
+
+  void add_what_complaints_suggest() {
+    const auto first = std::ranges::find_if(scan_->matches, blames_another);
+    if (first == scan_->matches.end()) return;
+    const std::vector<Suspect> later = std::exchange(result_.causes, {});
+    rank_sources_.clear();
+    const Signature& signature = *first->signature;
+    const std::string why = signature.why + about_the_silent() + " The log does not say why.";
+    for (const Match& match : scan_->matches) {
+      if (blames_another(match)) suspect(Cause::undetermined, match, why);
+    }
+    result_.causes[0].scenario = signature.scenario
+                                     ? signature.scenario
+                                     : signatures_->notes_on(signature.causes[0]).scenario;
+    for (const Cause cause : signature.causes) {
+      suspect(cause, *first, "It is one reason for such a failure.");
+    }
+    for (const Suspect& each : later) {
+      std::erase_if(result_.causes,
+                    [&](const Suspect& guess) { return guess.cause == each.cause; });
+      result_.causes.push_back(each);
+    }
+  }
+
+  void add_nothing_found() {
+    result_.causes.push_back(
+        {.why = "No line shows a known error that the job did not survive. A process that "
+                "is killed, or that hangs, prints nothing.",
+         .confirm = signatures_->notes_on(Cause::undetermined).confirm});
+  }
+
+  void sort_out_the_rest(const std::vector<const Match*>& telling) {
+    for (const Match& match : scan_->matches) {
+      if (match.survived) {
+        add_aside(result_.survived, match.signature->why, match);
+      } else if (match.signature->shows > Shows::hint) {
+        add_aside(result_.consequences, match.signature->why, match);
+      } else if (std::ranges::count(telling, &match) == 0) {
+        add_aside(result_.consequences, "It follows from another error.", match);
+      }
+    }
+  }
+
+  const Scan* scan_;
+  const Signatures* signatures_;
+  Explanation result_;
+  std::map<Cause, RankSource> rank_sources_;
+};
+
+RunResult result_of(const StoredRun& run) {
+  if (auto stored = run.result()) return *stored;
+  History history{.broken_off = "unfinished", .settings = run.detector_settings()};
+  run.read_observations([&](const Observation& observation) { history.observe(observation); });
+  return describe_job(history, Explain::last_failure);
+}
+
+}  // namespace
+
+std::string list_ranks(const std::vector<int>& ranks) {
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
+    ranges.push_back(last == first ? std::to_string(ranks[first])
+                                   : fmt::format("{}-{}", ranks[first], ranks[last]));
+  }
+  if (ranges.size() > kMostRangesListed) return fmt::format("{} ranks", ranks.size());
+  return (ranks.size() == 1 ? "rank " : "ranks ") + join(ranges, ", ");
+}
+
+Explanation explain(const Scan& scan, const Signatures& signatures) {
+  return Explainer(scan, signatures).explain();
+}
+
+Explanation explain(const StoredRun& run, const Signatures& signatures) {
+  const RunResult result = result_of(run);
+  if (!result.diagnosis) {
+    return {
+        .causes = {{.why = result.outcome
+                               ? fmt::format("The job {}, and nothing was found.",
+                                             name_of(*result.outcome))
+                               : "The record ends before the job does, and nothing was found."}}};
+  }
+  const Diagnosis& diagnosis = *result.diagnosis;
+  Explanation explanation{.certain = diagnosis.cause != Cause::undetermined};
+  Suspect& first = explanation.causes.emplace_back(
+      Suspect{.cause = diagnosis.cause,
+              .rank = diagnosis.rank,
+              .node = diagnosis.node,
+              .why = diagnosis.summary,
+              .confirm = diagnosis.advice,
+              .scenario = signatures.notes_on(diagnosis.cause).scenario});
+  for (const std::string& text : diagnosis.evidence) {
+    // An older release knew fewer forms.
+    first.evidence.push_back({.file = run.dir() / kObservationsFile, .text = hidden_by_form(text)});
+  }
+  for (const Cause cause : diagnosis.candidates) {
+    const CauseNotes notes = signatures.notes_on(cause);
+    explanation.causes.push_back({.cause = cause,
+                                  .why = "The record leaves this open.",
+                                  .confirm = notes.confirm,
+                                  .scenario = notes.scenario});
+  }
+  return explanation;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,74 @@
+#pragma once
+
+// What `explain --json` prints. Users' scripts read these keys: add to them, but never rename one.
+
+#include "harness/diagnose/logs/scanner.h"
+#include "harness/record/stored_run.h"
+
+namespace stressrig {
+
+struct Suspect {
+  Cause cause = Cause::undetermined;
+  std::optional<int> rank;
+  std::optional<std::string> node;
+  std::string why;
+  std::vector<LogEvidence> evidence;
+  std::string confirm;
+  std::optional<std::string> scenario;
+
+  static void fields(auto& self, auto& field) {
+    field("cause", self.cause);
+    field("rank", self.rank);
+    field("node", self.node);
+    field("why", self.why);
+    field("evidence", self.evidence);
+    field("confirm", self.confirm);
+    field("scenario", self.scenario);
+  }
+};
+
+/// Errors of one kind that are not the cause.
+struct Aside {
+  std::string why;
+  std::vector<int> ranks;
+  int64_t count = 0;
+  LogEvidence first;
+
+  static void fields(auto& self, auto& field) {
+    field("why", self.why);
+    field("ranks", self.ranks);
+    field("count", self.count);
+    LogEvidence::fields(self.first, field);
+  }
+};
+
+struct Explanation {
+  /// The first cause is proven.
+  bool certain = false;
+  /// Likeliest first, and never empty.
+  std::vector<Suspect> causes;
+  std::vector<Aside> consequences;
+  /// Errors after which the job went on.
+  std::vector<Aside> survived;
+  /// The addresses that ranks lost their connections to.
+  std::vector<std::string> peers;
+  /// Where some ranks complain of another: those that never do.
+  std::vector<int> silent_ranks;
+
+  static void fields(auto& self, auto& field) {
+    field("certain", self.certain);
+    field("causes", self.causes);
+    field("consequences", self.consequences);
+    field("survived", self.survived);
+    field("peers", self.peers);
+    field("silent_ranks", self.silent_ranks);
+  }
+};
+
+Explanation explain(const Scan& scan, const Signatures& signatures);
+Explanation explain(const StoredRun& run, const Signatures& signatures);
+
+/// "rank 1", "ranks 0-3, 7".
+std::string list_ranks(const std::vector<int>& ranks);
+
+}  // namespace stressrig

@@ -1,0 +1,85 @@
+#include "harness/commands/explain/text_report.h"
+
+#include <fmt/format.h>
+
+#include "core/text.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kLongestShown = 240;
+
+std::string cite(const LogEvidence& evidence) {
+  const std::string text = printable(evidence.text, kLongestShown);
+  return evidence.line ? fmt::format("{}:{}: {}", printable(evidence.file), *evidence.line, text)
+                       : text;
+}
+
+std::string title_of(const Suspect& suspect) {
+  std::string title = name_of(suspect.cause);
+  if (suspect.rank) title += fmt::format(" on rank {}", *suspect.rank);
+  if (suspect.node) title += fmt::format(", node {}", printable(*suspect.node));
+  return title;
+}
+
+std::string row(std::string_view label, const std::string& content, const Terminal& terminal) {
+  return content.empty() ? "" : terminal.hang(fmt::format("  {:11}", label), Style::bold, content);
+}
+
+std::string block_of(const Suspect& suspect, std::string_view standing,
+                     const std::vector<std::string>& lines, const Terminal& terminal) {
+  std::string text =
+      terminal.paint(Style::bold, fmt::format("{}: {}", standing, title_of(suspect))) + "\n";
+  text += row("Why", printable(suspect.why), terminal);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    text += row(i == 0 ? "Evidence" : "", lines[i], terminal);
+  }
+  text += row("Confirm", printable(suspect.confirm), terminal);
+  if (suspect.scenario) {
+    text += row("Reproduce", "stressrig run " + printable(*suspect.scenario), terminal);
+  }
+  return text;
+}
+
+std::string list_of(const char* title, const std::vector<Aside>& asides, const Terminal& terminal) {
+  std::string text =
+      asides.empty() ? "" : fmt::format("\n{}\n", terminal.paint(Style::bold, title));
+  for (const Aside& aside : asides) {
+    text += terminal.hang("  ", Style::plain,
+                          fmt::format("{} line{}{}: {}", aside.count, aside.count == 1 ? "" : "s",
+                                      aside.ranks.empty() ? "" : " of " + list_ranks(aside.ranks),
+                                      printable(aside.why)));
+    text += terminal.hang("    ", Style::plain, cite(aside.first));
+  }
+  return text;
+}
+
+const char* standing_of(const Explanation& explanation) {
+  if (explanation.certain) return "Certain";
+  return explanation.causes.front().cause == Cause::undetermined ? "Not certain" : "Likely";
+}
+
+}  // namespace
+
+std::string explanation_text(const Explanation& explanation, const Terminal& terminal) {
+  std::string text;
+  std::set<std::string> cited;
+  for (const Suspect& suspect : explanation.causes) {
+    std::vector<std::string> lines;
+    for (const LogEvidence& evidence : suspect.evidence) {
+      if (cited.insert(cite(evidence)).second) lines.push_back(cite(evidence));
+    }
+    if (text.empty()) {
+      text = block_of(suspect, standing_of(explanation), lines, terminal);
+    } else if (lines.empty()) {
+      text += row("Or", fmt::format("{}. {}", name_of(suspect.cause), printable(suspect.confirm)),
+                  terminal);
+    } else {
+      text += "\n" + block_of(suspect, "Also", lines, terminal);
+    }
+  }
+  return text + list_of("Mere consequences", explanation.consequences, terminal) +
+         list_of("Errors that the job survived", explanation.survived, terminal);
+}
+
+}  // namespace stressrig

@@ -1,0 +1,4 @@
+stressrig_library(judge
+  SOURCES expectations.cpp judge.cpp outputs.cpp weights.cpp
+  LINKS stressrig_core stressrig_detectors stressrig_diagnose stressrig_model
+        stressrig_probe_headers stressrig_record stressrig_scenario stressrig_secrets)

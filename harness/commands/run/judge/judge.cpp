@@ -1,0 +1,166 @@
+#include "harness/commands/run/judge/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/commands/run/judge/expectations.h"
+#include "harness/record/fingerprint.h"
+
+namespace stressrig {
+namespace {
+
+template <class Record>
+std::vector<Record> records_in(const History& history) {
+  std::vector<Record> records;
+  for (const FaultEntry& entry : history.fault_journal) {
+    if (const auto* record = std::get_if<Record>(&entry.record)) records.push_back(*record);
+  }
+  return records;
+}
+
+std::vector<FaultResult> fault_results(const Plan& plan, const History& history) {
+  const auto records = records_in<FaultRecord>(history);
+  std::vector<FaultResult> results;
+  for (int index = 0; const PlannedFault& fault : plan.faults) {
+    for (const int rank : fault.ranks) {
+      FaultResult& result = results.emplace_back(
+          FaultResult{fault.kind, rank, fault.process, fault.describe_timing()});
+      result.node = fault.node;
+      for (int64_t shown = 0; const FaultRecord& record : records) {
+        if (record.index != index || record.rank != rank) continue;
+        result.times = record.repeat + 1;
+        if (record.state == FaultState::undone ||
+            (result.fired && record.repeat != shown && record.state != FaultState::failed)) {
+          continue;
+        }
+        shown = record.repeat;
+        result.fired = record.state == FaultState::fired;
+        result.step = record.step;
+        result.onset = record.time;
+        result.mechanism = record.mechanism;
+        result.emulated = record.emulated;
+        result.exact = record.exact;
+        result.evidence = record.evidence;
+      }
+    }
+    ++index;
+  }
+  return results;
+}
+
+std::string fate_of_attempt(int number, const RunResult& result) {
+  if (number > std::ssize(result.attempts)) return "there was no such attempt";
+  return fmt::format("that attempt ended at step {}",
+                     result.attempts[static_cast<size_t>(number - 1)].steps);
+}
+
+std::string fate_of_rank(int rank, const Plan& plan, const RunResult& result) {
+  const auto found = std::ranges::find(result.ranks, rank, &RankResult::rank);
+  if (found == result.ranks.end()) return "no process with that rank appeared";
+  return fmt::format("the rank ended after {} steps{}", found->steps,
+                     plan.command && found->steps == 0 ? ", or does not report them" : "");
+}
+
+std::optional<std::string> missed_fault(const Plan& plan, const RunResult& result) {
+  auto outcome = result.faults.begin();
+  for (const PlannedFault& planned : plan.faults) {
+    for (const int rank : planned.ranks) {
+      const FaultResult& fault = *outcome++;
+      if (fault.fired) continue;
+      const std::string name =
+          fmt::format("{} on {} {}", fault.kind, name_target(rank, fault.node), fault.trigger);
+      if (fault.step) return name + " was in place and never took effect";
+      const int attempt = planned.at.attempt.value_or(1);
+      return fmt::format(
+          "{} never landed: {}", name,
+          attempt == 1 ? fate_of_rank(rank, plan, result) : fate_of_attempt(attempt, result));
+    }
+  }
+  return std::nullopt;
+}
+
+/// What was planned and did not happen, so that the run shows nothing about it.
+std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
+  if (auto missed = missed_fault(plan, result)) return missed;
+  const auto fate_of = [&](int rank) { return fate_of_rank(rank, plan, result); };
+  for (const auto& [rank, ways] : plan.expect.ranks) {
+    if (std::ranges::find(result.ranks, rank, &RankResult::rank) == result.ranks.end()) {
+      return fmt::format("something is expected of rank {}, and {}", rank, fate_of(rank));
+    }
+  }
+  for (const Limit& limit : plan.limits) {
+    for (const int rank : limit.ranks) {
+      const auto is_it = [&](const LimitRecord& record) {
+        return record.resource == limit.resource && record.rank == rank;
+      };
+      if (std::ranges::none_of(result.limits, is_it)) {
+        return fmt::format("the limit on {} of rank {} was never set: {}", name_of(limit.resource),
+                           rank, fate_of(rank));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// Why what is expected of the recovery cannot be told, if it cannot.
+std::optional<std::string> unmeasured(const Plan& plan, const History& history,
+                                      const RunResult& result) {
+  if (history.twin && history.twin->inconclusive) return history.twin->inconclusive;
+  if (result.completed() && plan.expect.recovery && plan.expect.recovery->max_lost_steps &&
+      result.recovery && !result.recovery->lost_steps) {
+    return "lost steps cannot be counted, as the job reports no steps";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void leave_undecided(RunResult& result, std::string why) {
+  if (result.verdict != Verdict::pass) return;
+  result.verdict = Verdict::inconclusive;
+  result.reason = std::move(why);
+}
+
+void add_check(RunResult& result, Check check) {
+  if (!check.ok && result.verdict == Verdict::pass) {
+    result.verdict = Verdict::fail;
+    result.reason = fmt::format("{}: wanted {}, got {}", check.expect, check.wanted, check.actual);
+  }
+  result.checks.push_back(std::move(check));
+}
+
+bool took_its_course(const Plan& plan, const History& history) {
+  RunResult result = describe_job(history, Explain::first_failure);
+  result.limits = records_in<LimitRecord>(history);
+  result.faults = fault_results(plan, history);
+  return !result.reason && !shortfall(plan, result);
+}
+
+RunResult judge(const Plan& plan, const History& history) {
+  RunResult result = describe_job(history, Explain::first_failure);
+  result.scenario = plan.name;
+  result.variant = plan.variant;
+  result.seed = plan.seed;
+  result.verdict = history.skipped ? Verdict::skipped : Verdict::inconclusive;
+  result.limits = records_in<LimitRecord>(history);
+  result.faults = fault_results(plan, history);
+  if (auto& diagnosis = result.diagnosis; diagnosis && diagnosis->found_at) {
+    diagnosis->latency = latency_of(*diagnosis->found_at, diagnosis->rank, result.faults);
+  }
+  if (result.reason) return result;
+
+  add_fingerprint(result);
+  if (plan.expect.same_result || plan.expect.recovery) {
+    result.recovery = recovery_of(history, result);
+  }
+  result.reason = shortfall(plan, result);
+  if (result.reason) return result;
+
+  result.verdict = Verdict::pass;
+  for (Check& check : check_expectations(plan, result)) add_check(result, std::move(check));
+  if (auto why = unmeasured(plan, history, result)) leave_undecided(result, std::move(*why));
+  return result;
+}
+
+}  // namespace stressrig

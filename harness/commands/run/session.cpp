@@ -1,0 +1,198 @@
+#include "harness/commands/run/session.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/error.h"
+#include "core/secrets/secrets.h"
+#include "harness/cluster/protocol/pieces.h"
+
+namespace stressrig {
+namespace {
+
+constexpr Duration kLongestWait = std::chrono::milliseconds(50);
+/// The time of an external detector's finding is when it is read.
+constexpr Duration kLongestWaitWithDetectors = std::chrono::milliseconds(3);
+
+}  // namespace
+
+Session::Session(const Plan& plan, Fleet& fleet, const std::vector<Surveyed>& nodes,
+                 RunWriter& writer, History& history)
+    : plan_(&plan),
+      fleet_(&fleet),
+      nodes_(&nodes),
+      writer_(&writer),
+      history_(&history),
+      sequencer_(plan.node_names, plan.node_timeout),
+      supervisor_(plan),
+      external_(plan.detectors) {}
+
+Launch Session::launch_for(const std::optional<Keep>& keep, bool local) const {
+  Launch launch{.ranks_per_node = plan_->ranks_per_node(),
+                .meeting = nodes_->front().meeting.value_or(Meeting{}),
+                .seed = plan_->seed,
+                .workload_arguments = plan_->workload.arguments,
+                .memory_per_rank = plan_->workload.memory_per_rank,
+                .command = plan_->command,
+                .limits = plan_->limits,
+                .faults = plan_->faults,
+                .scrutiny = plan_->scrutiny,
+                .keep_weights = keep && keep->weights};
+  for (const Surveyed& node : *nodes_) {
+    launch.nodes.push_back({node.host.node, node.host.addresses});
+  }
+  if (keep && local) launch.keep_in = keep->folder;
+  return launch;
+}
+
+void Session::set_clock(int node) {
+  const ClockOffset clock = fleet_->clock(node);
+  sequencer_.set_clock(
+      node, origins_.at(node) - clock.monotonic_offset.value_or(Duration{}) - launched_at_, clock,
+      now());
+}
+
+void Session::take(Letter& letter) {
+  Message& message = letter.message;
+  if (auto* observation = std::get_if<Observation>(&message)) {
+    sequencer_.add(letter.node, std::move(*observation), now());
+  } else if (const auto* launched = std::get_if<Launched>(&message)) {
+    origins_[letter.node] = launched->origin;
+    set_clock(letter.node);
+  } else if (const auto* secret = std::get_if<SecretSeen>(&message)) {
+    secrets().add(secret->value);
+  } else if (std::holds_alternative<Busy>(message)) {
+    sequencer_.excuse(letter.node);
+  } else if (std::holds_alternative<CueReached>(message)) {
+    fleet_->send(message);
+  } else if (std::holds_alternative<AttemptEnded>(message)) {
+    attempt_ended_.insert(letter.node);
+  } else if (auto* entry = std::get_if<FaultEntry>(&message)) {
+    std::visit([&](auto& record) { record.time += sequencer_.shift(letter.node); }, entry->record);
+    if (auto* fault = std::get_if<FaultRecord>(&entry->record);
+        fault != nullptr && fault->evidence) {
+      secrets().hide(*fault->evidence);
+    }
+    writer_->append(*entry);
+    history_->fault_journal.push_back(*entry);
+  } else if (const auto* stacks = std::get_if<Stacks>(&message)) {
+    writer_->append(*stacks, history_->duration);
+  } else if (std::holds_alternative<Finished>(message)) {
+    finished_.insert(letter.node);
+  }
+}
+
+void Session::observe(const std::vector<Observation>& observations) {
+  for (const Observation& observation : observations) {
+    writer_->append(observation);
+    history_->observe(observation);
+    external_.observe(observation);
+    supervisor_.see(observation);
+  }
+}
+
+bool Session::answers(int node) const {
+  return !fleet_->gone(node) && (!sequencer_.silent(node) ||
+                                 monotonic_now() < fleet_->heard_at(node) + plan_->node_timeout);
+}
+
+bool Session::all_have(const std::set<int>& done) const {
+  return std::ranges::all_of(std::views::iota(0, plan_->nodes),
+                             [&](int node) { return done.contains(node) || !answers(node); });
+}
+
+void Session::end_attempt_if_over() {
+  const auto nodes = std::views::iota(0, plan_->nodes);
+  const auto is_over = [&](int node) {
+    return attempt_ended_.contains(node) || sequencer_.silent(node);
+  };
+  if (attempt_is_over_ || !std::ranges::all_of(nodes, is_over)) return;
+  attempt_is_over_ = true;
+  observe(sequencer_.take(now(), true));
+  supervisor_.attempt_ended(*history_,
+                            std::ranges::all_of(nodes, [&](int node) { return answers(node); }));
+}
+
+void Session::give(Message order) {
+  if (auto* end = std::get_if<EndAttempt>(&order)) {
+    const auto is_mute = [&](int node) {
+      return sequencer_.silent(node) || attempt_ended_.contains(node);
+    };
+    while (end->speaker + 1 < plan_->nodes && is_mute(end->speaker)) ++end->speaker;
+  } else if (const auto* restart = std::get_if<Restart>(&order)) {
+    attempt_ended_.clear();
+    attempt_is_over_ = false;
+    sequencer_.begin_attempt(restart->attempt, now());
+  }
+  stopping_ = std::holds_alternative<Stop>(order);
+  if (stopping_) sequencer_.expect_no_more();
+  fleet_->send(order);
+}
+
+void Session::collect(const Keep& keep, Interruption& interruption) {
+  fleet_->send(Collect{});
+  std::set<int> done;
+  while (!all_have(done) && !interruption.signal()) {
+    for (const Letter& letter : fleet_->receive(kLongestWait, interruption.fd())) {
+      if (const auto* piece = std::get_if<Piece>(&letter.message)) store_piece(*piece, keep.folder);
+      if (std::holds_alternative<Collected>(letter.message)) done.insert(letter.node);
+    }
+  }
+  if (std::ssize(done) < plan_->nodes && !interruption.signal()) {
+    throw Error("{}", fleet_->failure().value_or("a node did not hand over its results"));
+  }
+  if (!keep.weights) fs::create_directories(keep.folder / kKeptWork);
+}
+
+void Session::keep_clocks() {
+  if (now() < clocks_set_at_ + kHeartbeatEvery) return;
+  clocks_set_at_ = now();
+  for (const auto& [node, origin] : origins_) set_clock(node);
+}
+
+void Session::run(const RunSettings& settings, const std::optional<Keep>& keep,
+                  Interruption& interruption) {
+  const Duration longest_wait = external_.has_commands() ? kLongestWaitWithDetectors : kLongestWait;
+  launched_at_ = monotonic_now();
+  fleet_->send(launch_for(keep, settings.launch.local()));
+  for (bool over = false; !over;) {
+    for (Letter& letter : fleet_->receive(longest_wait, interruption.fd())) take(letter);
+    keep_clocks();
+    // A signal that has come by now is the reason, also for what has become of the agents.
+    if (const auto reason = interruption.reason()) history_->break_off(*reason);
+    if (const auto& failure = fleet_->failure()) history_->break_off(hidden(*failure));
+    if (history_->broken_off) broken_off_at_ = broken_off_at_.value_or(now());
+    over = (stopping_ || history_->broken_off) && all_have(finished_);
+    observe(sequencer_.take(now(), over));
+    end_attempt_if_over();
+    if (history_->wants_stacks()) fleet_->send(TakeStacks{});
+    external_.exchange();
+    writer_->flush();
+    history_->duration = now();
+    if (settings.on_progress) {
+      settings.on_progress(history_->attempts().back()->view(), history_->duration);
+    }
+    if (auto order = supervisor_.order(*history_, external_.findings())) give(std::move(*order));
+  }
+  if (keep && !history_->broken_off && history_->latest_outcome() == Outcome::completed) {
+    collect(*keep, interruption);
+  }
+  if (!interruption.signal()) external_.finish();
+  history_->external_findings = external_.findings();
+  history_->external_reports = external_.reports();
+}
+
+void Session::note(const SchedulerEnd& end) {
+  sequencer_.add(0,
+                 {.time = broken_off_at_.value_or(now()) - sequencer_.shift(0),
+                  .node = nodes_->front().host.node,
+                  .event = end,
+                  .attempt = history_->attempts().back()->attempt()},
+                 now());
+  for (const Observation& observation : sequencer_.take(history_->duration, true)) {
+    writer_->append(observation);
+    history_->observe(observation);
+  }
+}
+
+}  // namespace stressrig

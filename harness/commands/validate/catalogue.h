@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workloads/checks/check.h"
+
+namespace stressrig {
+
+struct CheckKind {
+  std::string name;
+  /// The figures that a profile may set a floor for.
+  std::vector<std::string> rates;
+  bool on_cpu = true;
+  bool on_gpu = false;
+  bool needs_libtorch = false;
+  /// It goes on for as long as it is told to.
+  bool lasts = true;
+};
+
+inline constexpr const char* kInventory = "inventory";
+inline constexpr const char* kCollectives = "collectives";
+inline constexpr const char* kLinks = "links";
+/// No check of its own: it fails when a node cannot be asked.
+inline constexpr const char* kReachable = "reachable";
+
+inline Figure unreachable(const std::string& why) {
+  return {.name = kReachable, .verdict = Verdict::fail, .detail = why, .check = kReachable};
+}
+
+/// In the order in which they run.
+const std::vector<CheckKind>& check_kinds();
+
+std::vector<std::string> checks_that_catch(Plant plant);
+
+/// By its name or that of one of its rates. Null if there is none.
+const CheckKind* check_named(const std::string& name);
+
+}  // namespace stressrig

@@ -1,0 +1,231 @@
+#include "harness/commands/validate/compare.h"
+
+#include <cmath>
+#include <map>
+
+#include "harness/commands/validate/expectations.h"
+#include "harness/commands/validate/pairing.h"
+
+namespace stressrig {
+namespace {
+
+using Likeness = std::pair<std::string, std::string>;
+template <class F>
+using Groups = std::map<Likeness, std::vector<F*>>;
+
+/// What has failed by itself is no measure for others. What was only slow stays one, or each merge
+/// would raise the median.
+template <class F>
+Groups<F> group(const std::vector<F*>& figures) {
+  Groups<F> groups;
+  for (F* figure : figures) {
+    const bool fell_short = figure->value && figure->value < figure->limit;
+    if (figure->verdict == Verdict::pass || fell_short) {
+      groups[{figure->name, figure->kind}].push_back(figure);
+    }
+  }
+  return groups;
+}
+
+Groups<const Figure> groups_in(const std::optional<Validation>& baseline) {
+  std::vector<const Figure*> figures;
+  if (!baseline) return {};
+  for (const CheckedNode& node : baseline->nodes) {
+    for (const Figure& figure : node.checks) figures.push_back(&figure);
+  }
+  for (const CheckedLink& link : baseline->links) figures.push_back(&link.figure);
+  return group(figures);
+}
+
+std::vector<double> sorted_values(const auto& figures) {
+  std::vector<double> values;
+  for (const Figure* figure : figures) {
+    if (figure->value) values.push_back(*figure->value);
+  }
+  std::ranges::sort(values);
+  return values;
+}
+
+std::string reading_like(const Figure& figure, double value) {
+  return std::isinf(value) ? "unlimited" : reading_of({.value = value, .unit = figure.unit});
+}
+
+void hold_to(Figure& figure, double least, const std::string& otherwise) {
+  if (!figure.value) return;
+  if (std::isfinite(least)) figure.limit = std::max(figure.limit.value_or(least), least);
+  if (*figure.value < least) figure.flag(Verdict::fail, reading_of(figure) + " is " + otherwise);
+}
+
+void hold_to_share(Figure& figure, double usual, double share, const char* whose) {
+  if (usual <= 0) return;
+  hold_to(figure, usual * share,
+          fmt::format("{:.0f}% of {} {}", figure.value.value_or(0) / usual * 100, whose,
+                      reading_like(figure, usual)));
+}
+
+void compare_values(const std::vector<Figure*>& likes, const std::vector<const Figure*>& stored,
+                    double share) {
+  const std::vector<double> values = sorted_values(likes);
+  const std::vector<double> earlier = sorted_values(stored);
+  for (Figure* figure : likes) {
+    if (values.size() > 1) {
+      // The upper median of the others, so that the slower of two is held to the faster.
+      const size_t middle = (values.size() - 1) / 2;
+      hold_to_share(*figure, values[middle + (figure->value <= values[middle] ? 1 : 0)], share,
+                    "its peers'");
+    }
+    if (!earlier.empty()) {
+      hold_to_share(*figure, earlier[earlier.size() / 2], share, "the baseline's");
+    }
+  }
+}
+
+std::optional<std::string> majority_of(const auto& figures) {
+  std::map<std::optional<std::string>, size_t> votes;
+  for (const Figure* figure : figures) {
+    if (++votes[figure->text] * 2 > figures.size()) return figure->text;
+  }
+  return std::nullopt;
+}
+
+/// The baseline only breaks a tie: a new driver or library may rightly give other weights.
+void compare_texts(const std::vector<Figure*>& likes, const std::vector<const Figure*>& stored,
+                   Rule rule) {
+  auto usual = majority_of(likes);
+  if (const auto earlier = majority_of(stored);
+      !usual && rule == Rule::agreed && std::ranges::count(likes, earlier, &Figure::text) > 0) {
+    usual = earlier;
+  }
+  for (Figure* figure : likes) {
+    if (usual && figure->text != usual) {
+      figure->flag(Verdict::fail,
+                   fmt::format("it has {}, where its peers have {}", reading_of(*figure), *usual));
+    } else if (!usual && rule == Rule::agreed) {
+      figure->flag(Verdict::fail,
+                   "it and its peers disagree, and no majority tells which is right");
+    }
+  }
+}
+
+void hold_to_floor(Figure& figure, const Profile& profile) {
+  if (const auto floor = profile.floors.find(figure.name); floor != profile.floors.end()) {
+    // It overrules the check's own: some boards give a GPU fewer lanes than it could use.
+    if (figure.rule == Rule::amount) figure.limit.reset();
+    hold_to(figure, floor->second, "below the profile's " + reading_like(figure, floor->second));
+  } else if (figure.limit && figure.rule == Rule::amount) {
+    hold_to(figure, *figure.limit, "below its full " + reading_like(figure, *figure.limit));
+  }
+}
+
+/// A node with a mount missing, or with half of its threads, is unlike the rest for that very
+/// reason.
+void doubt_the_odd_one(Figure& figure, const Groups<Figure>& groups) {
+  if (!is_rate(figure) || figure.limit) return;
+  for (const auto& [likeness, others] : groups) {
+    if (likeness.first == figure.name && others.size() > 1) {
+      figure.flag(
+          Verdict::inconclusive,
+          fmt::format("it has nothing to be compared with: it is of {}, and others are of {}",
+                      figure.kind, likeness.second));
+    }
+  }
+}
+
+bool has_rdma(const CheckedNode& node) {
+  return std::ranges::any_of(node.checks, [](const Figure& figure) {
+    return figure.name == "rdma_ports" && figure.value > 0;
+  });
+}
+
+void check_transport(CheckedLink& link, const Validation& validation, const Profile& profile) {
+  Figure& figure = link.figure;
+  if (!figure.text) return figure.flag(Verdict::inconclusive, "NCCL did not tell its transport");
+  const std::string used = lower(*figure.text);
+  if (profile.nccl_transport) {
+    // Plug-ins add to the name, as in IBext_v8.
+    if (used.starts_with(lower(*profile.nccl_transport))) return;
+    figure.flag(Verdict::fail, fmt::format("NCCL used {}, and the profile says {}", *figure.text,
+                                           *profile.nccl_transport));
+  } else if (used == "socket") {
+    const bool has_better = std::ranges::any_of(validation.nodes, [&](const CheckedNode& node) {
+      return link.joins(node.node) && has_rdma(node);
+    });
+    figure.flag(has_better ? Verdict::fail : Verdict::inconclusive,
+                has_better
+                    ? "NCCL fell back to TCP, though an RDMA port is active"
+                    : "NCCL used TCP; if that is meant, say `nccl_transport: Socket` in a profile");
+  }
+}
+
+/// A baseline that nothing is like must not look as if it had been met.
+void say_what_was_compared(CheckedNode& node, const Groups<const Figure>& stored) {
+  Figure summary{.name = "baseline", .unit = "rates", .check = "baseline"};
+  double compared = 0;
+  std::set<std::string> unlike;
+  for (const Figure& figure : node.checks) {
+    if (!is_rate(figure)) continue;
+    if (stored.contains({figure.name, figure.kind})) {
+      ++compared;
+    } else {
+      unlike.insert(figure.name);
+    }
+  }
+  if (compared == 0 && unlike.empty()) return;
+  summary.value = compared;
+  if (!unlike.empty()) {
+    summary.flag(compared > 0 ? Verdict::pass : Verdict::inconclusive,
+                 "it has none from like hardware and settings for " +
+                     join({unlike.begin(), unlike.end()}, ", "));
+  }
+  node.put(summary);
+}
+
+/// Holds figures to their likes among `figures`, to those in the baseline, and to the floors.
+void compare(const std::vector<Figure*>& figures, const Standards& standards) {
+  const Groups<Figure> groups = group(figures);
+  Groups<const Figure> stored = groups_in(standards.baseline);
+  for (Figure* figure : figures) hold_to_floor(*figure, standards.profile);
+  for (const auto& [likeness, likes] : groups) {
+    const Rule rule = likes.front()->rule;
+    if (const auto share = standards.profile.shares.find(rule);
+        share != standards.profile.shares.end()) {
+      compare_values(likes, stored[likeness], share->second);
+      if (likes.size() == 1 && share->second > 0) doubt_the_odd_one(*likes.front(), groups);
+    } else if (rule != Rule::none) {
+      compare_texts(likes, stored[likeness], rule);
+    }
+  }
+}
+
+}  // namespace
+
+void compare_links(Validation& validation, const Standards& standards) {
+  std::vector<Figure*> figures;
+  for (CheckedLink& link : validation.links) {
+    if (link.figure.name == "gpu_link" && link.figure.value) {
+      check_transport(link, validation, standards.profile);
+    }
+    figures.push_back(&link.figure);
+  }
+  compare(figures, standards);
+}
+
+Validation judged(Validation measured, const Standards& standards) {
+  std::vector<Figure*> figures;
+  for (CheckedNode& node : measured.nodes) {
+    narrow_rdma(node, standards.profile);
+    for (Figure& figure : node.checks) figures.push_back(&figure);
+  }
+  compare(figures, standards);
+  compare_links(measured, standards);
+  blame_nodes(measured);
+  const auto stored = groups_in(standards.baseline);
+  for (CheckedNode& node : measured.nodes) {
+    hold_to_profile(node, measured, standards);
+    if (standards.baseline) say_what_was_compared(node, stored);
+  }
+  measured.conclude();
+  return measured;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,53 @@
+#include "harness/commands/validate/inventories.h"
+
+#include <algorithm>
+
+namespace stressrig {
+
+void open_inventory(Inspection& inspection, const Standards& standards) {
+  const bool wants_gpus = std::ranges::any_of(check_kinds(), [&](const CheckKind& kind) {
+    return kind.on_gpu && standards.covers(kind.name);
+  });
+  for (const auto& [node, figures] : inspection.run({check_named(kInventory)})) {
+    inspection.adopt_gpus(node, figures);
+    for (const Figure& figure : figures) {
+      const bool is_missed_gpu =
+          wants_gpus && figure.verdict != Verdict::pass &&
+          (figure.name == "gpu" || figure.name == "gpus" || figure.name == kInventory);
+      const bool bears_on_links = standards.covers(kLinks) && figure.name.starts_with("rdma_");
+      if (standards.covers(kInventory) || is_missed_gpu || bears_on_links) {
+        inspection.result_of(node).put(figure);
+      }
+    }
+  }
+}
+
+void close_inventory(Inspection& inspection, const Validation& measured) {
+  std::set<std::string> nodes;
+  for (const CheckedNode& node : measured.nodes) {
+    const auto can_wear = [](const Figure& figure) {
+      return figure.name == "rdma_errors" || figure.name == "gpu_health";
+    };
+    if (std::ranges::any_of(node.checks, can_wear)) nodes.insert(node.node);
+  }
+  for (auto& [node, figures] : inspection.run({check_named(kInventory)}, nodes)) {
+    CheckedNode& result = inspection.result_of(node);
+    for (Figure& now : figures) {
+      const Figure* before = result.find(now);
+      // Old errors may be from the day that the cable was plugged in; new ones are not.
+      const bool is_worse =
+          before != nullptr &&
+          (now.name == "rdma_errors"
+               ? now.value > before->value
+               : now.rule == Rule::amount && now.name != "memory" && now.value < before->value);
+      if (is_worse) {
+        now.flag(Verdict::fail,
+                 fmt::format("it went from {} to {} during the checks{}", reading_of(*before),
+                             reading_of(now), now.detail.empty() ? "" : "; " + now.detail));
+      }
+      if (now.verdict == Verdict::fail) result.put(now);
+    }
+  }
+}
+
+}  // namespace stressrig

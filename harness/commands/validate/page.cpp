@@ -1,0 +1,97 @@
+#include "harness/commands/validate/reports.h"
+#include "harness/report/html/document.h"
+
+namespace stressrig {
+namespace {
+
+void add_figure(Element row, const std::string& label, const Figure& figure) {
+  add_verdict(row.add("td", "short"), figure.verdict);
+  row.add("td").text(label);
+  row.add("td", "short").text(reading_of(figure));
+  row.add("td", "short").text(reading_of({.value = figure.limit, .unit = figure.unit}));
+  row.add("td", "long").text(figure.detail);
+}
+
+/// Worst first.
+template <class T>
+std::vector<const T*> by_verdict(const std::vector<T>& all, const auto& verdict_of) {
+  std::vector<const T*> sorted;
+  for (const Verdict verdict :
+       {Verdict::fail, Verdict::inconclusive, Verdict::pass, Verdict::skipped}) {
+    for (const T& each : all) {
+      if (verdict_of(each) == verdict) sorted.push_back(&each);
+    }
+  }
+  return sorted;
+}
+
+void add_rates(Element body, const std::vector<Spread>& spreads) {
+  body.add("h2").text("Rates");
+  const Element table =
+      add_table(body, {"Check", "Median", "Highest", "Lowest", "Lowest on", "Of"});
+  for (const Spread& spread : spreads) {
+    const Element row = table.add("tr");
+    row.add("td").text(spread.median.name);
+    for (const Figure* figure : {&spread.median, &spread.highest, &spread.lowest}) {
+      row.add("td", figure->verdict == Verdict::fail ? "short fail" : "short")
+          .text(reading_of(*figure));
+    }
+    row.add("td").text(spread.lowest_at);
+    row.add("td", "long soft").text(spread.median.kind);
+  }
+}
+
+}  // namespace
+
+std::string validation_page(const Validation& validation) {
+  const Document document("stressrig validate: " + headline_of(validation));
+  const Element body = document.body();
+  const Element top = body.add("p", "soft");
+  add_verdict(top, validation.verdict);
+  top.text(fmt::format("stressrig {} validate, {}", validation.stressrig,
+                       validation.level
+                           ? *validation.level + ", in " + rounded_text(validation.duration)
+                           : "merged"));
+  body.add("h1").text(headline_of(validation));
+  const auto nodes =
+      by_verdict(validation.nodes, [](const CheckedNode& node) { return node.verdict; });
+  for (const CheckedNode* node : nodes) {
+    for (const std::string& complaint : complaints_about(*node)) {
+      body.add("p", name_of(node->verdict)).text(node->node + ", " + complaint);
+    }
+  }
+  for (const auto& [ends, figure] : validation.links) {
+    if (figure.verdict != Verdict::pass) {
+      body.add("p", name_of(figure.verdict)).text(join(ends, " to ") + ", " + complaint_of(figure));
+    }
+  }
+  for (const Unreadable& entry : validation.unreadable) {
+    body.add("p", name_of(Verdict::inconclusive)).text(entry.why);
+  }
+  if (const auto spreads = spreads_in(validation); nodes.size() > 1 && !spreads.empty()) {
+    add_rates(body, spreads);
+  }
+  body.add("h2").text("Nodes");
+  for (const CheckedNode* node : nodes) {
+    const Element details = body.add("details");
+    if (nodes.size() == 1 || node->verdict == Verdict::fail) details.set("open", "");
+    const Element summary = details.add("summary");
+    add_verdict(summary, node->verdict);
+    summary.text(node->node);
+    const Element table = add_table(details, {"Verdict", "Check", "Found", "Limit", "Detail"});
+    for (const Figure& figure : node->checks) add_figure(table.add("tr"), label_of(figure), figure);
+  }
+  if (validation.links.empty()) return document.html();
+  body.add("h2").text("Links");
+  const Element table = add_table(body, {"Verdict", "Link", "Found", "Limit", "Detail"});
+  for (const CheckedLink* link :
+       by_verdict(validation.links, [](const CheckedLink& each) { return each.figure.verdict; })) {
+    const auto& transport = link->figure.text;
+    add_figure(table.add("tr"),
+               join(link->nodes, " to ") + (transport ? ", NCCL over " + *transport : ""),
+               link->figure);
+  }
+  return document.html();
+}
+
+}  // namespace stressrig

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "harness/commands/validate/self_test.h"
+#include "harness/report/terminal.h"
+
+namespace stressrig {
+
+/// "7 nodes pass, 1 fails; 1 of 28 links fails".
+std::string headline_of(const Validation& validation);
+
+/// The rates of one name and kind, over all nodes and devices.
+struct Spread {
+  Figure lowest;
+  std::string lowest_at;
+  Figure median;
+  Figure highest;
+};
+std::vector<Spread> spreads_in(const Validation& validation);
+
+/// Why it does not pass, failures first.
+std::vector<std::string> complaints_about(const CheckedNode& node);
+
+std::string validation_text(const Validation& validation, const Terminal& terminal);
+std::string validation_page(const Validation& validation);
+
+/// A suite for each node and one for the links, with a case for each figure.
+std::string validation_junit(const Validation& validation);
+
+/// For the node exporter's textfile collector.
+std::string validation_prometheus(const Validation& validation);
+
+std::string self_test_text(const std::vector<SelfTest>& tests, const Terminal& terminal);
+
+/// As a node whose checks are the defects, for the same files.
+Validation as_validation(const std::vector<SelfTest>& tests);
+
+}  // namespace stressrig

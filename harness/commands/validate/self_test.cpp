@@ -1,0 +1,103 @@
+#include "harness/commands/validate/self_test.h"
+
+#include <array>
+#include <map>
+
+#include "harness/commands/validate/catalogue.h"
+#include "injectors/network/simulated_node.h"
+
+namespace stressrig {
+namespace {
+
+struct Case {
+  Plant plant;
+  const char* check;
+  /// Part of what that check says of such a defect.
+  const char* words;
+};
+
+constexpr auto kCases = std::to_array<Case>({{Plant::flipped_bit, "host_memory", "1 wrong word"},
+                                             {Plant::flipped_bit, "device_memory", "1 wrong word"},
+                                             {Plant::wrong_product, "matmul", "a product is wrong"},
+                                             {Plant::slow_device, "matmul", "of its peers'"},
+                                             {Plant::slow_link, kLinks, "of its peers'"},
+                                             {Plant::read_error, "storage", "cannot read"}});
+
+/// The figures on the node or the link with the defect, and all others.
+std::pair<Figures, Figures> sort_out(const Validation& validation, const Planting& planting) {
+  Figures planted;
+  Figures controls;
+  for (const CheckedNode& node : validation.nodes) {
+    std::ranges::copy_if(
+        node.checks,
+        std::back_inserter(planting.nodes == std::vector{node.node} ? planted : controls),
+        [](const Figure& figure) { return figure.name != "gpu_links"; });
+  }
+  for (const CheckedLink& link : validation.links) {
+    // NCCL's transport between simulated nodes is always TCP.
+    if (link.figure.name == "link") {
+      (link.nodes == planting.nodes ? planted : controls).push_back(link.figure);
+    }
+  }
+  return {planted, controls};
+}
+
+SelfTest assess(const Case& each, const Planting& planting, const Validation& validation) {
+  SelfTest test{each.plant, each.check};
+  const auto [planted, controls] = sort_out(validation, planting);
+  // Each device must be caught.
+  std::map<std::optional<std::string>, const Figure*> caught;
+  for (const Figure& figure : planted) {
+    const Figure*& first = caught[figure.gpu_uuid];
+    if (first == nullptr && figure.verdict == Verdict::fail &&
+        figure.detail.find(each.words) != std::string::npos) {
+      first = &figure;
+    }
+  }
+  const auto alarm = std::ranges::find(controls, Verdict::fail, &Figure::verdict);
+  const auto doubt = std::ranges::find(controls, Verdict::inconclusive, &Figure::verdict);
+  if (alarm != controls.end()) {
+    test.evidence = "it also failed where nothing was planted: " + complaint_of(*alarm);
+  } else if (doubt != controls.end()) {
+    test.verdict = doubt->detail == kNoGpuToCheck ? Verdict::skipped : Verdict::inconclusive;
+    test.evidence = doubt->detail;
+  } else if (caught.empty() || std::ranges::any_of(caught, [](const auto& entry) {
+               return entry.second == nullptr;
+             })) {
+    test.evidence = "the defect was not caught";
+  } else {
+    test.verdict = Verdict::pass;
+    test.evidence = fmt::format(
+        "{}: {}{}", join(planting.nodes, " to "), complaint_of(*caught.begin()->second),
+        caught.size() > 1 ? fmt::format("; likewise on {} more", caught.size() - 1) : "");
+  }
+  return test;
+}
+
+}  // namespace
+
+SelfTested self_test(ValidationRequest request, SignalReader& signals, const Say& say) {
+  const std::set<std::string> chosen = request.standards.only;
+  request.nodes = 3;
+  request.rounds = 3;
+  SelfTested tested;
+  for (const Case& each : kCases) {
+    if (!chosen.empty() && !chosen.contains(each.check)) continue;
+    say(fmt::format("{}, for {}", name_of(each.plant), each.check));
+    Planting planting{each.plant, {simulated_node_name(1)}};
+    if (each.plant == Plant::slow_link) planting.nodes.push_back(simulated_node_name(2));
+    request.plantings = {planting};
+    request.standards = {.profile = {.shares = request.standards.profile.shares},
+                         .only = {each.check}};
+    const Validated outcome = validate(request, signals, [](const std::string&) {});
+    tested.signal = outcome.signal;
+    if (tested.signal != 0) break;
+    SelfTest& test = tested.tests.emplace_back(assess(each, planting, outcome.validation));
+    if (const auto why = each.plant == Plant::slow_link ? no_simulated_nodes() : std::nullopt) {
+      test.evidence += "; emulated by stopping one end for most of the time, since " + *why;
+    }
+  }
+  return tested;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "harness/commands/validate/validate.h"
+
+namespace stressrig {
+
+/// One defect, and what the check that should catch it made of it.
+struct SelfTest {
+  Plant plant = Plant::flipped_bit;
+  std::string check;
+  /// A pass if it was caught where it was, and nowhere else.
+  Verdict verdict = Verdict::fail;
+  std::string evidence;
+
+  static void fields(auto& self, auto& field) {
+    field("plant", self.plant);
+    field("check", self.check);
+    field("verdict", self.verdict);
+    field("evidence", self.evidence);
+  }
+};
+
+struct SelfTested {
+  std::vector<SelfTest> tests;
+  int signal = 0;
+};
+
+/// Plants each defect on one of three nodes that this machine simulates.
+SelfTested self_test(ValidationRequest request, SignalReader& signals, const Say& say);
+
+}  // namespace stressrig

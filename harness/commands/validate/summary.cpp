@@ -1,0 +1,78 @@
+// What all reports of a validation say.
+
+#include <map>
+
+#include "harness/commands/validate/reports.h"
+#include "harness/report/wording.h"
+
+namespace stressrig {
+
+std::string headline_of(const Validation& validation) {
+  const auto nodes = [&](Verdict verdict) {
+    return std::ranges::count(validation.nodes, verdict, &CheckedNode::verdict);
+  };
+  std::string line = fmt::format("{} of {} passed", nodes(Verdict::pass),
+                                 counted(std::ssize(validation.nodes), "node"));
+  if (nodes(Verdict::fail) > 0) line += fmt::format(", {} failed", nodes(Verdict::fail));
+  if (nodes(Verdict::inconclusive) > 0) {
+    line += fmt::format(", {} inconclusive", nodes(Verdict::inconclusive));
+  }
+  if (!validation.links.empty()) {
+    const auto good = std::ranges::count_if(validation.links, [](const CheckedLink& link) {
+      return link.figure.verdict == Verdict::pass;
+    });
+    line += fmt::format("; {} of {} passed", good, counted(std::ssize(validation.links), "link"));
+  }
+  if (!validation.unreadable.empty()) line += "; " + unreadable_text(validation.unreadable.size());
+  if (!validation.planted.empty()) line += "; planted: " + printable(join(validation.planted, " "));
+  return line + (validation.reason ? "; " + printable(*validation.reason) : "");
+}
+
+std::vector<Spread> spreads_in(const Validation& validation) {
+  using Placed = std::pair<const Figure*, std::string>;
+  std::vector<std::vector<Placed>> groups;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  const auto add = [&](const Figure& figure, const std::string& where) {
+    if (!is_rate(figure)) return;
+    const size_t place =
+        places.try_emplace({figure.name, figure.kind}, groups.size()).first->second;
+    if (place == groups.size()) groups.emplace_back();
+    groups[place].emplace_back(&figure, where);
+  };
+  for (const CheckedNode& node : validation.nodes) {
+    for (const Figure& figure : node.checks) add(figure, node.node);
+  }
+  for (const CheckedLink& link : validation.links) add(link.figure, join(link.nodes, " to "));
+  std::vector<Spread> spreads;
+  for (std::vector<Placed>& likes : groups) {
+    std::ranges::sort(likes, {}, [](const Placed& each) { return each.first->value; });
+    spreads.push_back({*likes.front().first, likes.front().second, *likes[likes.size() / 2].first,
+                       *likes.back().first});
+  }
+  return spreads;
+}
+
+std::vector<std::string> complaints_about(const CheckedNode& node) {
+  std::vector<std::string> complaints;
+  for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive}) {
+    for (const Figure& figure : node.checks) {
+      if (figure.verdict == verdict) complaints.push_back(complaint_of(figure));
+    }
+  }
+  return complaints;
+}
+
+Validation as_validation(const std::vector<SelfTest>& tests) {
+  Validation validation{.nodes = {{"self-test", wall_clock_now()}}};
+  for (const SelfTest& test : tests) {
+    validation.nodes.front().put({.name = name_of(test.plant),
+                                  .part = test.check,
+                                  .verdict = test.verdict,
+                                  .detail = test.evidence,
+                                  .check = test.check});
+  }
+  validation.conclude();
+  return validation;
+}
+
+}  // namespace stressrig

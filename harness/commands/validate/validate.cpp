@@ -1,0 +1,262 @@
+#include "harness/commands/validate/validate.h"
+
+#include "core/host/installation.h"
+#include "core/statistics.h"
+#include "harness/commands/validate/compare.h"
+#include "harness/commands/validate/inspection.h"
+#include "harness/commands/validate/inventories.h"
+#include "harness/commands/validate/pairing.h"
+#include "harness/commands/validate/tournament.h"
+#include "harness/observe/slurm/job_facts.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kShortestStep = 200ms;
+constexpr Duration kLongestStep = 30s;
+constexpr int kMostRetests = 3;
+/// A median of so many turns is no noise, and one lucky burst must not overrule it.
+constexpr int kConclusivePasses = 3;
+
+struct Usual {
+  std::optional<Duration> duration;
+  int rounds;
+};
+
+Usual usual_at(Level level) {
+  if (level == Level::quick) return {std::nullopt, 2};
+  return level == Level::standard ? Usual{5min, 7} : Usual{1h, 15};
+}
+
+class Validator {
+ public:
+  Validator(const ValidationRequest& request, Inspection& inspection, Validation& measured,
+            const Say& say)
+      : request_(&request),
+        standards_(&request.standards),
+        inspection_(&inspection),
+        measured_(&measured),
+        say_(&say) {
+    const Usual usual = usual_at(request.level);
+    if (const auto duration = request.duration ? request.duration : usual.duration) {
+      until_ = monotonic_now() + *duration;
+    }
+    rounds_ = std::min(request.rounds.value_or(usual.rounds), count_rounds(measured.nodes.size()));
+  }
+
+  void run() {
+    (*say_)(kInventory);
+    open_inventory(*inspection_, *standards_);
+    std::vector<Step> steps;
+    std::vector<Step> link_steps;
+    for (const Step& step : chosen_steps()) {
+      (step.kind->name == kLinks ? link_steps : steps).push_back(step);
+    }
+    const int64_t rounds = rounds_ * std::ssize(link_steps);
+    for (Step& step : link_steps) {
+      step = timed(step, std::max<int64_t>(std::ssize(steps) + rounds, 1));
+    }
+    if (until_ && rounds > 0) *until_ -= link_steps.front().duration * rounds;
+    check_nodes(steps);
+    for (int round = 0; round < kMostRetests && passes_ < kConclusivePasses; ++round) retest(steps);
+    for (const Step& step : link_steps) {
+      check_links(step, rounds_, *inspection_, *measured_, *standards_, *say_);
+    }
+    for (const CommandCheck& command : standards_->profile.commands) {
+      if (!standards_->covers(command.name) ||
+          (standards_->only.empty() && command.level > request_->level)) {
+        continue;
+      }
+      (*say_)(command.name);
+      inspection_->run(command);
+    }
+    close_inventory(*inspection_, *measured_);
+    own_up_to_gaps();
+  }
+
+ private:
+  std::vector<Step> chosen_steps() const {
+    std::vector<Step> steps;
+    for (const CheckKind& kind : check_kinds()) {
+      if (kind.name == kInventory || !standards_->covers(kind.name)) continue;
+      if (kind.on_cpu) steps.push_back({&kind, false});
+      if (kind.on_gpu && inspection_->any_gpus()) steps.push_back({&kind, true});
+    }
+    return steps;
+  }
+
+  /// Its share of the time that is left, as one of so many.
+  Step timed(Step step, int64_t shares) const {
+    step.duration = request_->simulated() ? kShortestStep : 500ms;
+    if (!until_) return step;
+    const int64_t in_turn = request_->simulated() ? request_->nodes : 1;
+    step.duration = std::clamp<Duration>((*until_ - monotonic_now()) / (shares * in_turn),
+                                         kShortestStep, kLongestStep);
+    return step;
+  }
+
+  /// Goes through the steps until the time is up. A rate is the median of its passes.
+  void check_nodes(std::vector<Step>& steps) {
+    const auto lasts = [](const Step& step) { return step.kind->lasts; };
+    for (int pass = 1; !steps.empty() && (pass == 1 || (until_ && monotonic_now() < *until_));
+         ++pass) {
+      bool any_ran = false;
+      for (auto step = steps.begin();
+           step != steps.end() && (pass == 1 || monotonic_now() < until_); ++step) {
+        const Step turn =
+            timed(*step, std::max<int64_t>(std::count_if(step, steps.end(), lasts), 1));
+        if (pass == 1) *step = turn;
+        if (step + 1 == steps.end()) passes_ = pass;
+        (*say_)(turn.name() + (pass > 1 ? fmt::format(", pass {}", pass) : ""));
+        any_ran |= take_turn(turn);
+      }
+      if (!any_ran) return;
+    }
+  }
+
+  /// False if nothing of it has passed.
+  bool take_turn(const Step& turn) {
+    bool any_passed = false;
+    for (auto& [node, figures] : inspection_->run(turn)) {
+      for (Figure& figure : figures) {
+        any_passed = any_passed || figure.verdict == Verdict::pass;
+        fold(node, figure, rates_[{node, figure.name + figure.gpu_uuid.value_or("")}]);
+      }
+    }
+    return any_passed;
+  }
+
+  void fold(const std::string& node, Figure& figure, std::vector<double>& earlier_rates) {
+    CheckedNode& result = inspection_->result_of(node);
+    if (figure.value) {
+      earlier_rates.push_back(*figure.value);
+      figure.value = median(earlier_rates);
+    }
+    if (const Figure* before = result.find(figure);
+        before != nullptr && figure.rule == Rule::agreed && before->text != figure.text) {
+      figure.flag(Verdict::fail, "the same training gave other weights in a later pass");
+    }
+    result.put(figure);
+  }
+
+  /// Noise can only lower a rate, so one that falls short gets another try, and the best counts.
+  void retest(const std::vector<Step>& steps) {
+    const Validation so_far = judged(*measured_, *standards_);
+    for (const Step& step : steps) {
+      std::set<std::string> suspects;
+      const auto falls_short = [&](const Figure& figure) {
+        const bool of_gpu = figure.gpu_uuid || figure.name.starts_with("gpu_");
+        return figure.check == step.kind->name && of_gpu == step.on_gpu && figure.value &&
+               figure.value < figure.limit;
+      };
+      for (const CheckedNode& node : so_far.nodes) {
+        if (std::ranges::any_of(node.checks, falls_short)) suspects.insert(node.node);
+      }
+      if (suspects.empty()) continue;
+      (*say_)(fmt::format("{} again, on {}", step.name(),
+                          printable(join({suspects.begin(), suspects.end()}, ", "), 200)));
+      for (auto& [node, figures] : inspection_->run(step, suspects)) {
+        CheckedNode& result = inspection_->result_of(node);
+        for (Figure& figure : figures) {
+          if (const Figure* before = result.find(figure)) {
+            figure.value = std::max(figure.value, before->value);
+          }
+          result.put(figure);
+        }
+      }
+    }
+  }
+
+  /// A check that was due, and has left no figure, is no pass.
+  void own_up_to_gaps() {
+    const Validation so_far = judged(*measured_, *standards_);
+    for (const CheckedNode& node : so_far.nodes) {
+      if (!node.lacks(kReachable)) continue;
+      for (const CheckKind& kind : check_kinds()) {
+        const bool is_due =
+            standards_->only.contains(kind.name) ||
+            (kind.name == kLinks && standards_->only.empty() && so_far.nodes.size() > 1);
+        if (!is_due || !node.lacks(kind.name)) continue;
+        inspection_->result_of(node.node).put(
+            {.name = kind.name,
+             .verdict = Verdict::inconclusive,
+             .detail =
+                 kind.name == kLinks ? "it could be paired with no other node" : kNoGpuToCheck,
+             .check = kind.name});
+      }
+    }
+  }
+
+  const ValidationRequest* request_;
+  const Standards* standards_;
+  Inspection* inspection_;
+  Validation* measured_;
+  const Say* say_;
+  std::optional<Duration> until_;
+  int rounds_ = 0;
+  int passes_ = 0;
+  /// Of each turn so far, by node and figure.
+  std::map<std::pair<std::string, std::string>, std::vector<double>> rates_;
+};
+
+void note_plantings(const ValidationRequest& request, Validation& measured) {
+  std::vector<std::string> names;
+  names.reserve(measured.nodes.size());
+  for (const CheckedNode& node : measured.nodes) names.push_back(node.node);
+  for (const Planting& planting : request.plantings) {
+    for (const std::string& node : planting.nodes) {
+      if (std::ranges::count(names, node) == 0) {
+        throw InputError("--plant: there is no node '{}'; {}", printable(node, 60),
+                         suggest(node, names));
+      }
+    }
+    measured.planted.push_back(name_of(planting.plant) +
+                               (planting.nodes.empty() ? "" : ":" + join(planting.nodes, ",")));
+  }
+}
+
+/// srun would wait for them without end, and keep the rest waiting too.
+std::vector<CheckedNode> set_aside_unavailable(ValidationRequest& request) {
+  std::vector<CheckedNode> aside;
+  if (request.launch.launcher != Launcher::slurm || request.launch.hosts.empty()) return aside;
+  request.launch.hosts.resize(static_cast<size_t>(request.nodes));
+  for (const auto& [node, why] : unavailable_nodes(request.launch.hosts)) {
+    request.nodes -= static_cast<int>(std::erase(request.launch.hosts, node));
+    aside.push_back({node, wall_clock_now(), {unreachable(why)}});
+  }
+  return aside;
+}
+
+}  // namespace
+
+Validated validate(ValidationRequest request, SignalReader& signals, const Say& say) {
+  const Duration began = monotonic_now();
+  Validation measured{.stressrig = std::string(version()),
+                      .level = spelling_of(request.level),
+                      .nodes = set_aside_unavailable(request)};
+  int signal = 0;
+  if (request.nodes > 0) {
+    Fleet fleet(request.launch, request.nodes, kWholeNode);
+    Inspection inspection(request, fleet, signals, measured);
+    try {
+      inspection.call_roll();
+      note_plantings(request, measured);
+      Validator(request, inspection, measured, say).run();
+    } catch (const Interrupted& stop) {
+      signal = stop.signal;
+      measured.reason = stop.what();
+      for (CheckedNode& node : measured.nodes) {
+        node.put({.name = "finished",
+                  .verdict = Verdict::inconclusive,
+                  .detail = stop.what(),
+                  .check = "finished"});
+      }
+    }
+  }
+  measured.duration = monotonic_now() - began;
+  return {judged(std::move(measured), request.standards), signal};
+}
+
+}  // namespace stressrig

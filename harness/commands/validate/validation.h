@@ -1,0 +1,114 @@
+#pragma once
+
+// What `validate` finds. Users store it and read its keys: add to them, but never rename one.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/files.h"
+#include "harness/record/unreadable.h"
+#include "workloads/checks/check.h"
+
+namespace stressrig {
+
+STRESSRIG_NAMED_ENUM(Level, quick, standard, burn_in)
+
+/// As the user spells it.
+inline std::string spelling_of(Level level) {
+  return level == Level::burn_in ? "burn-in" : name_of(level);
+}
+
+/// Throws InputError.
+Level level_spelled(const std::string& word);
+
+/// "gpu_matmul_bf16 of GPU-8f6e1c2a".
+std::string label_of(const Figure& figure);
+
+/// "12.4 GB/s", or its text.
+std::string reading_of(const Figure& figure);
+
+/// Its label and what is wrong.
+std::string complaint_of(const Figure& figure);
+
+/// It was timed, so noise may have lowered it.
+inline bool is_rate(const Figure& figure) {
+  return figure.value && figure.unit.ends_with("/s") && figure.rule != Rule::amount &&
+         figure.rule != Rule::none;
+}
+
+struct CheckedNode {
+  std::string node;
+  /// By the clock of the machine that ran `validate`, since 1970.
+  Duration checked_at{};
+  Figures checks;
+  Verdict verdict = Verdict::inconclusive;
+
+  /// No figure is of that check.
+  bool lacks(const std::string& check) const {
+    return std::ranges::count(checks, check, &Figure::check) == 0;
+  }
+  /// The one of that name, device and part; null if there is none.
+  Figure* find(const Figure& like);
+  /// Adds it, or takes the place of that one unless that has failed.
+  void put(const Figure& figure);
+
+  static void fields(auto& self, auto& field) {
+    field("node", self.node);
+    field("verdict", self.verdict);
+    field("checked_at_s", self.checked_at);
+    field("checks", self.checks);
+  }
+};
+
+/// Collectives between two nodes. The figure's text is NCCL's transport.
+struct CheckedLink {
+  std::vector<std::string> nodes;
+  Figure figure;
+
+  bool joins(const std::string& node) const { return std::ranges::count(nodes, node) > 0; }
+
+  static void fields(auto& self, auto& field) {
+    field("nodes", self.nodes);
+    Figure::fields(self.figure, field);
+  }
+};
+
+struct Validation {
+  int format = kRecordFormat;
+  std::string stressrig;
+  Verdict verdict = Verdict::inconclusive;
+  /// Why it was cut short.
+  std::optional<std::string> reason;
+  /// Nothing for a merge.
+  std::optional<std::string> level;
+  Duration duration{};
+  std::optional<std::string> dir;
+  /// Defects that were brought about on purpose.
+  std::vector<std::string> planted;
+  std::vector<CheckedNode> nodes;
+  std::vector<CheckedLink> links;
+  std::vector<std::string> failed_hosts;
+  /// What a merge could not read.
+  std::vector<Unreadable> unreadable;
+
+  /// Sets the verdicts of the nodes and of the whole from the figures.
+  void conclude();
+
+  static void fields(auto& self, auto& field) {
+    field("format", self.format);
+    field("stressrig", self.stressrig);
+    field("verdict", self.verdict);
+    field("reason", self.reason);
+    field("level", self.level);
+    field("duration_s", self.duration);
+    field("dir", self.dir);
+    field("planted", self.planted);
+    field("nodes", self.nodes);
+    field("links", self.links);
+    field("failed_hosts", self.failed_hosts);
+    field.unless("unreadable", self.unreadable, {});
+  }
+};
+
+}  // namespace stressrig

@@ -1,0 +1,216 @@
+#include "harness/commands/watch/merge.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "harness/diagnose/detectors/job_view.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kStepsCompared = 50;
+/// A recorder sees a step's end up to 250 ms late.
+constexpr Duration kLeastCorrection = 500ms;
+/// A recorder writes every second. A shared file system may take a minute to show that.
+constexpr Duration kSilenceAfterFailure = 3s;
+constexpr Duration kSilenceOtherwise = 90s;
+
+/// What a part comes to.
+struct Outline {
+  PartJournal* part;
+  Duration end{};
+  int attempts = 1;
+  /// Each with whether it has shown itself to be that rank, and is not just guessed to be.
+  std::map<int, bool> ranks;
+  /// When its latest steps with collectives ended, by attempt and step.
+  std::map<std::pair<int, int64_t>, Duration> steps;
+  bool failed = false;
+  /// How many parts have had its place before it.
+  int generation = 0;
+};
+
+Outline outline_of(PartJournal& part) {
+  Outline outline{&part};
+  std::map<int, JobView> views;
+  for (const Observation& observation : part.observations) {
+    views[observation.attempt].update(observation);
+    outline.end = std::max(outline.end, observation.time);
+    outline.attempts = std::max(outline.attempts, observation.attempt);
+    if (const auto* step = std::get_if<StepReport>(&observation.event);
+        step != nullptr && step->collectives > 0) {
+      outline.steps.try_emplace({observation.attempt, step->step}, observation.time);
+      if (outline.steps.size() > kStepsCompared) outline.steps.erase(outline.steps.begin());
+    }
+  }
+  for (const auto& [attempt, view] : views) {
+    outline.failed = view.launcher().in_trouble();
+    if (view.sees_all_ranks()) outline.steps.clear();  // it is a job of its own
+    for (const auto& [number, rank] : view.ranks()) {
+      outline.ranks[number] =
+          outline.ranks[number] || rank.progress.step > 0 || !rank.notes.empty();
+      outline.failed = outline.failed || rank.in_trouble();
+    }
+  }
+  return outline;
+}
+
+/// As when a pod is started again, or a script watches one command after another.
+bool follows(const Outline& later, const Outline& earlier) {
+  const bool same_place = later.part->task
+                              ? later.part->task == earlier.part->task
+                              : std::ranges::any_of(later.ranks, [&](const auto& rank) {
+                                  return earlier.ranks.contains(rank.first);
+                                });
+  return same_place && earlier.part->origin + earlier.end < later.part->origin;
+}
+
+/// Ranks that meet in collectives end each step together, whatever their clocks say. That helps
+/// where a file is dated by the node that writes it, as on Lustre.
+void correct_clocks(std::vector<Outline>& outlines) {
+  const auto reference =
+      std::ranges::find_if(outlines, [](const Outline& each) { return !each.steps.empty(); });
+  if (reference == outlines.end()) return;
+  std::map<std::string, Duration> ahead{{reference->part->node, {}}};
+  for (const Outline& outline : outlines) {
+    std::vector<Duration> gaps;
+    for (const auto& [step, time] : outline.steps) {
+      const auto same = reference->steps.find(step);
+      if (same != reference->steps.end()) {
+        gaps.push_back(outline.part->origin + time - reference->part->origin - same->second);
+      }
+    }
+    // A task that was started again takes the same steps later.
+    if (gaps.size() < 3 || outline.generation != reference->generation) continue;
+    std::ranges::sort(gaps);
+    const Duration gap = gaps[gaps.size() / 2];
+    ahead.try_emplace(outline.part->node,
+                      std::chrono::abs(gap) >= kLeastCorrection ? gap : Duration{});
+  }
+  for (const Outline& outline : outlines) {
+    outline.part->origin -= ahead[outline.part->node];
+    outline.part->clock_offset += ahead[outline.part->node];
+  }
+}
+
+/// A task is taken for the rank of its number until it starts ranks of its own. Where that rank is
+/// really another task's, it was a launcher.
+void settle_ranks(std::vector<Outline>& outlines) {
+  std::set<std::pair<int, int>> taken;
+  for (const bool sure : {true, false}) {
+    for (Outline& outline : outlines) {
+      std::erase_if(outline.ranks, [&](const auto& rank) {
+        return rank.second == sure && !taken.emplace(outline.generation, rank.first).second;
+      });
+    }
+  }
+}
+
+/// False if it says nothing of a launcher.
+bool give_to_launcher(Observation& observation) {
+  observation.rank.reset();
+  return std::visit(
+      []<class T>(T& event) {
+        if constexpr (requires { event.process; }) {
+          if (event.process == Role::trainer) event.process = Role::launcher;
+          return !std::is_same_v<T, ProcessStart>;
+        } else {
+          return std::is_same_v<T, LogLine> || std::is_same_v<T, OomKill> ||
+                 std::is_same_v<T, Dropped>;
+        }
+      },
+      observation.event);
+}
+
+using Placed = std::multimap<Duration, Observation>;
+
+void place(const Outline& outline, Duration start, int attempts_before, Placed& stream) {
+  const Duration shift = outline.part->origin - start;
+  Duration latest = shift;
+  int attempt = 1;
+  for (Observation& observation : std::exchange(outline.part->observations, {})) {
+    if (observation.node.empty()) {  // the mark of a gap
+      observation = {.time = latest - shift,
+                     .node = outline.part->node,
+                     .event = observation.event,
+                     .attempt = attempt};
+    }
+    if (observation.rank && !outline.ranks.contains(*observation.rank) &&
+        !give_to_launcher(observation)) {
+      continue;
+    }
+    attempt = observation.attempt;
+    observation.attempt += attempts_before;
+    observation.time += shift;
+    latest = std::max(latest, observation.time);
+    stream.emplace(latest, std::move(observation));
+  }
+}
+
+/// A node none of whose parts has an end, and whose parts stop while others go on.
+void add_silences(const std::vector<Outline>& outlines, Duration start, Placed& stream) {
+  std::map<std::string, Duration> last_heard;
+  for (const Outline& outline : outlines) {
+    Duration& last = last_heard[outline.part->node];
+    last = outline.part->done ? Duration::max()
+                              : std::max(last, outline.part->origin - start + outline.end);
+  }
+  const Duration end = stream.rbegin()->first;
+  const Duration length =
+      std::ranges::any_of(outlines, &Outline::failed) ? kSilenceAfterFailure : kSilenceOtherwise;
+  for (const auto& [node, last] : last_heard) {
+    if (last > end - length) continue;
+    const int attempt = std::prev(stream.upper_bound(last))->second.attempt;
+    stream.emplace(
+        last + length,
+        Observation{
+            .time = last + length, .node = node, .event = NodeSilent{length}, .attempt = attempt});
+  }
+}
+
+}  // namespace
+
+std::vector<Observation> merge(std::vector<PartJournal> parts) {
+  if (parts.empty()) return {};
+  std::vector<Outline> outlines;
+  outlines.reserve(parts.size());
+  for (PartJournal& part : parts) outlines.push_back(outline_of(part));
+  std::map<int, int> attempts_in;
+  for (Outline& outline : outlines) {
+    outline.generation = static_cast<int>(std::ranges::count_if(
+        outlines, [&](const Outline& other) { return follows(outline, other); }));
+    attempts_in[outline.generation] = std::max(attempts_in[outline.generation], outline.attempts);
+  }
+  correct_clocks(outlines);
+  settle_ranks(outlines);
+
+  const Duration start = std::ranges::min_element(parts, {}, &PartJournal::origin)->origin;
+  Placed stream;
+  for (std::set<std::string> told; const PartJournal& part : parts) {
+    if (told.insert(part.node).second) {
+      stream.emplace(Duration{},
+                     Observation{.node = part.node, .event = ClockOffset{part.clock_offset}});
+    }
+  }
+  for (const Outline& outline : outlines) {
+    int attempts_before = 0;
+    for (int earlier = 0; earlier < outline.generation; ++earlier) {
+      attempts_before += attempts_in[earlier];
+    }
+    place(outline, start, attempts_before, stream);
+  }
+  add_silences(outlines, start, stream);
+
+  std::vector<Observation> merged;
+  merged.reserve(stream.size());
+  while (!stream.empty()) {
+    merged.push_back(std::move(stream.extract(stream.begin()).mapped()));
+    merged.back().seq = std::ssize(merged) - 1;
+  }
+  return merged;
+}
+
+}  // namespace stressrig

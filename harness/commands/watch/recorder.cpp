@@ -1,0 +1,317 @@
+#include "harness/commands/watch/recorder.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "core/host/leftovers.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "core/variables.h"
+#include "core/yaml/yaml.h"
+#include "harness/commands/watch/task.h"
+#include "harness/commands/watch/warnings.h"
+#include "harness/diagnose/history.h"
+#include "harness/observe/addresses.h"
+#include "harness/observe/describe_host.h"
+#include "harness/observe/monitor.h"
+#include "harness/observe/slurm/allocation.h"
+#include "harness/observe/slurm/job_facts.h"
+#include "harness/record/file_names.h"
+#include "harness/record/run_writer.h"
+#include "harness/report/html/run_page.h"
+#include "harness/report/summary.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// It looks often while the job is young, and then less, to keep off the job's CPUs.
+constexpr Duration kShortestTick = 40ms;
+constexpr Duration kLongestTick = 250ms;
+/// With this many pieces of output between two looks, it looks again at once.
+constexpr int kMuchOutput = 128;
+/// The least time between two looks, however often a busy job rings.
+constexpr Duration kRest = 5ms;
+constexpr Duration kLongestDrain = 2s;
+constexpr int kMostItemsAtOnce = 1024;
+constexpr int kNiceness = 5;
+
+/// A scenario that runs the same command.
+std::string plan_for(const WatchRequest& request) {
+  const auto text = [](const std::string& value) {
+    return Node{.kind = Node::Kind::scalar, .text = escape_variables(value), .quoted = true};
+  };
+  Node plan = parse_yaml("{name: watch, workload: {per: node}}", kWatchName);
+  Node& words = plan.at("workload").set("command", {.kind = Node::Kind::list});
+  for (const std::string& word : request.command) words.children.push_back(text(word));
+  std::error_code ignored;
+  plan.at("workload").set("cwd", text(fs::current_path(ignored)));
+  const auto& stall_timeout = request.detection.stall_timeout;
+  plan.set("stall_timeout", scalar_node(stall_timeout ? exact_text(*stall_timeout) : "never", {}));
+  plan.set("observe",
+           parse_yaml(fmt::format("{{gradients: {}, digest_every: {}}}", request.scrutiny.gradients,
+                                  request.scrutiny.digest_every),
+                      kWatchName));
+  return emit_yaml(plan);
+}
+
+class Recorder {
+ public:
+  Recorder(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+           RecorderInputs inputs)
+      : request_(&request),
+        folder_(&folder),
+        output_(std::move(inputs.output)),
+        events_(std::move(inputs.events)),
+        files_(std::move(inputs.files)),
+        errors_number_(inputs.errors_number),
+        memory_(inputs.memory),
+        reporter_(
+            host_name(), [this](Message message) { take(std::get<Observation>(message)); },
+            [] { return false; }),
+        monitor_(folder, pids.parent, reporter_) {
+    history_.settings = request.detection;
+    store([&] { begin_record(); });
+    monitor_.fetch_output = [this] { fetch_output(); };
+    monitor_.await_output = [this](bool of_job) { await_output(of_job); };
+    if (task_) monitor_.follow_links(own_addresses());
+    // It is that rank until something shows otherwise.
+    const int64_t rank =
+        number_in_variable("RANK").value_or(number_in_variable("SLURM_PROCID").value_or(0));
+    monitor_.add_launched(pids.job,
+                          task_ ? static_cast<int>(std::clamp<int64_t>(rank, 0, INT_MAX)) : 0, {});
+  }
+
+  void run() {
+    while (!done_ && events_) {
+      wait_for_any({{.fd = events_.get(), .events = POLLIN}}, kRest);
+      wait_for_any(
+          {{.fd = events_.get(), .events = POLLIN}, {.fd = folder_->doorbell(), .events = POLLIN}},
+          output_is_heavy_
+              ? Duration{}
+              : std::clamp(reporter_.since_launch() / 50, kShortestTick, kLongestTick));
+      fetch_events();
+      if (!done_) monitor_.observe();
+      if (history_.wants_stacks()) {
+        for (const Stacks& stacks :
+             monitor_.take_stacks([&](pid_t pid) { return memory_->open(pid); })) {
+          store([&] { writer_->append(stacks, reporter_.since_launch()); });
+        }
+      }
+      store([&] { writer_->flush(); });
+    }
+    if (done_) conclude();
+  }
+
+ private:
+  void begin_record() {
+    const std::string plan = plan_for(*request_);
+    RecordLayout layout{.shared_output = true, .capped = true};
+    if (const auto& id = request_->run_id) {
+      layout.journal_cap =
+          task_
+              .emplace(request_->out / kWatchName / folder_name(*id), plan, reporter_.launched_at())
+              .journal_cap();
+    }
+    writer_.emplace(task_ ? task_->part() : new_run_folder(request_->out, kWatchName), plan,
+                    layout);
+    dir_ = writer_->dir();
+    writer_->write_environment({describe_host(request_->out)}, {});
+    writer_->write_result(
+        watched_of(
+            {.broken_off = "the job has not finished: it is still going, or stressrig was killed"},
+            dir_)
+            .result);
+    if (task_) task_->join();
+  }
+
+  /// Without a disk there is still a diagnosis to print.
+  void store(const std::function<void()>& write) {
+    try {
+      if (!unwritable_) write();
+    } catch (const std::exception& error) {
+      unwritable_ = true;
+      writer_.reset();
+      warn_of_no_record(error.what());
+    }
+  }
+
+  void fetch_events() {
+    while (const auto item = receive(events_)) {
+      if (item->kind == FeedItem::Kind::done) {
+        done_ = true;
+        quiet_ = item->value != 0;
+      } else if (item->kind == FeedItem::Kind::terminated) {
+        ask_slurm();
+      } else {
+        monitor_.note_end(item->number, ExitStatus::from_wait(static_cast<int>(item->value)));
+      }
+    }
+  }
+
+  void take_output(int number, std::string_view bytes) {
+    if (number == errors_number_ && !bytes.empty()) in_mid_line_ = bytes.back() != '\n';
+    monitor_.take_output(std::nullopt, number, bytes);
+  }
+
+  void fetch_output() {
+    size_t bytes = 0;
+    for (OutputFile& file : files_) {
+      const OutputFile::Addition added = file.read_new();
+      if (!added.bytes.empty() && file.is_shared(getppid())) monitor_.expect_foreign_output();
+      if (added.lost > 0) monitor_.note_lost_output(added.lost);
+      for (size_t at = 0; at < added.bytes.size(); at += Feed::kMostBytes) {
+        take_output(file.numbers()[0], std::string_view(added.bytes).substr(at, Feed::kMostBytes));
+      }
+      bytes += added.bytes.size();
+    }
+    for (int count = 0; count < kMostItemsAtOnce; ++count) {
+      output_is_heavy_ = count >= kMuchOutput || bytes >= Feed::kMostBytes;
+      const auto item = receive(output_);
+      if (!item) return;
+      bytes += item->bytes.size();
+      if (item->kind == FeedItem::Kind::lost) monitor_.note_lost_output(item->value);
+      take_output(item->number, item->bytes);
+    }
+  }
+
+  /// On a line of its own, also where the job draws a progress bar.
+  void warn(const std::string& warning) {
+    const std::string text = (std::exchange(in_mid_line_, false) ? "\n" : "") + warning;
+    for (OutputFile& file : files_) {
+      if (file.numbers()[0] == errors_number_) file.leave_out(text);
+    }
+    errors_.write(text);
+  }
+
+  /// The last words of a process that has ended may still be with the relay. Of the job itself, the
+  /// parent tells when they are through.
+  void await_output(bool of_job) {
+    const Duration until = monotonic_now() + (of_job ? kLongestDrain : kRest * 2);
+    while (!done_ && events_ && monotonic_now() < until) {
+      wait_for_any({{.fd = events_.get(), .events = POLLIN}}, kRest);
+      fetch_events();
+      fetch_output();
+    }
+  }
+
+  void take(Observation& observation) {
+    observation.seq = next_seq_++;
+    if (writer_) writer_->append(observation);
+    for (const std::string& text : warnings_.follow(observation, history_.observe(observation))) {
+      warn(text);
+    }
+  }
+
+  /// At once, since SIGKILL may follow before the job has ended.
+  void ask_slurm() {
+    const auto job = slurm_job();
+    if (!job || knows_of_end_) return;
+    const Duration instant = monotonic_now();
+    bool asks = true;
+    store([&] { asks = !task_ || task_->takes(fmt::format("ask-{}", ++requests_to_end_)); });
+    const auto end = asks ? ask_why_slurm_ended(*job) : std::nullopt;
+    if (!end) return;
+    knows_of_end_ = true;
+    reporter_.observe(std::nullopt, monitor_.attempt(), *end, instant);
+    store([&] { writer_->write_result(watched_of({.broken_off = end->describe()}, dir_).result); });
+  }
+
+  void conclude() {
+    monitor_.observe(true);
+    history_.duration = reporter_.since_launch();
+    Watched own = watched_of(history_, dir_);
+    store([&] {
+      writer_->flush();
+      if (const auto& ranks = own.view.ranks(); !ranks.empty()) {
+        writer_->write_environment({describe_host(request_->out)}, ranks.begin()->second.notes);
+      }
+      writer_->write_result(own.result);
+    });
+    if (task_) {
+      const auto still_here = [&] {
+        reporter_.observe(std::nullopt, monitor_.attempt(), Tick{});
+        writer_->flush();
+      };
+      store([&] {
+        task_->finish(!own.result.completed(), still_here,
+                      [&](const Watched& all, bool is_news) { hand_out(all, is_news); });
+      });
+      if (!unwritable_) return;
+    }
+    if (unwritable_) own.result.dir.reset();
+    hand_out(own, true);
+    // Last, since the parent waits only so long.
+    store([&] { write_run_page(StoredRun(writer_->dir()), own.result); });
+  }
+
+  void hand_out(const Watched& watched, bool is_news) const {
+    const RunResult& result = watched.result;
+    try {
+      if (request_->result_file) {
+        replace_file(*request_->result_file, json_text(encode(result), 2) + "\n");
+      }
+    } catch (const Error& error) {
+      errors_.write(fmt::format("stressrig: {}\n", error.what()));
+    }
+    if (result.outcome == Outcome::completed || quiet_ || !is_news) return;
+    const char* title = result.outcome == Outcome::recovered
+                            ? "stressrig: the job completed after a restart"
+                            : "stressrig: the job failed";
+    errors_.write(fmt::format("\n{}{}\n{}", errors_.paint(Style::bold, title),
+                              result.reason ? "; " + *result.reason : "",
+                              run_summary(result, watched.view, errors_)));
+  }
+
+  const WatchRequest* request_;
+  const ProbeFolder* folder_;
+  Fd output_;
+  Fd events_;
+  std::vector<OutputFile> files_;
+  int errors_number_;
+  const MemoryAccess* memory_;
+  Terminal errors_{STDERR_FILENO};
+  History history_;
+  std::optional<Task> task_;
+  std::optional<RunWriter> writer_;
+  std::optional<std::string> dir_;
+  Reporter reporter_;
+  Monitor monitor_;
+  Warnings warnings_{errors_};
+  int requests_to_end_ = 0;
+  bool knows_of_end_ = false;
+  int64_t next_seq_ = 0;
+  bool in_mid_line_ = false;
+  bool output_is_heavy_ = false;
+  bool unwritable_ = false;
+  bool done_ = false;
+  bool quiet_ = false;
+};
+
+}  // namespace
+
+void warn_of_no_record(const std::string& why) {
+  Terminal(STDERR_FILENO)
+      .write(fmt::format("stressrig: warning: the job goes on without a record: {}\n", why));
+}
+
+void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+            RecorderInputs inputs) {
+  prctl(PR_SET_NAME, "stressrig-rec");
+  // Out of reach of the terminal's keys, and behind the job in the queue for a CPU.
+  setsid();
+  std::ignore = nice(kNiceness);
+  try {
+    Recorder recorder(request, folder, pids, std::move(inputs));
+    remove_stale_pages();
+    recorder.run();
+  } catch (const std::exception& error) {
+    warn_of_no_record(error.what());
+  }
+}
+
+}  // namespace stressrig

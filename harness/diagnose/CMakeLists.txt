@@ -1,0 +1,8 @@
+stressrig_library(diagnose
+  SOURCES advice.cpp chain.cpp diagnosis.cpp history.cpp recovery_log.cpp story.cpp
+  LINKS stressrig_detectors stressrig_model stressrig_signatures)
+
+add_subdirectory(detectors)
+add_subdirectory(external)
+add_subdirectory(logs)
+add_subdirectory(signatures)

@@ -1,0 +1,120 @@
+#include "harness/diagnose/chain.h"
+
+#include <algorithm>
+
+namespace stressrig {
+namespace {
+
+bool is_among(Cause cause, std::initializer_list<Cause> causes) {
+  return std::ranges::find(causes, cause) != causes.end();
+}
+
+/// The job never moved again.
+bool is_final_standstill(const Finding& finding, const JobView& view) {
+  if (!is_standstill(finding)) return false;
+  if (finding.rank) return view.of(finding.rank).progress.step <= finding.step;
+  if (finding.detector == kNodeDetector && finding.node &&
+      view.nodes().all().at(*finding.node).silent) {
+    return true;
+  }
+  return std::ranges::any_of(
+      view.ranks(), [&](const auto& rank) { return rank.second.progress.step <= finding.step; });
+}
+
+/// A node is missed by its peers long before its silence is sure.
+bool began_before(const Finding& standstill, const Finding& later, const JobView& view) {
+  if (standstill.detector != kNodeDetector || !standstill.node) {
+    return standstill.time <= later.time;
+  }
+  return view.nodes().all().at(*standstill.node).fell_silent_at < later.time;
+}
+
+bool brings_about(const Finding& earlier, const Finding& later, const JobView& view) {
+  using enum Cause;
+  if (&earlier == &later || earlier.explains_exit) return false;
+  if (is_standstill(earlier)) {
+    return later.explains_exit && began_before(earlier, later, view) &&
+           is_final_standstill(earlier, view);
+  }
+  const bool own_error = later.explains_exit && is_among(later.cause, {app_error, process_crash});
+  switch (earlier.cause) {
+    case collective_mismatch:
+      return is_among(later.cause, {collective_mismatch, silent_corruption, hang}) ||
+             (own_error && earlier.time <= later.time);
+    // Fresh memory takes time to touch, and the slowness is often seen before the growth is sure.
+    case memory_leak:
+      return later.cause == straggler && earlier.rank == later.rank &&
+             !outlived(earlier, view.of(earlier.rank));
+    case gpu_hardware:
+      return earlier.rank == later.rank &&
+             is_among(later.cause, {gpu_hardware, device_error, process_crash, app_error, hang,
+                                    numeric, silent_corruption});
+    case silent_corruption: return later.cause == numeric;
+    case numeric: return later.explains_exit && later.cause == app_error;
+    case shm_exhaustion:
+    case disk_full:
+    case fd_exhaustion:
+      // A loader's error may be lost on its way, and the trainer then waits for ever.
+      return later.cause == hang && earlier.rank == later.rank && !earlier.forecast &&
+             later.step <= earlier.step + kMostPrefetched;
+    default: return false;
+  }
+}
+
+bool holds(const Chain& chain, const Finding& finding) {
+  return std::ranges::find(chain, &finding) != chain.end();
+}
+
+}  // namespace
+
+bool outlived(const Finding& finding, const RankView& rank) {
+  return finding.forecast && !finding.forecast->time &&
+         static_cast<double>(rank.progress.step) * kForecastShare >
+             static_cast<double>(finding.forecast->step);
+}
+
+void add_origins(Chain& chain, const Analysis& analysis) {
+  const auto is_origin = [&](const Finding& finding) {
+    const Finding& first = *chain.front();
+    return !holds(chain, finding) && (finding.cause != first.cause || first.explains_exit) &&
+           brings_about(finding, first, analysis.view());
+  };
+  for (auto origin = std::ranges::find_if(analysis.findings(), is_origin);
+       origin != analysis.findings().end();
+       origin = std::ranges::find_if(analysis.findings(), is_origin)) {
+    chain.insert(chain.begin(), &*origin);
+  }
+}
+
+Chain chain_without_a_death(const Analysis& analysis, bool failed) {
+  const JobView& view = analysis.view();
+  const auto ended_it = [&](const Finding& finding) {
+    return is_final_standstill(finding, view) || finding.cause == Cause::network ||
+           (failed && is_among(finding.cause, {Cause::collective_mismatch, Cause::gpu_hardware}));
+  };
+  // A poor link may be why the job failed. What it came to a stand on is.
+  const auto weight_of = [&](const Finding& finding) {
+    return std::pair(ended_it(finding), is_final_standstill(finding, view));
+  };
+  const Finding* main = nullptr;
+  for (const Finding& finding : analysis.findings()) {
+    if (outlived(finding, view.of(finding.rank)) || (failed && !ended_it(finding))) continue;
+    // Ranks race to the same finding, so the lowest stands for them.
+    if (main == nullptr || weight_of(finding) > weight_of(*main) ||
+        (finding.detector == main->detector && finding.cause == main->cause &&
+         finding.rank < main->rank && weight_of(finding) == weight_of(*main))) {
+      main = &finding;
+    }
+  }
+  if (main == nullptr) return {};
+  Chain chain{main};
+  add_origins(chain, analysis);
+  for (const Finding& finding : analysis.findings()) {
+    if (!holds(chain, finding) && brings_about(*chain.back(), finding, view)) {
+      chain.push_back(&finding);
+    }
+  }
+  return chain;
+}
+
+}  // namespace stressrig

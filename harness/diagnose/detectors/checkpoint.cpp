@@ -1,0 +1,47 @@
+// A job that says its checkpoint is damaged has met real damage, also if it goes on from an older
+// one. Unless a read failed before: torch.load then says the same of a sound file.
+
+#include <algorithm>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+bool has_found(const Moment& moment, Cause cause) {
+  return std::ranges::any_of(moment.findings(), [&](const Finding& finding) {
+    return finding.cause == cause && finding.rank == moment.number() &&
+           finding.detector != kSlowStorageDetector;
+  });
+}
+
+void detect_bad_checkpoint(const Moment& moment) {
+  const Sighting* words = moment.fatal_error();
+  const bool fatal = words != nullptr;
+  const auto& recent = moment.rank().recent;
+  if (moment.event<LogLine>() != nullptr && moment.number() && !recent.empty()) {
+    words = &recent.back();
+  }
+  if (words == nullptr || words->symptom != Symptom::bad_checkpoint ||
+      has_found(moment, Cause::checkpoint_corruption)) {
+    return;
+  }
+  const bool unreadable = has_found(moment, Cause::storage_error);
+  if (fatal) {
+    moment.explain_exit(unreadable ? Cause::storage_error : Cause::checkpoint_corruption,
+                        " after its rank printed " + quote(words->line));
+  } else if (!unreadable) {
+    moment.raise(Cause::checkpoint_corruption, "the rank printed " + quote(words->line));
+  }
+}
+
+}  // namespace
+
+DetectorKind checkpoint_detector() {
+  return {"checkpoint",
+          "A rank that finds a checkpoint damaged.",
+          {Cause::checkpoint_corruption},
+          detect_bad_checkpoint};
+}
+
+}  // namespace stressrig

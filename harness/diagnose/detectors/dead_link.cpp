@@ -1,0 +1,85 @@
+// The kernel of a live node acknowledges data even for a stopped process, and refuses it for a dead
+// one. So data that gets no answer means a dead link or a dead node, and that node's monitor tells
+// which.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Three retransmissions in a row. Random loss seldom gets there.
+constexpr Duration kLongestStuck = 1500ms;
+/// A connection is found to be stuck up to a look later than it is, or earlier.
+constexpr Duration kLeastSurvival = 1s;
+
+class LinkDetector {
+ public:
+  void operator()(const Moment& moment) {
+    const auto* link = moment.event<LinkUse>();
+    const JobView& job = moment.job();
+    const std::string* peer =
+        link != nullptr && link->stuck >= kLongestStuck ? job.nodes().name_at(link->peer) : nullptr;
+    if (peer == nullptr ||
+        job.nodes().all().at(*peer).heard_at < moment.time() - link->stuck + kLeastSurvival) {
+      return;
+    }
+    const int64_t step = job.common_step();
+    if (step != step_) *this = {};
+    step_ = step;
+    if (!pairs_.insert(std::minmax(moment.node(), *peer)).second) return;
+    if (pairs_.size() == 1) {
+      raised_at_ = moment.time();
+      first_ = fmt::format(
+          "what {} sends to {} has had no answer for {}, though both nodes still report",
+          moment.node(), *peer, rounded_text(link->stuck));
+    }
+    moment.withdraw([&](const Finding& old) {
+      return old.detector == kLinkDetector && old.time == raised_at_;
+    });
+    const auto common = common_node();
+    Finding& finding = moment.raise(
+        Cause::network,
+        printable(first_ +
+                  (common ? fmt::format("; {} has lost {} peers", *common, pairs_.size()) : "")));
+    finding.time = raised_at_;
+    finding.step = step;
+    finding.node = common;
+  }
+
+ private:
+  /// One dead link has two ends, and either may be at fault.
+  std::optional<std::string> common_node() const {
+    for (const std::string& node : {pairs_.begin()->first, pairs_.begin()->second}) {
+      const auto has_it = [&](const auto& pair) {
+        return pair.first == node || pair.second == node;
+      };
+      if (pairs_.size() > 1 && std::ranges::all_of(pairs_, has_it)) return node;
+    }
+    return std::nullopt;
+  }
+
+  /// These are of the standstill at this step.
+  int64_t step_ = -1;
+  std::set<std::pair<std::string, std::string>> pairs_;
+  Duration raised_at_{};
+  std::string first_;
+};
+
+}  // namespace
+
+DetectorKind link_detector() {
+  return {kLinkDetector,
+          "Data that does not get from one node to another, while both are up.",
+          {Cause::network},
+          LinkDetector(),
+          true};
+}
+
+}  // namespace stressrig

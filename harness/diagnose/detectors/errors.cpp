@@ -1,0 +1,98 @@
+// Detectors of errors that name their own cause. A failed call raises an alarm at once. A printed
+// error does so only if the trainer then fails, because jobs log errors that they have dealt with.
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "core/error_names.h"
+#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/signatures/redaction.h"
+#include "harness/diagnose/signatures/symptoms.h"
+
+namespace stressrig {
+namespace {
+
+std::optional<Cause> cause_of(const FailedCall& call) {
+  const ErrorName* error = error_named(call.error);
+  if (error == nullptr) return std::nullopt;
+  if (error->number == EMFILE || error->number == ENFILE) return Cause::fd_exhaustion;
+  // Sockets, terminals and the kernel's own files give the same errors for other reasons.
+  const auto below = [&](const char* folder) { return call.path.starts_with(folder); };
+  const bool on_storage =
+      below("/") && !below("/proc/") && !below("/sys/") && (!below("/dev/") || below("/dev/shm/"));
+  if (!on_storage) return std::nullopt;
+  if (error->number == ENOSPC || error->number == EDQUOT) {
+    return below("/dev/shm/") ? Cause::shm_exhaustion : Cause::disk_full;
+  }
+  return error->storage ? std::optional(Cause::storage_error) : std::nullopt;
+}
+
+class ErrorDetector {
+ public:
+  explicit ErrorDetector(const std::vector<Cause>& causes)
+      : unraised_(causes.begin(), causes.end()) {}
+
+  void operator()(const Moment& moment) {
+    if (const auto* call = moment.event<FailedCall>()) {
+      if (const auto cause = cause_of(*call); cause && unraised_.erase(*cause) > 0) {
+        moment
+            .raise(*cause, fmt::format("{} of {} failed with {} in the {} (pid {})", call->call,
+                                       printable(hidden_path(call->path)), call->error,
+                                       name_of(call->process), call->pid))
+            .process = call->process;
+      }
+    } else if (const Sighting* error = moment.fatal_error()) {
+      if (const auto cause = cause_behind(error->symptom); cause && unraised_.erase(*cause) > 0) {
+        moment.explain_exit(*cause, " after its rank printed " + quote(error->line));
+      }
+    }
+  }
+
+ private:
+  std::set<Cause> unraised_;
+};
+
+DetectorKind error_detector(std::string name, std::string summary,
+                            const std::vector<Cause>& causes) {
+  return {std::move(name), std::move(summary), causes, ErrorDetector(causes)};
+}
+
+}  // namespace
+
+DetectorKind storage_detector() {
+  return error_detector("storage", "A file that cannot be opened, read or written.",
+                        {Cause::storage_error, Cause::disk_full});
+}
+
+DetectorKind shm_detector() {
+  return error_detector("shm", "A process that finds /dev/shm full.", {Cause::shm_exhaustion});
+}
+
+DetectorKind rendezvous_detector() {
+  return error_detector("rendezvous", "A trainer or launcher that fails because its port is taken.",
+                        {Cause::rendezvous});
+}
+
+DetectorKind data_detector() {
+  return error_detector("data", "A trainer that fails on a damaged sample.",
+                        {Cause::data_corruption});
+}
+
+DetectorKind descriptors_detector() {
+  return error_detector("descriptors", "A process that has run out of file descriptors.",
+                        {Cause::fd_exhaustion});
+}
+
+DetectorKind allocation_detector() {
+  return error_detector("allocation",
+                        "A trainer that fails because it cannot allocate host memory.",
+                        {Cause::host_oom});
+}
+
+DetectorKind gpu_error_detector() {
+  return error_detector("gpu_error", "A trainer that fails on an error of a kernel, or of its GPU.",
+                        {Cause::device_error, Cause::gpu_hardware});
+}
+
+}  // namespace stressrig

@@ -1,0 +1,53 @@
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+#include "gpu/health/gpu_health.h"
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+class GpuHardwareDetector {
+ public:
+  void operator()(const Moment& moment) {
+    if (const auto* xid = moment.event<Xid>(); xid != nullptr && told_.insert(xid->code).second) {
+      const std::string evidence = say(xid->uuid, {describe(*xid)});
+      is_of_hardware(*xid) ? moment.raise(Cause::gpu_hardware, evidence)
+                           : moment.notice(Cause::device_error, evidence);
+    }
+    const auto* gpu = moment.event<GpuState>();
+    if (gpu == nullptr) return;
+    // What was wrong before the job began need not hurt it.
+    const bool is_old = !before_ && !gpu->lost;
+    const auto damage = before_ ? damage_since(*before_, *gpu) : damage_in(*gpu);
+    before_ = *gpu;
+    if (damage.empty()) return;
+    if (is_old) {
+      moment.notice(Cause::gpu_hardware, say(gpu->uuid, damage));
+    } else if (!std::exchange(raised_, true)) {
+      moment.raise(Cause::gpu_hardware, say(gpu->uuid, damage));
+    }
+  }
+
+ private:
+  static std::string say(const std::string& uuid, const std::vector<std::string>& clauses) {
+    return printable(fmt::format("{} {}", uuid, join(clauses, ", and ")));
+  }
+
+  std::optional<GpuState> before_;
+  std::set<int64_t> told_;
+  bool raised_ = false;
+};
+
+}  // namespace
+
+DetectorKind gpu_hardware_detector() {
+  return {"gpu_hardware",
+          "A GPU that reports a fault of its own: an Xid, an ECC error, a link that goes down.",
+          {Cause::gpu_hardware},
+          GpuHardwareDetector()};
+}
+
+}  // namespace stressrig

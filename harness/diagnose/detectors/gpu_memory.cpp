@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+/// The size that `pattern` has in place of its `{}`, in PyTorch's message.
+std::optional<Bytes> size_in(const std::string& message, const char* pattern) {
+  double number = 0;
+  std::string unit;
+  if (!RE2::PartialMatch(
+          message, fmt::format(fmt::runtime(pattern), R"((\d{1,6}(?:\.\d+)?) (bytes|[KMG]iB))"),
+          &number, &unit)) {
+    return std::nullopt;
+  }
+  const Bytes one = unit == "bytes" ? Bytes{1} : parse_size("1" + unit);
+  return Bytes{std::llround(number * static_cast<double>(one.count))};
+}
+
+class GpuMemoryDetector {
+ public:
+  void operator()(const Moment& moment) {
+    if (const auto* gpu = moment.event<GpuState>(); gpu != nullptr && gpu->memory) {
+      total_ = gpu->memory;
+      others_ = gpu->others;
+      strangers_ = gpu->strangers.value_or(0);
+      // Once the trainer has gone it holds nothing.
+      if (gpu->own > Bytes{}) own_ = gpu->own;
+      if (!first_own_ && moment.rank().progress.step > 0) first_own_ = own_;
+    }
+    const Sighting* error = moment.fatal_error();
+    if (error == nullptr || error->symptom != Symptom::device_out_of_memory) return;
+    moment.explain_exit(Cause::device_oom, fmt::format(" after its rank printed {}{}",
+                                                       quote(error->line), reason(error->line)));
+  }
+
+ private:
+  /// Empty where nothing tells.
+  std::string reason(const std::string& message) const {
+    const auto total = total_ ? total_ : size_in(message, "total capac[a-z]+ of {}");
+    if (!total) return "";
+    const Bytes much = *total / 4;
+    const auto wanted = size_in(message, "Tried to allocate {}");
+    const auto free = size_in(message, "of which {} is free");
+    const auto tensors = size_in(message, "{} is allocated by PyTorch");
+    const auto idle = size_in(message, "{} is reserved by PyTorch but unallocated");
+    if (others_ && *others_ >= much) {
+      return fmt::format("; a co-tenant: {} held {} of the GPU's {}",
+                         strangers_ > 0 ? "processes outside the job" : "other ranks",
+                         rounded_text(*others_), rounded_text(*total));
+    }
+    if (!others_ && free && tensors && idle && *total - *free - *tensors - *idle >= much) {
+      return fmt::format("; a co-tenant, or another library: {} of the GPU's {} was not PyTorch's",
+                         rounded_text(*total - *free - *tensors - *idle), rounded_text(*total));
+    }
+    if (wanted && idle && *idle >= std::max(*wanted, *total / 20)) {
+      return fmt::format("; fragmentation: {} was reserved and unused, and {} was wanted",
+                         rounded_text(*idle), rounded_text(*wanted));
+    }
+    if (own_ && first_own_ && *own_ - *first_own_ >= much) {
+      return fmt::format("; its own growth: it went from {} to {} of the GPU's {}",
+                         rounded_text(*first_own_), rounded_text(*own_), rounded_text(*total));
+    }
+    return others_ || tensors ? "; its own need: nothing else held much of the GPU" : "";
+  }
+
+  std::optional<Bytes> total_;
+  std::optional<Bytes> others_;
+  std::optional<Bytes> own_;
+  /// After its first step.
+  std::optional<Bytes> first_own_;
+  int64_t strangers_ = 0;
+};
+
+}  // namespace
+
+DetectorKind gpu_memory_detector() {
+  return {"gpu_memory",
+          "A trainer that runs out of GPU memory: by its own growth, a co-tenant or fragmentation.",
+          {Cause::device_oom},
+          GpuMemoryDetector()};
+}
+
+}  // namespace stressrig

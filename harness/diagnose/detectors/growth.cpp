@@ -1,0 +1,240 @@
+// Steady growth of what a trainer holds. From outside, a leak and a cache that is still filling
+// look the same. So growth is at first only a notice, and becomes an alarm when
+//  - it is a quarter of the way to a ceiling that it will reach before the job's planned end, or
+//  - the rank ends and it has not levelled off.
+// A trainer that reports no steps may just be loading its data. Its memory is followed by the
+// clock, and growth stays a notice unless it ends in a lack of memory.
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/detectors/trend.h"
+
+namespace stressrig {
+namespace {
+
+using Reading = std::optional<int64_t>;
+
+constexpr double kShareOfTheWay = 0.25;
+/// At a rank's end, growth must be this many times Quantity::least, over this share of its steps.
+constexpr double kUnlevelledTimes = 4;
+constexpr double kUnlevelledShare = 0.5;
+/// And this share of where it began: a short job ends while its allocator is still warming up.
+constexpr double kUnlevelledGrowth = 0.25;
+/// Without steps, growth must last this long, and go this share of the way, to count.
+constexpr double kLeastSeconds = 0.3;
+constexpr double kShareOfTheWayWithoutSteps = 0.33;
+
+Reading bytes(std::optional<Bytes> size) {
+  return size ? Reading(size->count) : std::nullopt;
+}
+
+struct Quantity {
+  const char* name;
+  Cause cause;
+  bool in_bytes;
+  /// Less growth than this is noise.
+  int64_t least;
+  Reading (*read)(const Sample&, const Ceilings&);
+  Reading (*ceiling)(const Ceilings&);
+
+  std::string text(double value) const {
+    return in_bytes ? rounded_text(Bytes{std::llround(value)}) : fmt::format("{:.0f}", value);
+  }
+};
+
+constexpr auto kQuantities = std::to_array<Quantity>({
+    // Address space is reserved freely, so it matters only where it is limited.
+    {"address space", Cause::memory_leak, true, (kMiB * 8).count,
+     [](const Sample& s, const Ceilings& c) {
+       return c.address_space ? bytes(s.address_space) : std::nullopt;
+     },
+     [](const Ceilings& c) { return bytes(c.address_space); }},
+    {"memory", Cause::memory_leak, true, (kMiB * 8).count,
+     [](const Sample& s, const Ceilings&) { return bytes(s.memory); },
+     [](const Ceilings& c) { return bytes(c.memory); }},
+    {"GPU memory", Cause::memory_leak, true, (kMiB * 32).count,
+     [](const Sample& s, const Ceilings&) { return bytes(s.gpu_memory); },
+     [](const Ceilings& c) { return bytes(c.gpu_memory); }},
+    {"open files", Cause::fd_exhaustion, false, 8,
+     [](const Sample& s, const Ceilings&) { return s.open_files; },
+     [](const Ceilings& c) { return c.open_files; }},
+    {"threads", Cause::pid_exhaustion, false, 8,
+     [](const Sample& s, const Ceilings&) { return Reading(s.threads); },
+     [](const Ceilings& c) { return c.threads; }},
+});
+
+/// One quantity of one rank.
+struct Series {
+  const Quantity* quantity;
+  /// Epochs end at like moments, so few points suffice. Steps need more, or a leak in each epoch
+  /// would pass for a steeper one in each step.
+  Trend by_epoch{3};
+  Trend by_step{6};
+
+  std::optional<Rise> rise(double least) const {
+    const auto found = by_epoch.rise(least);
+    return found ? found : by_step.rise(least);
+  }
+};
+
+/// The memory of a trainer that reports no steps. Its trend's steps are seconds.
+class GrowthInTime {
+ public:
+  void add(const Sample& sample, const Moment& moment) {
+    trend_.add({seconds_of(moment.time()), static_cast<double>(sample.memory.count)});
+    if (!noticed_) noticed_ = report(moment, false);
+  }
+
+  void ran_out(const Moment& moment) {
+    if (!raised_) raised_ = report(moment, true);
+  }
+
+ private:
+  bool report(const Moment& moment, bool alarm) const {
+    const auto rise = trend_.rise(static_cast<double>((kMiB * 16).count));
+    const auto ceiling = static_cast<double>(bytes(moment.rank().ceilings.memory).value_or(0));
+    if (!rise || ceiling == 0 || rise->last.step - rise->first.step < kLeastSeconds ||
+        rise->amount() < (ceiling - rise->first.value) * kShareOfTheWayWithoutSteps) {
+      return false;
+    }
+    const auto size = [](double value) { return rounded_text(Bytes{std::llround(value)}); };
+    const auto time = [](double seconds) { return Duration{std::llround(seconds * 1e6)}; };
+    const double left = std::max(ceiling - rise->last.value, 0.0) / rise->per_step;
+    const std::string evidence = fmt::format(
+        "the trainer's memory grew steadily from {} to {} in {}; it will "
+        "reach its ceiling of {} in another {}",
+        size(rise->first.value), size(rise->last.value),
+        rounded_text(time(rise->last.step - rise->first.step)), size(ceiling),
+        rounded_text(time(left)));
+    (alarm ? moment.raise(Cause::memory_leak, evidence)
+           : moment.notice(Cause::memory_leak, evidence))
+        .forecast = Forecast{.time = time(rise->last.step + left)};
+    return true;
+  }
+
+  Trend trend_{3};
+  bool noticed_ = false;
+  bool raised_ = false;
+};
+
+class GrowthDetector {
+ public:
+  GrowthDetector() {
+    for (const Quantity& quantity : kQuantities) series_.push_back({&quantity});
+  }
+
+  void operator()(const Moment& moment) {
+    const auto* sample = moment.event<Sample>();
+    if (moment.rank().progress.step == 0 && (sample == nullptr || sample->step == 0)) {
+      if (sample != nullptr) in_time_.add(*sample, moment);
+      if (ran_out_of_memory(moment)) in_time_.ran_out(moment);
+    } else if (sample != nullptr) {
+      if (sample->at_epoch_end && sample->epoch > 0) {
+        steps_per_epoch_ = static_cast<double>(sample->step) / static_cast<double>(sample->epoch);
+      }
+      for (Series& series : series_) {
+        if (add(series, *sample, moment.rank().ceilings)) judge(series, moment);
+      }
+    } else if (const auto* exit = moment.event<ProcessExit>();
+               exit != nullptr && exit->process == Role::trainer) {
+      for (const Series& series : series_) judge_at_end(series, moment);
+    }
+  }
+
+ private:
+  static bool ran_out_of_memory(const Moment& moment) {
+    const Ending* ending = moment.failure();
+    const Sighting* error = moment.fatal_error();
+    return (ending != nullptr && ending->oom) ||
+           (error != nullptr && error->symptom == Symptom::out_of_memory);
+  }
+
+  static bool add(Series& series, const Sample& sample, const Ceilings& ceilings) {
+    const Reading value = series.quantity->read(sample, ceilings);
+    Trend& trend = sample.at_epoch_end ? series.by_epoch : series.by_step;
+    return value && trend.add({static_cast<double>(sample.step), static_cast<double>(*value)});
+  }
+
+  void judge(const Series& series, const Moment& moment) {
+    const Quantity& quantity = *series.quantity;
+    if (raised_[quantity.cause]) return;
+    const auto rise = series.rise(static_cast<double>(quantity.least));
+    if (!rise) return;
+    const auto forecast = forecast_of(quantity, *rise, moment);
+    const auto ceiling = static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));
+    if (forecast && forecast->step < moment.rank().progress.planned_steps.value_or(INT64_MAX) &&
+        rise->amount() >= (ceiling - rise->first.value) * kShareOfTheWay) {
+      raise(quantity, *rise, moment);
+    } else if (!std::exchange(noticed_[quantity.cause], true)) {
+      moment.notice(quantity.cause, describe(quantity, *rise, moment)).forecast = forecast;
+    }
+  }
+
+  void judge_at_end(const Series& series, const Moment& moment) {
+    const Quantity& quantity = *series.quantity;
+    const auto rise = series.rise(static_cast<double>(quantity.least) * kUnlevelledTimes);
+    if (rise && !raised_[quantity.cause] &&
+        rise->amount() >= rise->first.value * kUnlevelledGrowth &&
+        rise->last.step - rise->first.step >= rise->last.step * kUnlevelledShare) {
+      raise(quantity, *rise, moment);
+    }
+  }
+
+  void raise(const Quantity& quantity, const Rise& rise, const Moment& moment) {
+    raised_[quantity.cause] = true;
+    moment.raise(quantity.cause, describe(quantity, rise, moment)).forecast =
+        forecast_of(quantity, rise, moment);
+  }
+
+  std::optional<Forecast> forecast_of(const Quantity& quantity, const Rise& rise,
+                                      const Moment& moment) const {
+    const Reading ceiling = quantity.ceiling(moment.rank().ceilings);
+    if (!ceiling) return std::nullopt;
+    constexpr double kNever = 1e15;
+    const double room = std::max(static_cast<double>(*ceiling) - rise.last.value, 0.0);
+    const double step = std::min(rise.last.step + (room / rise.per_step), kNever);
+    return Forecast{static_cast<int64_t>(step),
+                    steps_per_epoch_ ? static_cast<int64_t>(step / *steps_per_epoch_) : 0};
+  }
+
+  std::string describe(const Quantity& quantity, const Rise& rise, const Moment& moment) const {
+    std::string text =
+        fmt::format("the trainer's {} grew steadily from {} at step {:.0f} to {} at step {:.0f}",
+                    quantity.name, quantity.text(rise.first.value), rise.first.step,
+                    quantity.text(rise.last.value), rise.last.step);
+    if (steps_per_epoch_) {
+      text += fmt::format(", {} an epoch", quantity.text(rise.per_step * *steps_per_epoch_));
+    }
+    if (const auto forecast = forecast_of(quantity, rise, moment)) {
+      const auto ceiling =
+          static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));
+      text += fmt::format("; it will reach its ceiling of {} near step {}", quantity.text(ceiling),
+                          forecast->step);
+      if (steps_per_epoch_) text += fmt::format(", after epoch {}", forecast->epoch);
+    }
+    return text;
+  }
+
+  std::vector<Series> series_;
+  GrowthInTime in_time_;
+  std::map<Cause, bool> raised_;
+  std::map<Cause, bool> noticed_;
+  std::optional<double> steps_per_epoch_;
+};
+
+}  // namespace
+
+DetectorKind growth_detector() {
+  return {
+      "growth",
+      "Memory, descriptors or threads that grow steadily, with a forecast of when they run out.",
+      {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},
+      GrowthDetector()};
+}
+
+}  // namespace stressrig

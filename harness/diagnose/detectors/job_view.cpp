@@ -1,0 +1,282 @@
+#include "harness/diagnose/detectors/job_view.h"
+
+#include <algorithm>
+#include <csignal>
+#include <ranges>
+
+#include "core/secrets/secrets.h"
+#include "harness/diagnose/signatures/symptoms.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A process with much memory takes seconds to exit.
+constexpr Duration kLongestOomDeath = 30s;
+/// From a fatal error to the exit. NCCL's watchdog takes a minute to abort.
+constexpr Duration kLongestFarewell = 5min;
+constexpr Duration kLongestBorrowing = 10s;
+constexpr int64_t kStepsAhead = 2;
+constexpr size_t kMostNotes = 64;
+constexpr size_t kMostEndings = 256;
+constexpr size_t kMostActivity = 32;
+/// More than a rank reports at once. A rank that is this far behind takes no steps.
+constexpr size_t kMostOpenRounds = 600;
+
+void sight(RankView& rank, const Sighting& sighting) {
+  const auto alike = [&](const Sighting& old) { return old.symptom == sighting.symptom; };
+  if (std::ranges::none_of(rank.symptoms, alike)) rank.symptoms.push_back(sighting);
+  std::erase_if(rank.recent, alike);
+  rank.recent.push_back(sighting);
+}
+
+void see_text(RankView& rank, const LogLine& line, Duration time) {
+  if (const auto symptom = symptom_in(line.text, line.before_hiding)) {
+    sight(rank, {*symptom, line.text, time, rank.progress.step});
+  }
+}
+
+bool has_raised(const RankView& rank) {
+  return rank.quitting && rank.quitting->error;
+}
+
+void see_line(RankView& rank, const LogLine& line, Duration time) {
+  // The exception is known exactly. What is printed on the way out is no reason for it.
+  if (has_raised(rank)) return;
+  rank.last_line = line.text;
+  see_text(rank, line, time);
+}
+
+void see_quit(RankView& rank, const Quit& quit, Duration time) {
+  if (quit.process != Role::trainer) {
+    if (quit.error) see_line(rank, {*quit.error, quit.before_hiding}, time);
+    return;
+  }
+  if (!rank.quitting) {
+    rank.quitting = {quit.pid, time, quit.error};
+    if (quit.error) rank.recent.clear();
+  }
+  if (quit.error) see_text(rank, {*quit.error, quit.before_hiding}, time);
+}
+
+bool told_to_stop(const RankView& rank) {
+  return std::ranges::any_of(rank.recent, [](const Sighting& sighting) {
+    return sighting.symptom == Symptom::terminated || sighting.symptom == Symptom::hung_up;
+  });
+}
+
+}  // namespace
+
+bool shortly_before(int64_t step, int64_t later) {
+  return later - step <= kStepsAhead;
+}
+
+bool Ending::is_error_exit() const {
+  return raised || (is_failure() && (exit.status.code || exit.status.signal == Signal{SIGABRT}));
+}
+
+const Ending* RankView::trainer_ending() const {
+  const auto found = std::ranges::find_if(
+      endings, [](const Ending& ending) { return ending.exit.process == Role::trainer; });
+  return found == endings.end() ? nullptr : &*found;
+}
+
+const Sighting* RankView::last_words() const {
+  const Sighting* about_loader = nullptr;
+  for (const Sighting& sighting : std::views::reverse(recent)) {
+    if (!shortly_before(sighting.step, progress.step)) break;
+    if (cause_behind(sighting.symptom) || blames_a_peer(sighting.symptom)) return &sighting;
+    if (about_loader == nullptr) about_loader = &sighting;
+  }
+  return about_loader;
+}
+
+bool RankView::lost_a_peer() const {
+  const Sighting* words = last_words();
+  return words != nullptr && blames_a_peer(words->symptom);
+}
+
+bool RankView::in_trouble() const {
+  const Ending* trainer = trainer_ending();
+  return (trainer == nullptr && has_raised(*this)) ||
+         std::ranges::any_of(endings, [&](const Ending& ending) {
+           return ending.is_failure() && shortly_before(ending.step, progress.step);
+         });
+}
+
+void JobView::see_start(const Observation& observation, const ProcessStart& start) {
+  const std::optional<int> number = observation.rank;
+  // It was taken for a trainer, and is none, or that of another rank.
+  if (const auto known = trainers_.extract({observation.node, start.pid})) {
+    const auto old = ranks_.find(known.mapped());
+    if (old != ranks_.end() && old->first != number && old->second.trainer_pid == start.pid) {
+      ranks_.erase(old);
+    }
+  }
+  if (!number || start.process != Role::trainer) return;
+  // A successor within one attempt follows a mere tool of the job's script, and that tool's
+  // wrappers.
+  RankView& rank = ranks_[*number];
+  std::erase_if(rank.endings, [](const Ending& old) {
+    return old.exit.process == Role::trainer || old.exit.process == Role::launcher;
+  });
+  rank.quitting.reset();
+  rank.activity.clear();
+  if (rank.trainer_pid) trainers_.erase({rank.node, *rank.trainer_pid});
+  rank.trainer_pid = start.pid;
+  trainers_[{observation.node, start.pid}] = *number;
+}
+
+bool JobView::is_excused(const RankView& rank, const Ending& ending) const {
+  const ProcessExit& exit = ending.exit;
+  if (ending.oom) return false;
+  if (exit.process == Role::child) return true;
+  if (exit.process != Role::trainer && exit.process != Role::launcher) {
+    return exit.signalled_by && exit.signalled_by != exit.pid;
+  }
+  if (!exit.signalled_by && (exit.process == Role::trainer || !exit.status.failed())) return false;
+  const bool stopping = told_to_stop(launcher_) || told_to_stop(rank);
+  const bool trouble =
+      launcher_.in_trouble() || nodes_.any_silent() ||
+      std::ranges::any_of(ranks_, [](const auto& each) { return each.second.in_trouble(); });
+  if (exit.process == Role::trainer) {
+    // A rank that is killed outright is missed at once, often before its end is seen. Such a
+    // complaint, from a rank that is still there, is no reason for the kill.
+    const bool only_missed =
+        exit.status.signal == Signal{SIGKILL} && !launcher_.in_trouble() &&
+        std::ranges::all_of(ranks_, [](const auto& each) {
+          const RankView& other = each.second;
+          return !other.in_trouble() || (other.lost_a_peer() && other.trainer_ending() == nullptr);
+        });
+    return stopping || (trouble && (!only_missed || nodes_.any_silent()));
+  }
+  return trouble && (exit.status.code || exit.signalled_by);
+}
+
+/// In a stream that ranks share, most lines have no owner. A rank that gives up without a word of
+/// its own has the error that fits its place: a lost peer only if another rank went before it.
+void JobView::borrow_words(RankView& rank, Duration time) {
+  const bool follows = std::ranges::any_of(ranks_, [&](const auto& each) {
+    return &each.second != &rank && (each.second.trainer_ending() || each.second.quitting);
+  });
+  for (Sighting sighting : std::views::reverse(launcher_.recent)) {
+    if (time - sighting.time > kLongestBorrowing || blames_a_peer(sighting.symptom) != follows) {
+      continue;
+    }
+    sighting.step = rank.progress.step;
+    return sight(rank, sighting);
+  }
+}
+
+void JobView::see_exit(RankView& rank, const ProcessExit& exit, const Observation& observation) {
+  const Duration time = observation.time;
+  Ending ending{.exit = exit, .time = time, .step = rank.progress.step, .node = observation.node};
+  std::erase_if(rank.unclaimed_kills,
+                [&](const auto& kill) { return time - kill.first > kLongestOomDeath; });
+  if (!exit.ended_by_harness && !exit.signalled_by && exit.status.signal == Signal{SIGKILL} &&
+      !rank.unclaimed_kills.empty()) {
+    ending.oom = rank.unclaimed_kills.back().second;
+    rank.unclaimed_kills.pop_back();
+  }
+  const bool is_trainer = exit.process == Role::trainer;
+  ending.raised = is_trainer && has_raised(rank) && exit.status.code != 0;
+  ending.excused = is_excused(rank, ending);
+  if (is_trainer && !ending.raised) {
+    std::erase_if(rank.recent,
+                  [&](const Sighting& old) { return time - old.time > kLongestFarewell; });
+    if (ending.is_error_exit() && rank.last_words() == nullptr) borrow_words(rank, time);
+  }
+  if (rank.endings.size() >= kMostEndings) {
+    const auto oldest = std::ranges::find_if(
+        rank.endings, [](const Ending& old) { return old.exit.process != Role::trainer; });
+    // Only in a damaged journal are they all the trainer's. Its first is the one that counts.
+    rank.endings.erase(oldest != rank.endings.end() ? oldest : std::next(rank.endings.begin()));
+  }
+  rank.endings.push_back(ending);
+}
+
+void JobView::see_step(int rank, const StepReport& report) {
+  auto done = open_rounds_.try_emplace(report.step).first;
+  done->second[rank] = report;
+  if (done->second.size() < ranks_.size()) {
+    if (open_rounds_.size() <= kMostOpenRounds) return;
+    done = open_rounds_.begin();
+  }
+  round_ = std::move(done->second);
+  open_rounds_.erase(open_rounds_.begin(), std::next(done));
+}
+
+bool JobView::sees_all_ranks() const {
+  return note("world_size") == std::to_string(ranks_.size());
+}
+
+void JobView::update(const Observation& observation) {
+  round_.clear();
+  const Event& event = observation.event;
+  if (const auto* start = std::get_if<ProcessStart>(&event)) see_start(observation, *start);
+  nodes_.update(observation);
+  RankView& rank = observation.rank ? ranks_[*observation.rank] : launcher_;
+  rank.node = observation.node;
+  if (const auto* progress = std::get_if<Progress>(&event)) {
+    if (progress->step != rank.progress.step) rank.activity.clear();
+    rank.progress = *progress;
+  } else if (const auto* step = std::get_if<StepReport>(&event);
+             step != nullptr && observation.rank) {
+    rank.activity.clear();
+    rank.progress.step = std::max(rank.progress.step, step->step);
+    see_step(*observation.rank, *step);
+  } else if (const auto* activity = std::get_if<Activity>(&event)) {
+    if (rank.activity.size() == kMostActivity) rank.activity.pop_front();
+    rank.activity.push_back(*activity);
+  } else if (std::holds_alternative<SignalCaught>(event)) {
+    rank.told_to_end = rank.told_to_end.value_or(observation.time);
+  } else if (const auto* ceilings = std::get_if<Ceilings>(&event)) {
+    rank.ceilings = *ceilings;
+  } else if (const auto* note = std::get_if<JobNote>(&event);
+             note != nullptr && rank.notes.size() < kMostNotes) {
+    // Results and reports show them as they are here.
+    rank.notes[note->key] = hidden(note->value);
+  } else if (const auto* line = std::get_if<LogLine>(&event)) {
+    see_line(rank, *line, observation.time);
+  } else if (const auto* quit = std::get_if<Quit>(&event)) {
+    see_quit(rank, *quit, observation.time);
+  } else if (const auto* kill = std::get_if<OomKill>(&event)) {
+    rank.unclaimed_kills.emplace_back(observation.time, *kill);
+  } else if (const auto* exit = std::get_if<ProcessExit>(&event)) {
+    see_exit(rank, *exit, observation);
+  }
+  has_complaints_ =
+      has_complaints_ || (!rank.recent.empty() && blames_a_peer(rank.recent.back().symptom));
+}
+
+bool JobView::has_work_on(const std::string& node) const {
+  bool has_ranks = false;
+  for (const auto& [number, rank] : ranks_) {
+    if (rank.node != node) continue;
+    if (rank.trainer_ending() == nullptr) return true;
+    has_ranks = true;
+  }
+  return !has_ranks && std::ranges::count(launcher_.endings, node, &Ending::node) == 0;
+}
+
+int64_t JobView::common_step() const {
+  const auto step = [](const auto& rank) { return rank.second.progress.step; };
+  return ranks_.empty() ? 0 : step(*std::ranges::min_element(ranks_, {}, step));
+}
+
+bool JobView::lacks_a_node() const {
+  return std::ranges::any_of(nodes_.all(), [&](const auto& node) {
+    return node.second.silent && has_work_on(node.first);
+  });
+}
+
+std::optional<std::string> JobView::note(const std::string& key) const {
+  for (const auto& [number, rank] : ranks_) {
+    if (const auto found = rank.notes.find(key); found != rank.notes.end()) return found->second;
+  }
+  const auto found = launcher_.notes.find(key);
+  return found != launcher_.notes.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace stressrig

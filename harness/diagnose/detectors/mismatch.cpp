@@ -1,0 +1,102 @@
+// Ranks pair their collectives by order alone. One that leaves a collective out goes on, a step
+// ahead of the rest, and the job fails or hangs much later.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/detectors/standstill.h"
+
+namespace stressrig {
+namespace {
+
+class MismatchDetector {
+ public:
+  void operator()(const Moment& moment) {
+    if (const auto* report = moment.event<StepReport>(); report != nullptr && !raised_) {
+      if (!suspect_ && report->collectives < least_.value_or(1)) {
+        suspect_ = {moment.number(), *report};
+      }
+      if (!moment.job().round().empty()) compare(moment.job().round(), moment);
+    } else if (const Sighting* error = moment.fatal_error();
+               error != nullptr && error->symptom == Symptom::mismatched_collective) {
+      raise_suspect(moment);
+      moment.explain_exit(Cause::collective_mismatch,
+                          " after its rank printed " + quote(error->line));
+    } else if (!raised_ && time_to_look(moment)) {
+      const auto stand = standstill_of(moment.job());
+      if (stand && least_ && (stand->all_wait || !stand->awaited.empty())) raise_suspect(moment);
+      if (stand && stand->all_wait) compare_waits(*stand, moment);
+    }
+  }
+
+ private:
+  struct Suspect {
+    std::optional<int> rank;
+    StepReport report;
+  };
+
+  void compare(const Round& round, const Moment& moment) {
+    const auto count = [](const auto& entry) { return entry.second.collectives; };
+    const auto [fewest, most] = std::ranges::minmax_element(round, {}, count);
+    if (count(*fewest) == count(*most)) {
+      least_ = std::min(least_.value_or(INT64_MAX), count(*most));
+    } else if (least_ && count(*fewest) < *least_ && count(*most) >= *least_) {
+      // More than usual may be in a group of its own. Fewer than ever cannot be.
+      suspect_ = {fewest->first, fewest->second};
+      raise_suspect(moment);
+    } else if (!least_) {
+      return;
+    }
+    if (suspect_ && suspect_->report.step <= fewest->second.step) suspect_.reset();
+  }
+
+  void raise_suspect(const Moment& moment) {
+    if (!suspect_ || std::exchange(raised_, true)) return;
+    const int64_t count = suspect_->report.collectives;
+    moment.raise(
+        suspect_->rank, Cause::collective_mismatch,
+        fmt::format(
+            "it began {} collective{} in step {}{}", count, count == 1 ? "" : "s",
+            suspect_->report.step,
+            least_ ? fmt::format(", where every rank had always begun at least {}", *least_) : ""));
+  }
+
+  void compare_waits(const Standstill& stand, const Moment& moment) {
+    std::map<std::string, std::vector<int>> by_kind;
+    for (const int number : stand.ranks) {
+      const RankView& rank = moment.job().of(number);
+      if (raised_ || !is_idle(rank) || rank.activity.back().stopped) return;
+      by_kind[rank.activity.back().collective.value_or("")].push_back(number);
+    }
+    // Ranks elsewhere may yet join either.
+    if (by_kind.size() < 2 || !moment.job().sees_all_ranks()) return;
+    const auto size = [](const auto& entry) { return entry.second.size(); };
+    const auto [odd, usual] = std::ranges::minmax_element(by_kind, {}, size);
+    raised_ = true;
+    moment.raise(size(*odd) < size(*usual) ? std::optional(odd->second.front()) : std::nullopt,
+                 Cause::collective_mismatch,
+                 fmt::format("rank {} waits in {}, and rank {} in {}", odd->second.front(),
+                             odd->first, usual->second.front(), usual->first));
+  }
+
+  /// The fewest collectives in a step on which all ranks agreed.
+  std::optional<int64_t> least_;
+  /// It has begun fewer than that, in a step that the others have yet to finish.
+  std::optional<Suspect> suspect_;
+  bool raised_ = false;
+};
+
+}  // namespace
+
+DetectorKind mismatch_detector() {
+  return {"mismatch",
+          "A rank that leaves out a collective, or ranks that wait in different ones.",
+          {Cause::collective_mismatch},
+          MismatchDetector(),
+          true};
+}
+
+}  // namespace stressrig

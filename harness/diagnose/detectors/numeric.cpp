@@ -1,0 +1,75 @@
+// Averaging spreads one rank's NaN to all, so the culprit is the rank that had it first.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+/// Mixed precision overflows now and then, and recovers. Poisoned weights do not.
+constexpr int kStepsOfBadLoss = 3;
+
+class NumericDetector {
+ public:
+  void operator()(const Moment& moment) {
+    if (raised_) return;
+    for (const auto& [rank, report] : moment.job().round()) {
+      if (!report.non_finite) {
+        streaks_.erase(rank);
+        continue;
+      }
+      Streak& streak =
+          streaks_.try_emplace(rank, Streak{report.step, *report.non_finite}).first->second;
+      streak.bad_losses = report.non_finite == NonFinite::loss ? streak.bad_losses + 1 : 0;
+      lasting_ = lasting_ || streak.bad_losses >= kStepsOfBadLoss;
+    }
+    const Ending* ending = moment.failure();
+    const bool gave_up =
+        ending != nullptr && ending->is_error_exit() && moment.fatal_error() == nullptr;
+    if (!streaks_.empty() && (lasting_ || gave_up)) raise(moment);
+  }
+
+ private:
+  struct Streak {
+    int64_t first_step;
+    NonFinite first;
+    int bad_losses = 0;
+  };
+
+  void raise(const Moment& moment) {
+    raised_ = true;
+    const auto start = [](const auto& entry) { return entry.second.first_step; };
+    const auto& [rank, streak] = *std::ranges::min_element(streaks_, {}, start);
+    const auto together = std::ranges::count(streaks_, streak.first_step, start);
+    const bool on_all = together > 1 && together == std::ssize(moment.job().ranks());
+    moment.raise(
+        on_all ? std::nullopt : std::optional(rank), Cause::numeric,
+        on_all ? fmt::format("the {} has not been finite on any rank since step {}{}",
+                             name_of(streak.first), streak.first_step,
+                             streak.first == NonFinite::loss
+                                 ? "; unless gradients were checked, one rank may have begun it"
+                                 : "")
+               : fmt::format("its {} was the first not to be finite, in step {}, and the job "
+                             "has not recovered",
+                             name_of(streak.first), streak.first_step));
+  }
+
+  std::map<int, Streak> streaks_;
+  bool lasting_ = false;
+  bool raised_ = false;
+};
+
+}  // namespace
+
+DetectorKind numeric_detector() {
+  return {"numeric",
+          "A loss that stays NaN or infinite, and the rank on which that began.",
+          {Cause::numeric},
+          NumericDetector(),
+          true};
+}
+
+}  // namespace stressrig

@@ -1,0 +1,158 @@
+// Links that work, but badly.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A healthy data centre loses a segment now and then, and many at once in a burst.
+constexpr size_t kReportsOfLoss = 20;
+constexpr int64_t kLeastLost = 10;
+constexpr std::ptrdiff_t kLeastLossyReports = 4;
+constexpr double kLeastLossShare = 0.01;
+
+class LossDetector {
+ public:
+  void operator()(const Moment& moment) {
+    const auto* link = raised_ ? nullptr : moment.event<LinkUse>();
+    const std::string* peer = link != nullptr ? moment.job().nodes().name_at(link->peer) : nullptr;
+    if (peer == nullptr || link->segments == 0) return;
+    auto& recent = links_[{moment.node(), *peer}];
+    recent.push_back({link->lost, link->segments});
+    if (recent.size() > kReportsOfLoss) recent.pop_front();
+    Count all;
+    for (const Count& count : recent) all = {all.lost + count.lost, all.sent + count.sent};
+    const double share = static_cast<double>(all.lost) / static_cast<double>(all.sent);
+    if (all.lost < kLeastLost || share < kLeastLossShare ||
+        std::ranges::count_if(
+            recent, [](const Count& count) { return count.lost > 0; }) < kLeastLossyReports) {
+      return;
+    }
+    raised_ = true;
+    moment
+        .raise(Cause::network,
+               printable(
+                   fmt::format("{} has had to send {} of {} segments to {} again, which is {:.1f}%",
+                               moment.node(), all.lost, all.sent, *peer, share * 100)))
+        .step = moment.job().common_step();
+  }
+
+ private:
+  struct Count {
+    int64_t lost = 0;
+    int64_t sent = 0;
+  };
+
+  std::map<std::pair<std::string, std::string>, std::deque<Count>> links_;
+  bool raised_ = false;
+};
+
+constexpr size_t kRounds = 8;
+constexpr int kTimesUsual = 3;
+/// Far above any network inside a data centre.
+constexpr Duration kSlowRoundTrip = 5ms;
+constexpr Duration kLeastTime = 1s;
+
+/// A straggler does not wait for the others. With a slow network even the last rank does.
+class SlowLinkDetector {
+ public:
+  void operator()(const Moment& moment) {
+    if (raised_ || !moment.job().nodes().several()) return;
+    if (const auto* link = moment.event<LinkUse>()) see_link(*link, moment);
+    const Round& round = moment.job().round();
+    if (round.size() < 2 || round.begin()->second.collectives == 0) return;
+    Duration least = Duration::max();
+    for (const auto& [rank, report] : round) least = std::min(least, report.waiting);
+    waits_.push_back(least);
+    if (waits_.size() > kRounds) waits_.pop_front();
+    if (waits_.size() == kRounds) judge(moment);
+  }
+
+ private:
+  void see_link(const LinkUse& link, const Moment& moment) {
+    const std::string* peer = moment.job().nodes().name_at(link.peer);
+    if (peer == nullptr || link.round_trip < kSlowRoundTrip) return;
+    slow_link_ = fmt::format("a round trip from {} to {} takes {}", moment.node(), *peer,
+                             milliseconds(link.round_trip));
+    round_trip_ = link.round_trip;
+    slow_until_ = moment.time() + (link.interval * 2);
+  }
+
+  void judge(const Moment& moment) {
+    const Duration wait = std::ranges::min(waits_);
+    const Duration typical = std::ranges::max(waits_);
+    usual_ = std::min(usual_.value_or(typical), typical);
+    if (moment.time() > slow_until_ || wait < round_trip_) {
+      slow_since_.reset();
+      return;
+    }
+    slow_since_ = slow_since_.value_or(moment.time());
+    if (moment.time() < *slow_since_ + kLeastTime) return;
+    const std::string evidence = printable(
+        fmt::format("{}, and for {} steps every rank has waited at least {} in collectives",
+                    slow_link_, kRounds, milliseconds(wait)));
+    if (wait >= *usual_ * kTimesUsual && !is_crowded(moment.job().round())) {
+      raised_ = true;
+      moment.raise(std::nullopt, Cause::network,
+                   fmt::format("{}, against {} before", evidence, milliseconds(*usual_)));
+    } else if (round_trip_ >= kSlowRoundTrip * 2 && !is_crowded(moment.job().round()) &&
+               !std::exchange(noticed_, true)) {
+      // It may always have been so, as between two sites.
+      moment.notice(std::nullopt, Cause::network, evidence);
+    }
+  }
+
+  /// A machine that is short of CPUs is late with its packets too.
+  static bool is_crowded(const Round& round) {
+    Duration queued{};
+    Duration waiting{};
+    for (const auto& [rank, report] : round) {
+      queued += report.queued;
+      waiting += report.waiting;
+    }
+    return queued * 10 > waiting;
+  }
+
+  static std::string milliseconds(Duration time) {
+    return fmt::format("{:.0f} ms", seconds_of(time) * 1e3);
+  }
+
+  /// Of the rank that waited least, in the latest steps.
+  std::deque<Duration> waits_;
+  /// The longest such wait, in the best stretch so far.
+  std::optional<Duration> usual_;
+  std::string slow_link_;
+  Duration round_trip_{};
+  Duration slow_until_{};
+  std::optional<Duration> slow_since_;
+  bool raised_ = false;
+  bool noticed_ = false;
+};
+
+}  // namespace
+
+DetectorKind loss_detector() {
+  return {kLossDetector,
+          "A link between nodes that keeps losing packets.",
+          {Cause::network},
+          LossDetector(),
+          true};
+}
+
+DetectorKind slow_link_detector() {
+  return {kSlowLinkDetector,
+          "Collectives that have become slow for all ranks, on a link with long round trips.",
+          {Cause::network},
+          SlowLinkDetector(),
+          true};
+}
+
+}  // namespace stressrig

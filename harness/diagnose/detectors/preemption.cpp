@@ -1,0 +1,91 @@
+// A scheduler asks all of a task's processes to end, where a person's `kill` reaches one. So one
+// death by SIGTERM is a kill, until a second shows otherwise.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+constexpr Duration kSamePreemption = std::chrono::seconds(2);
+
+bool terminated_from_outside(const ProcessExit& exit) {
+  return exit.status.signal == Signal{SIGTERM} && !exit.signalled_by &&
+         exit.process != Role::launcher;
+}
+
+void detect_preemption(const Moment& moment) {
+  const auto* exit = moment.event<ProcessExit>();
+  if (moment.event<SignalCaught>() == nullptr &&
+      (exit == nullptr || !terminated_from_outside(*exit))) {
+    return;
+  }
+  const auto recent = [&](Duration time) { return moment.time() - time < kSamePreemption; };
+  std::map<int, int64_t> reached;
+  int64_t total = 0;
+  bool caught = false;
+  for (const auto& [number, rank] : moment.job().ranks()) {
+    const bool catches = rank.told_to_end && recent(*rank.told_to_end);
+    const int64_t deaths = std::ranges::count_if(rank.endings, [&](const Ending& ending) {
+      return recent(ending.time) && terminated_from_outside(ending.exit);
+    });
+    if (catches || deaths > 0) reached[number] = deaths;
+    total += deaths;
+    caught = caught || catches;
+  }
+  if (!caught && total < 2) return;
+  for (const auto& [number, deaths] : reached) {
+    const auto is_own = [&, rank = number](const Finding& finding) {
+      return finding.rank == rank && recent(finding.time) &&
+             (finding.cause == Cause::process_killed || finding.cause == Cause::preemption);
+    };
+    const auto earlier = std::ranges::find_if(moment.findings(), [&](const Finding& finding) {
+      return is_own(finding) && finding.cause == Cause::preemption;
+    });
+    const Duration found_at = earlier != moment.findings().end() ? earlier->time : moment.time();
+    moment.withdraw(is_own);
+    Finding& finding = moment.raise(
+        number, Cause::preemption,
+        moment.job().of(number).told_to_end
+            ? "the trainer's handler caught SIGTERM from outside the job"
+            : fmt::format("SIGTERM from outside the job ended {} of its processes at once", total));
+    finding.time = found_at;
+    finding.explains_exit = true;
+  }
+}
+
+void detect_scheduler(const Moment& moment) {
+  const auto* end = moment.event<SchedulerEnd>();
+  if (end == nullptr ||
+      std::ranges::count(moment.findings(), kSchedulerDetector, &Finding::detector) > 0) {
+    return;
+  }
+  Cause cause = Cause::preemption;
+  if (end->reason == SchedulerReason::cancelled) cause = Cause::process_killed;
+  if (end->reason == SchedulerReason::node_failure) cause = Cause::node_lost;
+  moment.raise(std::nullopt, cause, printable(end->describe())).explains_exit = true;
+}
+
+}  // namespace
+
+DetectorKind scheduler_detector() {
+  return {kSchedulerDetector,
+          "Slurm's word that it has ended the job, and why.",
+          {Cause::preemption, Cause::process_killed, Cause::node_lost},
+          detect_scheduler,
+          true};
+}
+
+DetectorKind preemption_detector() {
+  return {"preemption",
+          "SIGTERM from outside that reaches several processes, or a trainer's handler.",
+          {Cause::preemption},
+          detect_preemption,
+          true};
+}
+
+}  // namespace stressrig

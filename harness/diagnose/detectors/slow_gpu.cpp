@@ -1,0 +1,93 @@
+// A slow GPU does not show in the host's own times, since the host runs ahead of it.
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <utility>
+
+#include "core/statistics.h"
+#include "gpu/health/gpu_health.h"
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kLeastThrottling = 2s;
+
+class ThrottleDetector {
+ public:
+  void operator()(const Moment& moment) {
+    const auto* gpu = raised_ ? nullptr : moment.event<GpuState>();
+    if (gpu == nullptr) return;
+    const auto slowdown = slowdown_of(*gpu);
+    if (!slowdown) return since_.reset();
+    since_ = since_.value_or(moment.time());
+    if (moment.time() < *since_ + kLeastThrottling) return;
+    raised_ = true;
+    moment.raise(Cause::straggler, printable(fmt::format("{} {}", gpu->uuid, *slowdown)));
+  }
+
+ private:
+  std::optional<Duration> since_;
+  bool raised_ = false;
+};
+
+constexpr size_t kStepsCompared = 9;
+constexpr Duration kLeastSharing = 1s;
+
+/// A stranger need not hurt, so the rank's steps must also have become slower.
+class SharingDetector {
+ public:
+  void operator()(const Moment& moment) {
+    if (raised_) return;
+    if (const auto* gpu = moment.event<GpuState>(); gpu != nullptr && gpu->strangers) {
+      if (*gpu->strangers > 0) {
+        shared_since_ = shared_since_.value_or(moment.time());
+      } else {
+        shared_since_.reset();
+        if (steps_.size() == kStepsCompared) alone_ = usual_step();
+      }
+    }
+    const auto* step = moment.event<StepReport>();
+    if (step == nullptr) return;
+    steps_.push_back(step->total);
+    if (steps_.size() > kStepsCompared) steps_.pop_front();
+    if (!alone_ || !shared_since_ || moment.time() < *shared_since_ + kLeastSharing ||
+        usual_step() * 2 < *alone_ * 3) {
+      return;
+    }
+    raised_ = true;
+    moment.raise(Cause::straggler, fmt::format("since a process outside the job came to its GPU, a "
+                                               "step takes {:.1f} ms in place of {:.1f}",
+                                               seconds_of(usual_step()) * 1e3,
+                                               seconds_of(alone_.value_or(0s)) * 1e3));
+  }
+
+ private:
+  Duration usual_step() const { return median(std::vector(steps_.begin(), steps_.end())); }
+
+  std::deque<Duration> steps_;
+  std::optional<Duration> alone_;
+  std::optional<Duration> shared_since_;
+  bool raised_ = false;
+};
+
+}  // namespace
+
+DetectorKind gpu_throttle_detector() {
+  return {kThrottleDetector,
+          "A GPU whose clock is held down by heat or by its power supply.",
+          {Cause::straggler},
+          ThrottleDetector()};
+}
+
+DetectorKind gpu_sharing_detector() {
+  return {kSharingDetector,
+          "Steps that have become slow since another process came to the rank's GPU.",
+          {Cause::straggler},
+          SharingDetector()};
+}
+
+}  // namespace stressrig

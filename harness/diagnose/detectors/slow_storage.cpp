@@ -1,0 +1,105 @@
+// A trainer that waits for data while its rank's processes wait for files. Where that is so on
+// every rank from the start, it is how the job is, and gets only a notice.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "harness/diagnose/detectors/detector.h"
+
+namespace stressrig {
+namespace {
+
+/// Workers deliver in bursts, so steps are judged in blocks. One long read fills one block, or two.
+constexpr size_t kBlock = 8;
+constexpr size_t kBlocks = 3;
+constexpr Duration kLeastWait = std::chrono::milliseconds(2);
+/// Against other ranks, or its own past.
+constexpr int kTimesLonger = 3;
+
+struct Block {
+  Duration data{};
+  Duration reading{};
+  Duration queued{};
+  Duration rest{};
+
+  bool starved() const {
+    // On a busy machine a loader is slow for lack of a CPU, in its reads too.
+    return data >= kLeastWait * kBlock && data * 2 >= rest && reading * 2 >= data &&
+           queued * 3 < data;
+  }
+};
+
+class SlowStorageDetector {
+ public:
+  void operator()(const Moment& moment) {
+    const auto* report = moment.event<StepReport>();
+    if (report == nullptr) return;
+    State& state = ranks_[moment.number()];
+    state.steps.push_back(*report);
+    if (state.steps.size() > kBlock * kBlocks) state.steps.pop_front();
+    if (state.raised || state.steps.size() < kBlock * 2) return;
+    state.latest = block_of(state, state.steps.size() - kBlock).data;
+    state.least = std::min(state.least, *state.latest);
+    if (state.steps.size() == kBlock * kBlocks) judge(state, moment);
+  }
+
+ private:
+  struct State {
+    std::deque<StepReport> steps;
+    /// A block's wait for data.
+    std::optional<Duration> latest;
+    Duration least = Duration::max();
+    bool noticed = false;
+    bool raised = false;
+  };
+
+  static Block block_of(const State& state, size_t first) {
+    Block block;
+    for (size_t i = first; i < first + kBlock; ++i) {
+      const StepReport& step = state.steps[i];
+      block = {block.data + step.data, block.reading + step.reading, block.queued + step.queued,
+               block.rest + step.own() - step.data};
+    }
+    return block;
+  }
+
+  void judge(State& state, const Moment& moment) const {
+    Block last;
+    for (size_t first = 0; first < state.steps.size(); first += kBlock) {
+      last = block_of(state, first);
+      if (!last.starved()) return;
+    }
+    Duration usual = state.least;
+    for (const auto& [rank, other] : ranks_) usual = std::min(usual, other.latest.value_or(usual));
+    const auto a_step = [](Duration block) {
+      return fmt::format("{:.3g} ms", seconds_of(block) * 1e3 / kBlock);
+    };
+    const std::string evidence =
+        fmt::format("it waits {} a step for data, while its processes spend {} in reads of files",
+                    a_step(last.data), a_step(last.reading));
+    if (last.data >= usual * kTimesLonger) {
+      moment.raise(Cause::storage_error,
+                   fmt::format("{}; the usual wait is {}", evidence, a_step(usual)));
+      state.raised = true;
+    } else if (!std::exchange(state.noticed, true)) {
+      moment.notice(Cause::storage_error, evidence);
+    }
+  }
+
+  std::map<std::optional<int>, State> ranks_;
+};
+
+}  // namespace
+
+DetectorKind slow_storage_detector() {
+  return {kSlowStorageDetector,
+          "A rank that has come to wait for data because reading files is slow.",
+          {Cause::storage_error},
+          SlowStorageDetector(),
+          true};
+}
+
+}  // namespace stressrig

@@ -1,0 +1,117 @@
+#include "harness/diagnose/detectors/standstill.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// With the time that it takes to hear from every rank, these stay below 2 s and 10 steps.
+constexpr Duration kLeastPatience = 1300ms;
+constexpr int64_t kStepsOfPatience = 7;
+/// Timers and heartbeats use a little, and the kernel counts in ticks of 10 ms.
+constexpr int64_t kIdleShare = 20;
+constexpr Duration kTick = 10ms;
+
+/// The reports that cover the latest half of the rank's patience. None if they do not yet.
+std::vector<const Activity*> recent_of(const RankView& rank) {
+  std::vector<const Activity*> recent;
+  Duration covered{};
+  for (auto report = rank.activity.rbegin(); report != rank.activity.rend(); ++report) {
+    recent.push_back(&*report);
+    covered += report->interval;
+    if (covered >= patience_with(rank) / 2) return recent;
+  }
+  return {};
+}
+
+/// Lower is further behind.
+std::tuple<int64_t, int64_t, Phase> position_of(const RankView& rank) {
+  const Activity& now = rank.activity.back();
+  return {now.step, now.collectives, now.phase == Phase::checkpoint ? Phase::none : now.phase};
+}
+
+bool has_moved(const RankView& rank) {
+  const auto recent = recent_of(rank);
+  return recent.empty() || std::ranges::any_of(recent, &Activity::moved);
+}
+
+}  // namespace
+
+bool time_to_look(const Moment& moment) {
+  constexpr int kLookers = 16;
+  const auto stride = (std::ssize(moment.job().ranks()) / kLookers) + 1;
+  return moment.event<Activity>() != nullptr && moment.number().value_or(0) % stride == 0;
+}
+
+Duration patience_with(const RankView& rank) {
+  const auto usual = rank.activity.empty() ? std::nullopt : rank.activity.back().usual_step;
+  return std::max(kLeastPatience, usual.value_or(Duration{}) * kStepsOfPatience);
+}
+
+bool is_idle(const RankView& rank) {
+  Duration cpu{};
+  Duration covered{};
+  for (const Activity* report : recent_of(rank)) {
+    if (report->moved || report->io_bytes > 0 || report->gpu_busy == true) return false;
+    cpu += report->cpu;
+    covered += report->interval;
+  }
+  return covered > Duration{} && cpu <= (covered / kIdleShare) + kTick;
+}
+
+std::optional<Role> stopped_process(const RankView& rank) {
+  const auto recent = recent_of(rank);
+  const auto stopped = [](const Activity* report) { return report->stopped.has_value(); };
+  return !recent.empty() && std::ranges::all_of(recent, stopped) ? recent.front()->stopped
+                                                                 : std::nullopt;
+}
+
+std::string place_of(const RankView& rank) {
+  const Activity& now = rank.activity.back();
+  const std::string after =
+      now.step == 0 ? "before its first step ended" : fmt::format("after step {}", now.step);
+  return now.phase == Phase::none ? after
+                                  : fmt::format("in the {} phase {}", name_of(now.phase), after);
+}
+
+std::optional<Standstill> standstill_of(const JobView& job) {
+  // Those are for the detectors of nodes and links to judge.
+  if (job.nodes().any_silent() || job.nodes().links_busy()) return std::nullopt;
+  Standstill stand{.length = Duration::max()};
+  for (const auto& [number, rank] : job.ranks()) {
+    // After a failure the others may well be stuck, and that says nothing new.
+    if (rank.in_trouble()) return std::nullopt;
+    if (rank.trainer_ending() != nullptr) continue;
+    if (rank.activity.empty() || rank.activity.back().still < patience_with(rank)) {
+      return std::nullopt;
+    }
+    stand.length = std::min(stand.length, rank.activity.back().still);
+    stand.ranks.push_back(number);
+  }
+  if (stand.ranks.empty()) return std::nullopt;
+  const auto waiting = [&](int number) { return job.of(number).activity.back().waiting; };
+  const auto position = [&](int number) { return position_of(job.of(number)); };
+  const bool told =
+      std::ranges::all_of(stand.ranks, [&](int number) { return waiting(number).has_value(); });
+  const auto last = position(std::ranges::min(stand.ranks, {}, position));
+  std::vector<int> ahead;
+  for (const int number : stand.ranks) {
+    const bool waits = told ? waiting(number) == true : position(number) > last;
+    (waits ? ahead : stand.awaited).push_back(number);
+  }
+  stand.all_wait = stand.awaited.empty();
+  // A rank that keeps entering phases or collectives is at work, as in an evaluation.
+  const auto at_work = [&](int number) { return has_moved(job.of(number)); };
+  if (!ahead.empty()) {
+    return std::ranges::all_of(ahead, at_work) ? std::nullopt : std::optional(stand);
+  }
+  stand.awaited.clear();
+  return std::ranges::any_of(stand.ranks, at_work) ? std::nullopt : std::optional(stand);
+}
+
+}  // namespace stressrig

@@ -1,0 +1,160 @@
+#include "harness/diagnose/diagnosis.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/diagnose/advice.h"
+#include "harness/diagnose/chain.h"
+#include "harness/diagnose/story.h"
+
+namespace stressrig {
+namespace {
+
+/// "Rank 1's trainer", "Node n1", "The ranks".
+std::string subject_of(const Diagnosis& diagnosis) {
+  if (!diagnosis.process) {
+    return diagnosis.node ? "Node " + printable(*diagnosis.node) : "The ranks";
+  }
+  return fmt::format("{}'s {}",
+                     diagnosis.rank ? fmt::format("Rank {}", *diagnosis.rank) : "The job",
+                     name_of(*diagnosis.process));
+}
+
+/// Empty where it is that of the first clause.
+std::string later_subject(const Finding& finding, const Finding& first,
+                          const Diagnosis& diagnosis) {
+  if (finding.rank != diagnosis.rank && finding.rank) return fmt::format("rank {} ", *finding.rank);
+  if (finding.process == Role::launcher && !diagnosis.process) return "a launcher ";
+  return finding.process != first.process ? fmt::format("its {} ", name_of(finding.process)) : "";
+}
+
+Diagnosis from_chain(const Chain& chain, const JobView& view) {
+  const Finding& first = *chain.front();
+  // The rank that notices a mismatch need not be the one that strayed.
+  const bool only_noticed = first.cause == Cause::collective_mismatch && first.explains_exit;
+  const auto rank = only_noticed ? std::nullopt : first.rank;
+  const bool whole_job =
+      !rank && first.process != Role::launcher &&
+      (only_noticed || !first.explains_exit || first.detector == kSchedulerDetector);
+  Diagnosis diagnosis{.cause = first.cause,
+                      .rank = rank,
+                      .node = only_noticed ? std::nullopt : first.node,
+                      .process = whole_job ? std::nullopt : std::optional(first.process),
+                      .candidates = first.candidates,
+                      .advice = advice_for(first),
+                      .found_at = first.time,
+                      .attempt = first.attempt};
+  if (!whole_job && !diagnosis.node) diagnosis.node = view.of(rank).node;
+  if (const auto& notes = view.of(rank).notes; rank && notes.contains("gpu_uuid")) {
+    diagnosis.gpu_uuid = notes.at("gpu_uuid");
+  }
+  std::vector<std::string> clauses;
+  for (const Finding* finding : chain) {
+    diagnosis.evidence.push_back(finding->evidence);
+    if (!diagnosis.chain.empty() && diagnosis.chain.back() == finding->cause) continue;
+    diagnosis.chain.push_back(finding->cause);
+    if (finding->detector == kSchedulerDetector) {
+      clauses.push_back(finding->evidence);
+      continue;
+    }
+    std::string subject;
+    if (clauses.empty()) {
+      const bool says_where = diagnosis.process && first.node;
+      subject = subject_of(diagnosis) +
+                (says_where ? fmt::format(" on {} ", printable(first.node.value_or(""))) : " ");
+    } else {
+      subject = later_subject(*finding, first, diagnosis);
+    }
+    clauses.push_back(subject + deed_of(*finding));
+  }
+  diagnosis.summary = join(clauses, ", and then ") + ".";
+  return diagnosis;
+}
+
+std::string name_ranks(const std::vector<std::string>& ranks) {
+  constexpr size_t kMostNamed = 8;
+  if (ranks.size() > kMostNamed) return fmt::format("{} other ranks", ranks.size());
+  return (ranks.size() == 1 ? "Rank " : "Ranks ") + join(ranks, ", ");
+}
+
+/// Adds a word on the ranks other than the culprit.
+void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, const JobView& view) {
+  std::vector<std::string> independent;
+  std::vector<std::string> complaining;
+  for (const auto& [number, rank] : view.ranks()) {
+    if (number == diagnosis.rank) continue;
+    if (std::ranges::any_of(stories,
+                            [n = number](const Story& story) { return story.fatal->rank == n; })) {
+      independent.push_back(std::to_string(number));
+    } else if (rank.lost_a_peer() || died_of_sigpipe(rank)) {
+      complaining.push_back(std::to_string(number));
+    }
+  }
+  if (!independent.empty()) {
+    diagnosis.summary +=
+        fmt::format(" {} failed too, not as a consequence.", name_ranks(independent));
+  }
+  if (!complaining.empty()) {
+    diagnosis.summary += fmt::format(" {} only lost a peer.", name_ranks(complaining));
+  }
+}
+
+bool has_failed(const JobView& view) {
+  return view.launcher().in_trouble() || std::ranges::any_of(view.ranks(), [](const auto& entry) {
+           const Ending* trainer = entry.second.trainer_ending();
+           return trainer != nullptr && trainer->is_failure();
+         });
+}
+
+Diagnosis undetermined(const Analysis& analysis) {
+  Diagnosis diagnosis{.chain = {Cause::undetermined},
+                      .candidates = {Cause::network, Cause::app_error},
+                      .summary = "The job failed, and no rank shows a cause of its own.",
+                      .advice = advice_for({})};
+  for (const Finding& finding : analysis.findings()) {
+    if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) {
+      diagnosis.candidates.push_back(finding.cause);
+    }
+    diagnosis.evidence.push_back(fmt::format("{}: {}", name_subject(finding), finding.evidence));
+  }
+  return diagnosis;
+}
+
+}  // namespace
+
+std::optional<Diagnosis> diagnose(const Analysis& analysis) {
+  std::vector<Story> stories = stories_in(analysis);
+  const auto scheduler =
+      std::ranges::find(analysis.findings(), kSchedulerDetector, &Finding::detector);
+  if (scheduler != analysis.findings().end()) {
+    // Whatever ends from then on does so at its hand.
+    std::erase_if(stories, [&](const Story& story) {
+      return story.failed_at > scheduler->time - kSameMoment;
+    });
+    Chain chain = stories.empty() ? Chain() : first_of(stories).chain;
+    chain.push_back(&*scheduler);
+    add_origins(chain, analysis);
+    return from_chain(chain, analysis.view());
+  }
+  if (!stories.empty()) {
+    Chain chain = first_of(stories).chain;
+    add_origins(chain, analysis);
+    std::erase_if(stories, [&](const Story& story) {
+      Chain own = story.chain;
+      add_origins(own, analysis);
+      return own.front() == chain.front();
+    });
+    Diagnosis diagnosis = from_chain(chain, analysis.view());
+    mention_others(diagnosis, stories, analysis.view());
+    return diagnosis;
+  }
+  const bool failed = has_failed(analysis.view());
+  const Chain chain = chain_without_a_death(analysis, failed);
+  if (chain.empty()) return failed ? std::optional(undetermined(analysis)) : std::nullopt;
+  Diagnosis diagnosis = from_chain(chain, analysis.view());
+  if (diagnosis.cause == Cause::node_lost) mention_others(diagnosis, {}, analysis.view());
+  return diagnosis;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,3 @@
+stressrig_library(external
+  SOURCES detector_process.cpp external_detectors.cpp
+  LINKS stressrig_core stressrig_detectors stressrig_model stressrig_secrets stressrig_signatures)

@@ -1,0 +1,257 @@
+#include "harness/diagnose/history.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/diagnosis.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kMostAttempts = 100;
+
+bool moves_on(const Event& event, const RankView& rank) {
+  const auto* exit = std::get_if<ProcessExit>(&event);
+  return (exit != nullptr && exit->process == Role::trainer) ||
+         (std::holds_alternative<Progress>(event) && rank.activity.empty());
+}
+
+std::vector<RankResult> rank_results(const JobView& view) {
+  std::vector<RankResult> results;
+  for (const auto& [number, rank] : view.ranks()) {
+    RankResult& result = results.emplace_back(
+        RankResult{number, rank.node, rank.progress.step, rank.progress.epoch});
+    if (const Ending* ending = rank.trainer_ending()) {
+      result.status = ending->exit.status;
+      result.ended_by_harness = ending->exit.ended_by_harness;
+    }
+    for (const Sighting& sighting : rank.symptoms) result.symptoms.push_back(sighting.symptom);
+  }
+  return results;
+}
+
+bool ended_well(const Ending& ending) {
+  return !ending.exit.status.failed() && !ending.exit.ended_by_harness;
+}
+
+std::vector<NodeResult> node_results(const JobView& view) {
+  std::vector<NodeResult> results;
+  for (const auto& [name, node] : view.nodes().all()) {
+    NodeResult& result = results.emplace_back(NodeResult{name, node.silent});
+    if (!node.clock) continue;
+    result.clock_offset = node.clock->offset;
+    result.clock_error = node.clock->error;
+  }
+  return view.nodes().several() ? results : std::vector<NodeResult>();
+}
+
+/// One on each node. A launcher's launcher ends last, and only its word counts.
+std::vector<const Ending*> outermost_launchers(const RankView& part) {
+  std::vector<const Ending*> last;
+  std::set<std::string> nodes;
+  for (const Ending& ending : std::views::reverse(part.endings)) {
+    if (ending.exit.process == Role::launcher && nodes.insert(ending.node).second) {
+      last.push_back(&ending);
+    }
+  }
+  return last;
+}
+
+/// The launcher and the ranks, each as it was last seen.
+std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& attempts) {
+  std::map<int, const RankView*> latest;
+  for (const Analysis* attempt : attempts) {
+    for (const auto& [number, rank] : attempt->view().ranks()) latest[number] = &rank;
+  }
+  std::vector<const RankView*> parts{&attempts.back()->view().launcher()};
+  for (const auto& [number, rank] : latest) parts.push_back(rank);
+  return parts;
+}
+
+/// `went_on` says that the job has started another attempt since.
+Outcome outcome_of(const std::vector<const Analysis*>& attempts, bool timed_out, bool requeues,
+                   bool went_on = false) {
+  const std::vector<const RankView*> parts = latest_parts(attempts);
+  std::vector<const Ending*> ends;
+  bool launcher_content = went_on;
+  for (const RankView* part : parts) {
+    for (const Ending* launcher : outermost_launchers(*part)) {
+      if (!went_on) ends.push_back(launcher);
+      launcher_content = launcher_content || ended_well(*launcher);
+    }
+    if (part->trainer_ending() != nullptr) ends.push_back(part->trainer_ending());
+  }
+  if (timed_out &&
+      std::ranges::any_of(ends, [](const Ending* end) { return end->exit.ended_by_harness; })) {
+    return Outcome::hung;
+  }
+  const auto failed = [&](const Ending* end) {
+    // A script that ends its own trainer, as `timeout` does, and goes on has done what it meant to.
+    const bool meant = launcher_content && end->exit.process == Role::trainer && !end->raised &&
+                       end->exit.signalled_by && end->exit.signalled_by != end->exit.pid;
+    return !ended_well(*end) && !meant;
+  };
+  // A job that saves and leaves when it is told to has not finished, though it exits 0. One that
+  // tells no planned steps cannot show either way, and counts as a scheduler would have it.
+  const auto left_unfinished = [&](const RankView* part) {
+    return part->told_to_end &&
+           part->progress.step < part->progress.planned_steps.value_or(requeues ? INT64_MAX : 0);
+  };
+  return std::ranges::any_of(ends, failed) || std::ranges::any_of(parts, left_unfinished) ||
+                 attempts.back()->view().lacks_a_node()
+             ? Outcome::failed
+             : Outcome::completed;
+}
+
+bool was_found_hung(const History& history, int attempt) {
+  const Action* action = history.recovery.action_in(attempt, kWatchdog);
+  return action != nullptr && action->finding &&
+         (action->finding->cause == Cause::hang || is_standstill({action->finding->detector}));
+}
+
+Attempt attempt_of(const Analysis& analysis, bool is_last, const History& history) {
+  const int number = analysis.attempt();
+  const bool went_on = !is_last && history.recovery.action_in(number + 1, kRestart) == nullptr;
+  const bool hung = (is_last && history.timed_out) || was_found_hung(history, number);
+  Attempt attempt{outcome_of({&analysis}, hung, history.requeues || !is_last, went_on)};
+  for (const auto& [unused, rank] : analysis.view().ranks()) {
+    attempt.steps = std::max(attempt.steps, rank.progress.step);
+  }
+  return attempt;
+}
+
+/// The attempts that completed and had a successor all the same, as a script's first training does.
+std::set<int> stages_in(const History& history) {
+  std::set<int> stages;
+  const std::vector<const Analysis*> all = history.attempts();
+  for (const Analysis* each : all) {
+    if (each != all.back() && attempt_of(*each, false, history).outcome == Outcome::completed) {
+      stages.insert(each->attempt());
+    }
+  }
+  return stages;
+}
+
+}  // namespace
+
+const Analysis& History::observe(const Observation& observation) {
+  Analysis& attempt = observation.attempt <= 1 ? analysis : later_attempts[observation.attempt];
+  attempt.observe(observation, settings);
+  recovery.observe(observation);
+  const Event& event = observation.event;
+  if (const auto* gap = std::get_if<Dropped>(&event);
+      gap != nullptr && gap->what == kDroppedHookErrors) {
+    hook_errors += gap->count;
+  }
+  const bool may_show_one = std::holds_alternative<Activity>(event) ||
+                            std::holds_alternative<LinkUse>(event) ||
+                            std::holds_alternative<NodeSilent>(event);
+  if (may_show_one && !attempt.findings().empty() && !stuck_since &&
+      is_standstill(attempt.findings().back()) &&
+      attempt.findings().back().time == observation.time) {
+    stuck_since = observation.time;
+    ++standstills;
+  } else if (moves_on(event, attempt.view().of(observation.rank))) {
+    stuck_since.reset();
+  }
+  if (later_attempts.size() > kMostAttempts) {
+    const auto middle = std::next(later_attempts.begin(), kMostAttempts / 2);
+    if (&middle->second != &attempt) later_attempts.erase(middle);
+  }
+  return attempt;
+}
+
+bool History::wants_stacks() {
+  return std::exchange(standstills_taken, standstills) != standstills;
+}
+
+std::vector<const Analysis*> History::attempts() const {
+  std::vector<const Analysis*> all{&analysis};
+  for (const auto& [number, attempt] : later_attempts) all.push_back(&attempt);
+  return all;
+}
+
+Outcome History::latest_outcome() const {
+  std::vector<const Analysis*> since_restart;
+  for (const Analysis* attempt : attempts()) {
+    if (recovery.action_in(attempt->attempt(), kRestart) != nullptr) since_restart.clear();
+    since_restart.push_back(attempt);
+  }
+  return outcome_of(since_restart,
+                    timed_out || was_found_hung(*this, since_restart.back()->attempt()),
+                    requeues || recovery.has_restarted_it());
+}
+
+Recovery recovery_of(const History& history, const RunResult& result) {
+  const std::set<int> stages = stages_in(history);
+  Recovery recovery{.restarts = history.recovery.later_attempts() - std::ssize(stages)};
+  if (!result.completed()) return recovery;
+  recovery.downtime = history.recovery.downtime(stages);
+  if (const int64_t taken = history.recovery.steps_taken(); taken > 0) recovery.steps = taken;
+  std::optional<int64_t> undisturbed;
+  for (const Analysis* attempt : history.attempts()) {
+    for (const auto& [number, rank] : attempt->view().ranks()) {
+      undisturbed = std::max(undisturbed, rank.progress.planned_steps);
+    }
+  }
+  if (!stages.empty()) undisturbed.reset();
+  if (const auto& twin = history.twin) {
+    if (twin->steps > 0) undisturbed = twin->steps;
+    recovery.same_result = twin->same;
+    recovery.difference = twin->difference;
+    recovery.comparison = twin->comparison;
+  }
+  if (undisturbed) recovery.lost_steps = history.recovery.steps_taken() - *undisturbed;
+  return recovery;
+}
+
+const JobView& History::view_for(const RunResult& result) const {
+  const auto found = later_attempts.find(result.diagnosis ? result.diagnosis->attempt : 1);
+  return (found != later_attempts.end() ? found->second : analysis).view();
+}
+
+RunResult describe_job(const History& history, Explain explain) {
+  const JobView& first = history.analysis.view();
+  RunResult result{.reason = history.skipped ? history.skipped : history.broken_off,
+                   .device = first.note("device"),
+                   .backend = first.note("backend"),
+                   .duration = history.duration,
+                   .ranks = rank_results(first),
+                   .nodes = node_results(first)};
+  const std::vector<const Analysis*> attempts = history.attempts();
+  bool any_failed = false;
+  for (const Analysis* analysis : attempts) {
+    std::ranges::copy(analysis->findings(), std::back_inserter(result.findings));
+    std::ranges::copy(analysis->notices(), std::back_inserter(result.notices));
+    const Attempt attempt = attempt_of(*analysis, analysis == attempts.back(), history);
+    const bool failed = attempt.outcome != Outcome::completed;
+    const bool outranks = failed && (explain == Explain::last_failure || !any_failed);
+    if (auto diagnosis = outranks || !result.diagnosis ? diagnose(*analysis) : std::nullopt) {
+      result.diagnosis = std::move(diagnosis);
+    }
+    any_failed = any_failed || failed;
+    result.attempts.push_back(attempt);
+  }
+  std::ranges::copy(history.external_findings, std::back_inserter(result.findings));
+  result.hook_errors = history.hook_errors;
+  result.detectors = history.external_reports;
+  result.mitigations = history.recovery.mitigations();
+  if (result.reason) {
+    result.attempts.back().outcome.reset();
+    if (result.ranks.empty()) result.attempts.clear();
+    return result;
+  }
+  result.outcome = history.latest_outcome();
+  if (result.completed() && (any_failed || !result.mitigations.empty())) {
+    result.outcome = Outcome::recovered;
+  }
+  if ((any_failed && attempts.size() > 1) || !result.mitigations.empty()) {
+    result.recovery = recovery_of(history, result);
+  }
+  return result;
+}
+
+}  // namespace stressrig

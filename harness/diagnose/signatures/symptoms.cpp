@@ -1,0 +1,33 @@
+#include "harness/diagnose/signatures/symptoms.h"
+
+#include "harness/diagnose/signatures/signatures.h"
+
+namespace stressrig {
+
+std::optional<Symptom> classify_line(std::string_view line) {
+  for (const Signature* signature : built_in_signatures().matching(line)) {
+    if (signature->symptom || signature->shows == Shows::nothing) return signature->symptom;
+  }
+  return std::nullopt;
+}
+
+std::optional<Symptom> symptom_in(std::string_view text,
+                                  const std::optional<BeforeHiding>& before_hiding) {
+  return before_hiding ? before_hiding->symptom : classify_line(text);
+}
+
+std::optional<Cause> cause_behind(Symptom symptom) {
+  std::optional<Cause> cause;
+  for (const Signature& signature : built_in_signatures().rows()) {
+    if (signature.symptom != symptom) continue;
+    if (signature.shows == Shows::consequence) return std::nullopt;
+    cause = cause.value_or(signature.causes.at(0));
+  }
+  return cause;
+}
+
+bool blames_a_peer(Symptom symptom) {
+  return symptom == Symptom::peer_disconnected || symptom == Symptom::collective_timeout;
+}
+
+}  // namespace stressrig

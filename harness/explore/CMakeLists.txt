@@ -1,3 +1,0 @@
-stressrig_library(explore
-  SOURCES base.cpp explorer.cpp shrink.cpp
-  LINKS stressrig_run)

@@ -1,0 +1,2 @@
+stressrig_library(model
+  LINKS stressrig_core stressrig_gpu_health)

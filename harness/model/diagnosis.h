@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+#include "harness/model/vocabulary.h"
+
+namespace stressrig {
+
+struct Diagnosis {
+  /// The first of `chain`.
+  Cause cause = Cause::undetermined;
+  std::optional<int> rank;
+  std::optional<std::string> node;
+  std::optional<Role> process;
+  std::optional<std::string> gpu_uuid;
+  /// From the fault's onset to `found_at`. Only the judge knows the onset, so it fills this in.
+  std::optional<Duration> latency;
+  std::vector<Cause> chain;
+  /// For `undetermined`: what the evidence leaves open.
+  std::vector<Cause> candidates;
+  std::string summary;
+  std::string advice;
+  /// One for each finding in the chain.
+  std::vector<std::string> evidence;
+  std::optional<Duration> found_at;
+  int attempt = 1;
+
+  static void fields(auto& self, auto& field) {
+    field("cause", self.cause);
+    field("rank", self.rank);
+    field("node", self.node);
+    field("process", self.process);
+    field("gpu_uuid", self.gpu_uuid);
+    field("latency_s", self.latency);
+    field("chain", self.chain);
+    field("candidates", self.candidates);
+    field("summary", self.summary);
+    field("advice", self.advice);
+    field("evidence", self.evidence);
+    field("time_s", self.found_at);
+    field.unless("attempt", self.attempt, 1);
+  }
+};
+
+}  // namespace stressrig

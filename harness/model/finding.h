@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/text.h"
+#include "core/units.h"
+#include "harness/model/vocabulary.h"
+
+namespace stressrig {
+
+/// The steps and epochs that a rank will have finished when a resource runs out.
+struct Forecast {
+  int64_t step = 0;
+  int64_t epoch = 0;
+  /// In their place for a rank that reports no steps: since the job's launch.
+  std::optional<Duration> time;
+
+  static void fields(auto& self, auto& field) {
+    field("step", self.step);
+    field("epoch", self.epoch);
+    field.unless("time_s", self.time, std::nullopt);
+  }
+};
+
+/// "rank 1"; or, for no rank, "launcher".
+inline std::string name_rank(std::optional<int> rank) {
+  return rank ? "rank " + std::to_string(*rank) : "launcher";
+}
+
+struct Finding {
+  std::string detector;
+  Cause cause = Cause::undetermined;
+  /// Nothing for a launcher of several ranks, or where no rank stands out.
+  std::optional<int> rank;
+  Role process = Role::trainer;
+  Duration time{};
+  int64_t step = 0;
+  std::string evidence;
+  std::optional<Forecast> forecast;
+  /// It says why a process has just ended.
+  bool explains_exit = false;
+  int attempt = 1;
+  /// For `undetermined`.
+  std::vector<Cause> candidates;
+  /// In a job of several nodes: that of its rank or launcher, or the node that it is about.
+  std::optional<std::string> node;
+
+  static void fields(auto& self, auto& field) {
+    field("detector", self.detector);
+    field("cause", self.cause);
+    field("rank", self.rank);
+    field("process", self.process);
+    field("time_s", self.time);
+    field("step", self.step);
+    field("evidence", self.evidence);
+    field("forecast", self.forecast);
+    field("explains_exit", self.explains_exit);
+    field.unless("attempt", self.attempt, 1);
+    field.unless("candidates", self.candidates, {});
+    field.unless("node", self.node, std::nullopt);
+  }
+};
+
+/// "rank 1", "launcher", "node n1" or "the job".
+inline std::string name_subject(const Finding& finding) {
+  if (finding.rank || finding.process == Role::launcher) return name_rank(finding.rank);
+  return finding.node ? "node " + printable(*finding.node) : "the job";
+}
+
+}  // namespace stressrig

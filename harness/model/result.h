@@ -1,0 +1,245 @@
+#pragma once
+
+// result.json. Users' scripts read these keys: add to them, but never rename one.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/model/detector_report.h"
+#include "harness/model/diagnosis.h"
+#include "harness/model/fault_record.h"
+#include "harness/model/finding.h"
+#include "harness/model/observation.h"
+
+namespace stressrig {
+
+/// One planned fault on one rank.
+struct FaultResult {
+  std::string kind;
+  int rank = 0;
+  Role process = Role::trainer;
+  /// As PlannedFault::describe_timing puts it.
+  std::string trigger;
+  bool fired = false;
+  // These stay empty if it was never injected.
+  std::optional<int64_t> step;
+  std::optional<Duration> onset;
+  std::optional<std::string> mechanism;
+  bool emulated = false;
+  /// False where its step was read from the job's output.
+  bool exact = true;
+  std::optional<std::string> evidence;
+  /// How often it was injected. The other members are of the first time that it fired.
+  int64_t times = 1;
+  /// Set if it hit that node as a whole. `rank` is then the one whose steps were counted.
+  std::optional<int> node;
+
+  /// "rank 1's trainer", "node 2".
+  std::string target() const {
+    return name_target(rank, node) + (node ? "" : "'s " + name_of(process));
+  }
+
+  static void fields(auto& self, auto& field) {
+    field("kind", self.kind);
+    field("rank", self.rank);
+    field("process", self.process);
+    field("trigger", self.trigger);
+    field("fired", self.fired);
+    field("step", self.step);
+    field("time_s", self.onset);
+    field("mechanism", self.mechanism);
+    field("emulated", self.emulated);
+    field.unless("exact", self.exact, true);
+    field("evidence", self.evidence);
+    field.unless("times", self.times, 1);
+    field.unless("node_index", self.node, std::nullopt);
+  }
+};
+
+/// How a rank's trainer ended, and what the rank printed.
+struct RankResult {
+  int rank = 0;
+  std::string node;
+  int64_t steps = 0;
+  int64_t epochs = 0;
+  ExitStatus status;
+  bool ended_by_harness = false;
+  std::vector<Symptom> symptoms;
+
+  static void fields(auto& self, auto& field) {
+    field("rank", self.rank);
+    field("node", self.node);
+    field("steps", self.steps);
+    field("epochs", self.epochs);
+    field("exit_code", self.status.code);
+    field("signal", self.status.signal);
+    field("ended_by_harness", self.ended_by_harness);
+    field("symptoms", self.symptoms);
+  }
+};
+
+/// One of several nodes, in the first attempt.
+struct NodeResult {
+  std::string node;
+  /// It had fallen silent, and did not come back.
+  bool lost = false;
+  /// How far its time of day was ahead, and by how much that may be wrong.
+  std::optional<Duration> clock_offset;
+  std::optional<Duration> clock_error;
+
+  friend bool operator==(const NodeResult&, const NodeResult&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("node", self.node);
+    field("lost", self.lost);
+    field("clock_offset_s", self.clock_offset);
+    field("clock_error_s", self.clock_error);
+  }
+};
+
+struct Attempt {
+  std::optional<Outcome> outcome;
+  /// Of the furthest rank.
+  int64_t steps = 0;
+
+  static void fields(auto& self, auto& field) {
+    field("outcome", self.outcome);
+    field("steps", self.steps);
+  }
+};
+
+/// What one mitigation did in one attempt, on one rank or to the whole job.
+struct MitigationResult {
+  std::optional<int> rank;
+  int attempt = 1;
+  /// These are of the first time.
+  Duration time{};
+  Action action;
+  int64_t times = 1;
+
+  friend bool operator==(const MitigationResult&, const MitigationResult&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("kind", self.action.mitigation);
+    field("rank", self.rank);
+    field("attempt", self.attempt);
+    field("time_s", self.time);
+    field("what", self.action.what);
+    field("finding", self.action.finding);
+    field("times", self.times);
+  }
+};
+
+/// What it cost the job to get over its trouble. All but `restarts` are known only of one that
+/// completed.
+struct Recovery {
+  int64_t restarts = 0;
+  /// `steps`, less those of an undisturbed run.
+  std::optional<int64_t> lost_steps;
+  std::optional<Duration> downtime;
+  std::optional<bool> same_result;
+  /// What the furthest rank took over all attempts.
+  std::optional<int64_t> steps;
+  /// The largest between two final weights.
+  std::optional<double> difference;
+  /// What the comparison with the twin showed, in words.
+  std::optional<std::string> comparison;
+
+  friend bool operator==(const Recovery&, const Recovery&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("restarts", self.restarts);
+    field("lost_steps", self.lost_steps);
+    field("downtime_s", self.downtime);
+    field("same_result", self.same_result);
+    field.unless("steps", self.steps, std::nullopt);
+    field.unless("difference", self.difference, std::nullopt);
+    field.unless("comparison", self.comparison, std::nullopt);
+  }
+};
+
+struct Check {
+  std::string expect;
+  std::string wanted;
+  std::string actual;
+  bool ok = false;
+
+  static void fields(auto& self, auto& field) {
+    field("expect", self.expect);
+    field("wanted", self.wanted);
+    field("actual", self.actual);
+    field("ok", self.ok);
+  }
+};
+
+struct RunResult {
+  int format = kRecordFormat;
+  std::string scenario;
+  std::map<std::string, std::string> variant;
+  int64_t seed = 0;
+  std::optional<std::string> dir;
+  /// Nothing for a job that was only watched.
+  std::optional<Verdict> verdict;
+  /// Why it is no pass.
+  std::optional<std::string> reason;
+  /// Nothing if the job was not run to an end.
+  std::optional<Outcome> outcome;
+  std::optional<std::string> device;
+  std::optional<std::string> backend;
+  Duration duration{};
+  std::vector<LimitRecord> limits;
+  std::vector<FaultResult> faults;
+  std::vector<RankResult> ranks;
+  std::vector<NodeResult> nodes;
+  std::vector<Finding> findings;
+  std::vector<Finding> notices;
+  /// The user's own, whose findings are among the others.
+  std::vector<DetectorReport> detectors;
+  std::optional<Diagnosis> diagnosis;
+  std::vector<Attempt> attempts;
+  std::vector<MitigationResult> mitigations;
+  /// Nothing if there was none, and none was asked about.
+  std::optional<Recovery> recovery;
+  std::vector<Check> checks;
+  /// Errors inside the probe and the Python hook. With any, steps and epochs may be miscounted.
+  int64_t hook_errors = 0;
+  std::optional<std::string> fingerprint;
+  /// What the fingerprint is a hash of.
+  std::optional<std::string> fingerprint_text;
+
+  bool judged() const { return verdict == Verdict::pass || verdict == Verdict::fail; }
+  bool completed() const { return outcome == Outcome::completed || outcome == Outcome::recovered; }
+
+  static void fields(auto& self, auto& field) {
+    field("format", self.format);
+    field("scenario", self.scenario);
+    field("variant", self.variant);
+    field("seed", self.seed);
+    field("dir", self.dir);
+    field("verdict", self.verdict);
+    field("reason", self.reason);
+    field("outcome", self.outcome);
+    field("device", self.device);
+    field("backend", self.backend);
+    field("duration_s", self.duration);
+    field("limits", self.limits);
+    field("faults", self.faults);
+    field("ranks", self.ranks);
+    field.unless("nodes", self.nodes, {});
+    field("findings", self.findings);
+    field("notices", self.notices);
+    field.unless("detectors", self.detectors, {});
+    field("diagnosis", self.diagnosis);
+    field("attempts", self.attempts);
+    field.unless("mitigations", self.mitigations, {});
+    field("recovery", self.recovery);
+    field("checks", self.checks);
+    field.unless("hook_errors", self.hook_errors, 0);
+    field("fingerprint", self.fingerprint);
+    field("fingerprint_text", self.fingerprint_text);
+  }
+};
+
+}  // namespace stressrig

@@ -1,0 +1,345 @@
+#include "harness/observe/monitor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/rank_label.h"
+#include "core/secrets/secrets.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int64_t kReportsPerTick = 500;
+constexpr size_t kMostRanks = 256;
+constexpr Duration kLookEvery = 100ms;
+/// A watched job's record is capped where it is written, so its output may go on at this rate.
+constexpr Bytes kWatchedOutputPerTick = kKiB * 64;
+
+}  // namespace
+
+Monitor::Monitor(const ProbeFolder& folder, pid_t root, Reporter& reporter)
+    : folder_(&folder),
+      reporter_(&reporter),
+      reports_(folder.node().ring),
+      table_(root),
+      casting_(table_, *this) {}
+
+RankMonitor& Monitor::rank(int number) {
+  return ranks_.try_emplace(number, number, attempt_, *folder_, cgroups_, *reporter_).first->second;
+}
+
+void Monitor::report(std::optional<int> number, Event event) {
+  if (number && seen_ranks_.contains(*number)) {
+    rank(*number).report_step();
+    rank(*number).report(std::move(event));
+  } else {
+    reporter_->observe(std::nullopt, attempt_, std::move(event));
+  }
+}
+
+void Monitor::add_launched(pid_t pid, std::optional<int> rank, RankVariables variables) {
+  Member* member = table_.add(pid, 0, true);
+  if (member == nullptr) throw Error("cannot follow pid {} in /proc", pid);
+  cgroups_.locate(*member);
+  casting_.launched(*member, rank, variables);
+}
+
+void Monitor::joined_rank(const Member& member) {
+  if (on_joined) on_joined(member);
+}
+
+void Monitor::restarted(int number) {
+  rank(number).begin_attempt(rank(number).attempt() + 1);
+  if (on_restarted) on_restarted(number);
+  if (rank(number).attempt() <= attempt_) return;
+  attempt_ = rank(number).attempt();
+  report_addresses();
+}
+
+void Monitor::follow_links(std::vector<std::string> own_addresses) {
+  links_.emplace();
+  addresses_ = std::move(own_addresses);
+  report_addresses();
+}
+
+void Monitor::report_addresses() {
+  if (links_) report(std::nullopt, NodeAddresses{addresses_});
+}
+
+void Monitor::begin_attempt(int attempt) {
+  attempt_ = attempt;
+  for (auto& [number, rank] : ranks_) {
+    rank.begin_attempt(attempt_);
+    if (on_restarted) on_restarted(number);
+  }
+  casting_.forget_trainers();
+  seen_ranks_.clear();
+  logs_.clear();
+  report_addresses();
+}
+
+void Monitor::recast(const Member& member, std::optional<int> rank_before) {
+  if (rank_before) {
+    rank(*rank_before).follow(nullptr);
+    if (member.rank != rank_before) seen_ranks_.erase(*rank_before);
+  }
+  if (member.role == Role::trainer && member.rank) {
+    seen_ranks_.insert(*member.rank);
+    rank(*member.rank).follow(&member);
+  }
+  report(member.rank, ProcessStart{member.pid, member.role.value_or(Role::child)});
+}
+
+Member* Monitor::discover(pid_t pid, pid_t parent, bool is_vital) {
+  Member* member = table_.add(pid, parent, is_vital);
+  if (member == nullptr) return nullptr;
+  casting_.appeared(*member);
+  cgroups_.locate(*member);
+  return member;
+}
+
+void Monitor::take(const probe::Report& report) {
+  if (report.kind == ReportKind::child_ended) {
+    table_.note_end(report.other, ExitStatus::from_wait(report.code));
+    // At once, since what the script does next depends on it.
+    if (report.code != 0) casting_.consider_failures();
+    return;
+  }
+  if (report.kind == ReportKind::signal_sent) {
+    return table_.note_signal(report.pid, report.other, report.code);
+  }
+  // Each of these would become an observation, and a job can make them without end.
+  if (report.kind >= ReportKind::role && --reports_allowed_ < 0) {
+    reports_allowed_ = 0;
+    ++reports_refused_;
+    return;
+  }
+  Member* member = table_.find(report.pid);
+  if (member == nullptr && report.kind <= ReportKind::claimed) {
+    member = discover(report.pid, report.other, report.kind == ReportKind::claimed);
+  }
+  const bool no_room = ranks_.size() >= kMostRanks && !ranks_.contains(report.rank);
+  if (member == nullptr || !member->role) return;
+  const int number = report.rank < 0 || no_room ? probe::kNoRank : report.rank;
+
+  if (report.kind <= ReportKind::executed) {
+    take_start(*member, report, number);
+  } else if (report.kind == ReportKind::claimed && number != probe::kNoRank) {
+    casting_.claimed(*member, number);
+  } else if (report.kind == ReportKind::role) {
+    const Role role = enum_from_page<Role>(report.role);
+    if (role == Role::loader_worker || role == Role::loader_manager) {
+      casting_.became_loader(*member, role);
+    }
+  } else if (report.kind == ReportKind::signal_caught) {
+    take_signal(*member, report);
+  } else if (report.kind == ReportKind::quit) {
+    take_quit(*member, text_of(report.text));
+  } else if (member->rank && seen_ranks_.contains(*member->rank)) {
+    rank(*member->rank).take(report);
+  } else if (auto event = report.kind == ReportKind::note || report.kind == ReportKind::action
+                              ? event_of(report)
+                              : std::nullopt) {
+    this->report(std::nullopt, std::move(*event));
+  }
+}
+
+void Monitor::take_start(Member& member, const probe::Report& start, int number) {
+  const bool has_new_pipe = start.kind == ReportKind::executed && member.kind &&
+                            start.program.output_pipe != 0 &&
+                            start.program.output_pipe != member.kind->output_pipe;
+  if (has_new_pipe) member.piped = true;
+  member.kind = start.program;
+  // The process may have gone by now, and its command line with it.
+  if (start.kind == ReportKind::forked) {
+    if (member.invoked_as.empty()) member.invoked_as = text_of(start.text);
+    return;
+  }
+  describe(member);
+  member.program = text_of(start.name);
+  member.invoked_as = text_of(start.text);
+  cgroups_.locate(member);
+  casting_.executed(member, {number, start.local_rank});
+}
+
+void Monitor::take_quit(Member& member, const std::string& error) {
+  // An exit that a signal from the job brought about is not of its own accord.
+  if (!member.quitting && member.told_to_end()) return;
+  member.quitting = true;
+  if (!error.empty()) casting_.raised(member);
+  if (error.empty() && member.role != Role::trainer) return;
+  report(member.rank, Quit{member.pid, member.role.value_or(Role::child),
+                           error.empty() ? std::nullopt : std::optional(error)});
+}
+
+void Monitor::take_signal(const Member& member, const probe::Report& caught) {
+  const Member* sender = table_.find(caught.other);
+  if (member.role == Role::trainer && !member.told_to_end() && !member.condemned &&
+      (sender == nullptr || !sender->role)) {
+    report(member.rank, SignalCaught{member.pid, Signal{caught.code}});
+  }
+}
+
+void Monitor::look_around() {
+  next_look_ = monotonic_now() + kLookEvery;
+  for (const Member& member : table_.members()) {
+    if (!member.end) cgroups_.locate(member);
+  }
+  cgroups_.poll(table_.members());
+  casting_.reconsider();
+  if (links_) {
+    for (LinkUse& link : links_->measure(table_.members(), reporter_->since_launch())) {
+      report(std::nullopt, std::move(link));
+    }
+  }
+  if (monotonic_now() < next_search_) return;
+  // For those that do not load the probe. Listing children reads a file for each thread.
+  next_search_ = monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 5, 500ms, 30s);
+  std::vector<pid_t> launched;
+  for (const Member& member : table_.members()) {
+    if (member.launched && !member.end) launched.push_back(member.pid);
+  }
+  for (const pid_t root : launched) {
+    for (const pid_t pid : descendants_of(root)) {
+      const auto process = table_.find(pid) == nullptr ? Process::find(pid) : std::nullopt;
+      const auto stat = process ? process->stat() : std::nullopt;
+      if (stat && !stat->dying) discover(pid, stat->parent, false);
+    }
+  }
+}
+
+void Monitor::observe(bool last) {
+  folder_->silence_doorbell();
+  // Ends are found first and reported last, so all that a process did comes before its exit.
+  table_.look_for_ends();
+  for (const probe::Report& report : reports_.take(last)) take(report);
+  for (const auto& [pid, status] : std::exchange(reaped_, {})) table_.note_end(pid, status);
+  if (last) table_.close();
+  if (!last && monotonic_now() >= next_look_) look_around();
+  report_news(last);
+  const bool held =
+      std::ranges::any_of(seen_ranks_, [&](int number) { return rank(number).held(); });
+  for (const int number : seen_ranks_) {
+    rank(number).observe_gpu(table_.members(), false);
+    rank(number).observe_activity(table_.members(), held, seen_ranks_.size() == 1);
+  }
+
+  if (monotonic_now() < next_tick_ && !last) return;
+  next_tick_ = monotonic_now() + kHeartbeatEvery;
+  for (const Dropped& gap :
+       {Dropped{"probe reports", reports_.take_dropped() + std::exchange(reports_refused_, 0)},
+        Dropped{"sightings of processes", table_.take_turned_away()},
+        Dropped{kDroppedHookErrors, count_from_page(folder_->node().hook_errors.exchange(0))}}) {
+    if (gap.count > 0) report(std::nullopt, gap);
+  }
+  reports_allowed_ = std::min(reports_allowed_ + kReportsPerTick, kReportsAtOnce);
+  if (!last) report(std::nullopt, Tick{});
+  if (folder_->custody() == Custody::watched) {
+    for (auto& [key, log] : logs_) log.top_up(kWatchedOutputPerTick);
+  }
+}
+
+void Monitor::report_news(bool last) {
+  casting_.consider_failures();
+  const auto newly_ended = [](const Member& member) { return member.end && !member.end_reported; };
+  const auto killed = [&](const Member& member) {
+    return newly_ended(member) && member.end->signal;
+  };
+  if (std::ranges::any_of(table_.members(), killed)) cgroups_.poll(table_.members());
+  for (const int number : seen_ranks_) rank(number).observe(last);
+  const auto spoke_last = [&](const Member& member) {
+    return newly_ended(member) && (member.launched || member.role == Role::trainer);
+  };
+  if (const auto ending = std::ranges::find_if(table_.members(), spoke_last);
+      await_output && !last && ending != table_.members().end()) {
+    await_output(ending->launched);
+  }
+  if (fetch_output) fetch_output();
+
+  const std::vector<Member*> ended = table_.take_ends();
+  for (auto& [key, log] : logs_) {
+    const auto speaks_here = [&, owner = key.first](const Member* member) {
+      return (member->role == Role::trainer || member->launched) &&
+             (!owner || member->rank == owner);
+    };
+    if (last || std::ranges::any_of(ended, speaks_here)) report_lines(key.first, log.flush());
+  }
+  for (const Member* member : ended) report_end(*member);
+}
+
+void Monitor::report_end(const Member& member) {
+  const auto kill = cgroups_.take_kill(member);
+  if (on_ended) on_ended(member.pid);
+  if (!member.role) return;
+  const ProcessExit exit = member.exit();
+  const bool has_rank = member.rank && seen_ranks_.contains(*member.rank);
+  if (kill && !(has_rank && rank(*member.rank).has_memory_group())) report(member.rank, *kill);
+  // What its GPU says by now may be why it has ended.
+  if (member.role == Role::trainer && has_rank) {
+    rank(*member.rank).observe_gpu(table_.members(), true);
+  }
+  // Scripts start children without end, and most say nothing by ending.
+  if (member.role != Role::child || (exit.status.signal && !exit.ended_by_harness)) {
+    report(member.rank, exit);
+  }
+  if (member.role == Role::trainer && has_rank) rank(*member.rank).follow(nullptr);
+  casting_.ended(member);
+}
+
+void Monitor::take_output(std::optional<int> number, int stream, std::string_view bytes) {
+  const auto read_line = [this, number](const std::string& line) {
+    read_progress(number, line);
+    if (on_line) on_line(line);
+  };
+  LogReader& log = logs_.try_emplace({number, stream}, LogReader::kBudget, read_line).first->second;
+  report_lines(number, log.feed(bytes, reporter_->congested()));
+}
+
+void Monitor::note_lost_output(int64_t bytes) {
+  report(std::nullopt, Dropped{kDroppedLogBytes, bytes});
+}
+
+void Monitor::report_lines(std::optional<int> number, std::vector<Event> events) {
+  for (Event& event : events) {
+    const auto* line = number ? nullptr : std::get_if<LogLine>(&event);
+    // In a shared stream only its label tells whose a line is.
+    const bool has_one_writer = seen_ranks_.size() == 1 && !has_foreign_output_;
+    const auto speaker = line == nullptr  ? number
+                         : has_one_writer ? *seen_ranks_.begin()
+                                          : rank_label(line->text);
+    report(speaker, std::move(event));
+  }
+}
+
+void Monitor::read_progress(std::optional<int> number, const std::string& line) {
+  const auto printed = pattern_ ? pattern_->match(line) : std::nullopt;
+  if (!printed) return;
+  if (!number) number = printed->rank ? printed->rank : rank_label(line);
+  // Often one rank prints for all.
+  for (const int each : seen_ranks_) {
+    if (!number || each == number) rank(each).take(*printed);
+  }
+}
+
+std::vector<Stacks> Monitor::take_stacks(const MemoryOpener& open) {
+  const Duration deadline = monotonic_now() + (kLongestSilence / 2);
+  std::vector<Stacks> all;
+  for (const int number : seen_ranks_) {
+    if (monotonic_now() > deadline) break;
+    std::string text = stacks_of(number, table_.members(), rank(number).page(), *folder_, open);
+    secrets().hide(text);
+    if (!trim(text).empty()) all.push_back({number, rank(number).attempt(), text});
+  }
+  return all;
+}
+
+bool Monitor::running() const {
+  return std::ranges::any_of(table_.members(), [](const Member& member) {
+    return !member.end_reported && (member.launched || member.role == Role::trainer);
+  });
+}
+
+}  // namespace stressrig

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string_view>
+
+#include "harness/model/stacks.h"
+#include "harness/observe/casting.h"
+#include "harness/observe/link_meter.h"
+#include "harness/observe/log_reader.h"
+#include "harness/observe/rank_monitor.h"
+#include "harness/observe/stacks.h"
+
+namespace stressrig {
+
+/// Observes one node's part of a job, whoever started it. It only looks: `run` adds limits and
+/// faults on top, and `watch` nothing.
+class Monitor : private Casting::Listener {
+ public:
+  /// The job's processes are all below `root`.
+  Monitor(const ProbeFolder& folder, pid_t root, Reporter& reporter);
+
+  /// Called for a process that waits to be let into its rank.
+  std::function<void(const Member&)> on_joined;
+  /// Called before ends and output are reported, to fetch the output that has been written by then.
+  std::function<void()> fetch_output;
+  /// Called before that when a trainer has ended, with true if it was launched itself.
+  std::function<void(bool)> await_output;
+  std::function<void(pid_t)> on_ended;
+  /// Called with each rank that begins another attempt.
+  std::function<void(int)> on_restarted;
+  /// Called for every line of the job's output.
+  std::function<void(const std::string&)> on_line;
+
+  void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
+  /// See Casting::use_default_rank.
+  void use_default_rank(int rank) { casting_.use_default_rank(rank); }
+  /// For a job that has other nodes.
+  void follow_links(std::vector<std::string> own_addresses);
+
+  int attempt() const { return attempt_; }
+  ProcessTable& table() { return table_; }
+  const ProcessTable& table() const { return table_; }
+  /// Makes it if it is new.
+  RankMonitor& rank(int number);
+
+  /// See Casting::launched.
+  void add_launched(pid_t pid, std::optional<int> rank, RankVariables variables);
+  /// Output of one rank; or, without a rank, of a stream that all share. `stream` tells those
+  /// apart.
+  void take_output(std::optional<int> rank, int stream, std::string_view bytes);
+  /// Ranks that are not watched here write to the shared streams too.
+  void expect_foreign_output() { has_foreign_output_ = true; }
+  void note_lost_output(int64_t bytes);
+  void note_action(Action action) { report(std::nullopt, std::move(action)); }
+
+  /// The whole job is about to be started again. All its processes must have been reported ended.
+  void begin_attempt(int attempt);
+  /// Of a process that was reaped outside the job. It takes effect at the next `observe`.
+  void note_end(pid_t pid, const ExitStatus& status) { reaped_.emplace_back(pid, status); }
+
+  /// Reports what is new. With `last`, nothing more will come.
+  void observe(bool last = false);
+  uint64_t reports_read() const { return folder_->node().ring.tail; }
+  /// Lets the processes go on that wait for this many reports to have been acted on.
+  void admit(uint64_t reports) { folder_->node().admitted = reports; }
+  /// Of every rank that is still there.
+  std::vector<Stacks> take_stacks(const MemoryOpener& open = open_memory);
+
+  /// Whether a launched process or a trainer is left.
+  bool running() const;
+
+ private:
+  void joined_rank(const Member& member) override;
+  void catch_up() override { report_news(false); }
+  void restarted(int rank) override;
+  void recast(const Member& member, std::optional<int> rank_before) override;
+
+  Member* discover(pid_t pid, pid_t parent, bool is_vital);
+  void take(const probe::Report& report);
+  void take_start(Member& member, const probe::Report& start, int number);
+  void take_quit(Member& member, const std::string& error);
+  void take_signal(const Member& member, const probe::Report& caught);
+  void look_around();
+  /// Once in each attempt, since those are analysed apart.
+  void report_addresses();
+  void report_news(bool last);
+  void report_end(const Member& member);
+  void report_lines(std::optional<int> rank, std::vector<Event> events);
+  void read_progress(std::optional<int> rank, const std::string& line);
+  void report(std::optional<int> rank, Event event);
+
+  const ProbeFolder* folder_;
+  Reporter* reporter_;
+  RingReader reports_;
+  static constexpr int64_t kReportsAtOnce = 20'000;
+  int64_t reports_allowed_ = kReportsAtOnce;
+  int64_t reports_refused_ = 0;
+  ProcessTable table_;
+  Casting casting_;
+  OuterCgroups cgroups_;
+  std::optional<ProgressPattern> pattern_;
+  std::optional<LinkMeter> links_;
+  std::vector<std::string> addresses_;
+  std::map<int, RankMonitor> ranks_;
+  /// The ranks that have, or have had, a trainer.
+  std::set<int> seen_ranks_;
+  std::map<std::pair<std::optional<int>, int>, LogReader> logs_;
+  std::vector<std::pair<pid_t, ExitStatus>> reaped_;
+  bool has_foreign_output_ = false;
+  int attempt_ = 1;
+  Duration next_tick_{};
+  Duration next_look_{};
+  Duration next_search_{};
+};
+
+}  // namespace stressrig

@@ -1,0 +1,188 @@
+#include "harness/observe/rank_monitor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/observe/usage.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A job can fail calls without end; the journal takes this many reports from a rank.
+constexpr int64_t kMostReports = 200'000;
+/// A trainer that reports no steps is sampled by the clock.
+constexpr Duration kLeastIntervalWithoutSteps = 40ms;
+
+}  // namespace
+
+RankMonitor::RankMonitor(int number, int attempt, const ProbeFolder& folder,
+                         const OuterCgroups& cgroups, Reporter& reporter)
+    : number_(number),
+      attempt_(attempt),
+      cgroups_(&cgroups),
+      reporter_(&reporter),
+      page_(folder.map_rank(number)),
+      reports_(page_->ring),
+      reports_left_(kMostReports) {}
+
+void RankMonitor::follow(const Member* trainer) {
+  trainer_ = trainer;
+  next_ceilings_ = {};
+  activity_ = {};
+}
+
+void RankMonitor::begin_attempt(int attempt) {
+  attempt_ = attempt;
+  current_ = reported_ = {};
+  printed_ = false;
+}
+
+void RankMonitor::take(const probe::Report& report) {
+  auto event = event_of(report);
+  if (!event) return;
+  const bool is_sample = std::holds_alternative<Sample>(*event);
+  if (is_sample && (trainer_ == nullptr || trainer_->pid != report.pid)) return;
+  if (reporter_->congested() || reports_left_ == 0) {
+    ++reports_dropped_;
+    return;
+  }
+  --reports_left_;
+  if (const auto* note = std::get_if<JobNote>(&*event);
+      note != nullptr && note->key == "gpu_uuid") {
+    gpu_.emplace(note->value);
+  }
+  // Detectors must know the step of a failed call, and the ceilings above a sample.
+  if (std::holds_alternative<FailedCall>(*event)) report_step();
+  if (is_sample && monotonic_now() >= next_ceilings_) report_ceilings();
+  reporter_->observe(
+      number_, attempt_, std::move(*event),
+      std::clamp(Duration{report.time_us}, reporter_->launched_at(), monotonic_now()));
+}
+
+void RankMonitor::take(const PrintedProgress& printed) {
+  read_progress();
+  if (!printed_ && current_.step > 0) return;
+  if (!std::exchange(printed_, true) && printed.step) {
+    // Its first number ever tells how many steps go before a line, or that it counts from 0.
+    first_printed_ = first_printed_.value_or(*printed.step);
+    const int64_t offset = *printed.step - std::max<int64_t>(*first_printed_, 1);
+    if (offset != 0) report(JobNote{kStepOffsetNote, std::to_string(offset)});
+  }
+  if (printed.epoch) current_.epoch = *printed.epoch;
+  if (printed.step || !printed.epoch) current_.step = printed.step.value_or(current_.step + 1);
+}
+
+void RankMonitor::read_progress() {
+  // The page may already be that of a successor, of whom the agent has yet to hear.
+  const auto is_trainers = [&] { return trainer_ != nullptr && page_->trainer == trainer_->pid; };
+  if (!is_trainers()) return;
+  const Progress progress = progress_in(*page_);
+  if (!is_trainers() || (printed_ && progress.step == 0)) return;
+  current_ = progress;
+  printed_ = false;
+}
+
+void RankMonitor::observe(bool last) {
+  for (const probe::Report& report : reports_.take(last)) take(report);
+  reports_dropped_ += reports_.take_dropped();
+  if (reports_dropped_ > 0 && (last || (!reporter_->congested() && reports_left_ > 0))) {
+    --reports_left_;
+    report(Dropped{"probe reports", std::exchange(reports_dropped_, 0)});
+  }
+  report_steps();
+  read_progress();
+  if (monotonic_now() >= next_sample_) sample();
+  for (const int64_t kills = memory_ != nullptr ? memory_->oom_kills() : 0; oom_kills_ < kills;
+       ++oom_kills_) {
+    report_step();
+    report(OomKill{memory_->limit()});
+  }
+}
+
+void RankMonitor::report_steps() {
+  // The page may already be that of a successor, whose steps belong to the next attempt.
+  if (trainer_ == nullptr || page_->trainer != trainer_->pid || reporter_->congested()) return;
+  const auto& process = trainer_->process;
+  std::vector<StepReport> steps = steps_.take(page_->pace, process ? &*process : nullptr);
+  for (StepReport& step : steps) report(std::move(step));
+  if (steps.empty() || !process) return;
+  if (const auto use = cpu_.measure(*process, reporter_->since_launch())) report(*use);
+}
+
+bool RankMonitor::held() const {
+  const auto reached = [](const probe::Gate& gate) {
+    return gate.state == probe::Gate::State::reached;
+  };
+  return trainer_ != nullptr && !printed_ &&
+         (reached(page_->before_count) || std::ranges::any_of(page_->gates, reached));
+}
+
+void RankMonitor::observe_activity(const std::list<Member>& members, bool held, bool alone) {
+  if (trainer_ == nullptr || trainer_->end) return;
+  // Of a program that has not told of training, stillness says nothing unless it is stopped.
+  const bool trains = trainer_->claimed || printed_;
+  if (std::exchange(trains_, trains) != trains) activity_ = {};
+  if (!trains && alone) return;
+  activity_.follow(current_.step, printed_, held);
+  auto activity = activity_.measure(number_, members, page_->pace);
+  if (!activity || trainer_->dying() || (!trains && activity->stopped != Role::trainer)) return;
+  activity->phase = current_.phase;
+  if (gpu_) activity->gpu_busy = gpu_->busy();
+  report_step();
+  report(std::move(*activity));
+}
+
+void RankMonitor::observe_gpu(const std::list<Member>& members, bool at_once) {
+  if (!gpu_ || trainer_ == nullptr) return;
+  const bool had_ceiling = gpu_->ceiling().has_value();
+  std::vector<Event> events = gpu_->measure(number_, members, reporter_->since_launch(), at_once);
+  if (events.empty()) return;
+  const std::optional<Bytes> own = gpu_->own();
+  report_step();
+  for (Event& event : events) report(std::move(event));
+  if (!own || at_once || !trainer_->process) return;
+  if (auto sample = sample_of(*trainer_->process, current_)) {
+    if (!had_ceiling) report_ceilings();
+    sample->gpu_memory = own;
+    report(*sample);
+  }
+}
+
+void RankMonitor::report_step() {
+  read_progress();
+  if (current_.step != reported_.step || current_.epoch != reported_.epoch) {
+    report(reported_ = current_);
+  }
+}
+
+void RankMonitor::sample() {
+  const bool stepless = current_.step == 0;
+  if (current_ == reported_ && !stepless) return;
+  if (current_ != reported_) report(reported_ = current_);
+  // Often while the run is young, and then less, so that the journal grows slowly.
+  next_sample_ =
+      monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 50,
+                                             stepless ? kLeastIntervalWithoutSteps : 10ms, 1s);
+  if (trainer_ == nullptr || !trainer_->process ||
+      (stepless && monotonic_now() < trainer_->seen_at + kLeastIntervalWithoutSteps)) {
+    return;
+  }
+  if (const auto sample = sample_of(*trainer_->process, current_)) {
+    if (monotonic_now() >= next_ceilings_) report_ceilings();
+    report(*sample);
+  }
+}
+
+void RankMonitor::report_ceilings() {
+  next_ceilings_ = monotonic_now() + 5s;
+  if (trainer_ == nullptr || !trainer_->process) return;
+  if (auto ceilings =
+          ceilings_of(*trainer_->process, memory_, cgroups_->cgroup_of(trainer_->pid))) {
+    if (gpu_) ceilings->gpu_memory = gpu_->ceiling();
+    report(*ceilings);
+  }
+}
+
+}  // namespace stressrig

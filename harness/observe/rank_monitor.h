@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+
+#include "core/host/memory_group.h"
+#include "core/host_features.h"
+#include "harness/observe/activity_meter.h"
+#include "harness/observe/cpu_meter.h"
+#include "harness/observe/gpu_meter.h"
+#include "harness/observe/outer_cgroups.h"
+#include "harness/observe/probe_channel.h"
+#include "harness/observe/progress_pattern.h"
+#include "harness/observe/reporter.h"
+#include "harness/observe/step_reader.h"
+
+namespace stressrig {
+
+/// Turns what one rank reports, and what its trainer holds, into observations.
+class RankMonitor {
+ public:
+  RankMonitor(int number, int attempt, const ProbeFolder& folder, const OuterCgroups& cgroups,
+              Reporter& reporter);
+
+  int number() const { return number_; }
+  int attempt() const { return attempt_; }
+  probe::Page& page() const { return *page_; }
+  /// Where it was last seen.
+  const Progress& progress() const { return current_; }
+  /// Its progress is read from its output, where it lags.
+  bool progress_is_printed() const { return printed_; }
+  /// `memory` is the rank's own group, whose kills are then reported from here.
+  void set_memory(MemoryGroup* memory) { memory_ = memory; }
+  bool has_memory_group() const { return memory_ != nullptr; }
+
+  /// `trainer` is null when there is none.
+  void follow(const Member* trainer);
+  void begin_attempt(int attempt);
+
+  void report(Event event) const { reporter_->observe(number_, attempt_, std::move(event)); }
+  void take(const probe::Report& report);
+  void take(const PrintedProgress& printed);
+  /// Reports what is new. With `last`, all of its processes are gone.
+  void observe(bool last);
+  /// See ActivityMeter. It is `alone` if the job has no other rank here.
+  void observe_activity(const std::list<Member>& members, bool held, bool alone);
+  void observe_gpu(const std::list<Member>& members, bool at_once);
+  /// Its trainer waits for the agent at a gate.
+  bool held() const;
+  /// Call it before reporting anything that detectors must know the step of.
+  void report_step();
+  void report_ceilings();
+
+ private:
+  void read_progress();
+  void report_steps();
+  void sample();
+
+  int number_;
+  int attempt_;
+  const OuterCgroups* cgroups_;
+  Reporter* reporter_;
+  Mapped<probe::Page> page_;
+  RingReader reports_;
+  MemoryGroup* memory_ = nullptr;
+  const Member* trainer_ = nullptr;
+  Progress current_;
+  Progress reported_;
+  bool printed_ = false;
+  /// The first step number that it ever printed.
+  std::optional<int64_t> first_printed_;
+  bool trains_ = false;
+  StepReader steps_;
+  CpuMeter cpu_;
+  ActivityMeter activity_;
+  std::optional<GpuMeter> gpu_;
+  Duration next_sample_{};
+  Duration next_ceilings_{};
+  int64_t oom_kills_ = 0;
+  int64_t reports_left_;
+  int64_t reports_dropped_ = 0;
+};
+
+}  // namespace stressrig

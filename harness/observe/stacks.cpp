@@ -1,0 +1,71 @@
+#include "harness/observe/stacks.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "core/text.h"
+#include "harness/observe/native_stack.h"
+#include "harness/observe/python_stacks.h"
+
+namespace stressrig {
+namespace {
+
+constexpr size_t kMaxStackText = size_t{128} << 10;
+constexpr int kMaxLoadersRead = 8;
+
+/// The stack is to show where the job is, as it would without stressrig.
+std::string without_own_frames(const std::string& stacks) {
+  std::vector<std::string> lines = split(stacks, '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return line.find("/_stressrig_hook/") != std::string::npos ||
+           line.ends_with(" libstressrig_probe.so");
+  });
+  return join(lines, "\n");
+}
+
+std::string python_stacks_of(const Member& member, const MemoryOpener& open) {
+  if (!member.is_python()) return "";
+  const Fd memory = open(member.pid);
+  if (!memory) {
+    return fmt::format("No Python stacks: this host does not let stressrig read pid {}: {}.\n\n",
+                       member.pid, std::strerror(errno));
+  }
+  return read_python_stacks(memory.get(), member.kind.value_or(probe::ProgramInfo{})) + "\n";
+}
+
+}  // namespace
+
+Fd open_memory(pid_t pid) {
+  return Fd(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::string stacks_of(int rank, const std::list<Member>& members, probe::Page& page,
+                      const ProbeFolder& folder, const MemoryOpener& open) {
+  std::string states;
+  std::string of_trainer;
+  std::string of_loaders;
+  int loaders = 0;
+  for (const Member& member : members) {
+    if (member.rank != rank || !member.role || !member.process || member.dying()) continue;
+    const Process& process = *member.process;
+    states += fmt::format("{} (pid {}): state {}, in the kernel at {}\n", name_of(*member.role),
+                          member.pid, process.stat().value_or(ProcessStat{}).state,
+                          process.read("wchan").value_or("?"));
+    const bool is_loader =
+        member.role == Role::loader_worker || member.role == Role::loader_manager;
+    if (member.role == Role::trainer) {
+      of_trainer = python_stacks_of(member, open);
+      of_trainer += take_native_stack(process, rank, page, folder);
+    } else if (is_loader && member.is_python() && ++loaders <= kMaxLoadersRead) {
+      of_loaders += fmt::format("\nIn the {} (pid {}):\n{}", name_of(*member.role), member.pid,
+                                python_stacks_of(member, open));
+    }
+  }
+  if (states.empty()) return states;
+  const std::string stacks = without_own_frames(of_trainer + of_loaders);
+  return valid_utf8(fmt::format("{}\n{}\n", states, trim(stacks).substr(0, kMaxStackText)));
+}
+
+}  // namespace stressrig

@@ -1,0 +1,81 @@
+#include "harness/observe/step_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "harness/observe/probe_channel.h"
+
+namespace stressrig {
+namespace {
+
+constexpr double kStepsASecond = 200;
+constexpr double kStepsAtOnce = 2000;
+
+Duration time_of(int64_t microseconds) {
+  return Duration{count_from_page(microseconds)};
+}
+
+/// The page may hold any byte where a bool should be.
+bool is_set(const bool& flag) {
+  return *reinterpret_cast<const unsigned char*>(&flag) != 0;
+}
+
+StepReport report_of(const probe::StepTimes& times) {
+  StepReport report{.step = count_from_page(times.step),
+                    .total = time_of(times.total_us),
+                    .waiting = time_of(times.waiting_us),
+                    .data = time_of(times.data_us),
+                    .reading = time_of(times.reading_us),
+                    .collectives = count_from_page(times.collectives)};
+  if (is_set(times.bad_gradient)) report.non_finite = NonFinite::gradient;
+  if (is_set(times.has_loss) && std::isfinite(times.loss)) {
+    report.loss = std::round(times.loss * 1e6) / 1e6;
+  } else if (is_set(times.has_loss)) {
+    report.non_finite = NonFinite::loss;
+  }
+  if (is_set(times.has_digest)) report.digest = fmt::format("{:016x}", times.digest);
+  return report;
+}
+
+}  // namespace
+
+Duration StepReader::queued_since_last(const Process* trainer) {
+  if (trainer == nullptr) return {};
+  const Duration now = trainer->times().queued;
+  const Duration before = std::exchange(queued_, now);
+  return std::exchange(pid_, trainer->pid()) == trainer->pid() ? std::max(now - before, Duration{})
+                                                               : Duration{};
+}
+
+std::vector<StepReport> StepReader::take(const probe::Pace& pace, const Process* trainer) {
+  const uint64_t written = pace.written;
+  if (written <= read_) return {};
+  // The oldest slots are about to be written again.
+  read_ = std::max(read_, written - std::min(written, probe::Pace::kSlots - 64));
+  // The kernel gives only a total, so the steps since the last look share it.
+  const Duration queued = queued_since_last(trainer) / static_cast<int64_t>(written - read_);
+  const Duration now = monotonic_now();
+  allowance_ =
+      std::min(allowance_ + (seconds_of(now - std::exchange(topped_up_at_, now)) * kStepsASecond),
+               kStepsAtOnce);
+  std::vector<StepReport> reports;
+  for (; read_ < written; ++read_) {
+    const probe::StepTimes& times = pace.steps[read_ % probe::Pace::kSlots];
+    // The last steps of a trainer that has been replaced since.
+    if (trainer != nullptr && times.trainer != trainer->pid()) continue;
+    StepReport report = report_of(times);
+    report.queued = queued;
+    const bool stands_out = std::exchange(collectives_, report.collectives) != report.collectives ||
+                            report.digest || report.non_finite;
+    // Those may overdraw it, but not without end.
+    if (allowance_ < (stands_out ? -kStepsAtOnce : 1)) continue;
+    allowance_ -= 1;
+    reports.push_back(std::move(report));
+  }
+  return reports;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "core/process.h"
+#include "harness/model/observation.h"
+#include "probe/page.h"
+
+namespace stressrig {
+
+/// Turns the steps that a trainer has published into observations.
+class StepReader {
+ public:
+  /// `trainer` may be null. Of very fast steps only some are given, and all that stand out.
+  std::vector<StepReport> take(const probe::Pace& pace, const Process* trainer);
+
+ private:
+  Duration queued_since_last(const Process* trainer);
+
+  uint64_t read_ = 0;
+  int64_t collectives_ = 0;
+  double allowance_ = 0;
+  Duration topped_up_at_{};
+  pid_t pid_ = 0;
+  Duration queued_{};
+};
+
+}  // namespace stressrig

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/report/html/curve.h"
+#include "harness/report/html/document.h"
+
+namespace stressrig {
+
+struct Stroke {
+  std::string css_class;
+  /// For the legend, which lists each once.
+  std::string name;
+  std::vector<Point> points;
+};
+
+struct Chart {
+  std::string title;
+  Axis across;
+  Axis up;
+  /// Many ranks as one area.
+  std::optional<Stroke> band;
+  std::vector<Stroke> lines;
+  /// Upright lines, with one point each.
+  std::vector<Stroke> moments;
+};
+
+/// The axes are fitted to the points. A chart without any is left out.
+void add_chart(Element parent, Chart chart);
+
+}  // namespace stressrig

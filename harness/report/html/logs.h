@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harness/model/result.h"
+#include "harness/report/html/document.h"
+
+namespace stressrig {
+
+/// The start and the end of the logs that matter most, and the lines that tell something: those
+/// that show a symptom, and those that a finding quotes.
+class Logs {
+ public:
+  /// `dir` is the run's folder.
+  Logs(const RunResult& result, fs::path dir);
+
+  void observe(const Observation& observation);
+  void add_to(Element parent) const;
+
+ private:
+  struct Line {
+    int64_t number;
+    std::string text;
+    bool telling;
+  };
+  struct Log {
+    std::optional<int> rank;
+    int attempt = 1;
+    int64_t lines = 0;
+    /// The first ones, and the telling ones that have left `tail`.
+    std::vector<Line> kept;
+    std::deque<Line> tail;
+    std::optional<Symptom> symptom;
+    bool tells = false;
+    /// In a job of several.
+    std::string node;
+  };
+  using Named = std::pair<const std::string, Log>;
+
+  Log& log_of(const Observation& observation);
+  /// The culprit's first; then one for each way in which others complain; then the rest.
+  std::vector<const Named*> by_interest() const;
+  static void add_log(Element parent, const Named& named, bool open);
+
+  const RunResult* result_;
+  fs::path dir_;
+  std::set<std::string> quoted_;
+  /// By the file's name in the run's folder.
+  std::map<std::string, Log> logs_;
+  /// By attempt, rank and node.
+  std::map<std::tuple<int, std::optional<int>, std::string>, Log*> by_speaker_;
+};
+
+}  // namespace stressrig

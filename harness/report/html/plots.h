@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "harness/diagnose/recovery_log.h"
+#include "harness/report/html/chart.h"
+#include "harness/report/html/curve.h"
+#include "harness/report/html/document.h"
+
+namespace stressrig {
+
+/// Memory with its forecast, step time and loss. Attempts follow each other on one axis of steps.
+class Plots {
+ public:
+  explicit Plots(const RunResult& result);
+
+  void observe(const Observation& observation);
+  void add_to(Element parent) const;
+
+ private:
+  enum Measure : uint8_t { kMemory, kAddressSpace, kMemoryInTime, kStepTime, kLoss, kMeasures };
+  /// One rank in one attempt.
+  struct Course {
+    std::array<Curve, kMeasures> curves;
+    Ceilings ceilings;
+  };
+  /// The attempt and the rank.
+  using Key = std::pair<int, int>;
+
+  /// What puts a course's own step numbers on the common axis.
+  double shift_of(Key key) const;
+  Chart chart_of(Measure measure, double unit) const;
+  void add_ceiling(Chart& chart, Measure measure, double unit) const;
+  void add_memory(Element parent) const;
+
+  const RunResult* result_;
+  RecoveryLog steps_;
+  std::set<int> ranks_;
+  /// The culprit, and those with a forecast.
+  std::set<int> singled_out_;
+  std::map<Key, Course> courses_;
+};
+
+}  // namespace stressrig

@@ -1,3 +1,0 @@
-stressrig_library(secrets
-  SOURCES forms.cpp names.cpp scenario_secrets.cpp secrets.cpp
-  LINKS stressrig_yaml re2::re2)

@@ -1,1 +1,0 @@
-stressrig_library(twin SOURCES outputs.cpp weights.cpp LINKS stressrig_scenario)

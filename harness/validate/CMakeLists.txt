@@ -1,6 +1,0 @@
-stressrig_library(validate
-  SOURCES catalogue.cpp compare.cpp dispatcher.cpp expectations.cpp inspection.cpp
-          inventories.cpp junit.cpp merge.cpp
-          orders.cpp page.cpp pairing.cpp profile.cpp prometheus.cpp self_test.cpp stored.cpp
-          summary.cpp text_report.cpp tournament.cpp validate.cpp validation.cpp
-  LINKS stressrig_checks stressrig_launch stressrig_page stressrig_yaml)

@@ -1,0 +1,3 @@
+stressrig_library(network
+  SOURCES simulated_node.cpp switch.cpp
+  LINKS stressrig_core stressrig_host stressrig_injectors stressrig_observe)

@@ -1,0 +1,180 @@
+// Which GPUs a node has, by the PCI bus, NVML and CUDA, and which of them may be checked.
+
+#include <cstdlib>
+
+#include "core/text.h"
+#include "core/variables.h"
+#include "gpu/device.h"
+#include "gpu/health/gpu_health.h"
+#include "gpu/nvml.h"
+#include "workloads/checks/inventory.h"
+#include "workloads/checks/processor.h"
+
+namespace stressrig {
+namespace {
+
+struct OnBus {
+  std::string bus_id;
+  std::string driver;
+  /// A device that has fallen off reads as all ones.
+  bool answers;
+};
+
+std::vector<OnBus> gpus_on_bus(const fs::path& root) {
+  std::vector<OnBus> found;
+  for (const fs::path& device : list_folder(root / "sys/bus/pci/devices")) {
+    const auto starts = [&](const char* file, const char* text) {
+      return try_read_file(device / file, 16).value_or("").starts_with(text);
+    };
+    if (!starts("vendor", "0x10de") || !starts("class", "0x03")) continue;
+    std::error_code none;
+    const std::string driver = fs::read_symlink(device / "driver", none).filename();
+    // That one belongs to a virtual machine.
+    if (!driver.starts_with("vfio")) {
+      found.push_back({device.filename(), driver, !starts("config", "\xff\xff")});
+    }
+  }
+  return found;
+}
+
+/// A scheduler or a container runtime may have given this process only some of the node's GPUs.
+bool is_confined() {
+  return std::getenv("CUDA_VISIBLE_DEVICES") != nullptr || optional_variable("SLURM_JOB_ID") ||
+         optional_variable("NVIDIA_VISIBLE_DEVICES").value_or("all") != "all";
+}
+
+/// The three views of the GPUs, which a sound node has in agreement.
+struct Views {
+  explicit Views(const fs::path& root) : bus(gpus_on_bus(root)) {
+    try {
+      cuda = gpu::visible_uuids();
+    } catch (const Error& error) {
+      no_cuda = error.what();
+    }
+  }
+
+  /// CUDA shows a process only some MIG instances, so those are also looked for by name.
+  bool is_ours(const gpu::Listed& listed) const {
+    const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (chosen == nullptr || std::ranges::count(cuda, listed.uuid) > 0) return true;
+    return std::ranges::any_of(split(chosen, ','), [&](const std::string& name) {
+      // With CUDA broken, its numbers tell only that some GPU was meant.
+      const bool is_number =
+          !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) != 0;
+      return is_number ? no_cuda.has_value() : name.size() > 4 && listed.uuid.starts_with(name);
+    });
+  }
+
+  std::vector<OnBus> bus;
+  gpu::Listing nvml = gpu::list_gpus();
+  std::vector<std::string> cuda;
+  std::optional<std::string> no_cuda;
+};
+
+/// Another pid namespace's processes are not listed, but their memory counts.
+std::optional<std::string> why_in_use(const gpu::Sensor& sensor, const GpuState& state) {
+  const auto tenants = sensor.tenants().value_or(std::vector<gpu::Tenant>());
+  if (!tenants.empty()) {
+    return fmt::format("pid {} is using it, so it was left alone", tenants.front().pid);
+  }
+  if (state.used && state.memory && *state.used > std::max(*state.memory / 25, kGiB)) {
+    return fmt::format("{} of its memory is in use, so it was left alone",
+                       rounded_text(*state.used));
+  }
+  return std::nullopt;
+}
+
+void add_gpu(const gpu::Listed& listed, const Views& views, Figures& figures) {
+  const gpu::Sensor sensor(listed.uuid);
+  const GpuState state = sensor.state();
+  Figure usable{
+      .name = "gpu", .gpu_uuid = listed.uuid, .text = listed.name, .detail = "at " + listed.bus_id};
+  const bool in_cuda = listed.uuid.starts_with("MIG-")
+                           ? !views.no_cuda
+                           : std::ranges::count(views.cuda, listed.uuid) > 0;
+  if (state.lost || !sensor.works()) usable.flag(Verdict::fail, "NVML has lost it");
+  if (!in_cuda) {
+    usable.flag(Verdict::fail, "CUDA cannot use it" + (views.no_cuda ? ": " + *views.no_cuda : ""));
+  }
+  if (const auto why = why_in_use(sensor, state)) usable.flag(Verdict::inconclusive, *why);
+  figures.push_back(usable);
+
+  std::vector<std::string> damage = damage_in(state);
+  if (state.remap_pending) damage.emplace_back("needs a reset, to remap a row of its memory");
+  if (const auto slowdown = slowdown_of(state)) damage.push_back(*slowdown);
+  Figure& health = figures.emplace_back(Figure{.name = "gpu_health", .gpu_uuid = listed.uuid});
+  if (!state.ecc_uncorrected) health.detail = "it tells no ECC counts";
+  if (!damage.empty()) health.flag(Verdict::fail, "it " + join(damage, ", and "));
+
+  const auto add_amount = [&](const char* name, std::optional<double> value, const char* unit,
+                              std::optional<double> least) {
+    if (!value) return;
+    figures.push_back({.name = name,
+                       .gpu_uuid = listed.uuid,
+                       .value = value,
+                       .unit = unit,
+                       .limit = least,
+                       .rule = Rule::amount,
+                       .kind = listed.name});
+  };
+  if (state.memory) {
+    add_amount("gpu_memory",
+               static_cast<double>(state.memory->count) / static_cast<double>(kGiB.count), "GiB",
+               {});
+  }
+  add_amount("pcie_width", state.pcie_width, "lanes", state.pcie_max_width);
+  add_amount("nvlinks", state.nvlinks, "", {});
+}
+
+/// Gives how many are sound as far as can be told, and merely not this process's.
+int add_unlisted(const Views& views, Figures& figures) {
+  int hidden = 0;
+  for (const OnBus& device : views.bus) {
+    if (std::ranges::count(views.nvml.gpus, device.bus_id, &gpu::Listed::bus_id) > 0) continue;
+    std::string why =
+        views.nvml.no_nvml.value_or("NVML does not list it, or MIG is on with no instance");
+    if (!device.answers) {
+      why = "it has fallen off the bus";
+    } else if (device.driver != "nvidia") {
+      why = device.driver.empty() ? "no driver has taken it" : "its driver is " + device.driver;
+    } else if (is_confined()) {
+      ++hidden;
+      continue;
+    }
+    figures.push_back({.name = "gpu",
+                       .part = device.bus_id,
+                       .verdict = Verdict::fail,
+                       .detail = "it is on the PCI bus, but " + why});
+  }
+  return hidden;
+}
+
+}  // namespace
+
+Figures list_gpus(const fs::path& root) {
+  const Views views(root);
+  Figures figures{{.name = "gpus", .rule = Rule::amount, .kind = processor_name()}};
+  if (views.nvml.driver) {
+    figures.push_back({.name = "driver", .text = views.nvml.driver, .rule = Rule::usual});
+  }
+  if (const auto cuda = gpu::cuda_version()) figures.push_back({.name = "cuda", .text = cuda});
+  int ours = 0;
+  int hidden = add_unlisted(views, figures);
+  for (const gpu::Listed& listed : views.nvml.gpus) {
+    const bool is_ours = views.is_ours(listed);
+    ++(is_ours ? ours : hidden);
+    if (is_ours) add_gpu(listed, views, figures);
+  }
+  Figure& count = figures.front();
+  count.value = ours;
+  if (hidden > 0) {
+    count.detail =
+        fmt::format("{} more were not given to this process, and are not checked", hidden);
+  }
+  if (hidden > 0 && ours == 0) count.verdict = Verdict::inconclusive;
+  if (views.nvml.no_nvml && !views.cuda.empty()) count.flag(Verdict::fail, *views.nvml.no_nvml);
+  if (!views.nvml.failures.empty()) count.flag(Verdict::fail, join(views.nvml.failures, "; "));
+  return figures;
+}
+
+}  // namespace stressrig

@@ -1,0 +1,121 @@
+#include "workloads/checks/serve.h"
+
+#include <unistd.h>
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "core/fd.h"
+#include "core/json.h"
+#include "core/variables.h"
+#include "gpu/health/gpu_health.h"
+#include "gpu/nvml.h"
+#include "workloads/checks/device_memory.h"
+#include "workloads/checks/host_memory.h"
+#include "workloads/checks/inventory.h"
+#include "workloads/checks/storage.h"
+
+namespace stressrig {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Follows one GPU while a check runs: throttling is over as soon as the load is.
+class HealthWatch {
+ public:
+  explicit HealthWatch(const std::string& uuid) : sensor_(uuid), before_(sensor_.state()) {}
+
+  /// The process of the check before may take a moment to leave NVML's list.
+  void expect_free() const {
+    const Duration until = monotonic_now() + 1s;
+    for (;; std::this_thread::sleep_for(100ms)) {
+      const auto tenants = sensor_.tenants().value_or(std::vector<gpu::Tenant>());
+      if (tenants.empty()) return;
+      if (monotonic_now() > until) {
+        throw CannotCheck("pid {} is using it, so it was left alone", tenants.front().pid);
+      }
+    }
+  }
+
+  GpuState look() {
+    GpuState now = sensor_.state();
+    if (const auto slowdown = slowdown_of(now)) slowdown_ = slowdown;
+    return now;
+  }
+
+  void add_to(Figures& figures, const std::string& check) {
+    std::vector<std::string> troubles = damage_since(before_, look());
+    if (slowdown_) troubles.push_back(*slowdown_);
+    for (const Xid& xid : sensor_.take_xids()) {
+      if (is_of_hardware(xid)) troubles.push_back(describe(xid));
+    }
+    if (troubles.empty()) return;
+    figures.push_back({.name = "gpu_health",
+                       .gpu_uuid = before_.uuid,
+                       .part = check,
+                       .verdict = Verdict::fail,
+                       .detail = "under this check it " + join(troubles, ", and ")});
+  }
+
+ private:
+  gpu::Sensor sensor_;
+  GpuState before_;
+  std::optional<std::string> slowdown_;
+};
+
+void keep_looking(const std::stop_token& stop, std::list<HealthWatch>& watches) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  while (!never.wait_for(lock, stop, 250ms, [&] { return stop.stop_requested(); })) {
+    for (HealthWatch& watch : watches) watch.look();
+  }
+}
+
+}  // namespace
+
+int serve_check(const std::string& order_json,
+                const std::function<Figures(const CheckOrder&)>& check) {
+  const auto order = parse_json<CheckOrder>(order_json);
+  std::list<HealthWatch> watches;
+  // Each rank of a collective watches its own, and would find its peers there.
+  const bool has_peers = order.check == "collectives";
+  const auto own = number_in_variable("LOCAL_RANK");
+  for (int64_t index = 0; const std::string& uuid : order.gpus) {
+    if (!has_peers || own == index++) watches.emplace_back(uuid);
+  }
+  Figures figures;
+  // Its peers are ended if it fails.
+  int code = 0;
+  try {
+    if (!has_peers) std::ranges::for_each(watches, &HealthWatch::expect_free);
+    const std::jthread watcher([&](const std::stop_token& stop) { keep_looking(stop, watches); });
+    figures = check(order);
+  } catch (const std::exception& error) {
+    code = 1;
+    const bool excused = dynamic_cast<const CannotCheck*>(&error) != nullptr;
+    figures = {
+        {.name = order.check,
+         .gpu_uuid = order.gpus.size() == 1 ? std::optional(order.gpus.front()) : std::nullopt,
+         .verdict = excused ? Verdict::inconclusive : Verdict::fail,
+         .detail = printable(split(error.what(), '\n').front(), 400)}};
+  }
+  for (HealthWatch& watch : watches) watch.add_to(figures, order.check);
+  return write_all(STDOUT_FILENO,
+                   fmt::format("\n{}{}\n", kFiguresPrefix, json_text(encode(figures))))
+             ? code
+             : 1;
+}
+
+Figures run_plain_check(const CheckOrder& order) {
+  if (order.check == "inventory") return take_inventory();
+  if (order.check == "host_memory") return {check_host_memory(order)};
+  if (order.check == "device_memory") return {check_device_memory(order)};
+  if (order.check == "copies") return check_copies(order);
+  if (order.check == "storage") return check_storage(order);
+  throw CannotCheck("this stressrig has no check '{}'", order.check);
+}
+
+}  // namespace stressrig
