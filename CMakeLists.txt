@@ -45,6 +45,11 @@ add_subdirectory(workloads)
 add_subdirectory(injectors)
 add_subdirectory(harness)
 add_subdirectory(packaging)
+stressrig_forbid_links(
+  FROM harness/observe harness/diagnose harness/record harness/commands/watch TO injectors
+  BECAUSE "a diagnosis must not know which fault was injected")
+stressrig_forbid_links(FROM harness/observe harness/diagnose TO harness/record
+  BECAUSE "a run's folder holds the injected faults")
 stressrig_enforce_layers()
 
 add_custom_target(programs)

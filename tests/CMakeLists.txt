@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include(Layers.cmake)
 
 foreach(name victim bad_unwind_tables)
   add_executable(${name} victims/${name}.cpp)

@@ -5,6 +5,6 @@ stressrig_library(observe
           python_lines.cpp python_stacks.cpp rank_monitor.cpp reporter.cpp stacks.cpp
           step_reader.cpp tcp_table.cpp usage.cpp
   LINKS stressrig_core stressrig_gpu stressrig_host stressrig_model stressrig_probe_headers
-        stressrig_protocol stressrig_secrets stressrig_slurm re2::re2)
+        stressrig_secrets stressrig_slurm re2::re2)
 
 add_subdirectory(slurm)

@@ -10,6 +10,10 @@
 namespace stressrig {
 namespace {
 
+constexpr Duration kTickEvery = std::chrono::seconds(1);
+/// Half of the silence after which a controller gives up on an agent.
+constexpr Duration kStacksTimeout = std::chrono::milliseconds(7500);
+
 using namespace std::chrono_literals;
 
 constexpr int64_t kReportsPerTick = 500;
@@ -228,7 +232,7 @@ void Monitor::observe(bool last) {
   }
 
   if (monotonic_now() < next_tick_ && !last) return;
-  next_tick_ = monotonic_now() + kHeartbeatEvery;
+  next_tick_ = monotonic_now() + kTickEvery;
   for (const Dropped& gap :
        {Dropped{"probe reports", reports_.take_dropped() + std::exchange(reports_refused_, 0)},
         Dropped{"sightings of processes", table_.take_turned_away()},
@@ -325,7 +329,7 @@ void Monitor::read_progress(std::optional<int> number, const std::string& line) 
 }
 
 std::vector<Stacks> Monitor::take_stacks(const MemoryOpener& open) {
-  const Duration deadline = monotonic_now() + (kLongestSilence / 2);
+  const Duration deadline = monotonic_now() + kStacksTimeout;
   std::vector<Stacks> all;
   for (const int number : seen_ranks_) {
     if (monotonic_now() > deadline) break;

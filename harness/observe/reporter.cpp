@@ -3,11 +3,11 @@
 namespace stressrig {
 
 void Reporter::observe(std::optional<int> rank, int attempt, Event event, Duration instant) {
-  send_(Observation{.time = since_launch(instant),
-                    .node = node_,
-                    .rank = rank,
-                    .event = std::move(event),
-                    .attempt = attempt});
+  sink_->take({.time = since_launch(instant),
+               .node = node_,
+               .rank = rank,
+               .event = std::move(event),
+               .attempt = attempt});
 }
 
 }  // namespace stressrig

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 
-#include "harness/cluster/protocol/messages.h"
+#include "harness/observe/observation_sink.h"
 
 namespace stressrig {
 
-/// Passes on what happens on this node, timed from the job's launch.
+/// Stamps each event with this node's name and the time since the job's launch, and passes it to a
+/// sink.
 class Reporter {
  public:
-  Reporter(std::string node, std::function<void(Message)> send, std::function<bool()> congested)
-      : node_(std::move(node)), send_(std::move(send)), congested_(std::move(congested)) {}
+  Reporter(std::string node, ObservationSink& sink) : node_(std::move(node)), sink_(&sink) {}
 
   Duration launched_at() const { return launched_at_; }
   /// `instant` is a reading of monotonic_now().
@@ -19,16 +19,12 @@ class Reporter {
 
   void observe(std::optional<int> rank, int attempt, Event event,
                Duration instant = monotonic_now());
-  void record(const FaultEntry& entry) { send_(entry); }
-  void tell(const Message& message) { send_(message); }
 
-  /// The reader is behind: hold back whatever the job can produce without bound.
-  bool congested() const { return congested_(); }
+  bool congested() const { return sink_->congested(); }
 
  private:
   std::string node_;
-  std::function<void(Message)> send_;
-  std::function<bool()> congested_;
+  ObservationSink* sink_;
   Duration launched_at_ = monotonic_now();
 };
 

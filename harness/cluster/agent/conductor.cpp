@@ -26,7 +26,8 @@ probe::Gate& place_gate(Rank& rank, const Trigger& trigger) {
 }  // namespace
 
 Conductor::Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
-                     const Site& site, Bytes memory_budget, Monitor& monitor, Reporter& reporter)
+                     const Site& site, Bytes memory_budget, Monitor& monitor,
+                     AgentReporter& reporter)
     : node_(site.node), monitor_(&monitor), reporter_(&reporter) {
   // Placed first, so that a fault at step 1 finds the limits in force.
   for (const auto& rank : ranks) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "harness/cluster/agent/agent_reporter.h"
 #include "harness/cluster/agent/rank.h"
 #include "harness/cluster/agent/shot.h"
 
@@ -21,7 +22,7 @@ class Conductor {
  public:
   /// Arms the gates, and injects what comes before launch. The ranks must not have started.
   Conductor(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks, const Site& site,
-            Bytes memory_budget, Monitor& monitor, Reporter& reporter);
+            Bytes memory_budget, Monitor& monitor, AgentReporter& reporter);
 
   /// Throws, after recording it, if a fault cannot be carried out.
   void advance();
@@ -64,7 +65,7 @@ class Conductor {
 
   int node_;
   Monitor* monitor_;
-  Reporter* reporter_;
+  AgentReporter* reporter_;
   std::vector<Halt> limit_halts_;
   std::vector<Cue> cues_;
 };

@@ -73,10 +73,7 @@ Job::Job(Launch plan, const Host& host, const Station& station, const Grounds& g
       station_(&station),
       grounds_(&grounds),
       outlet_(link),
-      reporter_(
-          plan_.nodes.at(static_cast<size_t>(station.node)).name,
-          [this](const Message& message) { outlet_.send(message); },
-          [this] { return outlet_.congested(); }),
+      reporter_(plan_.nodes.at(static_cast<size_t>(station.node)).name, outlet_),
       pages_(page_parent(plan_), Custody::own),
       monitor_(pages_, getpid(), reporter_) {
   link.send(Launched{reporter_.launched_at()});

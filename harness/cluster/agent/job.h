@@ -6,6 +6,7 @@
 
 #include "core/host/owned_folder.h"
 #include "core/spawn.h"
+#include "harness/cluster/agent/agent_reporter.h"
 #include "harness/cluster/agent/conductor.h"
 #include "harness/cluster/agent/grounds.h"
 #include "harness/cluster/agent/outlet.h"
@@ -66,7 +67,7 @@ class Job : private Machine {
   const Station* station_;
   const Grounds* grounds_;
   Outlet outlet_;
-  Reporter reporter_;
+  AgentReporter reporter_;
   ProbeFolder pages_;
   Monitor monitor_;
   std::vector<Output> outputs_;

@@ -4,11 +4,12 @@
 
 #include "core/secrets/secrets.h"
 #include "harness/cluster/protocol/link.h"
+#include "harness/observe/observation_sink.h"
 
 namespace stressrig {
 
 /// The way from a node's monitor to the controller. While the node is dark no observation takes it.
-class Outlet {
+class Outlet : public ObservationSink {
  public:
   explicit Outlet(Link& link) : link_(&link) {}
 
@@ -22,7 +23,8 @@ class Outlet {
     }
   }
 
-  bool congested() const { return link_->backlog_bytes() > kMostBacklog; }
+  void take(Observation observation) override { send(std::move(observation)); }
+  bool congested() const override { return link_->backlog_bytes() > kMostBacklog; }
   bool dark() const { return dark_; }
 
   /// A node that goes on tells what its monitor would have found on waking.

@@ -39,7 +39,8 @@ void become_part_of_job() {
   setrlimit(RLIMIT_CORE, &no_core);
 }
 
-Rank::Rank(int number, const Launch& job, const Host& host, Monitor& monitor, Reporter& reporter)
+Rank::Rank(int number, const Launch& job, const Host& host, Monitor& monitor,
+           AgentReporter& reporter)
     : table_(&monitor.table()),
       seen_(&monitor.rank(number)),
       memory_(needs_memory_group(job, number) ? host.make_memory_group() : nullptr),

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/host/host.h"
+#include "harness/cluster/agent/agent_reporter.h"
 #include "harness/cluster/agent/rank_limits.h"
 #include "harness/observe/monitor.h"
 #include "injectors/fault.h"
@@ -13,7 +14,7 @@ namespace stressrig {
 class Rank : public Target {
  public:
   /// Prepares the rank, so that rules can be armed in its page before it starts.
-  Rank(int number, const Launch& job, const Host& host, Monitor& monitor, Reporter& reporter);
+  Rank(int number, const Launch& job, const Host& host, Monitor& monitor, AgentReporter& reporter);
 
   /// Runs in a process that stressrig starts for this rank, between fork and exec.
   void before_exec() const;

@@ -12,7 +12,7 @@
 namespace stressrig {
 
 RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory,
-                       const HostFeatures& host, Reporter& reporter)
+                       const HostFeatures& host, AgentReporter& reporter)
     : rank_(rank), memory_(memory), host_(&host), reporter_(&reporter) {
   for (const Limit& limit : all) {
     if (std::ranges::find(limit.ranks, rank) == limit.ranks.end()) continue;

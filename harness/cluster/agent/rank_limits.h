@@ -5,8 +5,8 @@
 #include "core/host/memory_group.h"
 #include "core/host_features.h"
 #include "core/process.h"
+#include "harness/cluster/agent/agent_reporter.h"
 #include "harness/model/limits.h"
-#include "harness/observe/reporter.h"
 
 namespace stressrig {
 
@@ -15,7 +15,7 @@ class RankLimits {
  public:
   /// `memory` may be null unless one of `all` limits this rank's memory.
   RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* memory, const HostFeatures& host,
-             Reporter& reporter);
+             AgentReporter& reporter);
 
   bool empty() const { return limits_.empty(); }
 
@@ -37,7 +37,7 @@ class RankLimits {
   int rank_;
   MemoryGroup* memory_;
   const HostFeatures* host_;
-  Reporter* reporter_;
+  AgentReporter* reporter_;
 };
 
 }  // namespace stressrig

@@ -17,7 +17,7 @@ bool in_steps(const std::optional<Span>& span) {
 
 }  // namespace
 
-Shot::Shot(Rank& rank, Injection injection, Monitor& monitor, Reporter& reporter)
+Shot::Shot(Rank& rank, Injection injection, Monitor& monitor, AgentReporter& reporter)
     : rank_(&rank), injection_(std::move(injection)), monitor_(&monitor), reporter_(&reporter) {
   const Mechanism mechanism =
       fault_kind(plan().kind).mechanism(*injection_.site.host, plan().process);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "harness/cluster/agent/agent_reporter.h"
 #include "harness/cluster/agent/rank.h"
 #include "harness/model/fault_record.h"
 
@@ -11,7 +12,7 @@ namespace stressrig {
 /// Methods throw, after recording it, if the fault cannot be carried out.
 class Shot {
  public:
-  Shot(Rank& rank, Injection injection, Monitor& monitor, Reporter& reporter);
+  Shot(Rank& rank, Injection injection, Monitor& monitor, AgentReporter& reporter);
 
   Rank& rank() const { return *rank_; }
   bool injected() const { return injected_at_.has_value(); }
@@ -38,7 +39,7 @@ class Shot {
   Rank* rank_;
   Injection injection_;
   Monitor* monitor_;
-  Reporter* reporter_;
+  AgentReporter* reporter_;
   /// For a fault that counts steps. It stops the rank at each later step where something is due.
   probe::Gate* gate_ = nullptr;
   FaultRecord record_;

@@ -59,7 +59,7 @@ std::string plan_for(const WatchRequest& request) {
   return emit_yaml(plan);
 }
 
-class Recorder {
+class Recorder : private ObservationSink {
  public:
   Recorder(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
            RecorderInputs inputs)
@@ -70,9 +70,7 @@ class Recorder {
         files_(std::move(inputs.files)),
         errors_number_(inputs.errors_number),
         memory_(inputs.memory),
-        reporter_(
-            host_name(), [this](Message message) { take(std::get<Observation>(message)); },
-            [] { return false; }),
+        reporter_(host_name(), *this),
         monitor_(folder, pids.parent, reporter_) {
     history_.settings = request.detection;
     store([&] { begin_record(); });
@@ -199,7 +197,7 @@ class Recorder {
     }
   }
 
-  void take(Observation& observation) {
+  void take(Observation observation) override {
     observation.seq = next_seq_++;
     if (writer_) writer_->append(observation);
     for (const std::string& text : warnings_.follow(observation, history_.observe(observation))) {
