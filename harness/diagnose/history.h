@@ -7,7 +7,6 @@
 
 #include "harness/diagnose/detectors/analysis.h"
 #include "harness/diagnose/recovery_log.h"
-#include "harness/model/fault_record.h"
 #include "harness/model/result.h"
 
 namespace stressrig {
@@ -23,13 +22,12 @@ struct TwinReport {
   std::optional<std::string> inconclusive;
 };
 
-/// All that is known of a run.
+/// All that was observed of a run. It holds nothing about injected faults.
 struct History {
   /// Of the first attempt.
   Analysis analysis;
   /// By number. Of very many, those in the middle are dropped.
   std::map<int, Analysis> later_attempts;
-  std::vector<FaultEntry> fault_journal;
   RecoveryLog recovery;
   std::optional<TwinReport> twin;
   Duration duration{};

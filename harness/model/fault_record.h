@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "core/units.h"
 #include "harness/model/limits.h"
@@ -88,5 +89,7 @@ struct FaultEntry {
 
   static void fields(auto& self, auto& field) { field.flatten("type", self.record); }
 };
+
+using FaultJournal = std::vector<FaultEntry>;
 
 }  // namespace stressrig

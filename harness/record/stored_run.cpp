@@ -95,8 +95,12 @@ DetectorSettings StoredRun::detector_settings() const {
   return {at_position(timeout->position, [&] { return duration_in(plan, "stall_timeout"); })};
 }
 
-JournalExtent StoredRun::read_observations(
-    const std::function<void(const Observation&)>& take) const {
+ObservationJournal StoredRun::journal() const {
+  return {detector_settings(),
+          [run = *this](const ObservationHandler& take) { run.read_observations(take); }};
+}
+
+JournalExtent StoredRun::read_observations(const ObservationHandler& take) const {
   return read_journal(dir_ / kObservationsFile, take);
 }
 

@@ -9,6 +9,7 @@
 #include "harness/model/detector_settings.h"
 #include "harness/model/fault_record.h"
 #include "harness/model/observation.h"
+#include "harness/model/observation_journal.h"
 #include "harness/model/result.h"
 
 namespace stressrig {
@@ -55,8 +56,11 @@ class StoredRun {
   /// Those that the run had, for replaying its journal. Throws InputError if its plan is damaged.
   DetectorSettings detector_settings() const;
 
+  /// Its observations with those settings, for `replay`.
+  ObservationJournal journal() const;
+
   /// Skips a torn last line, and observations in a later release's vocabulary.
-  JournalExtent read_observations(const std::function<void(const Observation&)>& take) const;
+  JournalExtent read_observations(const ObservationHandler& take) const;
   JournalExtent read_faults(const std::function<void(const FaultEntry&)>& take) const;
 
  private:

@@ -13,7 +13,7 @@
 #include "core/text.h"
 #include "core/yaml/values.h"
 #include "core/yaml/yaml.h"
-#include "harness/diagnose/history.h"
+#include "harness/diagnose/replay.h"
 #include "harness/record/stored_run.h"
 #include "tests/support/ordinary_user.h"
 
@@ -221,10 +221,7 @@ Words run_built_in_catalogue() {
 }
 
 Document findings_again(const fs::path& run) {
-  History history;
-  history.settings.stall_timeout = duration_in(read_yaml_file(run / "plan.yaml"), "stall_timeout");
-  StoredRun(run).read_observations(
-      [&](const Observation& observation) { history.observe(observation); });
+  const History history = replay(StoredRun(run).journal());
   return Document::parse(json_text(encode(describe_job(history, Explain::first_failure).findings)));
 }
 

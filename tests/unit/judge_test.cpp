@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 class Judge : public testing::Test {
  protected:
   RunResult judged(const std::string& scenario) {
-    return judge(load_plans(scratch.write("s.yaml", scenario)).at(0), history);
+    return judge(load_plans(scratch.write("s.yaml", scenario)).at(0), history, faults);
   }
 
   /// Of a run in which rank 1 was to be killed.
@@ -25,13 +25,14 @@ class Judge : public testing::Test {
   }
 
   void kill_rank_1(FaultState state = FaultState::fired) {
-    history.fault_journal.push_back({FaultRecord{.kind = "kill", .rank = 1, .state = state}});
+    faults.push_back({FaultRecord{.kind = "kill", .rank = 1, .state = state}});
     job.dies(1, SIGKILL);
     job.loses_its_peer(0);
   }
 
   test::Scratch scratch;
   History history;
+  FaultJournal faults;
   test::Stream job{history.analysis};
 };
 
@@ -82,7 +83,8 @@ TEST_F(Judge, TheFingerprintIgnoresSurvivorsAndMechanisms) {
   const auto first = expecting("{}").fingerprint;
 
   history = {};
-  history.fault_journal.push_back(
+  faults.clear();
+  faults.push_back(
       {FaultRecord{.rank = 1, .state = FaultState::fired, .time = 1us, .mechanism = "other"}});
   job.says(0, "Timed out waiting");
   job.dies(0, SIGABRT);

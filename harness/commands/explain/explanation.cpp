@@ -7,7 +7,7 @@
 
 #include "core/secrets/secrets.h"
 #include "core/text.h"
-#include "harness/diagnose/history.h"
+#include "harness/diagnose/replay.h"
 #include "harness/diagnose/signatures/symptoms.h"
 #include "harness/record/file_names.h"
 
@@ -218,8 +218,8 @@ class Explainer {
 
 RunResult result_of(const StoredRun& run) {
   if (auto stored = run.result()) return *stored;
-  History history{.broken_off = "unfinished", .settings = run.detector_settings()};
-  run.read_observations([&](const Observation& observation) { history.observe(observation); });
+  History history = replay(run.journal());
+  history.broken_off = "unfinished";
   return describe_job(history, Explain::last_failure);
 }
 

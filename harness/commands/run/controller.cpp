@@ -37,7 +37,9 @@ class Controller {
       Twin twin(plan_, *settings_, *interruption_);
       conduct(settings_->keep ? settings_->keep : twin.keep());
       writer_->flush();
-      if (took_its_course(plan_, history_)) history_.twin = twin.ask(history_, result_of(history_));
+      if (took_its_course(plan_, history_, faults_)) {
+        history_.twin = twin.ask(history_, result_of(history_));
+      }
       if (history_.twin) interrupted();
     } catch (const std::exception& error) {
       history_.break_off(hidden(error.what()));
@@ -76,7 +78,7 @@ class Controller {
     find_named_nodes(plan_, hosts_, launch);
     history_.skipped = reason_to_skip(plan_, hosts_, launch.local(), settings_->allow_emulation);
     if (history_.skipped) return;
-    Session session(plan_, fleet, *nodes, *writer_, history_);
+    Session session(plan_, fleet, *nodes, *writer_, history_, faults_);
     session.run(*settings_, keep, *interruption_);
     interrupted();
     fleet.close();
@@ -95,7 +97,7 @@ class Controller {
   }
 
   RunResult result_of(const History& history) const {
-    RunResult result = judge(plan_, history);
+    RunResult result = judge(plan_, history, faults_);
     if (writer_) result.dir = writer_->dir();
     return result;
   }
@@ -117,6 +119,7 @@ class Controller {
   std::unique_ptr<RunWriter> writer_;
   std::vector<HostReport> hosts_;
   History history_;
+  FaultJournal faults_;
 };
 
 }  // namespace

@@ -17,12 +17,13 @@ constexpr Duration kLongestWaitWithDetectors = std::chrono::milliseconds(3);
 }  // namespace
 
 Session::Session(const Plan& plan, Fleet& fleet, const std::vector<Surveyed>& nodes,
-                 RunWriter& writer, History& history)
+                 RunWriter& writer, History& history, FaultJournal& faults)
     : plan_(&plan),
       fleet_(&fleet),
       nodes_(&nodes),
       writer_(&writer),
       history_(&history),
+      faults_(&faults),
       sequencer_(plan.node_names, plan.node_timeout),
       supervisor_(plan),
       external_(plan.detectors) {}
@@ -74,7 +75,7 @@ void Session::take(Letter& letter) {
       secrets().hide(*fault->evidence);
     }
     writer_->append(*entry);
-    history_->fault_journal.push_back(*entry);
+    faults_->push_back(*entry);
   } else if (const auto* stacks = std::get_if<Stacks>(&message)) {
     writer_->append(*stacks, history_->duration);
   } else if (std::holds_alternative<Finished>(message)) {

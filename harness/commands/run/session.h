@@ -18,7 +18,7 @@ namespace stressrig {
 class Session {
  public:
   Session(const Plan& plan, Fleet& fleet, const std::vector<Surveyed>& nodes, RunWriter& writer,
-          History& history);
+          History& history, FaultJournal& faults);
 
   /// Returns when no process of the job is left, or no agent.
   void run(const RunSettings& settings, const std::optional<Keep>& keep,
@@ -46,6 +46,7 @@ class Session {
   const std::vector<Surveyed>* nodes_;
   RunWriter* writer_;
   History* history_;
+  FaultJournal* faults_;
   Sequencer sequencer_;
   Supervisor supervisor_;
   ExternalDetectors external_;

@@ -6,6 +6,7 @@
 #include "core/json.h"
 #include "harness/commands/watch/merge.h"
 #include "harness/commands/watch/shared_run.h"
+#include "harness/diagnose/replay.h"
 #include "harness/record/file_names.h"
 #include "harness/record/fingerprint.h"
 #include "harness/record/run_writer.h"
@@ -101,12 +102,11 @@ Watched gather(const fs::path& run) {
   if (parts.empty()) throw Error("{} has no part yet", printable(run.string()));
   const std::string stamp = stamp_of(run, parts);
   const fs::path plan = parts.front().dir / kPlanFile;
-  History history{.settings = StoredRun(parts.front().dir).detector_settings()};
+  const DetectorSettings settings = StoredRun(parts.front().dir).detector_settings();
   const std::vector<Observation> observations = observations_in(parts);
-  for (const Observation& observation : observations) {
-    history.observe(observation);
-    history.duration = std::max(history.duration, observation.time);
-  }
+  History history = replay({settings, [&](const ObservationHandler& take) {
+                              std::ranges::for_each(observations, take);
+                            }});
   const auto missing = what_is_missing(parts);
   if (history.latest_outcome() == Outcome::completed) history.broken_off = missing;
   Watched watched = watched_of(history, run);

@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "harness/diagnose/detectors/catalogue.h"
 #include "harness/diagnose/external/external_detectors.h"
-#include "harness/diagnose/history.h"
+#include "harness/diagnose/replay.h"
 #include "harness/record/journal_check.h"
 
 namespace stressrig {
@@ -59,19 +59,16 @@ void Scoring::add(const StoredRun& run) {
                           : Truth{.unknown = "it was skipped, broken off, or is still going"};
   // Before it is left out, since a lost record of a fault also makes the truth unknown.
   if (stored.judged()) check_journals(run, stored, JournalUse::replay);
-  const DetectorSettings settings = run.detector_settings();
+  const ObservationJournal journal = run.journal();
   if (truth.unknown) {
     left_out_.push_back({dir, *truth.unknown});
     return;
   }
-  History history{.duration = stored.duration,
-                  .timed_out = stored.outcome == Outcome::hung,
-                  .settings = settings};
   ExternalDetectors external(given_);
-  run.read_observations([&](const Observation& observation) {
-    history.observe(observation);
-    external.replay(observation);
-  });
+  History history =
+      replay(journal, [&](const Observation& observation) { external.replay(observation); });
+  history.duration = stored.duration;
+  history.timed_out = stored.outcome == Outcome::hung;
   external.finish();
   const RunResult again = describe_job(history, Explain::first_failure);
 

@@ -11,16 +11,16 @@ namespace stressrig {
 namespace {
 
 template <class Record>
-std::vector<Record> records_in(const History& history) {
+std::vector<Record> records_in(const FaultJournal& faults) {
   std::vector<Record> records;
-  for (const FaultEntry& entry : history.fault_journal) {
+  for (const FaultEntry& entry : faults) {
     if (const auto* record = std::get_if<Record>(&entry.record)) records.push_back(*record);
   }
   return records;
 }
 
-std::vector<FaultResult> fault_results(const Plan& plan, const History& history) {
-  const auto records = records_in<FaultRecord>(history);
+std::vector<FaultResult> fault_results(const Plan& plan, const FaultJournal& faults) {
+  const auto records = records_in<FaultRecord>(faults);
   std::vector<FaultResult> results;
   for (int index = 0; const PlannedFault& fault : plan.faults) {
     for (const int rank : fault.ranks) {
@@ -130,21 +130,21 @@ void add_check(RunResult& result, Check check) {
   result.checks.push_back(std::move(check));
 }
 
-bool took_its_course(const Plan& plan, const History& history) {
+bool took_its_course(const Plan& plan, const History& history, const FaultJournal& faults) {
   RunResult result = describe_job(history, Explain::first_failure);
-  result.limits = records_in<LimitRecord>(history);
-  result.faults = fault_results(plan, history);
+  result.limits = records_in<LimitRecord>(faults);
+  result.faults = fault_results(plan, faults);
   return !result.reason && !shortfall(plan, result);
 }
 
-RunResult judge(const Plan& plan, const History& history) {
+RunResult judge(const Plan& plan, const History& history, const FaultJournal& faults) {
   RunResult result = describe_job(history, Explain::first_failure);
   result.scenario = plan.name;
   result.variant = plan.variant;
   result.seed = plan.seed;
   result.verdict = history.skipped ? Verdict::skipped : Verdict::inconclusive;
-  result.limits = records_in<LimitRecord>(history);
-  result.faults = fault_results(plan, history);
+  result.limits = records_in<LimitRecord>(faults);
+  result.faults = fault_results(plan, faults);
   if (auto& diagnosis = result.diagnosis; diagnosis && diagnosis->found_at) {
     diagnosis->latency = latency_of(*diagnosis->found_at, diagnosis->rank, result.faults);
   }

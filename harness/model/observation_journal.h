@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "harness/model/detector_settings.h"
+#include "harness/model/observation.h"
+
+namespace stressrig {
+
+using ObservationHandler = std::function<void(const Observation&)>;
+
+/// All that the detectors need to analyse a run again.
+struct ObservationJournal {
+  DetectorSettings settings;
+  /// Calls the handler with each observation, in order.
+  std::function<void(const ObservationHandler&)> read;
+};
+
+}  // namespace stressrig
