@@ -1,5 +1,5 @@
 stressrig_library(diagnose
-  SOURCES advice.cpp chain.cpp diagnosis.cpp history.cpp recovery_log.cpp replay.cpp story.cpp
+  SOURCES chain.cpp diagnosis.cpp history.cpp recovery_log.cpp replay.cpp story.cpp
   LINKS stressrig_detectors stressrig_model stressrig_signatures)
 
 add_subdirectory(detectors)

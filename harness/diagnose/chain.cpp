@@ -11,9 +11,9 @@ bool is_among(Cause cause, std::initializer_list<Cause> causes) {
 
 /// The job never moved again.
 bool is_final_standstill(const Finding& finding, const JobView& view) {
-  if (!is_standstill(finding)) return false;
+  if (!is_standstill(finding.kind)) return false;
   if (finding.rank) return view.of(finding.rank).progress.step <= finding.step;
-  if (finding.detector == kNodeDetector && finding.node &&
+  if (finding.kind == FindingKind::silent_node && finding.node &&
       view.nodes().all().at(*finding.node).silent) {
     return true;
   }
@@ -23,7 +23,7 @@ bool is_final_standstill(const Finding& finding, const JobView& view) {
 
 /// A node is missed by its peers long before its silence is sure.
 bool began_before(const Finding& standstill, const Finding& later, const JobView& view) {
-  if (standstill.detector != kNodeDetector || !standstill.node) {
+  if (standstill.kind != FindingKind::silent_node || !standstill.node) {
     return standstill.time <= later.time;
   }
   return view.nodes().all().at(*standstill.node).fell_silent_at < later.time;
@@ -32,7 +32,7 @@ bool began_before(const Finding& standstill, const Finding& later, const JobView
 bool brings_about(const Finding& earlier, const Finding& later, const JobView& view) {
   using enum Cause;
   if (&earlier == &later || earlier.explains_exit) return false;
-  if (is_standstill(earlier)) {
+  if (is_standstill(earlier.kind)) {
     return later.explains_exit && began_before(earlier, later, view) &&
            is_final_standstill(earlier, view);
   }

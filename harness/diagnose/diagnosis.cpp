@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "harness/diagnose/advice.h"
 #include "harness/diagnose/chain.h"
+#include "harness/diagnose/signatures/advice.h"
 #include "harness/diagnose/story.h"
 
 namespace stressrig {
@@ -36,13 +36,13 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
   const auto rank = only_noticed ? std::nullopt : first.rank;
   const bool whole_job =
       !rank && first.process != Role::launcher &&
-      (only_noticed || !first.explains_exit || first.detector == kSchedulerDetector);
+      (only_noticed || !first.explains_exit || first.kind == FindingKind::scheduler_end);
   Diagnosis diagnosis{.cause = first.cause,
                       .rank = rank,
                       .node = only_noticed ? std::nullopt : first.node,
                       .process = whole_job ? std::nullopt : std::optional(first.process),
                       .candidates = first.candidates,
-                      .advice = advice_for(first),
+                      .advice = advice_for(first).what_to_do,
                       .found_at = first.time,
                       .attempt = first.attempt};
   if (!whole_job && !diagnosis.node) diagnosis.node = view.of(rank).node;
@@ -54,7 +54,7 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
     diagnosis.evidence.push_back(finding->evidence);
     if (!diagnosis.chain.empty() && diagnosis.chain.back() == finding->cause) continue;
     diagnosis.chain.push_back(finding->cause);
-    if (finding->detector == kSchedulerDetector) {
+    if (finding->kind == FindingKind::scheduler_end) {
       clauses.push_back(finding->evidence);
       continue;
     }
@@ -66,7 +66,7 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
     } else {
       subject = later_subject(*finding, first, diagnosis);
     }
-    clauses.push_back(subject + deed_of(*finding));
+    clauses.push_back(subject + advice_for(*finding).what_happened);
   }
   diagnosis.summary = join(clauses, ", and then ") + ".";
   return diagnosis;
@@ -111,7 +111,7 @@ Diagnosis undetermined(const Analysis& analysis) {
   Diagnosis diagnosis{.chain = {Cause::undetermined},
                       .candidates = {Cause::network, Cause::app_error},
                       .summary = "The job failed, and no rank shows a cause of its own.",
-                      .advice = advice_for({})};
+                      .advice = advice_for(Cause::undetermined).what_to_do};
   for (const Finding& finding : analysis.findings()) {
     if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) {
       diagnosis.candidates.push_back(finding.cause);
@@ -126,7 +126,7 @@ Diagnosis undetermined(const Analysis& analysis) {
 std::optional<Diagnosis> diagnose(const Analysis& analysis) {
   std::vector<Story> stories = stories_in(analysis);
   const auto scheduler =
-      std::ranges::find(analysis.findings(), kSchedulerDetector, &Finding::detector);
+      std::ranges::find(analysis.findings(), FindingKind::scheduler_end, &Finding::kind);
   if (scheduler != analysis.findings().end()) {
     // Whatever ends from then on does so at its hand.
     std::erase_if(stories, [&](const Story& story) {

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/detectors/catalogue.h"
 #include "harness/diagnose/diagnosis.h"
 
 namespace stressrig {
@@ -109,7 +109,8 @@ Outcome outcome_of(const std::vector<const Analysis*>& attempts, bool timed_out,
 bool was_found_hung(const History& history, int attempt) {
   const Action* action = history.recovery.action_in(attempt, kWatchdog);
   return action != nullptr && action->finding &&
-         (action->finding->cause == Cause::hang || is_standstill({action->finding->detector}));
+         (action->finding->cause == Cause::hang ||
+          is_standstill(finding_kind_of(action->finding->detector)));
 }
 
 Attempt attempt_of(const Analysis& analysis, bool is_last, const History& history) {
@@ -150,7 +151,7 @@ const Analysis& History::observe(const Observation& observation) {
                             std::holds_alternative<LinkUse>(event) ||
                             std::holds_alternative<NodeSilent>(event);
   if (may_show_one && !attempt.findings().empty() && !stuck_since &&
-      is_standstill(attempt.findings().back()) &&
+      is_standstill(attempt.findings().back().kind) &&
       attempt.findings().back().time == observation.time) {
     stuck_since = observation.time;
     ++standstills;

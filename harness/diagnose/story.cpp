@@ -21,14 +21,14 @@ int tier_of(const Finding& finding) {
       cause == Cause::preemption) {
     return 0;
   }
-  if (finding.detector == kEarlyExitDetector) return 3;
+  if (finding.kind == FindingKind::early_exit) return 3;
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
 /// Slowness ends no job, and what else lasts is for add_origins to judge.
 bool is_of_an_error(const Finding& finding) {
   return finding.cause != Cause::straggler && finding.cause != Cause::silent_corruption &&
-         finding.detector != kSlowStorageDetector && !is_standstill(finding);
+         finding.kind != FindingKind::slow_storage && !is_standstill(finding.kind);
 }
 
 bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const RankView& rank) {
@@ -78,7 +78,8 @@ std::optional<Story> story_of(std::optional<int> number, const RankView& rank,
                               const std::vector<Finding>& findings) {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
-    if (finding.rank == number && finding.detector != kSchedulerDetector) own.push_back(&finding);
+    if (finding.rank == number && finding.kind != FindingKind::scheduler_end)
+      own.push_back(&finding);
   }
   const std::vector<const Finding*> fatal = fatal_findings(own, rank);
   if (fatal.empty()) return std::nullopt;

@@ -28,6 +28,32 @@ inline std::string name_rank(std::optional<int> rank) {
   return rank ? "rank " + std::to_string(*rank) : "launcher";
 }
 
+/// How a finding differs from others of the same cause, where the diagnosis or the advice depends
+/// on that.
+enum class FindingKind : uint8_t {
+  ordinary,
+  /// A rank exited while its peers still needed it. The evidence is the peers' errors, so any other
+  /// cause outranks it.
+  early_exit,
+  /// The scheduler ended the whole job.
+  scheduler_end,
+  /// Ranks are blocked or spinning, and finish no steps.
+  no_progress,
+  silent_node,
+  dead_link,
+  lossy_link,
+  slow_link,
+  slow_storage,
+  throttled_gpu,
+  shared_gpu,
+};
+
+/// A finding of this kind says that the job has stopped making progress.
+inline bool is_standstill(FindingKind kind) {
+  return kind == FindingKind::no_progress || kind == FindingKind::silent_node ||
+         kind == FindingKind::dead_link;
+}
+
 struct Finding {
   std::string detector;
   Cause cause = Cause::undetermined;
@@ -45,6 +71,8 @@ struct Finding {
   std::vector<Cause> candidates;
   /// In a job of several nodes: that of its rank or launcher, or the node that it is about.
   std::optional<std::string> node;
+  /// Not stored. StoredRun restores it from the detector's name.
+  FindingKind kind = FindingKind::ordinary;
 
   static void fields(auto& self, auto& field) {
     field("detector", self.detector);

@@ -5,6 +5,7 @@
 
 #include "core/yaml/values.h"
 #include "core/yaml/yaml.h"
+#include "harness/diagnose/detectors/catalogue.h"
 #include "harness/record/file_names.h"
 #include "harness/record/json_file.h"
 
@@ -69,7 +70,11 @@ RunResult StoredRun::result_so_far() const {
   if (!document.contains("outcome")) {
     throw InputError("{} is damaged: it has no 'outcome'", printable(file.string()));
   }
-  return decode_document<RunResult>(document, file);
+  auto result = decode_document<RunResult>(document, file);
+  for (std::vector<Finding>* list : {&result.findings, &result.notices}) {
+    for (Finding& finding : *list) finding.kind = finding_kind_of(finding.detector);
+  }
+  return result;
 }
 
 std::optional<RunResult> StoredRun::result() const {

@@ -163,9 +163,9 @@ void add_warnings(const RunResult& result, const JobView& view, Happenings& happ
                      what);
       continue;
     }
-    if (finding.detector == kSchedulerDetector) {
+    if (finding.kind == FindingKind::scheduler_end) {
       happenings.add(finding.time, std::nullopt, finding.evidence);
-    } else if (finding.detector == kNodeDetector) {
+    } else if (finding.kind == FindingKind::silent_node) {
       happenings.add_on_node(finding.time, finding.node.value_or(""), "alarm: node_lost");
     } else if (!finding.explains_exit && !finding.forecast) {
       happenings.add(finding.time, finding.rank,

@@ -54,8 +54,8 @@ RestartPlan restart_of(const Node& node, Plan& plan) {
 }
 
 void check_cause(const Node& node, const WatchdogPlan& watchdog) {
-  const auto kind = std::ranges::find(detector_kinds(), watchdog.detector.value_or(kHangDetector),
-                                      &DetectorKind::name);
+  const auto kind =
+      std::ranges::find(detector_kinds(), watchdog.detector.value_or("hang"), &DetectorKind::name);
   if (!watchdog.cause || kind == detector_kinds().end() ||
       std::ranges::count(kind->causes, *watchdog.cause) > 0) {
     return;

@@ -69,7 +69,7 @@ bool Supervisor::is_out_of_time(const History& history) const {
 bool Supervisor::is_alarming(const WatchdogPlan& watchdog, const Finding& finding,
                              const Analysis& attempt) const {
   const bool named =
-      watchdog.detector ? finding.detector == *watchdog.detector : is_standstill(finding);
+      watchdog.detector ? finding.detector == *watchdog.detector : is_standstill(finding.kind);
   if (!named || finding.attempt != attempt_ ||
       watchdog.cause.value_or(finding.cause) != finding.cause) {
     return false;

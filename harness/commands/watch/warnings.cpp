@@ -13,7 +13,7 @@ namespace {
 bool is_silent(const Finding& finding) {
   constexpr std::array kCauses{Cause::straggler, Cause::numeric, Cause::silent_corruption,
                                Cause::collective_mismatch};
-  return is_standstill(finding) || finding.detector == kSlowStorageDetector ||
+  return is_standstill(finding.kind) || finding.kind == FindingKind::slow_storage ||
          (!finding.explains_exit && std::ranges::count(kCauses, finding.cause) > 0);
 }
 

@@ -36,7 +36,7 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
   if (job_detectors_.empty()) job_detectors_ = fresh_detectors(true);
   for (const std::vector<DetectorKind>* kinds : {&own, &job_detectors_}) {
     for (const DetectorKind& kind : *kinds) {
-      kind.detector(Moment(kind.name, observation, view_, settings, findings_, notices_));
+      kind.detector(Moment(kind, observation, view_, settings, findings_, notices_));
     }
   }
   // A pool whose workers keep dying can go on for ever. The first and the latest are kept.

@@ -1,5 +1,7 @@
 #include "harness/diagnose/detectors/catalogue.h"
 
+#include <algorithm>
+
 namespace stressrig {
 
 DetectorKind growth_detector();
@@ -52,6 +54,11 @@ const std::vector<DetectorKind>& detector_kinds() {
       gpu_hardware_detector(), gpu_throttle_detector(), gpu_sharing_detector(),
   };
   return kinds;
+}
+
+FindingKind finding_kind_of(std::string_view detector) {
+  const auto found = std::ranges::find(detector_kinds(), detector, &DetectorKind::name);
+  return found != detector_kinds().end() ? found->kind : FindingKind::ordinary;
 }
 
 }  // namespace stressrig

@@ -8,4 +8,8 @@ namespace stressrig {
 
 const std::vector<DetectorKind>& detector_kinds();
 
+/// The kind of the findings that the named detector raises; `ordinary` for a user's own. Stored
+/// findings have only the name.
+FindingKind finding_kind_of(std::string_view detector);
+
 }  // namespace stressrig

@@ -11,7 +11,7 @@ namespace {
 bool has_found(const Moment& moment, Cause cause) {
   return std::ranges::any_of(moment.findings(), [&](const Finding& finding) {
     return finding.cause == cause && finding.rank == moment.number() &&
-           finding.detector != kSlowStorageDetector;
+           finding.kind != FindingKind::slow_storage;
   });
 }
 

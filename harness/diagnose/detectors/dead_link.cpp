@@ -41,7 +41,7 @@ class LinkDetector {
           moment.node(), *peer, rounded_text(link->stuck));
     }
     moment.withdraw([&](const Finding& old) {
-      return old.detector == kLinkDetector && old.time == raised_at_;
+      return old.kind == FindingKind::dead_link && old.time == raised_at_;
     });
     const auto common = common_node();
     Finding& finding = moment.raise(
@@ -75,11 +75,12 @@ class LinkDetector {
 }  // namespace
 
 DetectorKind link_detector() {
-  return {kLinkDetector,
-          "Data that does not get from one node to another, while both are up.",
-          {Cause::network},
-          LinkDetector(),
-          true};
+  return {.name = "link",
+          .summary = "Data that does not get from one node to another, while both are up.",
+          .causes = {Cause::network},
+          .detector = LinkDetector(),
+          .whole_job = true,
+          .kind = FindingKind::dead_link};
 }
 
 }  // namespace stressrig

@@ -50,14 +50,15 @@ const Sighting* Moment::fatal_error() const {
 
 Finding Moment::make(std::optional<int> rank, Cause cause, std::string evidence) const {
   return {
-      .detector = *detector_,
+      .detector = detector_->name,
       .cause = cause,
       .rank = rank,
       .time = observation_->time,
       .step = (rank ? job_->of(rank) : *rank_).progress.step,
       .evidence = std::move(evidence),
       .attempt = observation_->attempt,
-      .node = rank && job_->nodes().several() ? std::optional(job_->of(rank).node) : std::nullopt};
+      .node = rank && job_->nodes().several() ? std::optional(job_->of(rank).node) : std::nullopt,
+      .kind = detector_->kind};
 }
 
 Finding& Moment::raise(Cause cause, std::string evidence) const {

@@ -13,10 +13,12 @@
 
 namespace stressrig {
 
+struct DetectorKind;
+
 /// One observation of one rank, or of the launcher, as one detector meets it.
 class Moment {
  public:
-  Moment(const std::string& detector, const Observation& observation, const JobView& job,
+  Moment(const DetectorKind& detector, const Observation& observation, const JobView& job,
          const DetectorSettings& settings, std::vector<Finding>& findings,
          std::vector<Finding>& notices)
       : detector_(&detector),
@@ -67,7 +69,7 @@ class Moment {
  private:
   Finding make(std::optional<int> rank, Cause cause, std::string evidence) const;
 
-  const std::string* detector_;
+  const DetectorKind* detector_;
   const Observation* observation_;
   const JobView* job_;
   const DetectorSettings* settings_;
@@ -86,30 +88,11 @@ struct DetectorKind {
   /// Copied for each rank; or once, if it compares ranks.
   Detector detector;
   bool whole_job = false;
+  FindingKind kind = FindingKind::ordinary;
 };
-
-/// Its findings rest on other ranks' words, so any other cause goes before them.
-inline constexpr const char* kEarlyExitDetector = "early_exit";
-
-inline constexpr const char* kSlowStorageDetector = "slow_storage";
-inline constexpr const char* kHangDetector = "hang";
-inline constexpr const char* kStallDetector = "stall";
-inline constexpr const char* kNodeDetector = "node";
-inline constexpr const char* kLinkDetector = "link";
-inline constexpr const char* kLossDetector = "packet_loss";
-inline constexpr const char* kSlowLinkDetector = "slow_link";
-inline constexpr const char* kThrottleDetector = "gpu_throttle";
-inline constexpr const char* kSharingDetector = "gpu_sharing";
-inline constexpr const char* kSchedulerDetector = "scheduler";
 
 /// A finding of a straggler that is slow for less than this is taken back.
 inline constexpr Duration kBriefestStraggling = std::chrono::seconds(1);
-
-/// It says that the job has come to a stand.
-inline bool is_standstill(const Finding& finding) {
-  return finding.detector == kHangDetector || finding.detector == kStallDetector ||
-         finding.detector == kNodeDetector || finding.detector == kLinkDetector;
-}
 
 /// A line of a job's output, fit to stand in evidence.
 std::string quote(const std::string& line);

@@ -55,10 +55,11 @@ void detect_early_exit(const Moment& moment) {
 }  // namespace
 
 DetectorKind early_exit_detector() {
-  return {kEarlyExitDetector,
-          "A rank that exits with no error while its peers still need it.",
-          {Cause::app_error},
-          detect_early_exit};
+  return {.name = "early_exit",
+          .summary = "A rank that exits with no error while its peers still need it.",
+          .causes = {Cause::app_error},
+          .detector = detect_early_exit,
+          .kind = FindingKind::early_exit};
 }
 
 }  // namespace stressrig

@@ -53,7 +53,7 @@ std::string who_waits(const Standstill& stand, const JobView& job) {
 
 bool already_found(Subject subject, const Moment& moment) {
   return std::ranges::any_of(moment.findings(), [&](const Finding& finding) {
-    return is_standstill(finding) && (!finding.rank || !subject || finding.rank == subject) &&
+    return is_standstill(finding.kind) && (!finding.rank || !subject || finding.rank == subject) &&
            finding.step >=
                (finding.rank ? moment.job().of(finding.rank) : moment.rank()).progress.step;
   });
@@ -182,19 +182,23 @@ class StallDetector {
 }  // namespace
 
 DetectorKind hang_detector() {
-  return {kHangDetector,
-          "A rank that the others wait for, and that is stopped or does nothing at all.",
-          {Cause::hang, Cause::undetermined},
-          detect_hang,
-          true};
+  return {.name = "hang",
+          .summary = "A rank that the others wait for, and that is stopped or does nothing at all.",
+          .causes = {Cause::hang, Cause::undetermined},
+          .detector = detect_hang,
+          .whole_job = true,
+          .kind = FindingKind::no_progress};
 }
 
 DetectorKind stall_detector() {
-  return {kStallDetector,
+  return {
+      .name = "stall",
+      .summary =
           "A busy rank that keeps the job waiting: a notice, and after stall_timeout a finding.",
-          {Cause::hang, Cause::undetermined},
-          StallDetector(),
-          true};
+      .causes = {Cause::hang, Cause::undetermined},
+      .detector = StallDetector(),
+      .whole_job = true,
+      .kind = FindingKind::no_progress};
 }
 
 }  // namespace stressrig

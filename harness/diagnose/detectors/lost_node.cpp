@@ -26,11 +26,12 @@ void detect_lost_node(const Moment& moment) {
 }  // namespace
 
 DetectorKind node_detector() {
-  return {kNodeDetector,
-          "A node that falls silent as a whole, while its ranks are running.",
-          {Cause::node_lost},
-          detect_lost_node,
-          true};
+  return {.name = "node",
+          .summary = "A node that falls silent as a whole, while its ranks are running.",
+          .causes = {Cause::node_lost},
+          .detector = detect_lost_node,
+          .whole_job = true,
+          .kind = FindingKind::silent_node};
 }
 
 }  // namespace stressrig

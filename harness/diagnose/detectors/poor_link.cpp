@@ -140,19 +140,22 @@ class SlowLinkDetector {
 }  // namespace
 
 DetectorKind loss_detector() {
-  return {kLossDetector,
-          "A link between nodes that keeps losing packets.",
-          {Cause::network},
-          LossDetector(),
-          true};
+  return {.name = "packet_loss",
+          .summary = "A link between nodes that keeps losing packets.",
+          .causes = {Cause::network},
+          .detector = LossDetector(),
+          .whole_job = true,
+          .kind = FindingKind::lossy_link};
 }
 
 DetectorKind slow_link_detector() {
-  return {kSlowLinkDetector,
-          "Collectives that have become slow for all ranks, on a link with long round trips.",
-          {Cause::network},
-          SlowLinkDetector(),
-          true};
+  return {.name = "slow_link",
+          .summary =
+              "Collectives that have become slow for all ranks, on a link with long round trips.",
+          .causes = {Cause::network},
+          .detector = SlowLinkDetector(),
+          .whole_job = true,
+          .kind = FindingKind::slow_link};
 }
 
 }  // namespace stressrig

@@ -61,7 +61,7 @@ void detect_preemption(const Moment& moment) {
 void detect_scheduler(const Moment& moment) {
   const auto* end = moment.event<SchedulerEnd>();
   if (end == nullptr ||
-      std::ranges::count(moment.findings(), kSchedulerDetector, &Finding::detector) > 0) {
+      std::ranges::count(moment.findings(), FindingKind::scheduler_end, &Finding::kind) > 0) {
     return;
   }
   Cause cause = Cause::preemption;
@@ -73,11 +73,12 @@ void detect_scheduler(const Moment& moment) {
 }  // namespace
 
 DetectorKind scheduler_detector() {
-  return {kSchedulerDetector,
-          "Slurm's word that it has ended the job, and why.",
-          {Cause::preemption, Cause::process_killed, Cause::node_lost},
-          detect_scheduler,
-          true};
+  return {.name = "scheduler",
+          .summary = "Slurm's word that it has ended the job, and why.",
+          .causes = {Cause::preemption, Cause::process_killed, Cause::node_lost},
+          .detector = detect_scheduler,
+          .whole_job = true,
+          .kind = FindingKind::scheduler_end};
 }
 
 DetectorKind preemption_detector() {

@@ -77,17 +77,19 @@ class SharingDetector {
 }  // namespace
 
 DetectorKind gpu_throttle_detector() {
-  return {kThrottleDetector,
-          "A GPU whose clock is held down by heat or by its power supply.",
-          {Cause::straggler},
-          ThrottleDetector()};
+  return {.name = "gpu_throttle",
+          .summary = "A GPU whose clock is held down by heat or by its power supply.",
+          .causes = {Cause::straggler},
+          .detector = ThrottleDetector(),
+          .kind = FindingKind::throttled_gpu};
 }
 
 DetectorKind gpu_sharing_detector() {
-  return {kSharingDetector,
-          "Steps that have become slow since another process came to the rank's GPU.",
-          {Cause::straggler},
-          SharingDetector()};
+  return {.name = "gpu_sharing",
+          .summary = "Steps that have become slow since another process came to the rank's GPU.",
+          .causes = {Cause::straggler},
+          .detector = SharingDetector(),
+          .kind = FindingKind::shared_gpu};
 }
 
 }  // namespace stressrig

@@ -95,11 +95,12 @@ class SlowStorageDetector {
 }  // namespace
 
 DetectorKind slow_storage_detector() {
-  return {kSlowStorageDetector,
-          "A rank that has come to wait for data because reading files is slow.",
-          {Cause::storage_error},
-          SlowStorageDetector(),
-          true};
+  return {.name = "slow_storage",
+          .summary = "A rank that has come to wait for data because reading files is slow.",
+          .causes = {Cause::storage_error},
+          .detector = SlowStorageDetector(),
+          .whole_job = true,
+          .kind = FindingKind::slow_storage};
 }
 
 }  // namespace stressrig

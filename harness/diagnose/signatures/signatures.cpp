@@ -15,6 +15,7 @@ using enum ParamType;
 
 constexpr const char* kBuiltIn =
 #include "built_in_signatures.inc"
+#include "harness/diagnose/signatures/advice.h"
     ;
 
 Shape file_shape() {
@@ -103,7 +104,11 @@ Signatures::Signatures(const std::vector<fs::path>& files)
 
 CauseNotes Signatures::notes_on(Cause cause) const {
   const auto found = notes_.find(cause);
-  return found != notes_.end() ? found->second : CauseNotes{};
+  CauseNotes notes = found != notes_.end() ? found->second : CauseNotes{};
+  const Advice& built_in = advice_for(cause);
+  if (notes.confirm.empty()) notes.confirm = built_in.how_to_confirm;
+  if (!notes.scenario && built_in.scenario != nullptr) notes.scenario = built_in.scenario;
+  return notes;
 }
 
 std::vector<const Signature*> Signatures::matching(std::string_view line) const {

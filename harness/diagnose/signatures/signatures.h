@@ -49,6 +49,7 @@ class Signatures {
   explicit Signatures(const std::vector<fs::path>& files = {});
 
   const std::vector<Signature>& rows() const { return rows_; }
+  /// From the files' `causes`, or else from the table in advice.cpp.
   CauseNotes notes_on(Cause cause) const;
   /// Those that match, in the table's order.
   std::vector<const Signature*> matching(std::string_view line) const;

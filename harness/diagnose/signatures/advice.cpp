@@ -1,0 +1,251 @@
+#include "harness/diagnose/signatures/advice.h"
+
+#include <algorithm>
+#include <array>
+
+namespace stressrig {
+namespace {
+
+/// The last row also serves for any cause that has none.
+constexpr auto kAdvice = std::to_array<Advice>({
+    {.cause = Cause::host_oom,
+     .what_happened = "ran out of host memory",
+     .what_to_do = "Give the job more memory or make it use less, and look at what else shares its "
+                   "memory: the process that is killed need not be the one that grew.",
+     .how_to_confirm = "Look for \"Killed process\" in `dmesg -T` on the node, or compare MaxRSS "
+                       "with ReqMem in `sacct`. Or run the job under `stressrig watch`.",
+     .scenario = "ddp_peer_oom"},
+    {.cause = Cause::device_oom,
+     .what_happened = "ran out of GPU memory",
+     .what_to_do = "For a co-tenant, find it with nvidia-smi. For fragmentation, set "
+                   "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. For growth, find the tensors "
+                   "that are kept. Otherwise use a smaller batch or model.",
+     .how_to_confirm = "Compare the allocated and reserved sizes in the message with the GPU's, "
+                       "and look for other processes in `nvidia-smi`."},
+    {.cause = Cause::device_error,
+     .what_happened = "had a kernel fail on its GPU",
+     .what_to_do = "Run it again with CUDA_LAUNCH_BLOCKING=1 to find the kernel. If it fails on "
+                   "this GPU alone, run stressrig validate there.",
+     .how_to_confirm = "Run it again with CUDA_LAUNCH_BLOCKING=1. If it fails on one GPU only, "
+                       "suspect that GPU."},
+    {.cause = Cause::gpu_hardware,
+     .what_happened = "had its GPU fail",
+     .what_to_do = "Take the node out of service, look for Xid lines in its kernel log, and run "
+                   "stressrig validate there.",
+     .how_to_confirm = "Look for Xid lines in `dmesg -T`, and run `nvidia-smi -q -d "
+                       "ECC,ROW_REMAPPER` on the node."},
+    {.cause = Cause::memory_leak,
+     .what_happened = "kept taking more memory",
+     .what_to_do = "Find what is kept from each epoch or step, such as an unbounded cache or a "
+                   "list of tensors. More memory only puts the end off.",
+     .how_to_confirm = "Run the job under `stressrig watch`, which warns of steady growth.",
+     .scenario = "epoch_leak"},
+    {.cause = Cause::fd_exhaustion,
+     .what_happened = "used up its file descriptors",
+     .what_to_do = "List /proc/PID/fd to see what is opened and not closed. Raise ulimit -n only "
+                   "if the count levels off.",
+     .how_to_confirm =
+         "Count the entries of /proc/PID/fd as the job runs, and compare with `ulimit -n`.",
+     .scenario = "descriptor_leak"},
+    {.cause = Cause::pid_exhaustion,
+     .what_happened = "kept starting threads",
+     .what_to_do = "Find the pool or loader that is made anew and never shut down.",
+     .how_to_confirm =
+         "Compare Threads in /proc/PID/status with `ulimit -u` and the cgroup's pids.max.",
+     .scenario = "thread_leak"},
+    {.cause = Cause::process_killed,
+     .what_happened = "was killed",
+     .what_to_do = "Ask who sent the signal: a person, the scheduler, or a daemon that frees "
+                   "memory, such as earlyoom or systemd-oomd.",
+     .how_to_confirm = "If the kernel's log shows no OOM kill at that time, ask the scheduler "
+                       "(`sacct`) and whoever shares the node.",
+     .scenario = "kill_under_limit"},
+    {.cause = Cause::process_crash,
+     .what_happened = "crashed",
+     .what_to_do = "Run it again with core dumps or under a debugger. If it crashes only on this "
+                   "node, suspect the node.",
+     .how_to_confirm = "Run it again with PYTHONFAULTHANDLER=1, or with core dumps.",
+     .scenario = "epoch_leak"},
+    {.cause = Cause::hangup,
+     .what_happened = "was hung up on",
+     .what_to_do = "A terminal or ssh session closed. Start the job through the scheduler, or with "
+                   "nohup or setsid.",
+     .how_to_confirm = "Compare the time with the end of the ssh session in `last`. Start the job "
+                       "with setsid or through the scheduler.",
+     .scenario = "manager_hangup"},
+    {.cause = Cause::ipc_broken,
+     .what_happened = "lost a connection",
+     .what_to_do =
+         "No process of the rank died first, so look at the other end of that pipe or socket.",
+     .how_to_confirm = "Run the job under `stressrig watch`. If no loader process dies first, look "
+                       "for what closes the connection.",
+     .scenario = "connection_shut"},
+    {.cause = Cause::storage_error,
+     .kind = FindingKind::slow_storage,
+     .what_happened = "was held up by slow storage",
+     .what_to_do = "The files are sound and the rank is not slow. Look at the load on the storage "
+                   "and the way to it, or copy the data to the node."},
+    {.cause = Cause::storage_error,
+     .what_happened = "could not get at a file",
+     .what_to_do = "Check the path, and read the file again. If it is sound, the fault is in the "
+                   "storage or the way to it: retry reads, or copy the data to the node.",
+     .how_to_confirm =
+         "Read the file again, and look for NFS, Lustre or disk errors in `dmesg -T` on the node.",
+     .scenario = "flaky_read"},
+    {.cause = Cause::disk_full,
+     .what_happened = "ran out of disk space",
+     .what_to_do = "Free some space or raise the quota.",
+     .how_to_confirm = "Run `df -h`, `df -i` and `quota` on the folder that was being written to.",
+     .scenario = "disk_full"},
+    {.cause = Cause::data_corruption,
+     .what_happened = "was given damaged data",
+     .what_to_do = "Check the file against its checksum. If it is sound, the damage happens on the "
+                   "way: suspect the storage, the network or the node's memory.",
+     .how_to_confirm = "Check the file against its checksum, on this node and on another.",
+     .scenario = "corrupt_sample"},
+    {.cause = Cause::checkpoint_corruption,
+     .what_happened = "found its checkpoint damaged",
+     .what_to_do = "Go back to an earlier one. Write each under another name and rename it when it "
+                   "is whole, keep the last few, and check a checksum on loading.",
+     .how_to_confirm =
+         "Run `unzip -t` on the file, and compare its size with an earlier checkpoint's.",
+     .scenario = "torn_checkpoint"},
+    {.cause = Cause::shm_exhaustion,
+     .what_happened = "found /dev/shm full",
+     .what_to_do = "Give it more (Docker: --shm-size; Kubernetes: an emptyDir in memory), or use "
+                   "fewer loader workers or a smaller prefetch.",
+     .how_to_confirm = "Watch `df -h /dev/shm` as the job runs. A Docker container has 64 MiB "
+                       "unless it is given --shm-size.",
+     .scenario = "shm_full"},
+    {.cause = Cause::preemption,
+     .kind = FindingKind::scheduler_end,
+     .what_happened = "was ended by Slurm",
+     .what_to_do = "sacct tells when, and who cancelled it. To outlast a time limit or a "
+                   "preemption, save a checkpoint on SIGTERM and requeue the job."},
+    {.cause = Cause::preemption,
+     .what_happened = "was told to end",
+     .what_to_do = "The scheduler took the node back, or the job met its time limit. Save a "
+                   "checkpoint on SIGTERM, and requeue the job.",
+     .how_to_confirm = "Look at the job's State and Timelimit in `sacct`.",
+     .scenario = "preempted"},
+    {.cause = Cause::hang,
+     .whole_job = true,
+     .what_happened = "all stopped making progress",
+     .what_to_do = "Read their stacks, in the run's folder under stacks/."},
+    {.cause = Cause::hang,
+     .what_happened = "stopped making progress",
+     .what_to_do =
+         "Read its stacks, in the run's folder under stacks/. The other ranks only wait for it.",
+     .how_to_confirm = "When it stalls again, take every rank's stack with `py-spy dump`. The "
+                       "culprit is the one outside a collective.",
+     .scenario = "deadlock"},
+    {.cause = Cause::collective_mismatch,
+     .what_happened = "fell out of step in collectives",
+     .what_to_do = "Every rank must begin the same collectives in the same order. Look for one "
+                   "inside a condition that depends on the rank or its data.",
+     .how_to_confirm = "Run it again with TORCH_DISTRIBUTED_DEBUG=DETAIL, which compares each "
+                       "collective across ranks.",
+     .scenario = "skipped_all_reduce"},
+    {.cause = Cause::straggler,
+     .kind = FindingKind::throttled_gpu,
+     .what_happened = "was slowed by a throttled GPU",
+     .what_to_do = "Look at that GPU's cooling and power supply. nvidia-smi -q -d PERFORMANCE has "
+                   "the reasons."},
+    {.cause = Cause::straggler,
+     .kind = FindingKind::shared_gpu,
+     .what_happened = "had to share its GPU",
+     .what_to_do = "Find the other process with nvidia-smi."},
+    {.cause = Cause::straggler,
+     .what_happened = "held the other ranks up",
+     .what_to_do = "Look at what else runs on its node, at its clock speeds, and at whether it is "
+                   "given more work than the others."},
+    {.cause = Cause::network,
+     .kind = FindingKind::dead_link,
+     .what_happened = "could not get data across the network, though no node or process had died",
+     .what_to_do = "Look at the cable, the switch port and the firewall between those nodes, and "
+                   "at their interfaces' error counters."},
+    {.cause = Cause::network,
+     .kind = FindingKind::lossy_link,
+     .what_happened = "were held up by a link that loses packets",
+     .what_to_do = "Look at the error and drop counters of both nodes' interfaces and of their "
+                   "switch ports, and at the MTU."},
+    {.cause = Cause::network,
+     .kind = FindingKind::slow_link,
+     .what_happened = "were held up by a slow link",
+     .what_to_do = "No rank is slow. Look at what else uses that link, and at the speed that it "
+                   "has negotiated."},
+    {.cause = Cause::network,
+     .what_happened = "lost their connections, though none had died",
+     .what_to_do = "Look at what lies between the ranks: a firewall, a NAT's idle timeout, a "
+                   "link's error counters.",
+     .how_to_confirm = "Make sure that no rank died, then look at the link's error counters and "
+                       "run nccl-tests between the nodes.",
+     .scenario = "connection_reset"},
+    {.cause = Cause::node_lost,
+     .what_happened = "fell silent as a whole",
+     .what_to_do =
+         "It has crashed, frozen, or lost all of its network. Look at its console, at its kernel "
+         "log from before the reboot, and at its Reason in scontrol show node.",
+     .how_to_confirm = "Look at the node's Reason in `scontrol show node`.",
+     .scenario = "node_killed"},
+    {.cause = Cause::rendezvous,
+     .what_happened = "could not have the job's port",
+     .what_to_do = "Find who listens there with ss -ltnp; often it is a stale job. Or choose "
+                   "another MASTER_PORT.",
+     .how_to_confirm = "Check that MASTER_ADDR is reachable from every node, that MASTER_PORT is "
+                       "free, and that every rank started.",
+     .scenario = "port_in_use"},
+    {.cause = Cause::numeric,
+     .what_happened = "computed a NaN",
+     .what_to_do = "Run it again from the last checkpoint. If that fails at the same step, suspect "
+                   "the data or the learning rate; if not, the rank's hardware.",
+     .how_to_confirm = "Run it again from the last checkpoint. If it fails at the same step, the "
+                       "data or the learning rate is at fault.",
+     .scenario = "nan_gradient"},
+    {.cause = Cause::silent_corruption,
+     .whole_job = true,
+     .what_happened = "came to have different weights",
+     .what_to_do = "Go back to a checkpoint from before that step. With three replicas the wrong "
+                   "one can be named."},
+    {.cause = Cause::silent_corruption,
+     .what_happened = "came to differ from the other replicas",
+     .what_to_do = "Go back to a checkpoint from before that step. If no code updates weights on "
+                   "one rank alone, test its memory and its GPU."},
+    {.cause = Cause::app_error,
+     .kind = FindingKind::early_exit,
+     .what_happened = "left early",
+     .what_to_do = "Every rank must take part in every collective. Look for a rank with fewer "
+                   "batches, or for a condition that ends only one rank's loop."},
+    {.cause = Cause::app_error,
+     .what_happened = "stopped with an error of its own",
+     .what_to_do = "Read the end of this rank's log.",
+     .how_to_confirm = "Read the traceback, or the end of that rank's own log."},
+    {.cause = Cause::undetermined,
+     .whole_job = true,
+     .what_happened = "all wait for each other",
+     .what_to_do = "Read their stacks, in the run's folder under stacks/. If all are in the same "
+                   "collective, look at the network and at ranks on other nodes."},
+    {.cause = Cause::undetermined,
+     .what_happened = "failed",
+     .what_to_do = "Look at the ranks on other nodes, and at the network between them.",
+     .how_to_confirm = "Gather the logs of all ranks and of the launcher, and `dmesg -T` of each "
+                       "node. Or run the job under `stressrig watch`."},
+});
+
+}  // namespace
+
+const Advice& advice_for(Cause cause) {
+  return *std::find_if(kAdvice.begin(), kAdvice.end() - 1, [&](const Advice& row) {
+    return row.cause == cause && row.kind == FindingKind::ordinary && !row.whole_job;
+  });
+}
+
+const Advice& advice_for(const Finding& finding) {
+  const auto* specific = std::ranges::find_if(kAdvice, [&](const Advice& row) {
+    if (row.whole_job) return row.cause == finding.cause && !finding.rank;
+    return row.kind != FindingKind::ordinary && row.kind == finding.kind;
+  });
+  return specific != kAdvice.end() ? *specific : advice_for(finding.cause);
+}
+
+}  // namespace stressrig
