@@ -1,5 +1,5 @@
 stressrig_library(injectors
-  SOURCES bandwidth.cpp bit_flip.cpp break_pipe.cpp catalogue.cpp command.cpp
+  SOURCES answer_key.cpp bandwidth.cpp bit_flip.cpp break_pipe.cpp catalogue.cpp command.cpp
           corrupt_checkpoint.cpp corrupt_read.cpp cpu_pressure.cpp crash.cpp cuda_error.cpp
           deed_fault.cpp delay.cpp disk_full.cpp file_fault.cpp gpu_contention.cpp gpu_fault.cpp
           gpu_hang.cpp gpu_memory_pressure.cpp hang.cpp hangup.cpp kill.cpp leak.cpp link_fault.cpp

@@ -200,10 +200,6 @@ std::unique_ptr<Fault> make_fault(const Injection& injection) {
   return std::make_unique<T>(injection);
 }
 
-inline std::vector<Cause> right_causes(const FaultKind& kind, const PlannedFault& fault) {
-  return kind.causes_of != nullptr ? kind.causes_of(fault) : kind.causes;
-}
-
 inline bool needs_gpu(const FaultKind& kind, const PlannedFault& fault) {
   return kind.needs_gpu != nullptr && kind.needs_gpu(fault);
 }

@@ -7,6 +7,7 @@
 
 #include "core/yaml/yaml.h"
 #include "harness/scenario/make_plan.h"
+#include "injectors/answer_key.h"
 #include "injectors/catalogue.h"
 #include "injectors/gpu_fault.h"
 
@@ -28,11 +29,10 @@ std::optional<Node> diagnosis_for(const Plan& plan) {
   std::set<int> ranks;
   bool any_rank = false;
   for (const PlannedFault& fault : plan.faults) {
-    const FaultKind& kind = fault_kind(fault.kind);
-    for (const Cause cause : right_causes(kind, fault)) causes.insert(name_of(cause));
-    ranks.insert(fault.ranks.begin(), fault.ranks.end());
-    any_rank = any_rank || kind.has_no_culprit || fault.node || fault.process == Role::launcher ||
-               blind_spot_of(kind, plan.setting());
+    const AnswerKey key = answer_key_for(fault, plan.setting());
+    for (const Cause cause : key.causes) causes.insert(name_of(cause));
+    ranks.insert(key.ranks.begin(), key.ranks.end());
+    any_rank = any_rank || key.ranks.empty() || key.blind_spot;
   }
   if (causes.empty()) return std::nullopt;
   const auto list = [](const auto& items) {

@@ -4,7 +4,7 @@
 
 #include "core/yaml/values.h"
 #include "core/yaml/yaml.h"
-#include "injectors/catalogue.h"
+#include "injectors/answer_key.h"
 
 namespace stressrig {
 namespace {
@@ -58,18 +58,13 @@ std::map<int, std::vector<FaultRecord>> fired_faults(const StoredRun& run) {
   return fired;
 }
 
-Culprit culprit_of(const Node& fault, const std::vector<FaultRecord>& records,
-                   const Setting& setting) {
-  const FaultRecord& first = *std::ranges::min_element(records, {}, &FaultRecord::time);
-  const FaultKind& kind = fault_kind(first.kind);
-  PlannedFault planned{.kind = kind.name, .process = first.process, .node = first.node};
-  for (const Node& key : fault.children) planned.params[key.key] = key.text;
-  Culprit culprit{right_causes(kind, planned), kind.effects, {}, first.time, first.step};
-  const bool on_all = setting.ranks > 1 && std::ssize(records) == setting.ranks;
-  if (!kind.has_no_culprit && !first.node && first.process != Role::launcher && !on_all) {
-    for (const FaultRecord& record : records) culprit.ranks.push_back(record.rank);
-  }
-  return culprit;
+/// The fault as it fired, which may be on fewer ranks than were planned.
+PlannedFault as_fired(const Node& fault, const std::vector<FaultRecord>& records,
+                      const FaultRecord& first) {
+  PlannedFault fired{.kind = first.kind, .process = first.process, .node = first.node};
+  for (const Node& key : fault.children) fired.params[key.key] = key.text;
+  for (const FaultRecord& record : records) fired.ranks.push_back(record.rank);
+  return fired;
 }
 
 Truth read_truth(const StoredRun& run, const RunResult& result, const Node& plan) {
@@ -82,9 +77,11 @@ Truth read_truth(const StoredRun& run, const RunResult& result, const Node& plan
   const Setting setting = setting_of(plan, result);
   const auto expected = expected_culprit(plan);
   for (const auto& [index, records] : fired_faults(run)) {
-    Culprit culprit =
-        culprit_of(plan.at("faults").children.at(static_cast<size_t>(index)), records, setting);
-    if (blind_spot_of(fault_kind(records.front().kind), setting)) truth.group = Group::unobservable;
+    const FaultRecord& first = *std::ranges::min_element(records, {}, &FaultRecord::time);
+    const Node& fault = plan.at("faults").children.at(static_cast<size_t>(index));
+    const AnswerKey key = answer_key_for(as_fired(fault, records, first), setting);
+    Culprit culprit{key.causes, key.effects, key.ranks, first.time, first.step};
+    if (key.blind_spot) truth.group = Group::unobservable;
     if (culprit.causes.empty() && expected) culprit.causes = expected->causes;
     if (!culprit.causes.empty()) truth.culprits.push_back(culprit);
   }
