@@ -101,7 +101,7 @@ void add_key(Node& map, const Node& written, const Shape& key, const Shape& pare
   const Param& param = key.param;
   const Node* given = written.find(param.name);
   if (given != nullptr) {
-    if (given->kind == Node::Kind::null && param.name == "description") return;
+    if (given->kind == Node::Kind::null && key.may_be_null) return;
     const bool usable = errors.check([&] {
       map.set(param.name, normalise(*given, key, errors)).key_position = given->key_position;
     });
@@ -142,21 +142,21 @@ Node normalise_keys(const Node& node, const Shape& shape, ErrorList& errors) {
 
 Node normalise_kind(const Node& node, const Shape& shape, ErrorList& errors) {
   const std::vector<std::string> kinds = names_in(shape.kinds);
-  const Node* kind = node.find("kind");
+  const std::string& key = shape.discriminator.front();
+  const Node* kind = node.find(key);
   if (kind == nullptr) {
     for (const Node& child : node.children) {
-      if (nearest(child.key, {"kind"}) || child.key == "type") {
-        throw ScenarioError(
-            child.key_position,
-            fmt::format("unknown key '{}'; did you mean 'kind'?", printable(child.key)));
+      if (nearest(child.key, {key}) || std::ranges::count(shape.discriminator, child.key) > 0) {
+        throw ScenarioError(child.key_position, fmt::format("unknown key '{}'; did you mean '{}'?",
+                                                            printable(child.key), key));
       }
     }
     throw ScenarioError(node.position,
-                        fmt::format("{} needs a 'kind': {}", shape.param.name, join_or(kinds)));
+                        fmt::format("{} needs a '{}': {}", shape.param.name, key, join_or(kinds)));
   }
   const Node name = normalise(
       *kind,
-      {.param = {.name = "kind", .type = ParamType::word, .words = kinds}, .takes_value = true});
+      {.param = {.name = key, .type = ParamType::word, .words = kinds}, .takes_value = true});
   return normalise_keys(node, *shape_named(shape.kinds, name.text), errors);
 }
 

@@ -8,7 +8,7 @@
 
 namespace stressrig {
 
-/// What may stand at one place in a scenario. It can allow several forms: a single value, a
+/// What may stand at one place in a YAML file. It can allow several forms: a single value, a
 /// mapping, a list.
 struct Shape {
   /// Its key, help, default and whether it is required; and the type of a single value.
@@ -17,8 +17,10 @@ struct Shape {
 
   /// A mapping with these keys.
   std::vector<Shape> keys;
-  /// A mapping whose `kind` names one of these, and that has that one's keys.
+  /// A mapping whose `discriminator` key names one of these, and that has that one's keys.
   std::vector<Shape> kinds;
+  /// The key's name, and then the names that users write in its place by mistake.
+  std::vector<std::string> discriminator;
   /// A mapping with keys of the user's choice, and values of this one shape.
   std::vector<Shape> any_key;
   /// A list of this one shape.
@@ -28,6 +30,8 @@ struct Shape {
   std::vector<Shape> instead;
   /// If absent it is taken to be empty, so that the defaults of its keys show in the plan.
   bool always_filled = false;
+  /// A key that has no value counts as absent.
+  bool may_be_null = false;
 
   bool takes_map() const { return !keys.empty() || !kinds.empty() || !any_key.empty(); }
 };

@@ -44,6 +44,11 @@ inline Shape filled(Shape shape) {
   return shape;
 }
 
+inline Shape nullable(Shape shape) {
+  shape.may_be_null = true;
+  return shape;
+}
+
 inline Shape list_of(std::string name, std::string help, Shape item) {
   return {.param = {.name = std::move(name), .help = std::move(help)}, .item = {std::move(item)}};
 }

@@ -17,14 +17,20 @@ inline std::optional<std::string> text_in(const Node& map, std::string_view key)
   return node != nullptr ? std::optional(node->text) : std::nullopt;
 }
 
-/// Of a value that is one or a list; none if it is absent.
-inline std::vector<std::string> texts_in(const Node& map, std::string_view key) {
+/// Of a value that is one item or a list. Empty if the key is absent or the list is empty.
+inline std::vector<std::string> optional_texts_in(const Node& map, std::string_view key) {
   std::vector<std::string> texts;
   if (const Node* node = map.find(key)) {
     for (const Node& item : node->as_list()) texts.push_back(item.text);
-    if (texts.empty() && key != "tags") {
-      throw ScenarioError(node->position, fmt::format("{} is an empty list", key));
-    }
+  }
+  return texts;
+}
+
+/// The same, but an empty list is an error.
+inline std::vector<std::string> texts_in(const Node& map, std::string_view key) {
+  std::vector<std::string> texts = optional_texts_in(map, key);
+  if (const Node* node = map.find(key); node != nullptr && texts.empty()) {
+    throw ScenarioError(node->position, fmt::format("{} is an empty list", key));
   }
   return texts;
 }

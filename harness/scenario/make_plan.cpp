@@ -204,7 +204,7 @@ Plan make_plan(Node scenario, const fs::path& file, Strictness strictness) {
   Node root = normalise(scenario, scenario_shape(), errors);
   Plan plan{.name = text_in(root, "name").value_or(file.stem()),
             .description = hidden_by_form(text_in(root, "description").value_or("")),
-            .tags = texts_in(root, "tags"),
+            .tags = optional_texts_in(root, "tags"),
             .seed = parse_integer(root.at("seed").text),
             .timeout = duration_in(root, "timeout"),
             .survivor_grace = duration_in(root, "survivor_grace"),

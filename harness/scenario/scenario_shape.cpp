@@ -174,6 +174,7 @@ Shape fault() {
                  .min = 1}),
       });
   Shape any{.param = {.name = "a fault"}};
+  any.discriminator = {"kind", "type"};
   for (const FaultKind& kind : fault_kinds()) {
     Shape& shape = any.kinds.emplace_back(shape_of_kind(kind.name, kind.summary, kind.params));
     shape.keys.push_back(target);
@@ -186,6 +187,7 @@ Shape fault() {
 
 Shape mitigation() {
   Shape any{.param = {.name = "a mitigation"}};
+  any.discriminator = {"kind", "type"};
   for (const MitigationKind& kind : mitigation_kinds()) {
     any.kinds.push_back(shape_of_kind(kind.name, kind.summary, kind.params));
   }
@@ -300,7 +302,7 @@ const Shape& scenario_shape() {
       "the scenario", "A stressrig scenario.",
       {
           value({"name", text, "The default is the file's name."}),
-          value({"description", text, "One sentence."}),
+          nullable(value({"description", text, "One sentence."})),
           one_or_more(value({"tags", text, "For choosing scenarios with --tag."})),
           value({"seed", integer, "Fixes the data, the weights and every random choice.", "1"}),
           value(
