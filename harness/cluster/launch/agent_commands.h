@@ -3,21 +3,23 @@
 #include <string>
 #include <vector>
 
-#include "core/spawn.h"
 #include "harness/cluster/launch/launch_settings.h"
 
 namespace stressrig {
 
-// The commands that start agents, each of which talks on its standard streams.
+// The parts of an agent's command line that all launchers share.
 
-/// Where a node is first asked for stressrig.
+/// The path at which a node first looks for stressrig.
 std::string agent_program(const LaunchSettings& settings);
 
-Command local_command(const LaunchSettings& settings);
+std::vector<std::string> agent_flags(const LaunchSettings& settings);
 
-Command ssh_command(const LaunchSettings& settings, int node);
+/// A shell command that runs the agent on another machine and then reports its exit code. An empty
+/// `node` stands for Slurm's task number.
+std::vector<std::string> wrapped_agent(const LaunchSettings& settings, const std::string& node);
 
-/// One task on each node.
-Command srun_command(const LaunchSettings& settings, int nodes, int ranks_per_node);
+inline void append_words(std::vector<std::string>& words, const std::vector<std::string>& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
 
 }  // namespace stressrig

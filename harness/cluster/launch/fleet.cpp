@@ -9,10 +9,7 @@
 
 #include "core/error.h"
 #include "core/host/installation.h"
-#include "core/process.h"
 #include "harness/cluster/launch/agent_commands.h"
-#include "harness/observe/slurm/job_facts.h"
-#include "injectors/network/simulated_node.h"
 
 namespace stressrig {
 namespace {
@@ -29,7 +26,6 @@ constexpr Duration kRestPerChannel = 200us;
 constexpr Duration kBriefSilence = kHeartbeatEvery * 3;
 constexpr int kNotAProgram = 126;
 constexpr int kNotFound = 127;
-constexpr int kSshLostTheHost = 255;
 
 bool is_ready(int fd) {
   pollfd pending{.fd = fd, .events = POLLIN};
@@ -45,15 +41,13 @@ std::string last_words(const Starter& starter) {
 
 }  // namespace
 
-Fleet::Fleet(LaunchSettings settings, int nodes, int ranks_per_node)
-    : settings_(std::move(settings)),
-      channels_(start_agents(settings_, nodes, ranks_per_node, starters_)) {
+Fleet::Fleet(const LaunchSettings& settings, int nodes, int ranks_per_node)
+    : launcher_(make_launcher(settings, nodes)), traits_(launcher_->traits()) {
+  raise_descriptor_limit();
+  channels_ = launcher_->start(nodes, ranks_per_node, starters_);
   for (Channel& channel : channels_) {
     for (int node = channel.first; node < channel.first + channel.count; ++node) {
-      std::string name =
-          settings_.local() ? simulated_node_name(node) : fmt::format("node {}", node);
-      if (settings_.launcher == Launcher::ssh) name = settings_.hosts.at(static_cast<size_t>(node));
-      members_.push_back({name, &channel});
+      members_.push_back({launcher_->node_name(node), &channel});
     }
   }
 }
@@ -89,7 +83,7 @@ void Fleet::beat() {
 }
 
 std::string Fleet::agent_of(const Member& member) const {
-  return settings_.local() && members_.size() == 1 ? "the agent" : "the agent on " + member.name;
+  return traits_.only_this_host ? "the agent" : "the agent on " + member.name;
 }
 
 void Fleet::lose(Member& member, const std::string& fate, bool is_failure) {
@@ -111,13 +105,13 @@ void Fleet::take(Member& member, Letter& letter, std::vector<Letter>& letters) {
     member.surveyed = std::move(*surveyed);
   } else if (const auto* exited = std::get_if<Exited>(&letter.message)) {
     member.has_left = true;
-    if (settings_.launcher == Launcher::slurm) member.name = printable(exited->node, 100);
+    if (traits_.scheduled) member.name = printable(exited->node, 100);
     lose(member,
          exited->code == kNotFound || exited->code == kNotAProgram
              ? fmt::format(
                    "{} has no stressrig at {}{}; install it there, or name it with --agent-path",
-                   member.name, printable(agent_program(settings_)),
-                   settings_.agent_path ? "" : " or in PATH")
+                   member.name, printable(agent_program(launcher_->settings())),
+                   launcher_->settings().agent_path ? "" : " or in PATH")
              : fmt::format("{} {}", agent_of(member),
                            member.surveyed
                                ? "died"
@@ -125,9 +119,9 @@ void Fleet::take(Member& member, Letter& letter, std::vector<Letter>& letters) {
                                              exited->code, last_words(*member.channel->starter))),
          true);
   } else if (finished != nullptr && finished->error) {
-    const bool is_plain = settings_.local() && members_.size() == 1;
     lose(member,
-         is_plain ? *finished->error : fmt::format("on {}: {}", member.name, *finished->error),
+         traits_.only_this_host ? *finished->error
+                                : fmt::format("on {}: {}", member.name, *finished->error),
          true);
   } else if (!member.gone) {
     letters.push_back(std::move(letter));
@@ -141,19 +135,17 @@ void Fleet::check(Channel& channel) {
   const bool closed = channel.link.closed();
   if (std::ranges::all_of(members, &Member::gone)) return;
   // A launcher closes its streams a moment before its end is seen.
-  const auto status = starter.follow(closed && !settings_.local() ? 200ms : 0ms);
+  const auto status = starter.follow(closed && !traits_.same_machine ? 200ms : 0ms);
   for (Member& member : members) {
-    if (closed && settings_.local()) {
+    if (closed && traits_.same_machine) {
       lose(member, agent_of(member) + " died", true);
     } else if (status && (closed || status->signal)) {
-      const bool host_is_lost =
-          settings_.launcher == Launcher::ssh && status->code == kSshLostTheHost;
       // The keeper's death is for its agent to tell.
-      if (settings_.local() && members_.size() == 1) continue;
+      if (traits_.only_this_host) continue;
       lose(member,
            fmt::format("{} {}{}", starter.name(), status->describe(),
                        status->signal ? "" : last_words(starter)),
-           !host_is_lost);
+           !launcher_->means_lost_node(*status));
     } else if (surveyed_ && monotonic_now() > member.heard_at + kLongestSilence) {
       lose(member,
            fmt::format("{} was silent for {}", agent_of(member), exact_text(kLongestSilence)),
@@ -205,7 +197,7 @@ bool Fleet::await_answers(int interrupt, Duration patience) {
        !std::ranges::all_of(members_, has_answered) && monotonic_now() < began + patience;) {
     exchange(kCheckEvery, interrupt, none);
     if (is_ready(interrupt)) return false;
-    if (settings_.launcher == Launcher::slurm && !any_heard_ && patience == kLongestSurvey) {
+    if (traits_.scheduled && !any_heard_ && patience == kLongestSurvey) {
       began = monotonic_now();
     }
   }
@@ -223,7 +215,7 @@ void Fleet::settle_answers() {
       continue;
     }
     HostReport& host = member.surveyed->host;
-    if (!settings_.local() || members_.size() == 1) member.name = printable(host.node, 100);
+    if (!traits_.keeps_node_names) member.name = printable(host.node, 100);
     if (!names.insert(member.name).second) member.name += fmt::format("-{}", index);
     host.node = member.name;
     if (host.stressrig != version()) {
@@ -287,26 +279,12 @@ std::optional<std::vector<Surveyed>> Fleet::survey(Survey request, int interrupt
     troubles.push_back(fmt::format("And {} more", count - kMostTold));
   }
   if (!troubles.empty()) throw Error("{}", join(troubles, ". "));
-  if (!settings_.local() && members_.size() > 1) measure_clocks();
+  if (!traits_.same_machine && members_.size() > 1) measure_clocks();
   return all;
 }
 
 ClockOffset Fleet::clock(int node) const {
-  return settings_.local() ? ClockOffset{{}, Duration{}, Duration{}} : at(node).clock.offset();
-}
-
-/// An agent that no longer answers will not see us hang up.
-void Fleet::abandon(const Member& member) const {
-  Starter& starter = *member.channel->starter;
-  if (settings_.launcher == Launcher::ssh) starter.send_signal(SIGKILL);
-  const auto agent = settings_.local() && member.surveyed
-                         ? Process::find(member.surveyed->agent_pid)
-                         : std::nullopt;
-  const auto stat = agent && agent->descends_from(starter.pid()) ? agent->stat() : std::nullopt;
-  if (!agent || !stat) return;
-  // Its keeper cleans up once it is dead.
-  if (const auto keeper = Process::find(stat->parent)) keeper->send_signal(SIGCONT);
-  agent->send_signal(SIGKILL);
+  return traits_.same_machine ? ClockOffset{{}, Duration{}, Duration{}} : at(node).clock.offset();
 }
 
 void Fleet::hang_up() {
@@ -317,35 +295,41 @@ void Fleet::hang_up() {
     if (answers) {
       awaited.push_back(&member);
     } else if (!member.has_left) {
-      abandon(member);
+      launcher_->kill_agent(
+          *member.channel->starter,
+          member.surveyed ? std::optional(member.surveyed->agent_pid) : std::nullopt);
     }
   }
   const Duration deadline = monotonic_now() + kLongestCleanUp;
   for (Channel& channel : channels_) {
-    if (settings_.local()) channel.link.hang_up();
+    if (traits_.same_machine) channel.link.hang_up();
     channel.link.close_output();
   }
-  if (settings_.launcher == Launcher::slurm) {
-    // srun would wait for a dead node, or in the queue.
-    Starter& srun = starters_.front();
-
-    const auto has_left = [](const Member* member) { return member->has_left; };
-    std::vector<Letter> none;
-    while (!srun.follow() && !std::ranges::all_of(awaited, has_left) &&
-           monotonic_now() < deadline) {
-      exchange(kCheckEvery, -1, none);
-    }
-    if (!srun.follow(awaited.size() < members_.size() ? 0s : 5s)) srun.send_signal(SIGTERM);
-    srun.follow(kBriefSilence);
+  if (traits_.scheduled) {
+    end_scheduled_job(awaited, deadline);
     return;
   }
   for (Channel& channel : channels_) channel.link.hang_up();
   for (Starter& starter : starters_) starter.follow(deadline - monotonic_now());
 }
 
-/// When srun dies, Slurm kills agents and keepers together. New agents remove what those have left.
+/// The scheduler's client would wait for a dead node, or in the queue, so it is ended once the live
+/// agents have exited.
+void Fleet::end_scheduled_job(const std::vector<const Member*>& awaited, Duration deadline) {
+  Starter& starter = starters_.front();
+  const auto has_left = [](const Member* member) { return member->has_left; };
+  std::vector<Letter> none;
+  while (!starter.follow() && !std::ranges::all_of(awaited, has_left) &&
+         monotonic_now() < deadline) {
+    exchange(kCheckEvery, -1, none);
+  }
+  if (!starter.follow(awaited.size() < members_.size() ? 0s : 5s)) starter.send_signal(SIGTERM);
+  starter.follow(kBriefSilence);
+}
+
+/// Starts new agents, which remove the files that killed agents have left.
 void Fleet::sweep() const {
-  LaunchSettings again = settings_;
+  LaunchSettings again = launcher_->settings();
   again.hosts.clear();
   for (const Member& member : members_) again.hosts.push_back(member.name);
   Fleet sweepers(again, static_cast<int>(members_.size()));
@@ -358,10 +342,7 @@ void Fleet::close() {
   if (std::exchange(closed_, true)) return;
   const auto status = starters_.front().follow();
   hang_up();
-  if (settings_.launcher == Launcher::slurm && surveyed_ && status && status->failed() &&
-      !slurm_end_in(printed())) {
-    sweep();
-  }
+  if (surveyed_ && status && launcher_->leaves_files_behind(*status, printed())) sweep();
 }
 
 std::string Fleet::printed() const {

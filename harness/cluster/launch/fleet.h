@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/cluster/launch/launcher.h"
 #include "harness/cluster/launch/node_clock.h"
-#include "harness/cluster/launch/starter.h"
 
 namespace stressrig {
 
@@ -16,7 +16,7 @@ namespace stressrig {
 /// silent or whose connection breaks is only gone: that may be what the job dies of.
 class Fleet {
  public:
-  Fleet(LaunchSettings settings, int nodes, int ranks_per_node = 1);
+  Fleet(const LaunchSettings& settings, int nodes, int ranks_per_node = 1);
   Fleet(const Fleet&) = delete;
   Fleet& operator=(const Fleet&) = delete;
   ~Fleet();
@@ -75,11 +75,12 @@ class Fleet {
   void settle_answers();
   void measure_clocks();
   std::string agent_of(const Member& member) const;
-  void abandon(const Member& member) const;
   void hang_up();
+  void end_scheduled_job(const std::vector<const Member*>& awaited, Duration deadline);
   void sweep() const;
 
-  LaunchSettings settings_;
+  std::unique_ptr<Launcher> launcher_;
+  LauncherTraits traits_;
   std::list<Starter> starters_;
   std::vector<Channel> channels_;
   std::vector<Member> members_;

@@ -9,11 +9,11 @@
 
 namespace stressrig {
 
-STRESSRIG_NAMED_ENUM(Launcher, local, slurm, ssh)
+STRESSRIG_NAMED_ENUM(LauncherKind, local, slurm, ssh)
 
 /// Where and how agents are started.
 struct LaunchSettings {
-  Launcher launcher = Launcher::local;
+  LauncherKind launcher = LauncherKind::local;
   /// A job takes the first ones. Under Slurm there may be none.
   std::vector<std::string> hosts;
   /// For srun or ssh.
@@ -22,7 +22,7 @@ struct LaunchSettings {
   /// On the nodes. Without it each takes its own temporary folder.
   std::optional<fs::path> work_parent;
 
-  bool local() const { return launcher == Launcher::local; }
+  bool local() const { return launcher == LauncherKind::local; }
 };
 
 /// What the command line says of that.
@@ -41,11 +41,5 @@ std::vector<std::string> hosts_in(const std::string& given);
 
 /// Chooses a launcher if none is named. Throws InputError for flags that do not go together.
 LaunchSettings launch_settings_of(const LaunchFlags& flags);
-
-/// How many nodes there are to be had, where that is known.
-std::optional<int> nodes_at_hand(const LaunchSettings& settings);
-
-/// If so many are not to be had: "4 nodes, and the allocation has 2".
-std::optional<std::string> lack_of_nodes(const LaunchSettings& settings, int nodes);
 
 }  // namespace stressrig

@@ -1,63 +1,18 @@
 #include "harness/cluster/launch/starter.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 
 #include "core/error.h"
 #include "core/secrets/secrets.h"
 #include "core/text.h"
-#include "harness/cluster/launch/agent_commands.h"
 
 namespace stressrig {
 namespace {
 
 constexpr size_t kMostKept = 8192;
-
-/// Each node takes a few descriptors. Gives the limit as it was, which children get back.
-rlimit raise_descriptor_limit() {
-  static const rlimit usual = [] {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    const rlimit raised{limit.rlim_max, limit.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &raised);
-    return limit;
-  }();
-  return usual;
-}
-
-Channel start_on_pipes(std::string name, Command command, bool remote,
-                       std::list<Starter>& starters) {
-  Pipe to_agent;
-  Pipe from_agent;
-  command.input = to_agent.reader.get();
-  command.output = from_agent.writer.get();
-  Starter& starter = starters.emplace_back(std::move(name), std::move(command), remote);
-  return {Link(std::move(from_agent.reader), std::move(to_agent.writer)), &starter};
-}
-
-std::vector<Channel> start_simulation(Command command, int nodes, std::list<Starter>& starters) {
-  std::vector<Channel> channels;
-  std::vector<Fd> far_ends;
-  for (int node = 0; node < nodes; ++node) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw_errno("cannot make a pair of sockets");
-    }
-    far_ends.emplace_back(ends[1]);
-    channels.push_back({Link(Fd(ends[0]), Fd(fcntl(ends[0], F_DUPFD_CLOEXEC, 0))), nullptr, node});
-    command.more_descriptors.push_back(ends[1]);
-    command.argv.push_back(fmt::format("--stream={}", ends[1]));
-  }
-  Starter& starter =
-      starters.emplace_back("the simulated nodes' switch", std::move(command), false);
-  for (Channel& channel : channels) channel.starter = &starter;
-  return channels;
-}
 
 }  // namespace
 
@@ -98,27 +53,25 @@ void Starter::send_signal(int signal) {
   if (!follow()) kill(pid(), signal);
 }
 
-std::vector<Channel> start_agents(const LaunchSettings& settings, int nodes, int ranks_per_node,
-                                  std::list<Starter>& starters) {
-  raise_descriptor_limit();
-  if (settings.local() && nodes > 1) {
-    return start_simulation(local_command(settings), nodes, starters);
-  }
-  std::vector<Channel> channels;
-  if (settings.local()) {
-    channels.push_back(start_on_pipes("the agent", local_command(settings), false, starters));
-  } else if (settings.launcher == Launcher::slurm) {
-    channels.push_back(
-        start_on_pipes("srun", srun_command(settings, nodes, ranks_per_node), true, starters));
-    channels.back().count = nodes;
-  } else {
-    for (int node = 0; node < nodes; ++node) {
-      channels.push_back(start_on_pipes("ssh to " + settings.hosts.at(static_cast<size_t>(node)),
-                                        ssh_command(settings, node), true, starters));
-      channels.back().first = node;
-    }
-  }
-  return channels;
+rlimit raise_descriptor_limit() {
+  static const rlimit usual = [] {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlimit raised{limit.rlim_max, limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &raised);
+    return limit;
+  }();
+  return usual;
+}
+
+Channel start_on_pipes(std::string name, Command command, bool remote,
+                       std::list<Starter>& starters) {
+  Pipe to_agent;
+  Pipe from_agent;
+  command.input = to_agent.reader.get();
+  command.output = from_agent.writer.get();
+  Starter& starter = starters.emplace_back(std::move(name), std::move(command), remote);
+  return {Link(std::move(from_agent.reader), std::move(to_agent.writer)), &starter};
 }
 
 }  // namespace stressrig

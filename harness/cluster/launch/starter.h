@@ -1,12 +1,13 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/spawn.h"
-#include "harness/cluster/launch/launch_settings.h"
 #include "harness/cluster/protocol/link.h"
 
 namespace stressrig {
@@ -45,8 +46,13 @@ struct Channel {
   int count = 1;
 };
 
-/// Starts an agent on each node, and adds the processes that do so to `starters`.
-std::vector<Channel> start_agents(const LaunchSettings& settings, int nodes, int ranks_per_node,
-                                  std::list<Starter>& starters);
+/// Raises RLIMIT_NOFILE, since each node takes a few descriptors. Returns the original limit, which
+/// children get back.
+rlimit raise_descriptor_limit();
+
+/// Starts `command` with its stdin and stdout as the stream to one agent. A `remote` command's
+/// stderr is kept as well as passed on.
+Channel start_on_pipes(std::string name, Command command, bool remote,
+                       std::list<Starter>& starters);
 
 }  // namespace stressrig

@@ -77,7 +77,7 @@ Rows rows_of(const HostReport& host) {
 }
 
 std::vector<HostReport> survey_hosts(const LaunchSettings& launch) {
-  Fleet fleet(launch, nodes_at_hand(launch).value_or(1));
+  Fleet fleet(launch, make_launcher(launch, 1)->available_nodes().value_or(1));
   std::vector<HostReport> hosts;
   for (const Surveyed& node :
        fleet.survey({.ask_workload = true, .ask_gpu = true}).value_or(std::vector<Surveyed>())) {

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "core/host/installation.h"
+#include "harness/cluster/launch/launcher.h"
 #include "harness/commands/cli/output.h"
 #include "harness/commands/cli/run_settings.h"
 #include "harness/commands/cli/suite_files.h"
@@ -106,8 +107,10 @@ ValidationRequest request_of(const ValidateFlags& flags, LaunchFlags launch) {
   chosen_workload();
   if (flags.self_test) launch.launcher = "local";
   request.launch = launch_settings_of(launch);
-  request.nodes = flags.nodes.value_or(nodes_at_hand(request.launch).value_or(1));
-  if (const auto lack = lack_of_nodes(request.launch, request.nodes)) {
+  request.nodes =
+      flags.nodes.value_or(make_launcher(request.launch, 1)->available_nodes().value_or(1));
+  if (const auto lack =
+          make_launcher(request.launch, request.nodes)->lack_of_nodes(request.nodes)) {
     throw InputError("--nodes asks for {}", *lack);
   }
   if (flags.node_name && request.nodes > 1) {

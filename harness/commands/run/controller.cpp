@@ -59,7 +59,7 @@ class Controller {
  private:
   void conduct(const std::optional<Keep>& keep) {
     const LaunchSettings& launch = settings_->launch;
-    if (const auto lack = lack_of_nodes(launch, plan_.nodes)) {
+    if (const auto lack = make_launcher(launch, plan_.nodes)->lack_of_nodes(plan_.nodes)) {
       history_.skipped = "the scenario needs " + *lack;
       return;
     }

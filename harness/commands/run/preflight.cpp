@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "harness/cluster/launch/launcher.h"
 #include "injectors/catalogue.h"
 #include "injectors/gpu_fault.h"
 
@@ -116,9 +117,10 @@ void find_named_nodes(Plan& plan, const std::vector<HostReport>& hosts,
                       const LaunchSettings& launch) {
   std::vector<std::string>& names = plan.node_names;
   for (const HostReport& host : hosts) names.push_back(host.node);
+  const auto launcher = make_launcher(launch, plan.nodes);
   const auto index_of = [&](const std::string& wanted) {
     for (size_t i = 0; i < names.size(); ++i) {
-      const bool as_given = launch.launcher == Launcher::ssh && launch.hosts[i] == wanted;
+      const bool as_given = launcher->given_host(static_cast<int>(i)) == wanted;
       if (as_given || names[i] == wanted || names[i].starts_with(wanted + ".")) {
         return static_cast<int>(i);
       }

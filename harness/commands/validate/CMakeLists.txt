@@ -4,4 +4,4 @@ stressrig_library(validate
           self_test.cpp stored.cpp summary.cpp text_report.cpp tournament.cpp validate.cpp
           validation.cpp
   LINKS stressrig_checks stressrig_core stressrig_host stressrig_html stressrig_launch
-        stressrig_network stressrig_record stressrig_report stressrig_slurm stressrig_yaml)
+        stressrig_network stressrig_record stressrig_report stressrig_yaml)

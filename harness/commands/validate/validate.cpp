@@ -7,7 +7,6 @@
 #include "harness/commands/validate/inventories.h"
 #include "harness/commands/validate/pairing.h"
 #include "harness/commands/validate/tournament.h"
-#include "harness/observe/slurm/job_facts.h"
 
 namespace stressrig {
 namespace {
@@ -220,9 +219,8 @@ void note_plantings(const ValidationRequest& request, Validation& measured) {
 /// srun would wait for them without end, and keep the rest waiting too.
 std::vector<CheckedNode> set_aside_unavailable(ValidationRequest& request) {
   std::vector<CheckedNode> aside;
-  if (request.launch.launcher != Launcher::slurm || request.launch.hosts.empty()) return aside;
-  request.launch.hosts.resize(static_cast<size_t>(request.nodes));
-  for (const auto& [node, why] : unavailable_nodes(request.launch.hosts)) {
+  for (const auto& [node, why] :
+       make_launcher(request.launch, request.nodes)->unavailable_hosts(request.nodes)) {
     request.nodes -= static_cast<int>(std::erase(request.launch.hosts, node));
     aside.push_back({node, wall_clock_now(), {unreachable(why)}});
   }

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/cluster/launch/launch_settings.h"
+#include "harness/cluster/launch/starter.h"
+
+namespace stressrig {
+
+/// The properties of a launcher that change how Fleet treats its agents.
+struct LauncherTraits {
+  /// The agents run on the controller's machine. They share its clock, and a closed stream means
+  /// that the agent has died.
+  bool same_machine = false;
+  /// The job has one node, this machine, so messages need not name it.
+  bool only_this_host = false;
+  /// The nodes keep the names that `node_name` gives them, in place of their host names.
+  bool keeps_node_names = false;
+  /// A scheduler chooses the nodes and may queue the job. The launcher then has no deadline for the
+  /// first answer, and would wait for a dead node at the end.
+  bool scheduled = false;
+};
+
+/// One way of starting an agent on each node. A new one is a file with a class like this, a value
+/// of LauncherKind, and a line in make_launcher.
+class Launcher {
+ public:
+  Launcher(LaunchSettings settings, LauncherTraits traits)
+      : settings_(std::move(settings)), traits_(traits) {}
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  virtual ~Launcher() = default;
+
+  const LaunchSettings& settings() const { return settings_; }
+  const LauncherTraits& traits() const { return traits_; }
+
+  /// Throws InputError if the settings do not suit this launcher, or if its program is missing.
+  virtual void check_settings() const = 0;
+
+  /// How many nodes are available, where that is known.
+  virtual std::optional<int> available_nodes() const;
+  /// If there are too few for the job: "4 nodes, and the allocation has 2".
+  virtual std::optional<std::string> lack_of_nodes(int nodes) const;
+  /// The hosts that cannot take a job now, each with the reason.
+  virtual std::map<std::string, std::string> unavailable_hosts(int /*nodes*/) const { return {}; }
+
+  /// The host that the user named for the node, if the launcher keeps the user's order.
+  virtual std::optional<std::string> given_host(int /*node*/) const { return std::nullopt; }
+  /// What messages call the node until its agent answers.
+  virtual std::string node_name(int node) const;
+
+  /// Starts an agent on each node, and adds the processes that do so to `starters`.
+  virtual std::vector<Channel> start(int nodes, int ranks_per_node,
+                                     std::list<Starter>& starters) const = 0;
+
+  /// A starter that ends like this has lost its node. Any other end is a failure of the harness.
+  virtual bool means_lost_node(const ExitStatus& /*status*/) const { return false; }
+  /// Ends an agent that no longer answers, and so would not notice that its stream has closed.
+  virtual void kill_agent(Starter& /*starter*/, std::optional<int> /*agent_pid*/) const {}
+  /// A starter that ends like this takes its agents with it, before they can clean up.
+  virtual bool leaves_files_behind(const ExitStatus& /*status*/,
+                                   const std::string& /*printed*/) const {
+    return false;
+  }
+
+ protected:
+  /// Throws InputError unless `program` is in PATH.
+  void require_program(const char* program) const;
+
+ private:
+  LaunchSettings settings_;
+  LauncherTraits traits_;
+};
+
+/// For a job of so many nodes. `local` simulates them if there are several.
+std::unique_ptr<Launcher> make_launcher(const LaunchSettings& settings, int nodes);
+
+}  // namespace stressrig
