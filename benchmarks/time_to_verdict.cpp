@@ -12,7 +12,7 @@
 namespace stressrig {
 namespace {
 
-constexpr Duration kPatience = std::chrono::seconds(60);
+constexpr Duration kTimeout = std::chrono::seconds(60);
 
 /// With no harness and no probe. Rank 1 is killed as soon as it prints that 50 steps are done, and
 /// the time runs until rank 0 has failed by itself.
@@ -36,7 +36,7 @@ Duration bare_ranks() {
     }
   }
   kill(victim.pid(), SIGKILL);
-  if (survivor.wait(kPatience).value_or(ExitStatus{}).code != 1) throw Error("rank 0 did not fail");
+  if (survivor.wait(kTimeout).value_or(ExitStatus{}).code != 1) throw Error("rank 0 did not fail");
   return monotonic_now() - began;
 }
 
@@ -51,7 +51,7 @@ expect: {diagnosis: {cause: process_killed, rank: 1}}
   const Duration began = monotonic_now();
   const Captured run = capture(
       {.argv = {test::build_dir() / "bin/stressrig", "run", scenario, "--out", work.path()}},
-      kPatience);
+      kTimeout);
   if (run.status.failed()) throw Error("the scenario did not pass:\n{}{}", run.errors, run.output);
   return monotonic_now() - began;
 }

@@ -119,8 +119,8 @@ Child::~Child() {
   waitpid(pid_, nullptr, 0);
 }
 
-std::optional<ExitStatus> Child::wait(Duration patience) {
-  const Duration deadline = monotonic_now() + patience;
+std::optional<ExitStatus> Child::wait(Duration timeout) {
+  const Duration deadline = monotonic_now() + timeout;
   for (Duration pause = 100us; !status_; pause = std::min<Duration>(pause * 2, 2ms)) {
     int status = 0;
     const pid_t reaped = waitpid(pid_, &status, WNOHANG);
@@ -135,8 +135,8 @@ std::optional<ExitStatus> Child::wait(Duration patience) {
   return status_;
 }
 
-Captured capture(Command command, Duration patience) {
-  const Duration deadline = monotonic_now() + patience;
+Captured capture(Command command, Duration timeout) {
+  const Duration deadline = monotonic_now() + timeout;
   std::array<Pipe, 2> pipes;
   command.output = pipes[0].writer.get();
   command.errors = pipes[1].writer.get();
@@ -156,7 +156,7 @@ Captured capture(Command command, Duration patience) {
     }
   }
   const auto status = child.wait(deadline - monotonic_now());
-  if (!status) throw Error("{} did not end within {}", command.argv[0], exact_text(patience));
+  if (!status) throw Error("{} did not end within {}", command.argv[0], exact_text(timeout));
   return {*status, std::move(texts[0]), std::move(texts[1])};
 }
 

@@ -55,8 +55,8 @@ class Child {
 
   pid_t pid() const { return pid_; }
 
-  /// Nothing if the child is still running after `patience`.
-  std::optional<ExitStatus> wait(Duration patience);
+  /// Nothing if the child is still running after `timeout`.
+  std::optional<ExitStatus> wait(Duration timeout);
 
  private:
   pid_t pid_;
@@ -69,8 +69,8 @@ struct Captured {
   std::string errors;
 };
 
-/// Runs `command` to its end and collects what it prints. Throws if it outlasts `patience`.
-Captured capture(Command command, Duration patience);
+/// Runs `command` to its end and collects what it prints. Throws if it outlasts `timeout`.
+Captured capture(Command command, Duration timeout);
 
 /// Runs `attempt` in a throwaway child. Gives the text of what it threw, or nothing if it worked.
 std::optional<std::string> try_in_child(const std::function<void()>& attempt);

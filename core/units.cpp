@@ -51,7 +51,7 @@ constexpr auto kTimeUnits = std::to_array<Unit>({
 });
 
 /// Doubles count exactly up to here, and sums of such values cannot overflow.
-constexpr double kLargestQuantity = 9e15;
+constexpr double kMaxQuantity = 9e15;
 
 /// Reads the number that starts `text` and leaves the rest.
 template <class Number>
@@ -84,7 +84,7 @@ int64_t parse_quantity(std::string_view text, std::span<const Unit> units, std::
     names.emplace_back(unit.name);
     if (lower(unit.name) != lower(rest)) continue;
     const double value = *number * static_cast<double>(unit.factor);
-    if (value > kLargestQuantity) throw InputError("the {} '{}' is too large", what, shown);
+    if (value > kMaxQuantity) throw InputError("the {} '{}' is too large", what, shown);
     return std::llround(value);
   }
   if (what == "size" &&
@@ -109,7 +109,7 @@ int64_t parse_integer(std::string_view text) {
   // Generated files spell whole numbers as 12.0 or 1e3. "1.000" may mean a thousand: refused.
   rest = digits;
   const auto real = take_number<double>(rest);
-  if (real && rest.empty() && std::floor(*real) == *real && std::abs(*real) <= kLargestQuantity &&
+  if (real && rest.empty() && std::floor(*real) == *real && std::abs(*real) <= kMaxQuantity &&
       !digits.ends_with(".000")) {
     return static_cast<int64_t>(*real);
   }

@@ -97,7 +97,7 @@ std::vector<std::string> throttle_reasons(Handle device) {
 
 std::optional<int64_t> nvlinks_up(Handle device) {
   std::optional<int64_t> count;
-  for (unsigned link = 0; link < nvml::kMostNvLinks; ++link) {
+  for (unsigned link = 0; link < nvml::kMaxNvLinks; ++link) {
     if (const auto up = number_from<int>(nvml::kGetNvLinkState, device, link)) {
       count = count.value_or(0) + *up;
     }
@@ -200,11 +200,11 @@ std::optional<std::vector<Tenant>> Sensor::tenants() const {
 }
 
 std::vector<Xid> Sensor::take_xids() {
-  constexpr int kMostAtOnce = 16;
+  constexpr int kMaxAtOnce = 16;
   std::vector<Xid> xids;
   nvml::EventData event{};
   for (int i = 0;
-       i < kMostAtOnce && events_ != nullptr && ask(nvml::kEventSetWait, events_, &event, 0) == 0;
+       i < kMaxAtOnce && events_ != nullptr && ask(nvml::kEventSetWait, events_, &event, 0) == 0;
        ++i) {
     const bool is_a_neighbours = whole_ != device_ && event.gpu_instance != nvml::kNoInstance &&
                                  number_from(nvml::kGetGpuInstance, device_) != event.gpu_instance;

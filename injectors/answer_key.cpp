@@ -4,7 +4,7 @@
 
 namespace stressrig {
 
-AnswerKey answer_key_for(const PlannedFault& fault, const Setting& setting) {
+AnswerKey answer_key_for(const PlannedFault& fault, const DetectionSetup& setting) {
   const FaultKind& kind = fault_kind(fault.kind);
   const bool hit_all_ranks = setting.ranks > 1 && std::ssize(fault.ranks) == setting.ranks;
   const bool has_culprit =

@@ -19,6 +19,6 @@ struct AnswerKey {
 };
 
 /// `fault.ranks` are the ranks that it hit.
-AnswerKey answer_key_for(const PlannedFault& fault, const Setting& setting);
+AnswerKey answer_key_for(const PlannedFault& fault, const DetectionSetup& setting);
 
 }  // namespace stressrig

@@ -5,7 +5,7 @@ namespace {
 
 std::unique_ptr<Fault> inject_bandwidth(const Injection& injection) {
   return std::make_unique<LinkFault>(injection,
-                                     Treatment{.rate = parse_size(injection.param("rate"))});
+                                     PacketAction{.rate = parse_size(injection.param("rate"))});
 }
 
 }  // namespace

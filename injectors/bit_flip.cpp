@@ -1,14 +1,15 @@
-#include "injectors/deed_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_bit_flip(const Injection& injection) {
-  return order_deed(injection, {.deed = probe::DeedRule::Deed::bit_flip,
-                                .number = parse_integer(injection.param("bit"))});
+  return request_in_process_fault(injection,
+                                  {.fault_type = probe::InProcessRule::InProcessFault::bit_flip,
+                                   .number = parse_integer(injection.param("bit"))});
 }
 
-std::optional<BlindSpot> blind_spot(const Setting& setting) {
+std::optional<BlindSpot> blind_spot(const DetectionSetup& setting) {
   if (setting.ranks == 1) return BlindSpot{"one rank has no replica to be compared with", true};
   if (!setting.has_digests) {
     return BlindSpot{"weights are compared only with 'observe: {digest_every: N}'", true};
@@ -22,7 +23,7 @@ std::optional<BlindSpot> blind_spot(const Setting& setting) {
 }  // namespace
 
 FaultKind bit_flip_kind() {
-  return deed_kind({
+  return in_process_kind({
       .name = "bit_flip",
       .summary = "Flips one bit of one weight, chosen by the seed, just before the next update.",
       .params = {{.name = "bit",
@@ -35,7 +36,7 @@ FaultKind bit_flip_kind() {
       .blind_spot = blind_spot,
       .steps_to_show = 12,
       .momentary = true,
-      .draw = [](Dice& dice) { return ParamValues{{"bit", std::to_string(dice.between(8, 31))}}; },
+      .draw = [](Rng& rng) { return ParamValues{{"bit", std::to_string(rng.between(8, 31))}}; },
       .inject = inject_bit_flip,
   });
 }

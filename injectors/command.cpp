@@ -12,8 +12,8 @@ namespace stressrig {
 namespace {
 
 /// The agent does nothing else meanwhile, and the controller gives it up after 15 s.
-constexpr Duration kLongestUndo = std::chrono::seconds(10);
-constexpr size_t kMostOutput = 4096;
+constexpr Duration kUndoTimeout = std::chrono::seconds(10);
+constexpr size_t kMaxOutput = 4096;
 
 std::string last_line_of(const std::string& output) {
   return trim(output).empty() ? "" : ": " + printable(split(trim(output), '\n').back(), 200);
@@ -42,7 +42,7 @@ class OwnCommand : public Fault {
 
   Effect poll() override {
     read_some(output_.get(), printed_);
-    printed_.erase(0, printed_.size() - std::min(printed_.size(), kMostOutput));
+    printed_.erase(0, printed_.size() - std::min(printed_.size(), kMaxOutput));
     const auto end = target_->end_of(helper_->pid());
     if (end && end->failed()) {
       throw Error("{} {}{}", program_, end->describe(), last_line_of(printed_));
@@ -61,7 +61,7 @@ class OwnCommand : public Fault {
     helper_->send_signal(SIGKILL);
     const auto command = std::exchange(undo_, std::nullopt);
     if (!command) return;
-    const Captured done = capture(*command, kLongestUndo);
+    const Captured done = capture(*command, kUndoTimeout);
     if (done.status.failed()) {
       throw Error("its undo, {}, {}{}", printable(command->argv.at(0)), done.status.describe(),
                   last_line_of(done.output + done.errors));

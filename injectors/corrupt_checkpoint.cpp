@@ -42,7 +42,7 @@ std::vector<fs::path> candidates(const Injection& injection) {
 }
 
 /// Says what it did. Headers and indexes are at a file's ends, so it aims at the middle half.
-std::string damage(const fs::path& path, const std::string& mode, uint64_t dice) {
+std::string damage(const fs::path& path, const std::string& mode, uint64_t rng) {
   const Fd file = open_file(path, O_RDWR | O_NOFOLLOW);
   const off_t size = lseek(file.get(), 0, SEEK_END);
   const off_t quarter = size / 4;
@@ -58,10 +58,10 @@ std::string damage(const fs::path& path, const std::string& mode, uint64_t dice)
     return fmt::format("zeroed all from byte {}", quarter);
   }
   const off_t at =
-      quarter + static_cast<off_t>((dice / 8) % static_cast<uint64_t>(size - (2 * quarter)));
+      quarter + static_cast<off_t>((rng / 8) % static_cast<uint64_t>(size - (2 * quarter)));
   unsigned char byte = 0;
   const bool read = pread(file.get(), &byte, 1, at) == 1;
-  byte ^= static_cast<unsigned char>(1U << (dice % 8));
+  byte ^= static_cast<unsigned char>(1U << (rng % 8));
   if (!read || pwrite(file.get(), &byte, 1, at) != 1) {
     throw_errno("cannot change {}", path.string());
   }
@@ -76,12 +76,13 @@ class CorruptCheckpoint : public Fault {
     int64_t hits = 0;
     for (const fs::path& path : files) {
       const std::string name = path.lexically_relative(injection.site.work_dir);
-      const uint64_t dice = stable_hash(name, injection.seed);
-      if (static_cast<double>(dice >> 11) * 0x1p-53 >= parse_real(injection.param("probability"))) {
+      const uint64_t rng = stable_hash(name, injection.seed);
+      if (static_cast<double>(rng >> 11) * 0x1p-53 >= parse_real(injection.param("probability"))) {
         continue;
       }
-      const std::string deed = damage(path, injection.param("mode"), stable_hash("where", dice));
-      if (++hits == 1) evidence_ = fmt::format("{} in {}", deed, name);
+      const std::string fault_type =
+          damage(path, injection.param("mode"), stable_hash("where", rng));
+      if (++hits == 1) evidence_ = fmt::format("{} in {}", fault_type, name);
       if (hits == parse_integer(injection.param("count"))) break;
     }
     if (evidence_ && hits > 1) *evidence_ += fmt::format(", and damaged {} more", hits - 1);
@@ -93,14 +94,14 @@ class CorruptCheckpoint : public Fault {
   std::optional<std::string> evidence_;
 };
 
-std::optional<Objection> check_corrupt_checkpoint(const PlannedFault& fault) {
+std::optional<ValidationError> check_corrupt_checkpoint(const PlannedFault& fault) {
   if (!fault.params.at("path").starts_with(kWorkDirVariable)) {
-    return Objection{"path",
-                     fmt::format("this fault really damages files, so they must be below {}/",
-                                 kWorkDirVariable)};
+    return ValidationError{"path",
+                           fmt::format("this fault really damages files, so they must be below {}/",
+                                       kWorkDirVariable)};
   }
   if (fault.at.from_start() && fault.at.attempt.value_or(1) == 1) {
-    return Objection{"kind", "no checkpoint exists at the start; give the fault an 'at'"};
+    return ValidationError{"kind", "no checkpoint exists at the start; give the fault an 'at'"};
   }
   return std::nullopt;
 }
@@ -133,7 +134,7 @@ FaultKind corrupt_checkpoint_kind() {
       .causes = {Cause::checkpoint_corruption},
       .effects = {Cause::app_error, Cause::numeric, Cause::silent_corruption},
       .blind_spot =
-          [](const Setting&) {
+          [](const DetectionSetup&) {
             return std::optional(BlindSpot{"something else must first make the job load the file"});
           },
       .momentary = true,

@@ -30,8 +30,8 @@ FaultKind corrupt_read_kind() {
       .causes = {Cause::data_corruption},
       .steps_to_show = 12,
       .draw =
-          [](Dice& dice) {
-            return ParamValues{{"mode", dice.one_of<std::string>({"flip", "zero", "truncate"})}};
+          [](Rng& rng) {
+            return ParamValues{{"mode", rng.one_of<std::string>({"flip", "zero", "truncate"})}};
           },
       .inject = inject_corrupt_read,
   });

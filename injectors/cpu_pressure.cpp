@@ -15,7 +15,7 @@ namespace stressrig {
 namespace {
 
 /// So much waiting for a CPU shows that the pressure has reached the trainer.
-constexpr Duration kLeastWait = std::chrono::milliseconds(20);
+constexpr Duration kMinWait = std::chrono::milliseconds(20);
 
 [[noreturn]] int burn(const cpu_set_t& cpus) {
   prctl(PR_SET_NAME, "co-tenant");
@@ -57,7 +57,7 @@ class CpuPressure : public Fault {
 
   Effect poll() override {
     waited_ = std::max(waited_, trainer_->times().queued - queued_before_);
-    if (waited_ < kLeastWait) return {};
+    if (waited_ < kMinWait) return {};
     return {.evidence = fmt::format("beside {} busy processes the trainer waited {} for a CPU",
                                     tenants_.size(), rounded_text(waited_))};
   }
@@ -103,7 +103,7 @@ FaultKind cpu_pressure_kind() {
       .blind_spot = blind_on_one_rank,
       .steps_to_show = 70,
       .draw =
-          [](Dice& dice) { return ParamValues{{"processes", std::to_string(dice.between(5, 8))}}; },
+          [](Rng& rng) { return ParamValues{{"processes", std::to_string(rng.between(5, 8))}}; },
       .mechanism = [](const HostFeatures&, Role) { return Mechanism{"co_tenant"}; },
       .inject = make_fault<CpuPressure>,
   };

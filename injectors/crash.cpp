@@ -1,36 +1,38 @@
 #include <fmt/format.h>
 
-#include "injectors/deed_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_crash(const Injection& injection) {
   const std::string& how = injection.param("how");
-  if (how == "abort") return order_deed(injection, {Deed::abort, "the trainer called abort"});
+  if (how == "abort")
+    return request_in_process_fault(injection, {InProcessFault::abort, "the trainer called abort"});
   if (how == "segfault") {
-    return order_deed(injection, {Deed::segfault, "the trainer wrote through a null pointer"});
+    return request_in_process_fault(
+        injection, {InProcessFault::segfault, "the trainer wrote through a null pointer"});
   }
   const int64_t code = injection.has("code") ? parse_integer(injection.param("code")) : 1;
-  return order_deed(injection,
-                    {Deed::exit, fmt::format("the trainer called _exit({})", code), code});
+  return request_in_process_fault(
+      injection, {InProcessFault::exit, fmt::format("the trainer called _exit({})", code), code});
 }
 
-std::optional<Objection> check_crash(const PlannedFault& fault) {
+std::optional<ValidationError> check_crash(const PlannedFault& fault) {
   if (!fault.params.contains("code") || fault.params.at("how") == "exit") return std::nullopt;
-  return Objection{"code", "an exit code goes with 'how: exit'"};
+  return ValidationError{"code", "an exit code goes with 'how: exit'"};
 }
 
-ParamValues draw_crash(Dice& dice) {
-  ParamValues values{{"how", dice.one_of<std::string>({"segfault", "abort", "exit"})}};
-  if (values["how"] == "exit") values["code"] = std::to_string(dice.between(0, 3));
+ParamValues draw_crash(Rng& rng) {
+  ParamValues values{{"how", rng.one_of<std::string>({"segfault", "abort", "exit"})}};
+  if (values["how"] == "exit") values["code"] = std::to_string(rng.between(0, 3));
   return values;
 }
 
 }  // namespace
 
 FaultKind crash_kind() {
-  return deed_kind({
+  return in_process_kind({
       .name = "crash",
       .summary = "Makes the trainer end itself on the spot.",
       .params = {{.name = "how",

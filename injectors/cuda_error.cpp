@@ -1,5 +1,5 @@
-#include "injectors/deed_fault.h"
 #include "injectors/gpu_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 
@@ -15,14 +15,14 @@ FaultKind cuda_error_kind() {
       .causes = {Cause::device_error},
       .momentary = true,
       .draw =
-          [](Dice& dice) {
-            return ParamValues{{"how", dice.one_of<std::string>({"illegal_access", "assert"})}};
+          [](Rng& rng) {
+            return ParamValues{{"how", rng.one_of<std::string>({"illegal_access", "assert"})}};
           },
       .inject =
           [](const Injection& injection) {
-            return order_deed(
-                injection,
-                {injection.param("how") == "assert" ? Deed::gpu_assertion : Deed::gpu_stray_write});
+            return request_in_process_fault(
+                injection, {injection.param("how") == "assert" ? InProcessFault::gpu_assertion
+                                                               : InProcessFault::gpu_stray_write});
           },
   });
 }

@@ -4,8 +4,8 @@ namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_delay(const Injection& injection) {
-  return std::make_unique<LinkFault>(injection,
-                                     Treatment{.delay = parse_duration(injection.param("delay"))});
+  return std::make_unique<LinkFault>(
+      injection, PacketAction{.delay = parse_duration(injection.param("delay"))});
 }
 
 }  // namespace

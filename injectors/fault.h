@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "core/dice.h"
 #include "core/files.h"
 #include "core/host/memory_group.h"
 #include "core/host_features.h"
 #include "core/process.h"
+#include "core/rng.h"
 #include "core/signals.h"
 #include "injectors/link_rules.h"
 #include "injectors/planned_fault.h"
@@ -48,29 +48,29 @@ class Target {
 };
 
 /// The target's node as a whole.
-class Machine {
+class NodeControl {
  public:
-  Machine() = default;
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  virtual ~Machine() = default;
+  NodeControl() = default;
+  NodeControl(const NodeControl&) = delete;
+  NodeControl& operator=(const NodeControl&) = delete;
+  virtual ~NodeControl() = default;
 
   /// All of the job's that live here.
   virtual std::vector<Process> processes() const = 0;
   /// A node takes its monitor with it, so nothing is observed of one that is dark. It is lit again
   /// when the job is restarted.
-  virtual void set_dark(bool dark) = 0;
+  virtual void set_muted(bool muted) = 0;
 };
 
 /// What a job has on its node.
-struct Site {
+struct NodeResources {
   const HostFeatures* host;
   probe::NodePage* page;
   fs::path work_dir;
   int master_port;
   /// This node's index.
   int node;
-  Machine* machine;
+  NodeControl* machine;
   /// Of the other nodes, the nearest in number first.
   std::vector<std::string> peer_addresses;
   /// Null unless the nodes are joined by a switch of stressrig's own.
@@ -87,7 +87,7 @@ struct Injection {
   uint32_t index;
   /// Mixes the scenario's seed, the fault, the rank and the repetition.
   uint64_t seed;
-  Site site;
+  NodeResources site;
   /// The most memory that this fault may take.
   Bytes memory_budget;
 
@@ -120,13 +120,13 @@ class Fault {
 };
 
 /// Why a fault cannot be planned so, and the key of the scenario to point at.
-struct Objection {
+struct ValidationError {
   std::string key;
   std::string text;
 };
 
 /// What a scenario gives detectors to go on.
-struct Setting {
+struct DetectionSetup {
   int ranks = 1;
   bool checks_gradients = false;
   bool has_digests = false;
@@ -140,7 +140,7 @@ struct BlindSpot {
 };
 
 /// What a fault does with `target.node`.
-enum class Reach : uint8_t {
+enum class NodeScope : uint8_t {
   /// It hits each rank there.
   ranks,
   /// It hits the node as a whole, and the job loses that.
@@ -155,7 +155,7 @@ struct FaultKind {
   std::vector<Param> params;
   /// What `target.process` may be.
   std::vector<Role> roles{Role::trainer, Role::loader_worker, Role::loader_manager};
-  Reach reach = Reach::ranks;
+  NodeScope reach = NodeScope::ranks;
   /// The causes that are a right diagnosis.
   std::vector<Cause> causes;
   /// Those of them that fit a fault's parameters. May be null.
@@ -163,7 +163,7 @@ struct FaultKind {
   /// What may follow from it, and is then no false finding.
   std::vector<Cause> effects;
   /// May be null.
-  std::optional<BlindSpot> (*blind_spot)(const Setting&) = nullptr;
+  std::optional<BlindSpot> (*blind_spot)(const DetectionSetup&) = nullptr;
   /// Its target is no more at fault than other ranks, so no answer on the rank is wrong.
   bool has_no_culprit = false;
   /// How many steps a job must go on for the fault to show.
@@ -188,9 +188,9 @@ struct FaultKind {
   /// Whether it acts on the target's GPU. May be null.
   bool (*needs_gpu)(const PlannedFault&) = nullptr;
   /// Checks what the types of the parameters cannot. May be null.
-  std::optional<Objection> (*check)(const PlannedFault&) = nullptr;
+  std::optional<ValidationError> (*check)(const PlannedFault&) = nullptr;
   /// Parameters for `explore` that are strong enough to show. May be null.
-  ParamValues (*draw)(Dice&) = nullptr;
+  ParamValues (*draw)(Rng&) = nullptr;
   Mechanism (*mechanism)(const HostFeatures&, Role) = nullptr;
   std::unique_ptr<Fault> (*inject)(const Injection&) = nullptr;
 };
@@ -204,12 +204,13 @@ inline bool needs_gpu(const FaultKind& kind, const PlannedFault& fault) {
   return kind.needs_gpu != nullptr && kind.needs_gpu(fault);
 }
 
-inline std::optional<BlindSpot> blind_spot_of(const FaultKind& kind, const Setting& setting) {
+inline std::optional<BlindSpot> blind_spot_of(const FaultKind& kind,
+                                              const DetectionSetup& setting) {
   return kind.blind_spot != nullptr ? kind.blind_spot(setting) : std::nullopt;
 }
 
 /// For a fault that shows only against other ranks.
-inline std::optional<BlindSpot> blind_on_one_rank(const Setting& setting) {
+inline std::optional<BlindSpot> blind_on_one_rank(const DetectionSetup& setting) {
   if (setting.ranks > 1) return std::nullopt;
   return BlindSpot{"one rank has no other to be compared with", true};
 }

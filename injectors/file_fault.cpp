@@ -37,8 +37,8 @@ FaultKind file_fault_kind(FaultKind own) {
 }
 
 FileFault::FileFault(const Injection& injection, probe::FileRule::Action action, int error,
-                     std::string deed)
-    : page_(&injection.target->page()), index_(injection.index), deed_(std::move(deed)) {
+                     std::string verb)
+    : page_(&injection.target->page()), index_(injection.index), verb_(std::move(verb)) {
   probe::FileRule& rule = page_->files.at(index_);
   set_pattern(rule.files, injection.has("path") ? injection.param("path") : "/dev/shm/*",
               injection.site.work_dir);
@@ -62,7 +62,7 @@ Effect FileFault::poll() {
   if (hits.first_us == 0) return {};
   const int64_t count = hits.count;
   return {.evidence =
-              fmt::format("{} {}{}", deed_, std::string_view(hits.first.data(), hits.first.size()),
+              fmt::format("{} {}{}", verb_, std::string_view(hits.first.data(), hits.first.size()),
                           count > 1 ? fmt::format(", and {} more", count - 1) : ""),
           .onset = Duration{hits.first_us}};
 }

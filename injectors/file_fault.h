@@ -17,9 +17,9 @@ FaultKind file_fault_kind(FaultKind own);
 /// Arms a rule in the probe, and reports its hits. Without a `path` it is on /dev/shm.
 class FileFault : public Fault {
  public:
-  /// `deed` goes before a path in the evidence: "EIO on open of".
+  /// `verb` goes before a path in the evidence: "EIO on open of".
   FileFault(const Injection& injection, probe::FileRule::Action action, int error,
-            std::string deed);
+            std::string verb);
   ~FileFault() override;
 
   Effect poll() override;
@@ -27,7 +27,7 @@ class FileFault : public Fault {
  private:
   probe::Page* page_;
   uint32_t index_;
-  std::string deed_;
+  std::string verb_;
 };
 
 }  // namespace stressrig

@@ -16,14 +16,14 @@ namespace {
 constexpr char kInPlace = '+';
 constexpr char kFailed = '-';
 
-int be_tenant(const std::string& uuid, Duration longest, const GpuTenant::Conduct& conduct,
+int be_tenant(const std::string& uuid, Duration longest, const GpuTenant::TenantWork& work,
               int news) {
   prctl(PR_SET_NAME, "co-tenant");
   setenv("CUDA_VISIBLE_DEVICES", uuid.c_str(), 1);
   try {
     const gpu::Device device(0);
-    conduct(device, monotonic_now() + longest,
-            [&](const std::string& evidence) { write_all(news, kInPlace + evidence + "\n"); });
+    work(device, monotonic_now() + longest,
+         [&](const std::string& evidence) { write_all(news, kInPlace + evidence + "\n"); });
     return 0;
   } catch (const Error& error) {
     write_all(news, fmt::format("{}{}\n", kFailed, error.what()));
@@ -55,14 +55,14 @@ Param max_time_param(const char* fallback) {
           .max = 3600};
 }
 
-GpuTenant::GpuTenant(const Injection& injection, const Conduct& conduct)
+GpuTenant::GpuTenant(const Injection& injection, const TenantWork& work)
     : target_(injection.target) {
   const std::string uuid(target_->page().gpu.data(), target_->page().gpu.size());
   if (uuid.empty()) throw Error("the trainer uses no GPU at that moment");
   const Duration longest = parse_duration(injection.param("max_time"));
   Pipe news;
   tenant_ = &target_->start_helper(
-      [&] { return be_tenant(uuid, longest, conduct, news.writer.get()); }, {news.writer.get()});
+      [&] { return be_tenant(uuid, longest, work, news.writer.get()); }, {news.writer.get()});
   news_ = std::move(news.reader);
   set_nonblocking(news_.get());
 }

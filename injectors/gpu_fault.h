@@ -24,9 +24,9 @@ class GpuTenant : public Fault {
   /// Tells that the fault is in place, with the evidence.
   using Announce = std::function<void(const std::string&)>;
   /// Runs in that process, and is to return at the given reading of monotonic_now().
-  using Conduct = std::function<void(const gpu::Device&, Duration, const Announce&)>;
+  using TenantWork = std::function<void(const gpu::Device&, Duration, const Announce&)>;
 
-  GpuTenant(const Injection& injection, const Conduct& conduct);
+  GpuTenant(const Injection& injection, const TenantWork& work);
   ~GpuTenant() override;
 
   Effect poll() override;

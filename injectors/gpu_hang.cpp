@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "injectors/deed_fault.h"
 #include "injectors/gpu_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 namespace {
@@ -10,8 +10,9 @@ namespace {
 std::unique_ptr<Fault> inject_gpu_hang(const Injection& injection) {
   const Duration longest = parse_duration(injection.param("max_time"));
   const Duration wanted = injection.plan->lasts.value_or(Span{}).time.value_or(longest);
-  return order_deed(injection,
-                    {.deed = probe::DeedRule::Deed::gpu_spin, .delay = std::min(wanted, longest)});
+  return request_in_process_fault(injection,
+                                  {.fault_type = probe::InProcessRule::InProcessFault::gpu_spin,
+                                   .delay = std::min(wanted, longest)});
 }
 
 }  // namespace

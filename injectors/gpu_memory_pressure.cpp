@@ -35,7 +35,7 @@ FaultKind gpu_memory_pressure_kind() {
                   .min = 1 << 20},
                  max_time_param("5m")},
       .causes = {Cause::device_oom},
-      .blind_spot = [](const Setting&) -> std::optional<BlindSpot> {
+      .blind_spot = [](const DetectionSetup&) -> std::optional<BlindSpot> {
         return BlindSpot{"a job whose allocator has cached all that it needs never notices"};
       },
       .inject = inject_gpu_memory_pressure,

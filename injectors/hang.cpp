@@ -1,20 +1,22 @@
 #include <fmt/format.h>
 
-#include "injectors/deed_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_hang(const Injection& injection) {
   return injection.param("how") == "spin"
-             ? order_deed(injection, {Deed::spin, "the trainer went into an endless loop"})
-             : order_deed(injection, {Deed::block, "the trainer blocked on a lock"});
+             ? request_in_process_fault(
+                   injection, {InProcessFault::spin, "the trainer went into an endless loop"})
+             : request_in_process_fault(injection,
+                                        {InProcessFault::block, "the trainer blocked on a lock"});
 }
 
 }  // namespace
 
 FaultKind hang_kind() {
-  return deed_kind({
+  return in_process_kind({
       .name = "hang",
       .summary = "Makes the trainer get stuck where it is, until the fault is undone.",
       .params = {{.name = "how",
@@ -25,8 +27,8 @@ FaultKind hang_kind() {
       .causes = {Cause::hang},
       .stops_steps = true,
       .draw =
-          [](Dice& dice) {
-            return ParamValues{{"how", dice.one_of<std::string>({"block", "block", "spin"})}};
+          [](Rng& rng) {
+            return ParamValues{{"how", rng.one_of<std::string>({"block", "block", "spin"})}};
           },
       .inject = inject_hang,
   });

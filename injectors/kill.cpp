@@ -8,21 +8,22 @@
 namespace stressrig {
 namespace {
 
-std::optional<Objection> check_kill(const PlannedFault& fault) {
+std::optional<ValidationError> check_kill(const PlannedFault& fault) {
   // The stop signals of a terminal are discarded too, because a rank has no terminal.
   constexpr std::array kHarmless{SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU};
   const Signal signal = parse_signal(fault.params.at("signal"));
   if (fault.node && signal.number != SIGKILL) {
-    return Objection{"signal",
-                     "a node is lost without a warning; send other signals to a list of ranks"};
+    return ValidationError{
+        "signal", "a node is lost without a warning; send other signals to a list of ranks"};
   }
   if (fault.node && fault.every) {
-    return Objection{"every", "a lost node is back only at a restart; use 'at: {attempt: all}'"};
+    return ValidationError{"every",
+                           "a lost node is back only at a restart; use 'at: {attempt: all}'"};
   }
   if (std::ranges::find(kHarmless, signal.number) == kHarmless.end()) return std::nullopt;
-  return Objection{"signal",
-                   signal_name(signal) +
-                       " neither ends nor stops a rank, which has no terminal; SIGSTOP stops one"};
+  return ValidationError{
+      "signal", signal_name(signal) +
+                    " neither ends nor stops a rank, which has no terminal; SIGSTOP stops one"};
 }
 
 std::vector<Cause> causes_of_kill(const PlannedFault& fault) {
@@ -47,7 +48,7 @@ FaultKind kill_kind() {
       .summary = "Sends a signal to the target. A node dies as a whole.",
       .params = {{"signal", ParamType::signal, "The signal.", "SIGKILL"}},
       .roles = every_role(),
-      .reach = Reach::node,
+      .reach = NodeScope::node,
       .causes = {Cause::process_killed, Cause::hangup, Cause::process_crash, Cause::hang,
                  Cause::ipc_broken, Cause::node_lost},
       .causes_of = causes_of_kill,

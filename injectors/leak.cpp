@@ -9,8 +9,8 @@ namespace {
 using Resource = probe::LeakRule::Resource;
 
 // Where the job has no lower limit of its own, these keep a leak from hurting the host.
-constexpr int64_t kMostDescriptors = 100'000;
-constexpr int64_t kMostThreads = 2'000;
+constexpr int64_t kMaxDescriptors = 100'000;
+constexpr int64_t kMaxThreads = 2'000;
 
 Resource resource_named(const std::string& name) {
   if (name == "file_descriptors") return Resource::descriptors;
@@ -26,8 +26,8 @@ bool is_memory(Resource resource) {
 int64_t safe_total(Resource resource, const Injection& injection) {
   switch (resource) {
     case Resource::memory: return injection.memory_budget.count;
-    case Resource::descriptors: return kMostDescriptors;
-    case Resource::threads: return kMostThreads;
+    case Resource::descriptors: return kMaxDescriptors;
+    case Resource::threads: return kMaxThreads;
     default: return INT64_MAX;
   }
 }
@@ -91,19 +91,19 @@ class Leak : public Fault {
   bool cut_short_ = false;
 };
 
-std::optional<Objection> check_leak(const PlannedFault& fault) {
+std::optional<ValidationError> check_leak(const PlannedFault& fault) {
   const std::string& resource = fault.params.at("resource");
   const bool memory = is_memory(resource_named(resource));
   for (const char* key : {"amount", "max"}) {
     const auto amount = fault.params.find(key);
     if (amount == fault.params.end() || is_size(amount->second) == memory) continue;
-    return Objection{
+    return ValidationError{
         key, memory
                  ? fmt::format("the size '{0}' has no unit; did you mean '{0}MiB'?", amount->second)
                  : fmt::format("{} are counted: write a number without a unit", resource)};
   }
   if (resource != "host_memory" && fault.params.at("unchecked") == "true") {
-    return Objection{"unchecked", "only a leak of host_memory can be unchecked"};
+    return ValidationError{"unchecked", "only a leak of host_memory can be unchecked"};
   }
   return std::nullopt;
 }
@@ -114,11 +114,11 @@ std::vector<Cause> causes_of_leak(const PlannedFault& fault) {
   return {resource == Resource::threads ? Cause::pid_exhaustion : Cause::fd_exhaustion};
 }
 
-ParamValues draw_leak(Dice& dice) {
+ParamValues draw_leak(Rng& rng) {
   const auto resource =
-      dice.one_of<std::string>({"host_memory", "host_memory", "file_descriptors", "threads"});
+      rng.one_of<std::string>({"host_memory", "host_memory", "file_descriptors", "threads"});
   return {{"resource", resource},
-          {"amount", std::to_string(dice.between(2, 6)) + (resource == "host_memory" ? "MiB" : "")},
+          {"amount", std::to_string(rng.between(2, 6)) + (resource == "host_memory" ? "MiB" : "")},
           {"per", "step"}};
 }
 

@@ -12,14 +12,14 @@ Mechanism switch_mechanism(const HostFeatures& host, Role /*role*/) {
       .advice = "use --launcher local, on a host that allows user namespaces and has /dev/net/tun"};
 }
 
-const char* deed_of(const Treatment& treatment) {
-  if (treatment.loss > 0) return "dropped";
-  return treatment.rate.count > 0 ? "held back" : "delayed";
+const char* verb_for(const PacketAction& packet_action) {
+  if (packet_action.loss > 0) return "dropped";
+  return packet_action.rate.count > 0 ? "held back" : "delayed";
 }
 
 }  // namespace
 
-LinkFault::LinkFault(const Injection& injection, Treatment treatment)
+LinkFault::LinkFault(const Injection& injection, PacketAction packet_action)
     : rule_(&injection.site.links->at(injection.index)) {
   rule_->node = injection.site.node;
   rule_->peer = injection.has("peer") ? static_cast<int>(parse_integer(injection.param("peer")))
@@ -29,7 +29,7 @@ LinkFault::LinkFault(const Injection& injection, Treatment treatment)
       injection.has("direction")
           ? enum_named<Direction>(injection.param("direction")).value_or(Direction::both)
           : Direction::both;
-  rule_->treatment = treatment;
+  rule_->packet_action = packet_action;
   rule_->seed = injection.seed;
   rule_->seen = rule_->hit = 0;
   rule_->active = true;
@@ -38,8 +38,8 @@ LinkFault::LinkFault(const Injection& injection, Treatment treatment)
 Effect LinkFault::poll() {
   const int64_t hit = rule_->hit;
   if (hit == 0) return {};
-  return {.evidence = fmt::format("the switch {} {} of {} packets", deed_of(rule_->treatment), hit,
-                                  rule_->seen.load()),
+  return {.evidence = fmt::format("the switch {} {} of {} packets", verb_for(rule_->packet_action),
+                                  hit, rule_->seen.load()),
           .onset = Duration{rule_->first_hit_us.load()}};
 }
 
@@ -53,7 +53,7 @@ FaultKind on_links(FaultKind kind) {
                          .type = ParamType::integer,
                          .help = "Only its traffic with the node of this index."});
   kind.roles = {Role::trainer};
-  kind.reach = Reach::links;
+  kind.reach = NodeScope::links;
   kind.causes = {Cause::network};
   kind.has_no_culprit = true;
   kind.needs_no_process = true;

@@ -7,7 +7,7 @@ namespace stressrig {
 /// Has the switch treat the packets of the target's node so, for as long as it lasts.
 class LinkFault : public Fault {
  public:
-  LinkFault(const Injection& injection, Treatment treatment);
+  LinkFault(const Injection& injection, PacketAction packet_action);
   ~LinkFault() override { rule_->active = false; }
   Effect poll() override;
 

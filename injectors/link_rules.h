@@ -17,7 +17,7 @@ namespace stressrig {
 STRESSRIG_NAMED_ENUM(Direction, both, in, out)
 
 /// What becomes of a packet.
-struct Treatment {
+struct PacketAction {
   /// The chance that it is dropped.
   double loss = 0;
   Duration delay{};
@@ -33,7 +33,7 @@ struct LinkRule {
   int node;
   int peer;
   Direction direction;
-  Treatment treatment;
+  PacketAction packet_action;
   uint64_t seed;
 
   // Counted by the switch.

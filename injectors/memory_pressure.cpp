@@ -23,7 +23,7 @@ constexpr Bytes kOvershoot = kMiB * 64;
 /// Less than any victim frees, so that the co-tenant stops before it causes a second kill.
 constexpr Bytes kStride = kKiB * 64;
 /// How long a kill may take once the co-tenant is fully grown.
-constexpr Duration kPatience = 5s;
+constexpr Duration kTimeout = 5s;
 
 /// The co-tenant: grows to `size`, holds it, and leaves as soon as the victim starts to die.
 /// Past `room` it slows down, or a late enforcer would find it the largest and kill it instead.
@@ -95,7 +95,7 @@ class MemoryPressure : public Fault {
       grown_at_ = monotonic_now();
       if (!until_killed_) evidence_ = fmt::format("a co-tenant holds {}", rounded_text(size_));
     }
-    if (until_killed_ && grown_at_ && monotonic_now() > *grown_at_ + kPatience) {
+    if (until_killed_ && grown_at_ && monotonic_now() > *grown_at_ + kTimeout) {
       throw Error("the co-tenant reached {} and pid {} was not killed", rounded_text(size_),
                   victim_->pid());
     }

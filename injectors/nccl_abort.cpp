@@ -1,7 +1,7 @@
 // It goes through c10d. ncclCommAbort alone would free a communicator that the job still holds.
 
-#include "injectors/deed_fault.h"
 #include "injectors/gpu_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 
@@ -15,7 +15,8 @@ FaultKind nccl_abort_kind() {
       .momentary = true,
       .inject =
           [](const Injection& injection) {
-            return order_deed(injection, {probe::DeedRule::Deed::nccl_abort});
+            return request_in_process_fault(injection,
+                                            {probe::InProcessRule::InProcessFault::nccl_abort});
           },
   });
 }

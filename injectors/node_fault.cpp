@@ -12,9 +12,9 @@ NodeFault::NodeFault(const Injection& injection, Signal signal)
       kills_(signal.number == SIGKILL),
       victims_(machine_->processes()) {
   if (victims_.empty()) throw Error("no process of the job is left on the node");
-  machine_->set_dark(true);
+  machine_->set_muted(true);
   if (kills_ && injection.site.links != nullptr) {
-    unplugged_.emplace(injection, Treatment{.loss = 1});
+    unplugged_.emplace(injection, PacketAction{.loss = 1});
   }
   // All are stopped first, so that none can react to another's end.
   for (const int number : {SIGSTOP, signal.number}) {
@@ -25,7 +25,7 @@ NodeFault::NodeFault(const Injection& injection, Signal signal)
 NodeFault::~NodeFault() {
   if (kills_) return;
   for (const Process& victim : victims_) victim.send_signal(SIGCONT);
-  machine_->set_dark(false);
+  machine_->set_muted(false);
 }
 
 Effect NodeFault::poll() {

@@ -14,7 +14,7 @@ class NodeFault : public Fault {
   Effect poll() override;
 
  private:
-  Machine* machine_;
+  NodeControl* machine_;
   bool kills_;
   std::vector<Process> victims_;
   std::optional<LinkFault> unplugged_;

@@ -4,8 +4,8 @@ namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_packet_loss(const Injection& injection) {
-  return std::make_unique<LinkFault>(injection,
-                                     Treatment{.loss = parse_real(injection.param("probability"))});
+  return std::make_unique<LinkFault>(
+      injection, PacketAction{.loss = parse_real(injection.param("probability"))});
 }
 
 }  // namespace

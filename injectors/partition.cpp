@@ -4,7 +4,7 @@ namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_partition(const Injection& injection) {
-  return std::make_unique<LinkFault>(injection, Treatment{.loss = 1});
+  return std::make_unique<LinkFault>(injection, PacketAction{.loss = 1});
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ FaultKind pause_kind() {
       .summary =
           "Stops the target with SIGSTOP, and continues it when undone. A node stops as a whole.",
       .roles = {Role::trainer, Role::loader_worker, Role::loader_manager},
-      .reach = Reach::node,
+      .reach = NodeScope::node,
       .causes = {Cause::hang, Cause::node_lost},
       .causes_of =
           [](const PlannedFault& fault) {

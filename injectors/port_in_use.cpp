@@ -40,12 +40,13 @@ class PortInUse : public Fault {
   bool refused_ = false;
 };
 
-std::optional<Objection> check_port_in_use(const PlannedFault& fault) {
+std::optional<ValidationError> check_port_in_use(const PlannedFault& fault) {
   if ((fault.at.step || fault.at.epoch) && !fault.params.contains("port")) {
-    return Objection{"at", "by then the job has its port; leave 'at' out, or name another 'port'"};
+    return ValidationError{"at",
+                           "by then the job has its port; leave 'at' out, or name another 'port'"};
   }
   if (fault.ranks.size() == 1) return std::nullopt;
-  return Objection{"target", "a node's ranks share its ports, so name one rank"};
+  return ValidationError{"target", "a node's ranks share its ports, so name one rank"};
 }
 
 }  // namespace

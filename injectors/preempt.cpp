@@ -66,7 +66,7 @@ FaultKind preempt_kind() {
       .effects = {Cause::ipc_broken, Cause::process_killed},
       .momentary = true,
       .draw =
-          [](Dice& dice) { return ParamValues{{"grace", fmt::format("{}s", dice.between(1, 3))}}; },
+          [](Rng& rng) { return ParamValues{{"grace", fmt::format("{}s", rng.between(1, 3))}}; },
       .mechanism = signal_mechanism,
       .inject = make_fault<Preempt>,
   };

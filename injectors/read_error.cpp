@@ -44,10 +44,10 @@ FaultKind read_error_kind() {
       .causes = {Cause::storage_error},
       .steps_to_show = 12,
       .draw =
-          [](Dice& dice) {
-            return ParamValues{{"errno", dice.one_of<std::string>({"EIO", "ESTALE", "ETIMEDOUT"})},
-                               {"call", dice.one_of<std::string>({"open", "read"})},
-                               {"probability", dice.one_of<std::string>({"0.1", "1"})}};
+          [](Rng& rng) {
+            return ParamValues{{"errno", rng.one_of<std::string>({"EIO", "ESTALE", "ETIMEDOUT"})},
+                               {"call", rng.one_of<std::string>({"open", "read"})},
+                               {"probability", rng.one_of<std::string>({"0.1", "1"})}};
           },
       .inject = inject_read_error,
   });

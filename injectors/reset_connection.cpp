@@ -16,7 +16,7 @@ FaultKind reset_connection_kind() {
       .roles = {Role::trainer},
       .causes = {Cause::network},
       .blind_spot =
-          [](const Setting&) {
+          [](const DetectionSetup&) {
             return std::optional(BlindSpot{"both ends of a connection get the same error"});
           },
       .has_no_culprit = true,

@@ -1,9 +1,9 @@
-#include "injectors/deed_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 
 FaultKind skip_collective_kind() {
-  return deed_kind({
+  return in_process_kind({
       .name = "skip_collective",
       .summary = "Makes the rank leave out one step's all-reduce of gradients.",
       .causes = {Cause::collective_mismatch},
@@ -12,7 +12,8 @@ FaultKind skip_collective_kind() {
       .momentary = true,
       .inject =
           [](const Injection& injection) {
-            return order_deed(injection, {probe::DeedRule::Deed::skip_collective});
+            return request_in_process_fault(
+                injection, {probe::InProcessRule::InProcessFault::skip_collective});
           },
   });
 }

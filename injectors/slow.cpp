@@ -1,26 +1,26 @@
 #include <fmt/format.h>
 
-#include "injectors/deed_fault.h"
+#include "injectors/in_process_injector.h"
 
 namespace stressrig {
 namespace {
 
 std::unique_ptr<Fault> inject_slow(const Injection& injection) {
-  DeedFault::Order order{probe::DeedRule::Deed::slow, "delayed a step"};
+  InProcessInjector::Order order{probe::InProcessRule::InProcessFault::slow, "delayed a step"};
   if (injection.has("delay")) order.delay = parse_duration(injection.param("delay"));
   if (injection.has("factor")) order.factor = parse_real(injection.param("factor"));
-  return order_deed(injection, order);
+  return request_in_process_fault(injection, order);
 }
 
-std::optional<Objection> check_slow(const PlannedFault& fault) {
+std::optional<ValidationError> check_slow(const PlannedFault& fault) {
   if (fault.params.contains("delay") || fault.params.contains("factor")) return std::nullopt;
-  return Objection{"kind", "slow needs a 'delay' or a 'factor'"};
+  return ValidationError{"kind", "slow needs a 'delay' or a 'factor'"};
 }
 
 }  // namespace
 
 FaultKind slow_kind() {
-  return deed_kind({
+  return in_process_kind({
       .name = "slow",
       .summary = "Makes each of the trainer's steps take longer, before its backward pass.",
       .params = {{.name = "delay",
@@ -38,8 +38,8 @@ FaultKind slow_kind() {
       .steps_to_show = 30,
       .check = check_slow,
       .draw =
-          [](Dice& dice) {
-            return ParamValues{{"factor", dice.one_of<std::string>({"1.5", "1.5", "2", "3"})}};
+          [](Rng& rng) {
+            return ParamValues{{"factor", rng.one_of<std::string>({"1.5", "1.5", "2", "3"})}};
           },
       .inject = inject_slow,
   });

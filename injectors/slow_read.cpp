@@ -26,9 +26,7 @@ FaultKind slow_read_kind() {
       .causes = {Cause::storage_error},
       .steps_to_show = 40,
       .draw =
-          [](Dice& dice) {
-            return ParamValues{{"delay", fmt::format("{}ms", dice.between(6, 12))}};
-          },
+          [](Rng& rng) { return ParamValues{{"delay", fmt::format("{}ms", rng.between(6, 12))}}; },
       .inject = inject_slow_read,
   });
 }

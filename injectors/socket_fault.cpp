@@ -14,7 +14,7 @@ namespace stressrig {
 
 namespace {
 
-probe::Peers peers_of(const Site& site) {
+probe::Peers peers_of(const NodeResources& site) {
   probe::Peers peers{};
   for (const std::string& text : site.peer_addresses) {
     const std::string full = text.find(':') == std::string::npos ? "::ffff:" + text : text;

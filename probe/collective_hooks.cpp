@@ -3,8 +3,8 @@
 // Python, with no thread in the job. Their mangled names hold their arguments, so a torch with
 // other ones simply never calls these.
 
-#include "probe/pace.h"
 #include "probe/runtime.h"
+#include "probe/step_timing.h"
 
 // NOLINTBEGIN(cppcoreguidelines-macro-usage): asm labels take only literals
 #define STRESSRIG_WORK_CONSTRUCTOR \

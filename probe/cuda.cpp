@@ -30,7 +30,7 @@ class Driver {
   void* library_ = dlopen(cuda::kLibrary, RTLD_LAZY | RTLD_NOLOAD);
 };
 
-void refuse(DeedRule& rule, const char* what, const char* why) {
+void refuse(InProcessRule& rule, const char* what, const char* why) {
   snprintf(rule.refusal.bytes.data(), rule.refusal.bytes.size(), "%s: %s", what, why);
   rule.refused = true;
 }
@@ -53,7 +53,7 @@ void note_gpu() {
   if (noted) send_note("gpu_uuid", uuid.data());
 }
 
-void do_gpu_deed(DeedRule& rule) {
+void apply_gpu_fault(InProcessRule& rule) {
   // Never mapped, so no memory of the job's or of anyone else's is touched.
   constexpr uint64_t kNowhere = 8;
   const Driver driver;
@@ -71,10 +71,11 @@ void do_gpu_deed(DeedRule& rule) {
   const auto launch = [&](const char* kernel, uint64_t argument) {
     return cuda::launch(driver.get(), module, kernel, {}, argument);
   };
-  const bool spins = rule.deed == DeedRule::Deed::gpu_spin;
+  const bool spins = rule.fault_type == InProcessRule::InProcessFault::gpu_spin;
   int status = spins ? launch(gpu::kSpinKernel, static_cast<uint64_t>(rule.delay_us) * 1000)
-               : rule.deed == DeedRule::Deed::gpu_assertion ? launch(gpu::kAssertKernel, 0)
-                                                            : launch(gpu::kStrayKernel, kNowhere);
+               : rule.fault_type == InProcessRule::InProcessFault::gpu_assertion
+                   ? launch(gpu::kAssertKernel, 0)
+                   : launch(gpu::kStrayKernel, kNowhere);
   if (status != 0) return fail("the kernel cannot be launched", status);
   std::array<char, 128> evidence{"a spinning kernel was queued on the trainer's default stream"};
   if (!spins) {

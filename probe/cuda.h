@@ -16,7 +16,7 @@ void synchronise_cuda();
 void note_gpu();
 
 /// Carries out one of the deeds on a GPU, or gives the rule a refusal.
-void do_gpu_deed(DeedRule& rule);
+void apply_gpu_fault(InProcessRule& rule);
 
 enum class Allocation : uint8_t { made, no_room, no_gpu };
 

@@ -12,8 +12,8 @@ void cut_connections_if_wanted() {
     return;
   }
   const KeepErrno keep;
-  constexpr long kMostDescriptors = 65536;
-  const long end = std::min(sysconf(_SC_OPEN_MAX), kMostDescriptors);
+  constexpr long kMaxDescriptors = 65536;
+  const long end = std::min(sysconf(_SC_OPEN_MAX), kMaxDescriptors);
   const pid_t self = getpid();
   for (int fd = STDERR_FILENO + 1; fd < end; ++fd) {
     if (page->cut.tcp ? reset_if_within_job(fd, page->cut.peers)

@@ -12,8 +12,8 @@ namespace stressrig::probe {
 namespace {
 
 /// These bound what goes on the stack.
-constexpr size_t kMostVariables = 4096;
-constexpr size_t kLongestValue = 32768;
+constexpr size_t kMaxVariables = 4096;
+constexpr size_t kMaxValueLength = 32768;
 
 Next<int(const char*, char* const*, char* const*)> next_execve("execve");
 
@@ -61,7 +61,7 @@ STRESSRIG_EXPORT int execve(const char* path, char* const* argv, char* const* en
     in_job = in_job || is_variable(envp[count], kFolderVariable);
     if (is_variable(envp[count], "LD_PRELOAD")) theirs = strchr(envp[count], '=') + 1;
   }
-  if (!in_job || count > kMostVariables || strlen(theirs) > kLongestValue ||
+  if (!in_job || count > kMaxVariables || strlen(theirs) > kMaxValueLength ||
       strstr(theirs, "libstressrig_probe") != nullptr) {
     return next_execve.get()(path, argv, envp);
   }

@@ -33,9 +33,9 @@ uint64_t hash_text(const char* text, uint64_t seed) {
 uint64_t count_access(uint64_t key) {
   constexpr int kCountBits = 24;
   constexpr uint64_t kCountMask = (uint64_t{1} << kCountBits) - 1;
-  constexpr uint64_t kLongestSearch = 64;
+  constexpr uint64_t kMaxSearch = 64;
   const uint64_t tag = (key | (kCountMask + 1)) & ~kCountMask;
-  for (uint64_t i = 0; i < kLongestSearch; ++i) {
+  for (uint64_t i = 0; i < kMaxSearch; ++i) {
     std::atomic<uint64_t>& slot = page->accesses[(key + i) % page->accesses.size()];
     uint64_t held = slot.load();
     while (held == 0 || (held & ~kCountMask) == tag) {
@@ -56,7 +56,7 @@ Call call_of(Action action) {
 
 struct Choice {
   FileRule* rule = nullptr;
-  uint64_t dice = 0;
+  uint64_t rng = 0;
 };
 
 /// The first armed rule that picks this access. The choice depends on the rule's seed, the path
@@ -70,10 +70,10 @@ Choice choose(const char* path, Call call) {
     const char* relative = match(rule.files, path);
     if (relative == nullptr) continue;
     const uint64_t key = hash_text(relative, rule.seed);
-    const uint64_t dice = mix(key + count_access(key) + 1);
-    const double uniform = static_cast<double>(dice >> 11) * 0x1p-53;
+    const uint64_t rng = mix(key + count_access(key) + 1);
+    const double uniform = static_cast<double>(rng >> 11) * 0x1p-53;
     if (choice.rule == nullptr && uniform < rule.probability && rule.hits.count < rule.max_hits) {
-      choice = {.rule = &rule, .dice = mix(dice)};
+      choice = {.rule = &rule, .rng = mix(rng)};
     }
   }
   return choice;
@@ -126,14 +126,14 @@ ReadFault read_fault(int fd) {
   }
   PathBuffer path;
   path_of(fd, path);
-  const auto [rule, dice] = choose(path.data(), Call::read);
+  const auto [rule, rng] = choose(path.data(), Call::read);
   if (rule == nullptr) return {};
   if (rule->action == Action::delay) {
     if (count_hit(rule->hits, rule->max_hits, path.data())) sleep_for_us(rule->delay_us);
     return {};
   }
   if (rule->action != Action::fail_read) {
-    return {.kind = ReadFault::Kind::damage, .rule = rule, .dice = dice};
+    return {.kind = ReadFault::Kind::damage, .rule = rule, .rng = rng};
   }
   if (!count_hit(rule->hits, rule->max_hits, path.data())) return {};
   return {.kind = ReadFault::Kind::error, .error = rule->error};
@@ -158,7 +158,7 @@ size_t damage(const ReadFault& fault, int fd, void* data, size_t size) {
   if (action == Action::zero) {
     memset(bytes, 0, size);
   } else {
-    bytes[(fault.dice / 8) % size] ^= static_cast<unsigned char>(1U << (fault.dice % 8));
+    bytes[(fault.rng / 8) % size] ^= static_cast<unsigned char>(1U << (fault.rng % 8));
   }
   return size;
 }

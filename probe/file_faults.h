@@ -40,7 +40,7 @@ struct ReadFault {
   Kind kind = Kind::none;
   int error = 0;
   FileRule* rule = nullptr;
-  uint64_t dice = 0;
+  uint64_t rng = 0;
 };
 
 /// Decides before the read, so that one that fails consumes nothing.

@@ -11,22 +11,22 @@
 #include <ctime>
 
 #include "probe/environment.h"
-#include "probe/pace.h"
 #include "probe/program.h"
 #include "probe/runtime.h"
 #include "probe/stacks.h"
+#include "probe/step_timing.h"
 #include "probe/stressrig_probe.h"
 #include "probe/terminal.h"
 
 namespace stressrig::probe {
 namespace {
 
-constexpr int64_t kLongestAdmissionUs = 20'000'000;
-constexpr long kMostRanks = 1 << 20;
+constexpr int64_t kAdmissionTimeoutUs = 20'000'000;
+constexpr long kMaxRanks = 1 << 20;
 
-enum class Standing : uint8_t { undecided, trainer, bystander };
+enum class ProcessRole : uint8_t { undecided, trainer, bystander };
 
-std::atomic<Standing> standing{Standing::undecided};
+std::atomic<ProcessRole> standing{ProcessRole::undecided};
 ProgramInfo own_program;
 
 int rank_in(const char* variable) {
@@ -34,8 +34,8 @@ int rank_in(const char* variable) {
   if (text == nullptr) return kNoRank;
   char* end = nullptr;
   const long rank = strtol(text, &end, 10);
-  return end != text && *end == 0 && rank >= 0 && rank < kMostRanks ? static_cast<int>(rank)
-                                                                    : kNoRank;
+  return end != text && *end == 0 && rank >= 0 && rank < kMaxRanks ? static_cast<int>(rank)
+                                                                   : kNoRank;
 }
 
 int rank_from_launcher() {
@@ -61,7 +61,7 @@ uint64_t introduce(Report::Kind kind) {
 
 void await_admission(uint64_t number) {
   const int64_t began = now_us();
-  while (node->admission && node->admitted < number && now_us() < began + kLongestAdmissionUs) {
+  while (node->admission && node->admitted < number && now_us() < began + kAdmissionTimeoutUs) {
     // Ever longer, or a thousand waiting ranks would keep their agents from the CPUs.
     const timespec nap{.tv_nsec = std::clamp<int64_t>((now_us() - began) / 4, 200, 200'000) * 1000};
     nanosleep(&nap, nullptr);
@@ -70,7 +70,7 @@ void await_admission(uint64_t number) {
 
 void after_fork() {
   const KeepErrno keep;
-  if (standing == Standing::trainer) standing = Standing::bystander;
+  if (standing == ProcessRole::trainer) standing = ProcessRole::bystander;
   introduce(Report::Kind::forked);
 }
 
@@ -90,7 +90,7 @@ __attribute__((constructor)) void attach() {
 
 void claim(int rank, bool from_whoever) {
   const KeepErrno keep;
-  standing = Standing::bystander;
+  standing = ProcessRole::bystander;
   Page* wanted = rank == own_rank && page != nullptr ? page.load() : map_rank_page(rank);
   if (wanted == nullptr) return;
   const pid_t self = getpid();
@@ -107,7 +107,7 @@ void claim(int rank, bool from_whoever) {
   page.store(wanted);
   own_rank = rank;
   role = STRESSRIG_TRAINER;
-  standing = Standing::trainer;
+  standing = ProcessRole::trainer;
   offer_native_stack();
   await_admission(introduce(Report::Kind::claimed));
   start_step_clock();
@@ -117,19 +117,19 @@ void claim(int rank, bool from_whoever) {
 }  // namespace
 
 bool is_trainer() {
-  if (node != nullptr && standing == Standing::undecided) {
+  if (node != nullptr && standing == ProcessRole::undecided) {
     claim(std::max(own_rank.load(), 0), false);
   }
-  return standing == Standing::trainer;
+  return standing == ProcessRole::trainer;
 }
 
 bool has_become_trainer() {
-  return standing == Standing::trainer;
+  return standing == ProcessRole::trainer;
 }
 
 void claim_rank(int rank) {
-  const bool has_it = standing == Standing::trainer && rank == own_rank;
-  if (node != nullptr && !has_it && rank >= 0 && rank < kMostRanks) claim(rank, true);
+  const bool has_it = standing == ProcessRole::trainer && rank == own_rank;
+  if (node != nullptr && !has_it && rank >= 0 && rank < kMaxRanks) claim(rank, true);
 }
 
 }  // namespace stressrig::probe

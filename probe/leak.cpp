@@ -59,7 +59,7 @@ void leak_memory(LeakRule& rule, int64_t size) {
 
 /// Likewise.
 void leak_gpu_memory(LeakRule& rule, int64_t size) {
-  constexpr int64_t kSmallestPiece = int64_t{1} << 20;
+  constexpr int64_t kMinChunkSize = int64_t{1} << 20;
   for (int64_t piece = size; piece > 0; piece = std::min(piece, size)) {
     const Allocation allocation = take_gpu_memory(piece);
     if (allocation == Allocation::no_gpu) return;
@@ -69,7 +69,7 @@ void leak_gpu_memory(LeakRule& rule, int64_t size) {
       size -= piece;
     } else {
       rule.exhausted = true;
-      piece = piece > kSmallestPiece ? piece / 2 : 0;
+      piece = piece > kMinChunkSize ? piece / 2 : 0;
     }
   }
 }

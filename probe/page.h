@@ -136,8 +136,8 @@ struct LeakRule {
 };
 
 /// Something that the trainer itself does at its next report of progress.
-struct DeedRule {
-  enum class Deed : uint32_t {
+struct InProcessRule {
+  enum class InProcessFault : uint32_t {
     block,
     spin,
     slow,
@@ -154,7 +154,7 @@ struct DeedRule {
     nccl_abort,
   };
 
-  Deed deed;
+  InProcessFault fault_type;
   /// An exit code, or a bit.
   int32_t number;
   uint64_t seed;
@@ -202,7 +202,7 @@ struct StepTimes {
 };
 
 /// How a rank is getting on. Only `reading_us` is written by any process but the trainer.
-struct Pace {
+struct StepTiming {
   static constexpr uint64_t kSlots = 512;
 
   /// Step number N of all that were ever written is in slot N % kSlots, until it is overwritten.
@@ -354,7 +354,7 @@ struct Page {
   std::atomic<int64_t> planned_steps;
   std::atomic<int32_t> phase;
 
-  Pace pace;
+  StepTiming timing;
   /// The UUID of the trainer's GPU, by the time that it waits at a gate. Empty if it has none.
   Text<48> gpu;
   /// Writing to these is the checkpoint phase. The root is empty if the job has named none.
@@ -378,10 +378,10 @@ struct Page {
   std::atomic<uint32_t> armed_files;
   std::atomic<uint32_t> armed_leaks;
   /// A blocked trainer sleeps on this as a futex.
-  std::atomic<uint32_t> armed_deeds;
+  std::atomic<uint32_t> armed_faults;
   std::array<FileRule, kMaxFaults> files;
   std::array<LeakRule, kMaxFaults> leaks;
-  std::array<DeedRule, kMaxFaults> deeds;
+  std::array<InProcessRule, kMaxFaults> in_process_faults;
   CutRule cut;
 
   Ring ring;

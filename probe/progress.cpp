@@ -13,12 +13,12 @@
 
 #include "probe/cuda.h"
 #include "probe/cut_connections.h"
-#include "probe/deeds.h"
 #include "probe/identity.h"
+#include "probe/in_process_faults.h"
 #include "probe/leak.h"
 #include "probe/own_usage.h"
-#include "probe/pace.h"
 #include "probe/runtime.h"
+#include "probe/step_timing.h"
 #include "probe/stressrig_probe.h"
 #include "probe/weights.h"
 
@@ -26,7 +26,7 @@ namespace stressrig::probe {
 namespace {
 
 /// Long enough to fill a large memory limit. After it the agent reports the fault as not landed.
-constexpr int64_t kLongestWaitUs = 120'000'000;
+constexpr int64_t kGateTimeoutUs = 120'000'000;
 constexpr int kBetweenSteps = 0;
 
 std::atomic<void (*)()> synchronise_device{synchronise_cuda};
@@ -55,7 +55,7 @@ void wait_at(Gate& gate, int64_t since_us) {
   auto expected = Gate::State::armed;
   if (!gate.state.compare_exchange_strong(expected, Gate::State::reached)) return;
   ring_doorbell();
-  const int64_t deadline = since_us + kLongestWaitUs;
+  const int64_t deadline = since_us + kGateTimeoutUs;
   while (gate.state == Gate::State::reached) {
     cut_connections_if_wanted();
     if (now_us() > deadline) {
@@ -81,7 +81,7 @@ void pass_gates(int phase) {
       wait_at(gate, now_us());
     }
   }
-  do_deeds(phase);
+  apply_in_process_faults(phase);
 }
 
 void enter(int phase) {
@@ -140,7 +140,7 @@ bool worth_a_sample(uint64_t step) {
 void on_step() {
   if (!is_trainer()) return;
   become_training_thread();
-  do_deeds_at_step_end();
+  apply_faults_at_step_end();
   if (page->before_count.state == Gate::State::armed) wait_at(page->before_count, now_us());
   if (worth_a_sample(static_cast<uint64_t>(++page->step))) report_own_usage(Report::Kind::step_end);
   finish_step_clock();

@@ -12,7 +12,7 @@ class StorageClock {
   void stop(int fd) const {
     const int64_t spent = now() - began_;
     if (spent > 0 && began_ != 0 && is_regular_file(fd)) [[unlikely]] {
-      page->pace.reading_us += spent;
+      page->timing.reading_us += spent;
     }
   }
 

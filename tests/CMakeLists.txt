@@ -64,7 +64,7 @@ endfunction()
 
 stressrig_tests(unit-tests
   SOURCES unit/agent_test.cpp unit/core_test.cpp unit/detect_test.cpp unit/judge_test.cpp
-          unit/nodes_test.cpp unit/pace_test.cpp unit/record_test.cpp unit/recovery_test.cpp
+          unit/nodes_test.cpp unit/step_timing_test.cpp unit/record_test.cpp unit/recovery_test.cpp
           unit/scenario_test.cpp unit/score_test.cpp
           unit/signatures_test.cpp unit/timeline_test.cpp unit/workload_test.cpp
           unit/checks_test.cpp unit/fleet_test.cpp unit/gpu_detect_test.cpp

@@ -14,7 +14,7 @@ namespace stressrig {
 namespace {
 
 constexpr size_t kRandomLength = 10;
-constexpr Duration kLongestSharedRemoval = std::chrono::seconds(10);
+constexpr Duration kSharedRemovalTimeout = std::chrono::seconds(10);
 
 /// Names the host, because a shared file system may keep locks apart for each.
 std::string name_prefix() {
@@ -67,7 +67,7 @@ void OwnedFolder::remove_stale(const fs::path& parent, Remover remover) {
 void OwnedFolder::remove_tree(const fs::path& path) {
   // Nodes that share a folder remove it together, and remove_all gives up at the first file that
   // another has taken.
-  const Duration deadline = monotonic_now() + kLongestSharedRemoval;
+  const Duration deadline = monotonic_now() + kSharedRemovalTimeout;
   std::error_code error;
   do {
     fs::remove_all(path, error);

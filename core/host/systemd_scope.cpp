@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kPatience = 10s;
+constexpr Duration kTimeout = 10s;
 
 Command scope_request(const std::string& unit, const fs::path& slice) {
   const bool root = geteuid() == 0;
@@ -54,10 +54,10 @@ std::optional<fs::path> slice_for_scope(const CgroupPath& own) {
 
 void enter_systemd_scope(const fs::path& slice) {
   const std::string unit = fmt::format("stressrig-{}.scope", random_name(10));
-  const Captured answer = capture(scope_request(unit, slice), kPatience);
+  const Captured answer = capture(scope_request(unit, slice), kTimeout);
   if (answer.status.failed()) throw Error("{}", printable(trim(answer.errors), 200));
   // The answer says only that the request is queued.
-  const Duration deadline = monotonic_now() + kPatience;
+  const Duration deadline = monotonic_now() + kTimeout;
   while (own_cgroup().value_or(CgroupPath{}).folder.filename() != unit) {
     if (monotonic_now() > deadline) throw Error("{} did not start", unit);
     std::this_thread::sleep_for(2ms);

@@ -13,7 +13,7 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kLargestFile = size_t{1} << 20;
+constexpr size_t kMaxFileSize = size_t{1} << 20;
 constexpr size_t kDeepest = 64;
 /// Bounds the expanded document, in which each node counts as its text plus kNodeWeight.
 constexpr size_t kHeaviest = size_t{16} << 20;
@@ -254,9 +254,9 @@ Node parse_yaml(const std::string& text, const std::string& source, bool is_file
 
 Node read_yaml_file(const fs::path& path) {
   const Position whole{std::make_shared<std::string>(path.string())};
-  const auto text = try_read_file(path, kLargestFile);
+  const auto text = try_read_file(path, kMaxFileSize);
   if (!text) throw ScenarioError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
-  if (text->size() > kLargestFile) {
+  if (text->size() > kMaxFileSize) {
     throw ScenarioError(whole, "is larger than 1 MiB, the most that is read");
   }
   return parse_yaml(with_line_feeds(*text), path.string());

@@ -1,5 +1,5 @@
 stressrig_library(diagnose
-  SOURCES chain.cpp diagnosis.cpp history.cpp recovery_log.cpp replay.cpp story.cpp
+  SOURCES chain.cpp diagnosis.cpp history.cpp rank_failure.cpp recovery_log.cpp replay.cpp
   LINKS stressrig_detectors stressrig_model stressrig_signatures)
 
 add_subdirectory(detectors)

@@ -56,7 +56,7 @@ bool brings_about(const Finding& earlier, const Finding& later, const JobView& v
     case fd_exhaustion:
       // A loader's error may be lost on its way, and the trainer then waits for ever.
       return later.cause == hang && earlier.rank == later.rank && !earlier.forecast &&
-             later.step <= earlier.step + kMostPrefetched;
+             later.step <= earlier.step + kMaxPrefetched;
     default: return false;
   }
 }

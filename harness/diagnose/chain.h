@@ -21,7 +21,7 @@ Chain chain_without_a_death(const Analysis& analysis, bool failed);
 bool outlived(const Finding& finding, const RankView& rank);
 
 /// How many steps ahead of its trainer a loader may meet an error.
-inline constexpr int64_t kMostPrefetched = 16;
+inline constexpr int64_t kMaxPrefetched = 16;
 
 /// Growth explains a death that comes at least this share of the way to its forecast.
 inline constexpr double kForecastShare = 0.7;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "harness/diagnose/chain.h"
+#include "harness/diagnose/rank_failure.h"
 #include "harness/diagnose/signatures/advice.h"
-#include "harness/diagnose/story.h"
 
 namespace stressrig {
 namespace {
@@ -73,19 +73,21 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
 }
 
 std::string name_ranks(const std::vector<std::string>& ranks) {
-  constexpr size_t kMostNamed = 8;
-  if (ranks.size() > kMostNamed) return fmt::format("{} other ranks", ranks.size());
+  constexpr size_t kMaxNamed = 8;
+  if (ranks.size() > kMaxNamed) return fmt::format("{} other ranks", ranks.size());
   return (ranks.size() == 1 ? "Rank " : "Ranks ") + join(ranks, ", ");
 }
 
 /// Adds a word on the ranks other than the culprit.
-void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, const JobView& view) {
+void mention_others(Diagnosis& diagnosis, const std::vector<RankFailure>& failures,
+                    const JobView& view) {
   std::vector<std::string> independent;
   std::vector<std::string> complaining;
   for (const auto& [number, rank] : view.ranks()) {
     if (number == diagnosis.rank) continue;
-    if (std::ranges::any_of(stories,
-                            [n = number](const Story& story) { return story.fatal->rank == n; })) {
+    if (std::ranges::any_of(failures, [n = number](const RankFailure& failure) {
+          return failure.fatal->rank == n;
+        })) {
       independent.push_back(std::to_string(number));
     } else if (rank.lost_a_peer() || died_of_sigpipe(rank)) {
       complaining.push_back(std::to_string(number));
@@ -102,7 +104,7 @@ void mention_others(Diagnosis& diagnosis, const std::vector<Story>& stories, con
 
 bool has_failed(const JobView& view) {
   return view.launcher().in_trouble() || std::ranges::any_of(view.ranks(), [](const auto& entry) {
-           const Ending* trainer = entry.second.trainer_ending();
+           const ExitRecord* trainer = entry.second.trainer_exit();
            return trainer != nullptr && trainer->is_failure();
          });
 }
@@ -124,29 +126,29 @@ Diagnosis undetermined(const Analysis& analysis) {
 }  // namespace
 
 std::optional<Diagnosis> diagnose(const Analysis& analysis) {
-  std::vector<Story> stories = stories_in(analysis);
+  std::vector<RankFailure> failures = rank_failures_in(analysis);
   const auto scheduler =
       std::ranges::find(analysis.findings(), FindingKind::scheduler_end, &Finding::kind);
   if (scheduler != analysis.findings().end()) {
     // Whatever ends from then on does so at its hand.
-    std::erase_if(stories, [&](const Story& story) {
-      return story.failed_at > scheduler->time - kSameMoment;
+    std::erase_if(failures, [&](const RankFailure& failure) {
+      return failure.failed_at > scheduler->time - kSimultaneousWithin;
     });
-    Chain chain = stories.empty() ? Chain() : first_of(stories).chain;
+    Chain chain = failures.empty() ? Chain() : first_of(failures).chain;
     chain.push_back(&*scheduler);
     add_origins(chain, analysis);
     return from_chain(chain, analysis.view());
   }
-  if (!stories.empty()) {
-    Chain chain = first_of(stories).chain;
+  if (!failures.empty()) {
+    Chain chain = first_of(failures).chain;
     add_origins(chain, analysis);
-    std::erase_if(stories, [&](const Story& story) {
-      Chain own = story.chain;
+    std::erase_if(failures, [&](const RankFailure& failure) {
+      Chain own = failure.chain;
       add_origins(own, analysis);
       return own.front() == chain.front();
     });
     Diagnosis diagnosis = from_chain(chain, analysis.view());
-    mention_others(diagnosis, stories, analysis.view());
+    mention_others(diagnosis, failures, analysis.view());
     return diagnosis;
   }
   const bool failed = has_failed(analysis.view());

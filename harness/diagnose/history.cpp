@@ -11,7 +11,7 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostAttempts = 100;
+constexpr size_t kMaxAttempts = 100;
 
 bool moves_on(const Event& event, const RankView& rank) {
   const auto* exit = std::get_if<ProcessExit>(&event);
@@ -24,17 +24,17 @@ std::vector<RankResult> rank_results(const JobView& view) {
   for (const auto& [number, rank] : view.ranks()) {
     RankResult& result = results.emplace_back(
         RankResult{number, rank.node, rank.progress.step, rank.progress.epoch});
-    if (const Ending* ending = rank.trainer_ending()) {
-      result.status = ending->exit.status;
-      result.ended_by_harness = ending->exit.ended_by_harness;
+    if (const ExitRecord* exit_record = rank.trainer_exit()) {
+      result.status = exit_record->exit.status;
+      result.ended_by_harness = exit_record->exit.ended_by_harness;
     }
-    for (const Sighting& sighting : rank.symptoms) result.symptoms.push_back(sighting.symptom);
+    for (const LogMatch& match : rank.symptoms) result.symptoms.push_back(match.symptom);
   }
   return results;
 }
 
-bool ended_well(const Ending& ending) {
-  return !ending.exit.status.failed() && !ending.exit.ended_by_harness;
+bool ended_well(const ExitRecord& exit_record) {
+  return !exit_record.exit.status.failed() && !exit_record.exit.ended_by_harness;
 }
 
 std::vector<NodeResult> node_results(const JobView& view) {
@@ -49,12 +49,12 @@ std::vector<NodeResult> node_results(const JobView& view) {
 }
 
 /// One on each node. A launcher's launcher ends last, and only its word counts.
-std::vector<const Ending*> outermost_launchers(const RankView& part) {
-  std::vector<const Ending*> last;
+std::vector<const ExitRecord*> outermost_launchers(const RankView& part) {
+  std::vector<const ExitRecord*> last;
   std::set<std::string> nodes;
-  for (const Ending& ending : std::views::reverse(part.endings)) {
-    if (ending.exit.process == Role::launcher && nodes.insert(ending.node).second) {
-      last.push_back(&ending);
+  for (const ExitRecord& exit_record : std::views::reverse(part.exits)) {
+    if (exit_record.exit.process == Role::launcher && nodes.insert(exit_record.node).second) {
+      last.push_back(&exit_record);
     }
   }
   return last;
@@ -75,20 +75,20 @@ std::vector<const RankView*> latest_parts(const std::vector<const Analysis*>& at
 Outcome outcome_of(const std::vector<const Analysis*>& attempts, bool timed_out, bool requeues,
                    bool went_on = false) {
   const std::vector<const RankView*> parts = latest_parts(attempts);
-  std::vector<const Ending*> ends;
+  std::vector<const ExitRecord*> ends;
   bool launcher_content = went_on;
   for (const RankView* part : parts) {
-    for (const Ending* launcher : outermost_launchers(*part)) {
+    for (const ExitRecord* launcher : outermost_launchers(*part)) {
       if (!went_on) ends.push_back(launcher);
       launcher_content = launcher_content || ended_well(*launcher);
     }
-    if (part->trainer_ending() != nullptr) ends.push_back(part->trainer_ending());
+    if (part->trainer_exit() != nullptr) ends.push_back(part->trainer_exit());
   }
   if (timed_out &&
-      std::ranges::any_of(ends, [](const Ending* end) { return end->exit.ended_by_harness; })) {
+      std::ranges::any_of(ends, [](const ExitRecord* end) { return end->exit.ended_by_harness; })) {
     return Outcome::hung;
   }
-  const auto failed = [&](const Ending* end) {
+  const auto failed = [&](const ExitRecord* end) {
     // A script that ends its own trainer, as `timeout` does, and goes on has done what it meant to.
     const bool meant = launcher_content && end->exit.process == Role::trainer && !end->raised &&
                        end->exit.signalled_by && end->exit.signalled_by != end->exit.pid;
@@ -158,8 +158,8 @@ const Analysis& History::observe(const Observation& observation) {
   } else if (moves_on(event, attempt.view().of(observation.rank))) {
     stuck_since.reset();
   }
-  if (later_attempts.size() > kMostAttempts) {
-    const auto middle = std::next(later_attempts.begin(), kMostAttempts / 2);
+  if (later_attempts.size() > kMaxAttempts) {
+    const auto middle = std::next(later_attempts.begin(), kMaxAttempts / 2);
     if (&middle->second != &attempt) later_attempts.erase(middle);
   }
   return attempt;
@@ -216,7 +216,7 @@ const JobView& History::view_for(const RunResult& result) const {
 
 RunResult describe_job(const History& history, Explain explain) {
   const JobView& first = history.analysis.view();
-  RunResult result{.reason = history.skipped ? history.skipped : history.broken_off,
+  RunResult result{.reason = history.skipped ? history.skipped : history.aborted,
                    .device = first.note("device"),
                    .backend = first.note("backend"),
                    .duration = history.duration,

@@ -38,7 +38,7 @@ struct History {
   /// Why the job was not started, if this host cannot run it.
   std::optional<std::string> skipped;
   /// Why the job was not run to its end: a signal, or a failure of the harness.
-  std::optional<std::string> broken_off;
+  std::optional<std::string> aborted;
 
   DetectorSettings settings;
   /// Of the user's own detectors.
@@ -52,7 +52,7 @@ struct History {
   /// Whether a standstill has been found since the last call, and stacks are to be taken for it.
   bool wants_stacks();
   /// The first reason stands.
-  void break_off(const std::string& why) { broken_off = broken_off.value_or(why); }
+  void mark_aborted(const std::string& why) { aborted = aborted.value_or(why); }
 
   /// Gives it to the detectors of its attempt, and returns their analysis.
   const Analysis& observe(const Observation& observation);

@@ -10,12 +10,12 @@ namespace stressrig {
 namespace {
 
 /// Of a job's own mitigations, which it may name as it likes.
-constexpr size_t kMostEntries = 10'000;
+constexpr size_t kMaxEntries = 10'000;
 /// A job may give any number.
-constexpr int64_t kMostSteps = int64_t{1} << 48;
+constexpr int64_t kMaxSteps = int64_t{1} << 48;
 
 int64_t bounded(int64_t steps) {
-  return std::clamp(steps, -kMostSteps, kMostSteps);
+  return std::clamp(steps, -kMaxSteps, kMaxSteps);
 }
 
 }  // namespace
@@ -28,13 +28,13 @@ void RecoveryLog::see_action(const Observation& observation, const Action& actio
       return;
     }
   }
-  if (mitigations_.size() < kMostEntries || !observation.rank) {
+  if (mitigations_.size() < kMaxEntries || !observation.rank) {
     mitigations_.push_back({observation.rank, observation.attempt, observation.time,
                             std::get<Action>(redacted(observation).event)});
   }
 }
 
-void RecoveryLog::see_steps(const Observation& observation, Count& count, Stint& stint) {
+void RecoveryLog::see_steps(const Observation& observation, Count& count, AttemptStats& stats) {
   const auto extend = [&](std::optional<Period>& period) {
     period = {period ? period->first : observation.time, observation.time};
   };
@@ -42,10 +42,10 @@ void RecoveryLog::see_steps(const Observation& observation, Count& count, Stint&
   if (const auto* progress = std::get_if<Progress>(&event)) {
     const bool moved = progress->step != count.step;
     count.step = bounded(progress->step);
-    if (moved && count.taken() > 0) extend(stint.counted_steps);
+    if (moved && count.taken() > 0) extend(stats.counted_steps);
   } else if (const auto* step = std::get_if<StepReport>(&event)) {
     count.step = std::max(count.step, bounded(step->step));
-    extend(stint.timed_steps);
+    extend(stats.timed_steps);
   } else if (const auto* note = std::get_if<JobNote>(&event);
              note != nullptr && note->key == kStepOffsetNote) {
     std::from_chars(note->value.data(), note->value.data() + note->value.size(), count.offset);
@@ -54,25 +54,26 @@ void RecoveryLog::see_steps(const Observation& observation, Count& count, Stint&
 }
 
 void RecoveryLog::observe(const Observation& observation) {
-  Stint& stint =
-      stints_.try_emplace(observation.attempt, Stint{.began = observation.time}).first->second;
+  AttemptStats& stats =
+      attempts_.try_emplace(observation.attempt, AttemptStats{.began = observation.time})
+          .first->second;
   const Event& event = observation.event;
   if (const auto* action = std::get_if<Action>(&event)) {
     see_action(observation, *action);
   } else if (const auto* start = std::get_if<ProcessStart>(&event)) {
-    if (start->process == Role::trainer) stint.began = observation.time;
+    if (start->process == Role::trainer) stats.began = observation.time;
   } else if (const auto* exit = std::get_if<ProcessExit>(&event)) {
-    if (exit->process == Role::trainer) stint.broke = stint.broke.value_or(observation.time);
+    if (exit->process == Role::trainer) stats.broke = stats.broke.value_or(observation.time);
   } else if (observation.rank) {
-    see_steps(observation, stint.ranks[*observation.rank], stint);
+    see_steps(observation, stats.ranks[*observation.rank], stats);
   }
 }
 
 int64_t RecoveryLog::steps_taken() const {
   std::map<int, int64_t> by_rank;
   int64_t most = 0;
-  for (const auto& [attempt, stint] : stints_) {
-    for (const auto& [rank, count] : stint.ranks) {
+  for (const auto& [attempt, stats] : attempts_) {
+    for (const auto& [rank, count] : stats.ranks) {
       most = std::max(most, by_rank[rank] += count.taken());
     }
   }
@@ -81,33 +82,34 @@ int64_t RecoveryLog::steps_taken() const {
 
 int64_t RecoveryLog::steps_in(int attempt) const {
   int64_t most = 0;
-  if (!stints_.contains(attempt)) return most;
-  for (const auto& [rank, count] : stints_.at(attempt).ranks) most = std::max(most, count.taken());
+  if (!attempts_.contains(attempt)) return most;
+  for (const auto& [rank, count] : attempts_.at(attempt).ranks)
+    most = std::max(most, count.taken());
   return most;
 }
 
 int64_t RecoveryLog::most_steps_in_one_attempt() const {
   int64_t most = 0;
-  for (const auto& [attempt, stint] : stints_) most = std::max(most, steps_in(attempt));
+  for (const auto& [attempt, stats] : attempts_) most = std::max(most, steps_in(attempt));
   return most;
 }
 
 int64_t RecoveryLog::step_offset(int attempt, int rank) const {
-  const bool known = stints_.contains(attempt) && stints_.at(attempt).ranks.contains(rank);
-  return known ? stints_.at(attempt).ranks.at(rank).offset : 0;
+  const bool known = attempts_.contains(attempt) && attempts_.at(attempt).ranks.contains(rank);
+  return known ? attempts_.at(attempt).ranks.at(rank).offset : 0;
 }
 
 Duration RecoveryLog::downtime(const std::set<int>& stages) const {
   const bool has_steps = steps_taken() > 0;
   Duration total{};
   std::optional<Duration> down_since;
-  for (const auto& [attempt, stint] : stints_) {
-    const auto& steps = stint.timed_steps ? stint.timed_steps : stint.counted_steps;
-    const bool ended_well = attempt == stints_.rbegin()->first || stages.contains(attempt);
+  for (const auto& [attempt, stats] : attempts_) {
+    const auto& steps = stats.timed_steps ? stats.timed_steps : stats.counted_steps;
+    const bool ended_well = attempt == attempts_.rbegin()->first || stages.contains(attempt);
     // In a job that has steps, an attempt that failed without one was never up.
     if (!steps && down_since && has_steps && !ended_well) continue;
-    const Duration end = stint.broke.value_or(stint.began);
-    const Period up = steps.value_or(Period{has_steps ? end : stint.began, end});
+    const Duration end = stats.broke.value_or(stats.began);
+    const Period up = steps.value_or(Period{has_steps ? end : stats.began, end});
     if (down_since) total += std::max(up.first - *down_since, Duration{});
     down_since = ended_well ? std::nullopt : std::optional(up.last);
   }

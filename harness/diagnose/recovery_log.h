@@ -14,7 +14,7 @@ class RecoveryLog {
  public:
   void observe(const Observation& observation);
 
-  int64_t later_attempts() const { return stints_.empty() ? 0 : stints_.rbegin()->first - 1; }
+  int64_t later_attempts() const { return attempts_.empty() ? 0 : attempts_.rbegin()->first - 1; }
 
   /// The mitigation has, and not only the job itself.
   bool has_restarted_it() const;
@@ -48,7 +48,7 @@ class RecoveryLog {
     Duration first{};
     Duration last{};
   };
-  struct Stint {
+  struct AttemptStats {
     std::map<int, Count> ranks;
     Duration began{};
     std::optional<Duration> broke;
@@ -58,9 +58,9 @@ class RecoveryLog {
   };
 
   void see_action(const Observation& observation, const Action& action);
-  static void see_steps(const Observation& observation, Count& count, Stint& stint);
+  static void see_steps(const Observation& observation, Count& count, AttemptStats& stats);
 
-  std::map<int, Stint> stints_;
+  std::map<int, AttemptStats> attempts_;
   std::vector<MitigationResult> mitigations_;
 };
 

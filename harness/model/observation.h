@@ -53,10 +53,10 @@ struct ProcessExit {
 
 /// What a stored text showed before its secrets were hidden. It is kept only where the hidden text
 /// shows something else, so that a stored run gives the same findings as the live one.
-struct BeforeHiding {
+struct Unredacted {
   std::optional<Symptom> symptom;
 
-  friend bool operator==(const BeforeHiding&, const BeforeHiding&) = default;
+  friend bool operator==(const Unredacted&, const Unredacted&) = default;
 
   static void fields(auto& self, auto& field) { field("symptom", self.symptom); }
 };
@@ -69,7 +69,7 @@ struct Quit {
   Role process = Role::trainer;
   /// The uncaught exception.
   std::optional<std::string> error;
-  std::optional<BeforeHiding> before_hiding;
+  std::optional<Unredacted> before_hiding;
 
   static void fields(auto& self, auto& field) {
     field("pid", self.pid);
@@ -233,7 +233,7 @@ struct Sample {
 };
 
 /// How far each quantity of a Sample can rise, as the node stands now.
-struct Ceilings {
+struct ResourceLimits {
   static constexpr std::string_view kType = "ceilings";
   std::optional<Bytes> memory;
   std::optional<Bytes> address_space;
@@ -253,7 +253,7 @@ struct Ceilings {
 struct LogLine {
   static constexpr std::string_view kType = "log";
   std::string text;
-  std::optional<BeforeHiding> before_hiding;
+  std::optional<Unredacted> before_hiding;
 
   static void fields(auto& self, auto& field) {
     field("text", self.text);
@@ -306,13 +306,13 @@ struct JobNote {
 inline constexpr const char* kStepOffsetNote = "step_offset";
 
 /// The finding that a mitigation acts on.
-struct Citation {
+struct FindingRef {
   std::string detector;
   Cause cause = Cause::undetermined;
   std::optional<int> rank;
   Duration time{};
 
-  friend bool operator==(const Citation&, const Citation&) = default;
+  friend bool operator==(const FindingRef&, const FindingRef&) = default;
 
   static void fields(auto& self, auto& field) {
     field("detector", self.detector);
@@ -331,7 +331,7 @@ struct Action {
   static constexpr std::string_view kType = "action";
   std::string mitigation;
   std::string what;
-  std::optional<Citation> finding;
+  std::optional<FindingRef> finding;
 
   friend bool operator==(const Action&, const Action&) = default;
 
@@ -365,7 +365,7 @@ struct Tick {
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Ceilings, LogLine,
+using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, ResourceLimits, LogLine,
                            FailedCall, OomKill, JobNote, Dropped, Tick, Quit, StepReport, CpuUse,
                            Activity, SignalCaught, Action, NodeAddresses, LinkUse, ClockOffset,
                            NodeSilent, SchedulerEnd, GpuState, Xid>;

@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kShortestInterval = 150ms;
+constexpr Duration kMinInterval = 150ms;
 constexpr size_t kRecentSteps = 15;
 
 /// By c10d::OpType.
@@ -44,9 +44,10 @@ void ActivityMeter::follow(int64_t step, bool printed, bool held) {
   measured_at_.reset();
 }
 
-void ActivityMeter::add_processes(int rank, const std::list<Member>& members, Activity& activity) {
+void ActivityMeter::add_processes(int rank, const std::list<JobProcess>& members,
+                                  Activity& activity) {
   std::map<pid_t, Counters> counters;
-  for (const Member& member : members) {
+  for (const JobProcess& member : members) {
     if (member.rank != rank || member.end || !member.process) continue;
     const auto stat = member.process->stat();
     if (!stat || stat->dying) continue;
@@ -67,27 +68,27 @@ void ActivityMeter::add_processes(int rank, const std::list<Member>& members, Ac
   counters_ = std::move(counters);
 }
 
-std::optional<Activity> ActivityMeter::measure(int rank, const std::list<Member>& members,
-                                               const probe::Pace& pace) {
+std::optional<Activity> ActivityMeter::measure(int rank, const std::list<JobProcess>& members,
+                                               const probe::StepTiming& timing) {
   const Duration interval = still_ - measured_at_.value_or(Duration{});
-  if (interval < std::clamp<Duration>(still_ / 16, kShortestInterval, 10s)) return std::nullopt;
+  if (interval < std::clamp<Duration>(still_ / 16, kMinInterval, 10s)) return std::nullopt;
   Activity activity{.step = step_.value_or(0),
                     .still = still_,
-                    .collectives = pace.collectives,
+                    .collectives = timing.collectives,
                     .interval = interval};
   if (!recent_steps_.empty()) {
     activity.usual_step = lower_median(std::vector(recent_steps_.begin(), recent_steps_.end()));
   }
   // A step that is merely long would fill the journal.
   if (still_ < activity.usual_step.value_or(Duration{}) * 2) return std::nullopt;
-  if (const auto waiting = pace.waiting.load(); waiting != probe::Pace::Waiting::unknown) {
-    activity.waiting = waiting == probe::Pace::Waiting::yes;
+  if (const auto waiting = timing.waiting.load(); waiting != probe::StepTiming::Waiting::unknown) {
+    activity.waiting = waiting == probe::StepTiming::Waiting::yes;
   }
-  if (const auto type = static_cast<size_t>(pace.last_collective.load());
+  if (const auto type = static_cast<size_t>(timing.last_collective.load());
       (activity.collectives > 0 || activity.waiting == true) && type < kCollectives.size()) {
     activity.collective = kCollectives.at(type);
   }
-  const int64_t moves = pace.moves;
+  const int64_t moves = timing.moves;
   activity.moved = std::exchange(moves_, moves) != moves;
   add_processes(rank, members, activity);
   // The first measurement is only what the second is compared with.

@@ -16,8 +16,8 @@ class ActivityMeter {
   /// `printed` steps come many at once.
   void follow(int64_t step, bool printed, bool held);
   /// A report, if one is due.
-  std::optional<Activity> measure(int rank, const std::list<Member>& members,
-                                  const probe::Pace& pace);
+  std::optional<Activity> measure(int rank, const std::list<JobProcess>& members,
+                                  const probe::StepTiming& timing);
 
  private:
   struct Counters {
@@ -25,7 +25,7 @@ class ActivityMeter {
     int64_t io_bytes = 0;
   };
 
-  void add_processes(int rank, const std::list<Member>& members, Activity& activity);
+  void add_processes(int rank, const std::list<JobProcess>& members, Activity& activity);
 
   std::optional<int64_t> step_;
   Duration looked_at_{};

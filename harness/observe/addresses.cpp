@@ -16,7 +16,7 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostAddresses = 32;
+constexpr size_t kMaxAddresses = 32;
 
 std::string text_of(const sockaddr& endpoint) {
   return endpoint.sa_family == AF_INET
@@ -73,7 +73,7 @@ std::vector<std::string> own_addresses() {
   std::ranges::stable_sort(addresses, {}, [&](const std::string& address) {
     return std::ranges::find(preferred, address) - preferred.begin();
   });
-  addresses.resize(std::min(addresses.size(), kMostAddresses));
+  addresses.resize(std::min(addresses.size(), kMaxAddresses));
   return addresses;
 }
 

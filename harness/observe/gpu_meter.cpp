@@ -6,14 +6,14 @@ namespace stressrig {
 
 using namespace std::chrono_literals;
 
-void GpuMeter::share_out(int rank, const std::list<Member>& members) {
+void GpuMeter::share_out(int rank, const std::list<JobProcess>& members) {
   const auto tenants = sensor_.tenants();
   if (!tenants) return;
   Bytes own;
   Bytes others;
   int64_t strangers = 0;
   for (const gpu::Tenant& tenant : *tenants) {
-    const auto member = std::ranges::find(members, tenant.pid, &Member::pid);
+    const auto member = std::ranges::find(members, tenant.pid, &JobProcess::pid);
     // An injector's process has no role, and must look like any other stranger.
     const bool of_job = member != members.end() && member->role;
     const bool of_rank = of_job && member->rank == rank;
@@ -27,7 +27,7 @@ void GpuMeter::share_out(int rank, const std::list<Member>& members) {
   latest_.strangers = strangers;
 }
 
-std::vector<Event> GpuMeter::measure(int rank, const std::list<Member>& members, Duration age,
+std::vector<Event> GpuMeter::measure(int rank, const std::list<JobProcess>& members, Duration age,
                                      bool at_once) {
   if (!sensor_.works() || (age < next_ && !at_once)) return {};
   next_ = age + std::clamp<Duration>(age / 50, 200ms, 5s);

@@ -17,7 +17,7 @@ class GpuMeter {
   explicit GpuMeter(const std::string& uuid) : sensor_(uuid) {}
 
   /// Its Xids and then its state, if a reading is due or `at_once`. `age` is the job's.
-  std::vector<Event> measure(int rank, const std::list<Member>& members, Duration age,
+  std::vector<Event> measure(int rank, const std::list<JobProcess>& members, Duration age,
                              bool at_once);
 
   /// Whether any kernel ran on it in the driver's last period of sampling.
@@ -28,7 +28,7 @@ class GpuMeter {
   std::optional<Bytes> ceiling() const;
 
  private:
-  void share_out(int rank, const std::list<Member>& members);
+  void share_out(int rank, const std::list<JobProcess>& members);
 
   gpu::Sensor sensor_;
   GpuState latest_;

@@ -13,14 +13,14 @@ using namespace std::chrono_literals;
 /// A dead link must be known before the ranks that wait on it look hung.
 constexpr Duration kMeasureLinksEvery = 500ms;
 /// In an all-to-all every node is a peer. The worst stand for the rest.
-constexpr size_t kMostPeers = 8;
+constexpr size_t kMaxPeers = 8;
 
 }  // namespace
 
-void LinkMeter::find_sockets(const std::list<Member>& members) {
+void LinkMeter::find_sockets(const std::list<JobProcess>& members) {
   constexpr std::string_view kPrefix = "socket:[";
   inodes_.clear();
-  for (const Member& member : members) {
+  for (const JobProcess& member : members) {
     if (member.role != Role::trainer || member.end) continue;
     for (const fs::path& descriptor : list_folder(fmt::format("/proc/{}/fd", member.pid))) {
       std::error_code ignored;
@@ -66,7 +66,7 @@ void LinkMeter::count(const std::vector<TcpConnection>& connections, Duration ag
   followed_ = std::move(still_open);
 }
 
-std::vector<LinkUse> LinkMeter::measure(const std::list<Member>& members, Duration age) {
+std::vector<LinkUse> LinkMeter::measure(const std::list<JobProcess>& members, Duration age) {
   if (age < looked_at_ + kMeasureLinksEvery) return {};
   looked_at_ = age;
   if (age >= next_search_) {
@@ -90,7 +90,7 @@ std::vector<LinkUse> LinkMeter::measure(const std::list<Member>& members, Durati
   std::ranges::sort(reports, std::greater(), [](const LinkUse& link) {
     return std::tuple(link.stuck, link.lost, link.round_trip);
   });
-  reports.resize(std::min(reports.size(), kMostPeers));
+  reports.resize(std::min(reports.size(), kMaxPeers));
   return reports;
 }
 

@@ -15,7 +15,7 @@ namespace stressrig {
 class LinkMeter {
  public:
   /// The reports that are due. `age` is the job's.
-  std::vector<LinkUse> measure(const std::list<Member>& members, Duration age);
+  std::vector<LinkUse> measure(const std::list<JobProcess>& members, Duration age);
 
  private:
   struct Followed {
@@ -25,7 +25,7 @@ class LinkMeter {
     Duration sound_at{};
   };
 
-  void find_sockets(const std::list<Member>& members);
+  void find_sockets(const std::list<JobProcess>& members);
   void count(const std::vector<TcpConnection>& connections, Duration age);
 
   std::set<uint64_t> inodes_;

@@ -20,7 +20,7 @@ std::vector<Event> LogReader::feed(std::string_view bytes, bool congested) {
     // A progress bar's carriage return ends a line too. An overlong one is cut between characters.
     const bool ends_line = byte == '\n' || byte == '\r';
     const size_t slack = (byte & 0xC0) == 0x80 ? 3 : 0;
-    if (ends_line || line_.size() >= kLongestLine + slack) end_line(congested, events);
+    if (ends_line || line_.size() >= kMaxLineLength + slack) end_line(congested, events);
     if (!ends_line) line_ += byte;
   }
   return events;
@@ -36,7 +36,7 @@ std::vector<Event> LogReader::flush() {
 void LogReader::end_line(bool congested, std::vector<Event>& events) {
   if (line_.empty()) return;
   if (!cut_line_.empty()) secrets().learn_across(cut_line_, line_);
-  cut_line_ = line_.size() >= kLongestLine ? line_.substr(line_.size() - kCutContext) : "";
+  cut_line_ = line_.size() >= kMaxLineLength ? line_.substr(line_.size() - kCutContext) : "";
   if (on_line_) on_line_(line_);
   held_.push_back(std::exchange(line_, {}));
   if (held_.size() > kLinesKeptAtEnd) {

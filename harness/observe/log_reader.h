@@ -14,7 +14,7 @@ namespace stressrig {
 /// keeps only the latest lines, for `flush`, because the error that matters comes last.
 class LogReader {
  public:
-  static constexpr size_t kLongestLine = 4096;
+  static constexpr size_t kMaxLineLength = 4096;
   static constexpr size_t kLinesKeptAtEnd = 200;
   static constexpr Bytes kBudget = kMiB * 16;
   using OnLine = std::function<void(const std::string&)>;

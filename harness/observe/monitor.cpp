@@ -17,7 +17,7 @@ constexpr Duration kStacksTimeout = std::chrono::milliseconds(7500);
 using namespace std::chrono_literals;
 
 constexpr int64_t kReportsPerTick = 500;
-constexpr size_t kMostRanks = 256;
+constexpr size_t kMaxRanks = 256;
 constexpr Duration kLookEvery = 100ms;
 /// A watched job's record is capped where it is written, so its output may go on at this rate.
 constexpr Bytes kWatchedOutputPerTick = kKiB * 64;
@@ -29,7 +29,7 @@ Monitor::Monitor(const ProbeFolder& folder, pid_t root, Reporter& reporter)
       reporter_(&reporter),
       reports_(folder.node().ring),
       table_(root),
-      casting_(table_, *this) {}
+      roles_(table_, *this) {}
 
 RankMonitor& Monitor::rank(int number) {
   return ranks_.try_emplace(number, number, attempt_, *folder_, cgroups_, *reporter_).first->second;
@@ -45,13 +45,13 @@ void Monitor::report(std::optional<int> number, Event event) {
 }
 
 void Monitor::add_launched(pid_t pid, std::optional<int> rank, RankVariables variables) {
-  Member* member = table_.add(pid, 0, true);
+  JobProcess* member = table_.add(pid, 0, true);
   if (member == nullptr) throw Error("cannot follow pid {} in /proc", pid);
   cgroups_.locate(*member);
-  casting_.launched(*member, rank, variables);
+  roles_.launched(*member, rank, variables);
 }
 
-void Monitor::joined_rank(const Member& member) {
+void Monitor::joined_rank(const JobProcess& member) {
   if (on_joined) on_joined(member);
 }
 
@@ -79,13 +79,13 @@ void Monitor::begin_attempt(int attempt) {
     rank.begin_attempt(attempt_);
     if (on_restarted) on_restarted(number);
   }
-  casting_.forget_trainers();
+  roles_.forget_trainers();
   seen_ranks_.clear();
   logs_.clear();
   report_addresses();
 }
 
-void Monitor::recast(const Member& member, std::optional<int> rank_before) {
+void Monitor::recast(const JobProcess& member, std::optional<int> rank_before) {
   if (rank_before) {
     rank(*rank_before).follow(nullptr);
     if (member.rank != rank_before) seen_ranks_.erase(*rank_before);
@@ -97,10 +97,10 @@ void Monitor::recast(const Member& member, std::optional<int> rank_before) {
   report(member.rank, ProcessStart{member.pid, member.role.value_or(Role::child)});
 }
 
-Member* Monitor::discover(pid_t pid, pid_t parent, bool is_vital) {
-  Member* member = table_.add(pid, parent, is_vital);
+JobProcess* Monitor::discover(pid_t pid, pid_t parent, bool is_vital) {
+  JobProcess* member = table_.add(pid, parent, is_vital);
   if (member == nullptr) return nullptr;
-  casting_.appeared(*member);
+  roles_.appeared(*member);
   cgroups_.locate(*member);
   return member;
 }
@@ -109,7 +109,7 @@ void Monitor::take(const probe::Report& report) {
   if (report.kind == ReportKind::child_ended) {
     table_.note_end(report.other, ExitStatus::from_wait(report.code));
     // At once, since what the script does next depends on it.
-    if (report.code != 0) casting_.consider_failures();
+    if (report.code != 0) roles_.consider_failures();
     return;
   }
   if (report.kind == ReportKind::signal_sent) {
@@ -121,22 +121,22 @@ void Monitor::take(const probe::Report& report) {
     ++reports_refused_;
     return;
   }
-  Member* member = table_.find(report.pid);
+  JobProcess* member = table_.find(report.pid);
   if (member == nullptr && report.kind <= ReportKind::claimed) {
     member = discover(report.pid, report.other, report.kind == ReportKind::claimed);
   }
-  const bool no_room = ranks_.size() >= kMostRanks && !ranks_.contains(report.rank);
+  const bool no_room = ranks_.size() >= kMaxRanks && !ranks_.contains(report.rank);
   if (member == nullptr || !member->role) return;
   const int number = report.rank < 0 || no_room ? probe::kNoRank : report.rank;
 
   if (report.kind <= ReportKind::executed) {
     take_start(*member, report, number);
   } else if (report.kind == ReportKind::claimed && number != probe::kNoRank) {
-    casting_.claimed(*member, number);
+    roles_.claimed(*member, number);
   } else if (report.kind == ReportKind::role) {
     const Role role = enum_from_page<Role>(report.role);
     if (role == Role::loader_worker || role == Role::loader_manager) {
-      casting_.became_loader(*member, role);
+      roles_.became_loader(*member, role);
     }
   } else if (report.kind == ReportKind::signal_caught) {
     take_signal(*member, report);
@@ -151,7 +151,7 @@ void Monitor::take(const probe::Report& report) {
   }
 }
 
-void Monitor::take_start(Member& member, const probe::Report& start, int number) {
+void Monitor::take_start(JobProcess& member, const probe::Report& start, int number) {
   const bool has_new_pipe = start.kind == ReportKind::executed && member.kind &&
                             start.program.output_pipe != 0 &&
                             start.program.output_pipe != member.kind->output_pipe;
@@ -166,22 +166,22 @@ void Monitor::take_start(Member& member, const probe::Report& start, int number)
   member.program = text_of(start.name);
   member.invoked_as = text_of(start.text);
   cgroups_.locate(member);
-  casting_.executed(member, {number, start.local_rank});
+  roles_.executed(member, {number, start.local_rank});
 }
 
-void Monitor::take_quit(Member& member, const std::string& error) {
+void Monitor::take_quit(JobProcess& member, const std::string& error) {
   // An exit that a signal from the job brought about is not of its own accord.
-  if (!member.quitting && member.told_to_end()) return;
-  member.quitting = true;
-  if (!error.empty()) casting_.raised(member);
+  if (!member.exit_start && member.told_to_end()) return;
+  member.exit_start = true;
+  if (!error.empty()) roles_.raised(member);
   if (error.empty() && member.role != Role::trainer) return;
   report(member.rank, Quit{member.pid, member.role.value_or(Role::child),
                            error.empty() ? std::nullopt : std::optional(error)});
 }
 
-void Monitor::take_signal(const Member& member, const probe::Report& caught) {
-  const Member* sender = table_.find(caught.other);
-  if (member.role == Role::trainer && !member.told_to_end() && !member.condemned &&
+void Monitor::take_signal(const JobProcess& member, const probe::Report& caught) {
+  const JobProcess* sender = table_.find(caught.other);
+  if (member.role == Role::trainer && !member.told_to_end() && !member.marked_ended &&
       (sender == nullptr || !sender->role)) {
     report(member.rank, SignalCaught{member.pid, Signal{caught.code}});
   }
@@ -189,11 +189,11 @@ void Monitor::take_signal(const Member& member, const probe::Report& caught) {
 
 void Monitor::look_around() {
   next_look_ = monotonic_now() + kLookEvery;
-  for (const Member& member : table_.members()) {
+  for (const JobProcess& member : table_.members()) {
     if (!member.end) cgroups_.locate(member);
   }
   cgroups_.poll(table_.members());
-  casting_.reconsider();
+  roles_.reconsider();
   if (links_) {
     for (LinkUse& link : links_->measure(table_.members(), reporter_->since_launch())) {
       report(std::nullopt, std::move(link));
@@ -203,7 +203,7 @@ void Monitor::look_around() {
   // For those that do not load the probe. Listing children reads a file for each thread.
   next_search_ = monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 5, 500ms, 30s);
   std::vector<pid_t> launched;
-  for (const Member& member : table_.members()) {
+  for (const JobProcess& member : table_.members()) {
     if (member.launched && !member.end) launched.push_back(member.pid);
   }
   for (const pid_t root : launched) {
@@ -241,40 +241,42 @@ void Monitor::observe(bool last) {
   }
   reports_allowed_ = std::min(reports_allowed_ + kReportsPerTick, kReportsAtOnce);
   if (!last) report(std::nullopt, Tick{});
-  if (folder_->custody() == Custody::watched) {
+  if (folder_->mode() == MonitorMode::watched) {
     for (auto& [key, log] : logs_) log.top_up(kWatchedOutputPerTick);
   }
 }
 
 void Monitor::report_news(bool last) {
-  casting_.consider_failures();
-  const auto newly_ended = [](const Member& member) { return member.end && !member.end_reported; };
-  const auto killed = [&](const Member& member) {
+  roles_.consider_failures();
+  const auto newly_ended = [](const JobProcess& member) {
+    return member.end && !member.end_reported;
+  };
+  const auto killed = [&](const JobProcess& member) {
     return newly_ended(member) && member.end->signal;
   };
   if (std::ranges::any_of(table_.members(), killed)) cgroups_.poll(table_.members());
   for (const int number : seen_ranks_) rank(number).observe(last);
-  const auto spoke_last = [&](const Member& member) {
+  const auto spoke_last = [&](const JobProcess& member) {
     return newly_ended(member) && (member.launched || member.role == Role::trainer);
   };
-  if (const auto ending = std::ranges::find_if(table_.members(), spoke_last);
-      await_output && !last && ending != table_.members().end()) {
-    await_output(ending->launched);
+  if (const auto exit_record = std::ranges::find_if(table_.members(), spoke_last);
+      await_output && !last && exit_record != table_.members().end()) {
+    await_output(exit_record->launched);
   }
   if (fetch_output) fetch_output();
 
-  const std::vector<Member*> ended = table_.take_ends();
+  const std::vector<JobProcess*> ended = table_.take_ends();
   for (auto& [key, log] : logs_) {
-    const auto speaks_here = [&, owner = key.first](const Member* member) {
+    const auto speaks_here = [&, owner = key.first](const JobProcess* member) {
       return (member->role == Role::trainer || member->launched) &&
              (!owner || member->rank == owner);
     };
     if (last || std::ranges::any_of(ended, speaks_here)) report_lines(key.first, log.flush());
   }
-  for (const Member* member : ended) report_end(*member);
+  for (const JobProcess* member : ended) report_end(*member);
 }
 
-void Monitor::report_end(const Member& member) {
+void Monitor::report_end(const JobProcess& member) {
   const auto kill = cgroups_.take_kill(member);
   if (on_ended) on_ended(member.pid);
   if (!member.role) return;
@@ -290,7 +292,7 @@ void Monitor::report_end(const Member& member) {
     report(member.rank, exit);
   }
   if (member.role == Role::trainer && has_rank) rank(*member.rank).follow(nullptr);
-  casting_.ended(member);
+  roles_.ended(member);
 }
 
 void Monitor::take_output(std::optional<int> number, int stream, std::string_view bytes) {
@@ -341,7 +343,7 @@ std::vector<Stacks> Monitor::take_stacks(const MemoryOpener& open) {
 }
 
 bool Monitor::running() const {
-  return std::ranges::any_of(table_.members(), [](const Member& member) {
+  return std::ranges::any_of(table_.members(), [](const JobProcess& member) {
     return !member.end_reported && (member.launched || member.role == Role::trainer);
   });
 }

@@ -6,23 +6,23 @@
 #include <string_view>
 
 #include "harness/model/stacks.h"
-#include "harness/observe/casting.h"
 #include "harness/observe/link_meter.h"
 #include "harness/observe/log_reader.h"
 #include "harness/observe/rank_monitor.h"
+#include "harness/observe/role_resolver.h"
 #include "harness/observe/stacks.h"
 
 namespace stressrig {
 
 /// Observes one node's part of a job, whoever started it. It only looks: `run` adds limits and
 /// faults on top, and `watch` nothing.
-class Monitor : private Casting::Listener {
+class Monitor : private RoleResolver::Listener {
  public:
   /// The job's processes are all below `root`.
   Monitor(const ProbeFolder& folder, pid_t root, Reporter& reporter);
 
   /// Called for a process that waits to be let into its rank.
-  std::function<void(const Member&)> on_joined;
+  std::function<void(const JobProcess&)> on_joined;
   /// Called before ends and output are reported, to fetch the output that has been written by then.
   std::function<void()> fetch_output;
   /// Called before that when a trainer has ended, with true if it was launched itself.
@@ -34,8 +34,8 @@ class Monitor : private Casting::Listener {
   std::function<void(const std::string&)> on_line;
 
   void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
-  /// See Casting::use_default_rank.
-  void use_default_rank(int rank) { casting_.use_default_rank(rank); }
+  /// See RoleResolver::use_default_rank.
+  void use_default_rank(int rank) { roles_.use_default_rank(rank); }
   /// For a job that has other nodes.
   void follow_links(std::vector<std::string> own_addresses);
 
@@ -45,7 +45,7 @@ class Monitor : private Casting::Listener {
   /// Makes it if it is new.
   RankMonitor& rank(int number);
 
-  /// See Casting::launched.
+  /// See RoleResolver::launched.
   void add_launched(pid_t pid, std::optional<int> rank, RankVariables variables);
   /// Output of one rank; or, without a rank, of a stream that all share. `stream` tells those
   /// apart.
@@ -72,21 +72,21 @@ class Monitor : private Casting::Listener {
   bool running() const;
 
  private:
-  void joined_rank(const Member& member) override;
+  void joined_rank(const JobProcess& member) override;
   void catch_up() override { report_news(false); }
   void restarted(int rank) override;
-  void recast(const Member& member, std::optional<int> rank_before) override;
+  void recast(const JobProcess& member, std::optional<int> rank_before) override;
 
-  Member* discover(pid_t pid, pid_t parent, bool is_vital);
+  JobProcess* discover(pid_t pid, pid_t parent, bool is_vital);
   void take(const probe::Report& report);
-  void take_start(Member& member, const probe::Report& start, int number);
-  void take_quit(Member& member, const std::string& error);
-  void take_signal(const Member& member, const probe::Report& caught);
+  void take_start(JobProcess& member, const probe::Report& start, int number);
+  void take_quit(JobProcess& member, const std::string& error);
+  void take_signal(const JobProcess& member, const probe::Report& caught);
   void look_around();
   /// Once in each attempt, since those are analysed apart.
   void report_addresses();
   void report_news(bool last);
-  void report_end(const Member& member);
+  void report_end(const JobProcess& member);
   void report_lines(std::optional<int> rank, std::vector<Event> events);
   void read_progress(std::optional<int> rank, const std::string& line);
   void report(std::optional<int> rank, Event event);
@@ -98,7 +98,7 @@ class Monitor : private Casting::Listener {
   int64_t reports_allowed_ = kReportsAtOnce;
   int64_t reports_refused_ = 0;
   ProcessTable table_;
-  Casting casting_;
+  RoleResolver roles_;
   OuterCgroups cgroups_;
   std::optional<ProgressPattern> pattern_;
   std::optional<LinkMeter> links_;

@@ -69,7 +69,7 @@ std::optional<std::string_view> why_not_signal(const Process& trainer, const pro
                       ignored)) {
     return "the job has taken over the signal or the descriptor that it needs";
   }
-  if (folder.custody() == Custody::watched && is_stopped(trainer)) {
+  if (folder.mode() == MonitorMode::watched && is_stopped(trainer)) {
     return "the trainer is stopped, and watch does not continue it";
   }
   if (is_in_interruptible_call(trainer)) {

@@ -8,7 +8,7 @@ namespace {
 
 /// The kernel counts a kill, and sends the signal at once.
 constexpr Duration kKillFollowsCount = std::chrono::milliseconds(250);
-constexpr size_t kMostCgroups = 256;
+constexpr size_t kMaxCgroups = 256;
 
 int64_t kills_around(CgroupPath cgroup) {
   if (!cgroup.v2 || cgroup.folder == cgroup.mount) return 0;
@@ -30,14 +30,14 @@ OuterCgroups::Counter* OuterCgroups::counter_for(const std::string& membership) 
     return &known->second;
   }
   const auto cgroup = locate_cgroup(membership, mounts_);
-  if (!cgroup || counters_.size() >= kMostCgroups) return nullptr;
+  if (!cgroup || counters_.size() >= kMaxCgroups) return nullptr;
   return &(counters_[membership] = {.cgroup = *cgroup,
                                     .kills = cgroup->oom_kills(false).value_or(0),
                                     .kills_around = kills_around(*cgroup),
                                     .limit = cgroup->least_limit()});
 }
 
-void OuterCgroups::locate(const Member& member) {
+void OuterCgroups::locate(const JobProcess& member) {
   // A dying process is shown in the root cgroup.
   const auto membership = member.process ? member.process->read("cgroup") : std::nullopt;
   if (membership && !member.dying()) {
@@ -67,13 +67,13 @@ void OuterCgroups::read(Counter& counter) {
   if (kills) counter.limit = counter.cgroup.least_limit();
 }
 
-void OuterCgroups::poll(const std::list<Member>& members) {
+void OuterCgroups::poll(const std::list<JobProcess>& members) {
   std::set<Counter*> in_use{own_};
   for (const auto& [pid, counter] : places_) in_use.insert(counter);
   for (Counter* counter : in_use) {
     if (counter != nullptr) read(*counter);
   }
-  for (const Member& member : members) {
+  for (const JobProcess& member : members) {
     const auto place = places_.find(member.pid);
     const Counter* counter = place != places_.end() ? place->second : nullptr;
     if (counter != nullptr && counter->unclaimed > 0 &&
@@ -83,7 +83,7 @@ void OuterCgroups::poll(const std::list<Member>& members) {
   }
 }
 
-std::optional<OomKill> OuterCgroups::take_kill(const Member& member) {
+std::optional<OomKill> OuterCgroups::take_kill(const JobProcess& member) {
   const auto place = places_.extract(member.pid);
   const ProcessExit exit = member.exit();
   if (suspects_.erase(member.pid) == 0 || !place || place.mapped() == nullptr ||

@@ -22,13 +22,13 @@ class OuterCgroups {
   OuterCgroups(std::string mounts, const std::string& membership);
 
   /// Notes which cgroup a member is in now.
-  void locate(const Member& member);
+  void locate(const JobProcess& member);
   std::optional<CgroupPath> cgroup_of(pid_t pid) const;
 
   /// Call it often, and always between a member's death and `take_kill`.
-  void poll(const std::list<Member>& members);
+  void poll(const std::list<JobProcess>& members);
   /// Forgets an ended member. Gives the kill if it died of one.
-  std::optional<OomKill> take_kill(const Member& member);
+  std::optional<OomKill> take_kill(const JobProcess& member);
 
  private:
   struct Counter {

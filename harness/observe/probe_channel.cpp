@@ -15,7 +15,7 @@ namespace stressrig {
 namespace {
 
 /// A slot that stays unstamped this long belongs to a writer that was killed.
-constexpr Duration kWriterPatience = std::chrono::seconds(1);
+constexpr Duration kWriterTimeout = std::chrono::seconds(1);
 constexpr const char* kLibrary = "libstressrig_probe.so";
 
 /// The first `used` bytes are allocated now: on a full file system, touching a hole would be a
@@ -45,14 +45,14 @@ void Unmap::operator()(void* address) const {
   munmap(address, size);
 }
 
-ProbeFolder::ProbeFolder(const fs::path& parent, Custody custody)
-    : custody_(custody),
+ProbeFolder::ProbeFolder(const fs::path& parent, MonitorMode mode)
+    : mode_(mode),
       folder_(parent),
       node_(map_file<probe::NodePage>(folder_.path() / probe::kNodePageFile)) {
   const fs::path bell = folder_.path() / probe::kDoorbellFile;
   if (mkfifo(bell.c_str(), 0600) != 0) throw_errno("cannot make {}", bell.string());
   doorbell_ = open_file(bell, O_RDWR | O_NONBLOCK);
-  if (custody == Custody::own) open_file(folder_.path() / kOwnJobMark, O_WRONLY | O_CREAT);
+  if (mode == MonitorMode::own) open_file(folder_.path() / kOwnJobMark, O_WRONLY | O_CREAT);
 
   fs::path home = probe_home();
   if (!fs::exists(home / kLibrary)) {
@@ -66,8 +66,8 @@ ProbeFolder::ProbeFolder(const fs::path& parent, Custody custody)
   node_->library.assign((home / kLibrary).c_str());
   node_->python_hook.assign((home / "hook").c_str());
   if (struct stat pids{}; stat("/proc/self/ns/pid", &pids) == 0) node_->pid_namespace = pids.st_ino;
-  node_->admission = custody == Custody::own;
-  if (custody == Custody::own) ask_for_native_stacks();
+  node_->admission = mode == MonitorMode::own;
+  if (mode == MonitorMode::own) ask_for_native_stacks();
   node_->version = probe::kPageVersion;
 }
 
@@ -79,7 +79,7 @@ void ProbeFolder::silence_doorbell() const {
 Mapped<probe::Page> ProbeFolder::map_rank(int rank) const {
   return map_file<probe::Page>(
       folder_.path() / fmt::format("{}{}", probe::kRankPagePrefix, rank),
-      custody_ == Custody::own ? sizeof(probe::Page) : offsetof(probe::Page, accesses));
+      mode_ == MonitorMode::own ? sizeof(probe::Page) : offsetof(probe::Page, accesses));
 }
 
 fs::path ProbeFolder::stacks_file(int rank) const {
@@ -90,9 +90,9 @@ void ProbeFolder::ask_for_native_stacks() {
   node_->native_stacks = native_stacks_ = true;
 }
 
-void ProbeFolder::ask_for(const Scrutiny& scrutiny) const {
-  node_->check_gradients = scrutiny.gradients;
-  node_->digest_every = scrutiny.digest_every;
+void ProbeFolder::ask_for(const ObserveOptions& observe_options) const {
+  node_->check_gradients = observe_options.gradients;
+  node_->digest_every = observe_options.digest_every;
 }
 
 void ProbeFolder::ask_for_weights(const fs::path& folder) const {
@@ -118,7 +118,7 @@ std::vector<probe::Report> RingReader::take(bool last) {
       reports.push_back(slot.report);
     } else {
       stuck_since_ = stuck_since_.value_or(monotonic_now());
-      if (!last && monotonic_now() < *stuck_since_ + kWriterPatience) break;
+      if (!last && monotonic_now() < *stuck_since_ + kWriterTimeout) break;
       ++ring.dropped;
     }
     stuck_since_.reset();

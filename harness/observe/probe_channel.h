@@ -13,7 +13,7 @@
 #include "core/fd.h"
 #include "core/host/owned_folder.h"
 #include "harness/model/observation.h"
-#include "harness/model/scrutiny.h"
+#include "harness/model/observe_options.h"
 #include "probe/page.h"
 
 namespace stressrig {
@@ -29,14 +29,14 @@ template <class T>
 using Mapped = std::unique_ptr<T, Unmap>;
 
 /// Whether the job is stressrig's to hold up and to end.
-enum class Custody : uint8_t { own, watched };
+enum class MonitorMode : uint8_t { own, watched };
 
 /// The folder that a job's probes find: the node's page, the ranks' pages and the doorbell.
 class ProbeFolder {
  public:
-  ProbeFolder(const fs::path& parent, Custody custody);
+  ProbeFolder(const fs::path& parent, MonitorMode mode);
 
-  Custody custody() const { return custody_; }
+  MonitorMode mode() const { return mode_; }
   int lock() const { return folder_.lock(); }
   int doorbell() const { return doorbell_.get(); }
   void silence_doorbell() const;
@@ -49,14 +49,14 @@ class ProbeFolder {
   // Call these before the job starts.
   /// A job that is stressrig's own offers them anyway.
   void ask_for_native_stacks();
-  void ask_for(const Scrutiny& scrutiny) const;
+  void ask_for(const ObserveOptions& observe_options) const;
   void ask_for_weights(const fs::path& folder) const;
 
   /// Adds to a job's variables what loads the probe. Its own LD_PRELOAD stays in force.
   void add_variables(std::map<std::string, std::string>& env) const;
 
  private:
-  Custody custody_;
+  MonitorMode mode_;
   bool native_stacks_ = false;
   OwnedFolder folder_;
   Fd doorbell_;

@@ -15,11 +15,11 @@ namespace stressrig {
 namespace {
 
 /// Each holds a descriptor, and the usual limit on those is 1,024.
-constexpr size_t kMostProcesses = 768;
+constexpr size_t kMaxProcesses = 768;
 constexpr size_t kPlacesForVital = 128;
 /// A parent's probe reports a reaped child a moment after the child has vanished.
-constexpr Duration kReportPatience = std::chrono::milliseconds(500);
-constexpr size_t kLongestCommandLine = 512;
+constexpr Duration kReportTimeout = std::chrono::milliseconds(500);
+constexpr size_t kMaxCommandLineLength = 512;
 
 constexpr uint64_t bit_of(int signal) {
   return signal >= 1 && signal <= 64 ? uint64_t{1} << (signal - 1) : 0;
@@ -27,7 +27,7 @@ constexpr uint64_t bit_of(int signal) {
 
 /// Lower goes first: deaths from outside, then exits, then what the job did about them. A rank's
 /// loaders go before its trainer, and launchers last, the outermost at the very end.
-int causal_order(const Member& member) {
+int causal_order(const JobProcess& member) {
   if (member.role == Role::launcher) return 4;
   if (member.role != Role::trainer) return 0;
   const ProcessExit exit = member.exit();
@@ -37,34 +37,34 @@ int causal_order(const Member& member) {
 
 }  // namespace
 
-bool Member::told_to_end() const {
+bool JobProcess::told_to_end() const {
   constexpr uint64_t kRequests =
       bit_of(SIGTERM) | bit_of(SIGINT) | bit_of(SIGHUP) | bit_of(SIGQUIT) | bit_of(SIGKILL);
   return (signals & kRequests) != 0;
 }
 
-ProcessExit Member::exit() const {
-  ProcessExit exit{pid, role.value_or(Role::child), end.value_or(ExitStatus{}), condemned};
+ProcessExit JobProcess::exit() const {
+  ProcessExit exit{pid, role.value_or(Role::child), end.value_or(ExitStatus{}), marked_ended};
   const auto& signal = exit.status.signal;
   if (signal ? (signals & bit_of(signal->number)) != 0 : told_to_end()) exit.signalled_by = sender;
   if (role == Role::child) exit.program = program;
   return exit;
 }
 
-void describe(Member& member) {
+void describe(JobProcess& member) {
   if (!member.process) return;
   if (const auto name = member.process->read("comm")) member.program = trim(*name);
   const std::string command_line = member.process->read("cmdline").value_or("");
-  member.command_line = command_line.substr(0, kLongestCommandLine);
+  member.command_line = command_line.substr(0, kMaxCommandLineLength);
   member.invoked_as = fs::path(command_line.substr(0, command_line.find('\0'))).filename();
   // A script may have fetched one that stressrig was never given.
   secrets().learn_command(command_line);
   secrets().learn_environment(member.process->read("environ").value_or(""));
 }
 
-Member* ProcessTable::add(pid_t pid, pid_t parent, bool is_vital) {
+JobProcess* ProcessTable::add(pid_t pid, pid_t parent, bool is_vital) {
   if (pid <= 1) return nullptr;
-  if (members_.size() >= kMostProcesses - (is_vital ? 0 : kPlacesForVital)) {
+  if (members_.size() >= kMaxProcesses - (is_vital ? 0 : kPlacesForVital)) {
     ++turned_away_;
     return nullptr;
   }
@@ -73,22 +73,22 @@ Member* ProcessTable::add(pid_t pid, pid_t parent, bool is_vital) {
     if (!process->dying()) return nullptr;
     process.reset();
   }
-  Member& member =
-      members_.emplace_back(Member{.pid = pid, .parent = parent, .process = std::move(process)});
+  JobProcess& member = members_.emplace_back(
+      JobProcess{.pid = pid, .parent = parent, .process = std::move(process)});
   describe(member);
   return &member;
 }
 
-Member* ProcessTable::find(pid_t pid) {
-  for (Member& member : std::views::reverse(members_)) {
+JobProcess* ProcessTable::find(pid_t pid) {
+  for (JobProcess& member : std::views::reverse(members_)) {
     if (member.pid == pid && !member.end_reported) return &member;
   }
   return nullptr;
 }
 
-std::vector<Member*> ProcessTable::ancestors_of(const Member& member) {
-  std::vector<Member*> line;
-  for (Member* above = find(member.parent); above != nullptr && line.size() < members_.size();
+std::vector<JobProcess*> ProcessTable::ancestors_of(const JobProcess& member) {
+  std::vector<JobProcess*> line;
+  for (JobProcess* above = find(member.parent); above != nullptr && line.size() < members_.size();
        above = find(above->parent)) {
     line.push_back(above);
   }
@@ -96,13 +96,13 @@ std::vector<Member*> ProcessTable::ancestors_of(const Member& member) {
 }
 
 void ProcessTable::note_end(pid_t pid, const ExitStatus& status) {
-  if (Member* member = find(pid); member != nullptr && !member->end) member->end = status;
+  if (JobProcess* member = find(pid); member != nullptr && !member->end) member->end = status;
 }
 
 void ProcessTable::note_signal(pid_t sender, pid_t target, int signal) {
-  for (Member& member : members_) {
+  for (JobProcess& member : members_) {
     if (member.end_reported) continue;
-    const auto leads = [&](const Member* above) { return above->pid == -target; };
+    const auto leads = [&](const JobProcess* above) { return above->pid == -target; };
     const pid_t group = target < 0 ? getpgid(member.pid) : 0;
     // The group of a process that has gone can only be inferred.
     const bool in_group =
@@ -116,7 +116,7 @@ void ProcessTable::note_signal(pid_t sender, pid_t target, int signal) {
 }
 
 void ProcessTable::look_for_ends() {
-  for (Member& member : members_) {
+  for (JobProcess& member : members_) {
     if (member.end) continue;
     if (const auto stat = member.process ? member.process->stat() : std::nullopt) {
       // A status of 0 may have been withheld, so for that one wait until somebody reaps it.
@@ -125,32 +125,32 @@ void ProcessTable::look_for_ends() {
       }
     } else if (!member.missing_since) {
       member.missing_since = monotonic_now();
-    } else if (!member.launched && monotonic_now() > *member.missing_since + kReportPatience) {
+    } else if (!member.launched && monotonic_now() > *member.missing_since + kReportTimeout) {
       member.end = ExitStatus{};
     }
   }
 }
 
-void ProcessTable::condemn_the_living() {
-  for (Member& member : members_) {
-    if (!member.end) member.condemned = member.condemned || !member.dying();
+void ProcessTable::mark_ended_by_harness() {
+  for (JobProcess& member : members_) {
+    if (!member.end) member.marked_ended = member.marked_ended || !member.dying();
   }
 }
 
 void ProcessTable::close() {
-  for (Member& member : members_) {
-    if (member.condemned || member.dying()) member.end = member.end.value_or(ExitStatus{});
+  for (JobProcess& member : members_) {
+    if (member.marked_ended || member.dying()) member.end = member.end.value_or(ExitStatus{});
   }
 }
 
-std::vector<Member*> ProcessTable::take_ends() {
+std::vector<JobProcess*> ProcessTable::take_ends() {
   std::erase_if(members_,
-                [](const Member& member) { return member.end_reported && !member.pinned; });
-  std::vector<Member*> ended;
-  for (Member& member : members_) {
+                [](const JobProcess& member) { return member.end_reported && !member.pinned; });
+  std::vector<JobProcess*> ended;
+  for (JobProcess& member : members_) {
     if (member.end && !std::exchange(member.end_reported, true)) ended.push_back(&member);
   }
-  std::ranges::stable_sort(ended, {}, [](const Member* member) {
+  std::ranges::stable_sort(ended, {}, [](const JobProcess* member) {
     return std::pair(causal_order(*member),
                      member->role == Role::launcher ? -member->seen_at : Duration{});
   });

@@ -21,7 +21,7 @@ struct RankVariables {
 };
 
 /// One process of the job.
-struct Member {
+struct JobProcess {
   pid_t pid = 0;
   pid_t parent = 0;
   /// Nothing if it had gone before it was heard of.
@@ -53,11 +53,11 @@ struct Member {
   /// The signals that processes of the job sent it, a bit for each, and the last sender.
   uint64_t signals = 0;
   pid_t sender = 0;
-  bool quitting = false;
+  bool exit_start = false;
 
   std::optional<ExitStatus> end;
   std::optional<Duration> missing_since;
-  bool condemned = false;
+  bool marked_ended = false;
   bool end_reported = false;
 
   bool is_python() const { return kind && kind->python_runtime != 0; }
@@ -76,15 +76,15 @@ class ProcessTable {
 
   /// Null if the table is full, or if `pid` lives outside the job. The last places are kept for
   /// vital ones, such as trainers.
-  Member* add(pid_t pid, pid_t parent, bool is_vital);
+  JobProcess* add(pid_t pid, pid_t parent, bool is_vital);
   /// How often it has been full since the last call.
   int64_t take_turned_away() { return std::exchange(turned_away_, 0); }
   /// The latest with that id, unless its end has been reported.
-  Member* find(pid_t pid);
+  JobProcess* find(pid_t pid);
   /// Nearest first.
-  std::vector<Member*> ancestors_of(const Member& member);
-  std::list<Member>& members() { return members_; }
-  const std::list<Member>& members() const { return members_; }
+  std::vector<JobProcess*> ancestors_of(const JobProcess& member);
+  std::list<JobProcess>& members() { return members_; }
+  const std::list<JobProcess>& members() const { return members_; }
 
   /// Ignored unless `pid` is known and was not known to have ended.
   void note_end(pid_t pid, const ExitStatus& status);
@@ -94,21 +94,21 @@ class ProcessTable {
   void look_for_ends();
   /// The harness is about to end all that are still running. One that is already on its way out
   /// is not condemned: its end is its own.
-  void condemn_the_living();
+  void mark_ended_by_harness();
   /// Those that have gone and whose end nobody reported get an unknown one.
   void close();
 
   /// Ends that have not been taken yet, in an order in which they can have caused each other. The
   /// pointers last until the next call; those to pinned members, as long as the table.
-  std::vector<Member*> take_ends();
+  std::vector<JobProcess*> take_ends();
 
  private:
   pid_t root_;
-  std::list<Member> members_;
+  std::list<JobProcess> members_;
   int64_t turned_away_ = 0;
 };
 
 /// Reads `program`, `invoked_as` and `command_line` again, as after exec.
-void describe(Member& member);
+void describe(JobProcess& member);
 
 }  // namespace stressrig

@@ -11,9 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A job can fail calls without end; the journal takes this many reports from a rank.
-constexpr int64_t kMostReports = 200'000;
+constexpr int64_t kMaxReports = 200'000;
 /// A trainer that reports no steps is sampled by the clock.
-constexpr Duration kLeastIntervalWithoutSteps = 40ms;
+constexpr Duration kMinIntervalWithoutSteps = 40ms;
 
 }  // namespace
 
@@ -25,11 +25,11 @@ RankMonitor::RankMonitor(int number, int attempt, const ProbeFolder& folder,
       reporter_(&reporter),
       page_(folder.map_rank(number)),
       reports_(page_->ring),
-      reports_left_(kMostReports) {}
+      reports_left_(kMaxReports) {}
 
-void RankMonitor::follow(const Member* trainer) {
+void RankMonitor::follow(const JobProcess* trainer) {
   trainer_ = trainer;
-  next_ceilings_ = {};
+  next_limits_ = {};
   activity_ = {};
 }
 
@@ -55,7 +55,7 @@ void RankMonitor::take(const probe::Report& report) {
   }
   // Detectors must know the step of a failed call, and the ceilings above a sample.
   if (std::holds_alternative<FailedCall>(*event)) report_step();
-  if (is_sample && monotonic_now() >= next_ceilings_) report_ceilings();
+  if (is_sample && monotonic_now() >= next_limits_) report_resource_limits();
   reporter_->observe(
       number_, attempt_, std::move(*event),
       std::clamp(Duration{report.time_us}, reporter_->launched_at(), monotonic_now()));
@@ -105,7 +105,7 @@ void RankMonitor::report_steps() {
   // The page may already be that of a successor, whose steps belong to the next attempt.
   if (trainer_ == nullptr || page_->trainer != trainer_->pid || reporter_->congested()) return;
   const auto& process = trainer_->process;
-  std::vector<StepReport> steps = steps_.take(page_->pace, process ? &*process : nullptr);
+  std::vector<StepReport> steps = steps_.take(page_->timing, process ? &*process : nullptr);
   for (StepReport& step : steps) report(std::move(step));
   if (steps.empty() || !process) return;
   if (const auto use = cpu_.measure(*process, reporter_->since_launch())) report(*use);
@@ -119,14 +119,14 @@ bool RankMonitor::held() const {
          (reached(page_->before_count) || std::ranges::any_of(page_->gates, reached));
 }
 
-void RankMonitor::observe_activity(const std::list<Member>& members, bool held, bool alone) {
+void RankMonitor::observe_activity(const std::list<JobProcess>& members, bool held, bool alone) {
   if (trainer_ == nullptr || trainer_->end) return;
   // Of a program that has not told of training, stillness says nothing unless it is stopped.
   const bool trains = trainer_->claimed || printed_;
   if (std::exchange(trains_, trains) != trains) activity_ = {};
   if (!trains && alone) return;
   activity_.follow(current_.step, printed_, held);
-  auto activity = activity_.measure(number_, members, page_->pace);
+  auto activity = activity_.measure(number_, members, page_->timing);
   if (!activity || trainer_->dying() || (!trains && activity->stopped != Role::trainer)) return;
   activity->phase = current_.phase;
   if (gpu_) activity->gpu_busy = gpu_->busy();
@@ -134,7 +134,7 @@ void RankMonitor::observe_activity(const std::list<Member>& members, bool held, 
   report(std::move(*activity));
 }
 
-void RankMonitor::observe_gpu(const std::list<Member>& members, bool at_once) {
+void RankMonitor::observe_gpu(const std::list<JobProcess>& members, bool at_once) {
   if (!gpu_ || trainer_ == nullptr) return;
   const bool had_ceiling = gpu_->ceiling().has_value();
   std::vector<Event> events = gpu_->measure(number_, members, reporter_->since_launch(), at_once);
@@ -144,7 +144,7 @@ void RankMonitor::observe_gpu(const std::list<Member>& members, bool at_once) {
   for (Event& event : events) report(std::move(event));
   if (!own || at_once || !trainer_->process) return;
   if (auto sample = sample_of(*trainer_->process, current_)) {
-    if (!had_ceiling) report_ceilings();
+    if (!had_ceiling) report_resource_limits();
     sample->gpu_memory = own;
     report(*sample);
   }
@@ -164,24 +164,24 @@ void RankMonitor::sample() {
   // Often while the run is young, and then less, so that the journal grows slowly.
   next_sample_ =
       monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 50,
-                                             stepless ? kLeastIntervalWithoutSteps : 10ms, 1s);
+                                             stepless ? kMinIntervalWithoutSteps : 10ms, 1s);
   if (trainer_ == nullptr || !trainer_->process ||
-      (stepless && monotonic_now() < trainer_->seen_at + kLeastIntervalWithoutSteps)) {
+      (stepless && monotonic_now() < trainer_->seen_at + kMinIntervalWithoutSteps)) {
     return;
   }
   if (const auto sample = sample_of(*trainer_->process, current_)) {
-    if (monotonic_now() >= next_ceilings_) report_ceilings();
+    if (monotonic_now() >= next_limits_) report_resource_limits();
     report(*sample);
   }
 }
 
-void RankMonitor::report_ceilings() {
-  next_ceilings_ = monotonic_now() + 5s;
+void RankMonitor::report_resource_limits() {
+  next_limits_ = monotonic_now() + 5s;
   if (trainer_ == nullptr || !trainer_->process) return;
-  if (auto ceilings =
-          ceilings_of(*trainer_->process, memory_, cgroups_->cgroup_of(trainer_->pid))) {
-    if (gpu_) ceilings->gpu_memory = gpu_->ceiling();
-    report(*ceilings);
+  if (auto resource_limits =
+          resource_limits_of(*trainer_->process, memory_, cgroups_->cgroup_of(trainer_->pid))) {
+    if (gpu_) resource_limits->gpu_memory = gpu_->ceiling();
+    report(*resource_limits);
   }
 }
 

@@ -33,7 +33,7 @@ class RankMonitor {
   bool has_memory_group() const { return memory_ != nullptr; }
 
   /// `trainer` is null when there is none.
-  void follow(const Member* trainer);
+  void follow(const JobProcess* trainer);
   void begin_attempt(int attempt);
 
   void report(Event event) const { reporter_->observe(number_, attempt_, std::move(event)); }
@@ -42,13 +42,13 @@ class RankMonitor {
   /// Reports what is new. With `last`, all of its processes are gone.
   void observe(bool last);
   /// See ActivityMeter. It is `alone` if the job has no other rank here.
-  void observe_activity(const std::list<Member>& members, bool held, bool alone);
-  void observe_gpu(const std::list<Member>& members, bool at_once);
+  void observe_activity(const std::list<JobProcess>& members, bool held, bool alone);
+  void observe_gpu(const std::list<JobProcess>& members, bool at_once);
   /// Its trainer waits for the agent at a gate.
   bool held() const;
   /// Call it before reporting anything that detectors must know the step of.
   void report_step();
-  void report_ceilings();
+  void report_resource_limits();
 
  private:
   void read_progress();
@@ -62,7 +62,7 @@ class RankMonitor {
   Mapped<probe::Page> page_;
   RingReader reports_;
   MemoryGroup* memory_ = nullptr;
-  const Member* trainer_ = nullptr;
+  const JobProcess* trainer_ = nullptr;
   Progress current_;
   Progress reported_;
   bool printed_ = false;
@@ -74,7 +74,7 @@ class RankMonitor {
   ActivityMeter activity_;
   std::optional<GpuMeter> gpu_;
   Duration next_sample_{};
-  Duration next_ceilings_{};
+  Duration next_limits_{};
   int64_t oom_kills_ = 0;
   int64_t reports_left_;
   int64_t reports_dropped_ = 0;

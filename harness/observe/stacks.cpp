@@ -25,7 +25,7 @@ std::string without_own_frames(const std::string& stacks) {
   return join(lines, "\n");
 }
 
-std::string python_stacks_of(const Member& member, const MemoryOpener& open) {
+std::string python_stacks_of(const JobProcess& member, const MemoryOpener& open) {
   if (!member.is_python()) return "";
   const Fd memory = open(member.pid);
   if (!memory) {
@@ -41,13 +41,13 @@ Fd open_memory(pid_t pid) {
   return Fd(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-std::string stacks_of(int rank, const std::list<Member>& members, probe::Page& page,
+std::string stacks_of(int rank, const std::list<JobProcess>& members, probe::Page& page,
                       const ProbeFolder& folder, const MemoryOpener& open) {
   std::string states;
   std::string of_trainer;
   std::string of_loaders;
   int loaders = 0;
-  for (const Member& member : members) {
+  for (const JobProcess& member : members) {
     if (member.rank != rank || !member.role || !member.process || member.dying()) continue;
     const Process& process = *member.process;
     states += fmt::format("{} (pid {}): state {}, in the kernel at {}\n", name_of(*member.role),

@@ -16,7 +16,7 @@ Fd open_memory(pid_t pid);
 
 /// Where a rank's processes are, and their stacks, as text for people. It says why for each stack
 /// that it lacks. It takes milliseconds, and at most a second.
-std::string stacks_of(int rank, const std::list<Member>& members, probe::Page& page,
+std::string stacks_of(int rank, const std::list<JobProcess>& members, probe::Page& page,
                       const ProbeFolder& folder, const MemoryOpener& open);
 
 }  // namespace stressrig

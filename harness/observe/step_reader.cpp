@@ -50,11 +50,11 @@ Duration StepReader::queued_since_last(const Process* trainer) {
                                                                : Duration{};
 }
 
-std::vector<StepReport> StepReader::take(const probe::Pace& pace, const Process* trainer) {
-  const uint64_t written = pace.written;
+std::vector<StepReport> StepReader::take(const probe::StepTiming& timing, const Process* trainer) {
+  const uint64_t written = timing.written;
   if (written <= read_) return {};
   // The oldest slots are about to be written again.
-  read_ = std::max(read_, written - std::min(written, probe::Pace::kSlots - 64));
+  read_ = std::max(read_, written - std::min(written, probe::StepTiming::kSlots - 64));
   // The kernel gives only a total, so the steps since the last look share it.
   const Duration queued = queued_since_last(trainer) / static_cast<int64_t>(written - read_);
   const Duration now = monotonic_now();
@@ -63,7 +63,7 @@ std::vector<StepReport> StepReader::take(const probe::Pace& pace, const Process*
                kStepsAtOnce);
   std::vector<StepReport> reports;
   for (; read_ < written; ++read_) {
-    const probe::StepTimes& times = pace.steps[read_ % probe::Pace::kSlots];
+    const probe::StepTimes& times = timing.steps[read_ % probe::StepTiming::kSlots];
     // The last steps of a trainer that has been replaced since.
     if (trainer != nullptr && times.trainer != trainer->pid()) continue;
     StepReport report = report_of(times);

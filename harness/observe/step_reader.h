@@ -12,7 +12,7 @@ namespace stressrig {
 class StepReader {
  public:
   /// `trainer` may be null. Of very fast steps only some are given, and all that stand out.
-  std::vector<StepReport> take(const probe::Pace& pace, const Process* trainer);
+  std::vector<StepReport> take(const probe::StepTiming& timing, const Process* trainer);
 
  private:
   Duration queued_since_last(const Process* trainer);

@@ -30,17 +30,19 @@ std::optional<Sample> sample_of(const Process& trainer, const Progress& progress
                 .threads = stat->threads};
 }
 
-std::optional<Ceilings> ceilings_of(const Process& trainer, MemoryGroup* group,
-                                    const std::optional<CgroupPath>& cgroup) {
+std::optional<ResourceLimits> resource_limits_of(const Process& trainer, MemoryGroup* group,
+                                                 const std::optional<CgroupPath>& cgroup) {
   Bytes room = available_memory(cgroup);
   if (const auto limit = group != nullptr ? group->limit() : std::nullopt) {
     room = std::min(room, *limit - group->usage());
   }
-  Ceilings ceilings{.memory = trainer.memory().value_or(ProcessMemory{}).anonymous + room,
-                    .open_files = soft_limit(trainer, RLIMIT_NOFILE),
-                    .threads = soft_limit(trainer, RLIMIT_NPROC)};
-  if (const auto limit = soft_limit(trainer, RLIMIT_AS)) ceilings.address_space = Bytes{*limit};
-  return trainer.dying() ? std::nullopt : std::optional(ceilings);
+  ResourceLimits resource_limits{
+      .memory = trainer.memory().value_or(ProcessMemory{}).anonymous + room,
+      .open_files = soft_limit(trainer, RLIMIT_NOFILE),
+      .threads = soft_limit(trainer, RLIMIT_NPROC)};
+  if (const auto limit = soft_limit(trainer, RLIMIT_AS))
+    resource_limits.address_space = Bytes{*limit};
+  return trainer.dying() ? std::nullopt : std::optional(resource_limits);
 }
 
 }  // namespace stressrig

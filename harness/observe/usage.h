@@ -15,7 +15,7 @@ namespace stressrig {
 std::optional<Sample> sample_of(const Process& trainer, const Progress& progress);
 
 /// `group` is the rank's memory group, or null; `cgroup` is the one that the trainer is in.
-std::optional<Ceilings> ceilings_of(const Process& trainer, MemoryGroup* group,
-                                    const std::optional<CgroupPath>& cgroup);
+std::optional<ResourceLimits> resource_limits_of(const Process& trainer, MemoryGroup* group,
+                                                 const std::optional<CgroupPath>& cgroup);
 
 }  // namespace stressrig

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Bytes kLogCap = kMiB * 4;
 /// In a capped record, later attempts share the last one's log.
-constexpr int kMostLogFolders = 10;
+constexpr int kMaxLogFolders = 10;
 
 /// The time in UTC, so that runs sort in order, and enough chance that no two are alike.
 std::string new_run_id() {
@@ -76,7 +76,7 @@ void RunWriter::write_result(const RunResult& result) {
 
 CappedFile& RunWriter::log_of(const Observation& observation) {
   const int attempt =
-      layout_.capped ? std::min(observation.attempt, kMostLogFolders) : observation.attempt;
+      layout_.capped ? std::min(observation.attempt, kMaxLogFolders) : observation.attempt;
   const std::string name =
       log_file(attempt, layout_.shared_output ? std::nullopt : observation.rank, observation.node);
   if (!files_.contains(name)) {

@@ -1,6 +1,6 @@
 stressrig_library(report
-  SOURCES junit.cpp live_view.cpp markdown.cpp markup.cpp suite.cpp summary.cpp terminal.cpp
-          timeline.cpp wording.cpp
+  SOURCES junit.cpp live_view.cpp markdown.cpp markup.cpp phrases.cpp suite.cpp summary.cpp
+          terminal.cpp timeline.cpp
   LINKS stressrig_core stressrig_detectors stressrig_model stressrig_secrets stressrig_signatures
         pugixml::pugixml)
 

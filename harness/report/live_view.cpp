@@ -10,25 +10,26 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kMostLines = 16;
+constexpr size_t kMaxLines = 16;
 constexpr size_t kBarWidth = 20;
 
 std::string state_of(const RankView& rank) {
   const Progress& progress = rank.progress;
-  const Ending* ending = rank.trainer_ending();
-  if (!progress.planned_steps && progress.step == 0 && ending == nullptr) return "starting";
+  const ExitRecord* exit_record = rank.trainer_exit();
+  if (!progress.planned_steps && progress.step == 0 && exit_record == nullptr) return "starting";
   std::string text = fmt::format("step {}", progress.step);
   if (progress.planned_steps) text += fmt::format("/{}", *progress.planned_steps);
-  if (ending == nullptr) return text + fmt::format(", in epoch {}", progress.epoch + 1);
+  if (exit_record == nullptr) return text + fmt::format(", in epoch {}", progress.epoch + 1);
   return text + ", " +
-         (ending->exit.ended_by_harness ? "ended by stressrig" : ending->exit.status.describe());
+         (exit_record->exit.ended_by_harness ? "ended by stressrig"
+                                             : exit_record->exit.status.describe());
 }
 
 std::string overview_of(const JobView& view) {
   const auto step = [](const auto& rank) { return rank.second.progress.step; };
   const auto [last, first] = std::ranges::minmax_element(view.ranks(), {}, step);
   const auto ended = std::ranges::count_if(
-      view.ranks(), [](const auto& rank) { return rank.second.trainer_ending() != nullptr; });
+      view.ranks(), [](const auto& rank) { return rank.second.trainer_exit() != nullptr; });
   return fmt::format("  {} ranks: steps {} to {}{}\n", view.ranks().size(), step(*last),
                      step(*first), ended > 0 ? fmt::format("; {} have ended", ended) : "");
 }
@@ -57,10 +58,10 @@ void LiveView::redraw(const JobView& view) {
   std::string text = lines_drawn_ > 0 ? fmt::format("\r\x1b[{}A", lines_drawn_) : "";
   lines_drawn_ = 0;
   for (const auto& [number, rank] : view.ranks()) {
-    const bool is_overflow = ++lines_drawn_ > kMostLines;
+    const bool is_overflow = ++lines_drawn_ > kMaxLines;
     const std::string line =
         is_overflow
-            ? fmt::format("  and {} more ranks", view.ranks().size() - kMostLines)
+            ? fmt::format("  and {} more ranks", view.ranks().size() - kMaxLines)
             : fmt::format("  rank {:<2} {} {}", number, bar_of(rank.progress), state_of(rank));
     // A line that wrapped would throw off the count.
     text += line.substr(0, terminal_->width() - 1) + "\x1b[K\n";
@@ -73,12 +74,12 @@ void LiveView::print_changes(const JobView& view, Duration time) {
   // Exits show at once; steps at growing intervals, so that a long job does not flood a CI log.
   const bool due = time >= std::max<Duration>(next_update_, 1s);
   if (due) next_update_ = time + std::clamp<Duration>(time / 2, 1s, 60s);
-  if (view.ranks().size() > kMostLines) {
+  if (view.ranks().size() > kMaxLines) {
     if (due) terminal_->write(overview_of(view));
     return;
   }
   for (const auto& [number, rank] : view.ranks()) {
-    if (!due && rank.trainer_ending() == nullptr) continue;
+    if (!due && rank.trainer_exit() == nullptr) continue;
     const std::string state = state_of(rank);
     if (std::exchange(printed_[number], state) != state) {
       terminal_->write(fmt::format("  rank {}: {}\n", number, state));

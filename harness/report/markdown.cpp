@@ -5,15 +5,15 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "harness/report/phrases.h"
 #include "harness/report/suite.h"
-#include "harness/report/wording.h"
 
 namespace stressrig {
 namespace {
 
 /// GitHub shows no summary of over 1 MiB.
-constexpr size_t kMostRows = 500;
-constexpr size_t kLongestSpan = 400;
+constexpr size_t kMaxRows = 500;
+constexpr size_t kMaxSpanLength = 400;
 
 std::vector<std::string> row_of(const Repeats& repeats, bool with_flakiness) {
   const RunResult& run = repeats.telling();
@@ -59,7 +59,7 @@ std::string code_span(std::string_view text) {
   std::string inner;
   size_t longest = 0;
   size_t ticks = 0;
-  for (const char c : printable(text, kLongestSpan)) {
+  for (const char c : printable(text, kMaxSpanLength)) {
     ticks = c == '`' ? ticks + 1 : 0;
     longest = std::max(longest, ticks);
     inner += c;
@@ -83,7 +83,7 @@ std::string markdown_table(const std::vector<std::string>& heads,
 
 std::string markdown_summary(const std::vector<RunResult>& results) {
   std::vector<Repeats> groups = worst_first(results);
-  const size_t left_out = groups.size() - std::min(groups.size(), kMostRows);
+  const size_t left_out = groups.size() - std::min(groups.size(), kMaxRows);
   groups.resize(groups.size() - left_out);
   const bool repeated =
       std::ranges::any_of(groups, [](const Repeats& each) { return each.flakiness().has_value(); });

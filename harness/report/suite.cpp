@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/error.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {

@@ -22,7 +22,7 @@ std::string paint_verdict(std::optional<Verdict> given, const Terminal& terminal
 }
 
 std::string list_attempts(const RunResult& result) {
-  constexpr size_t kMostListed = 5;
+  constexpr size_t kMaxListed = 5;
   std::vector<std::string> each;
   each.reserve(result.attempts.size());
   for (const Attempt& attempt : result.attempts) {
@@ -30,7 +30,7 @@ std::string list_attempts(const RunResult& result) {
                                attempt.outcome ? name_of(*attempt.outcome) : "stopped",
                                attempt.steps));
   }
-  if (each.size() > kMostListed) {
+  if (each.size() > kMaxListed) {
     each.erase(each.begin() + 1, each.end() - 1);
     each.insert(each.begin() + 1, fmt::format("{} more", result.attempts.size() - 2));
   }
@@ -75,7 +75,7 @@ std::string run_summary(const RunResult& result, const JobView& view, const Term
   if (result.recovery) line("Recovery", recovery_text(*result.recovery));
   if (result.verdict) {
     line("Verdict",
-         fmt::format("{}: {}", paint_verdict(result.verdict, terminal), grounds_of(result)));
+         fmt::format("{}: {}", paint_verdict(result.verdict, terminal), verdict_reason_of(result)));
   }
   for (const Check& check : result.checks) {
     if (!check.ok) line("", check_text(check));

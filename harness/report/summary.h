@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "harness/model/result.h"
+#include "harness/report/phrases.h"
 #include "harness/report/terminal.h"
-#include "harness/report/wording.h"
 
 namespace stressrig {
 

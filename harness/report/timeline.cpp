@@ -8,12 +8,12 @@
 
 #include "harness/diagnose/detectors/detector.h"
 #include "harness/diagnose/signatures/symptoms.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
 
-struct Happening {
+struct TimelineEvent {
   Duration time;
   /// The launcher has none.
   std::set<int> ranks;
@@ -24,7 +24,7 @@ struct Happening {
   std::optional<std::string> node;
 };
 
-class Happenings {
+class TimelineEvents {
  public:
   void add(Duration time, std::optional<int> rank, const std::string& what,
            const std::string& key = "") {
@@ -37,22 +37,22 @@ class Happenings {
   }
 
   std::vector<TimelineEntry> in_order() {
-    std::ranges::stable_sort(all_, {}, &Happening::time);
-    std::vector<Happening> merged;
-    for (const Happening& happening : all_) {
-      const auto alike = std::ranges::find(merged, happening.key, &Happening::key);
+    std::ranges::stable_sort(all_, {}, &TimelineEvent::time);
+    std::vector<TimelineEvent> merged;
+    for (const TimelineEvent& event : all_) {
+      const auto alike = std::ranges::find(merged, event.key, &TimelineEvent::key);
       if (alike == merged.end()) {
-        merged.push_back(happening);
+        merged.push_back(event);
       } else {
-        alike->ranks.insert(happening.ranks.begin(), happening.ranks.end());
+        alike->ranks.insert(event.ranks.begin(), event.ranks.end());
       }
     }
     std::vector<TimelineEntry> entries;
     entries.reserve(merged.size());
-    for (const Happening& happening : merged) {
-      const bool plural = happening.ranks.size() > 1 && happening.what.starts_with("was ");
-      entries.push_back({happening.time, happening.node.value_or(name_ranks(happening.ranks)),
-                         plural ? "were" + happening.what.substr(3) : happening.what});
+    for (const TimelineEvent& event : merged) {
+      const bool plural = event.ranks.size() > 1 && event.what.starts_with("was ");
+      entries.push_back({event.time, event.node.value_or(name_ranks(event.ranks)),
+                         plural ? "were" + event.what.substr(3) : event.what});
     }
     return entries;
   }
@@ -64,18 +64,18 @@ class Happenings {
     return fmt::format("{} {}", ranks.size() == 1 ? "rank" : "ranks", fmt::join(ranks, ","));
   }
 
-  std::vector<Happening> all_;
+  std::vector<TimelineEvent> all_;
 };
 
-void add_faults(const RunResult& result, Happenings& happenings) {
+void add_faults(const RunResult& result, TimelineEvents& events) {
   for (const LimitRecord& limit : result.limits) {
     const std::string value = limit.resource == Resource::open_files
                                   ? std::to_string(limit.value)
                                   : rounded_text(Bytes{limit.value});
     const std::string name = name_of(limit.resource);
-    happenings.add(limit.time, limit.rank,
-                   fmt::format("{} limited to {} ({}{})", name, value, limit.mechanism,
-                               limit.emulated ? ", emulated" : ""));
+    events.add(limit.time, limit.rank,
+               fmt::format("{} limited to {} ({}{})", name, value, limit.mechanism,
+                           limit.emulated ? ", emulated" : ""));
   }
   for (const FaultResult& fault : result.faults) {
     if (!fault.onset) continue;
@@ -90,121 +90,120 @@ void add_faults(const RunResult& result, Happenings& happenings) {
         printable(fault.evidence.value_or("no effect seen")));
     const auto rank = std::ranges::find(result.ranks, fault.rank, &RankResult::rank);
     if (fault.node) {
-      happenings.add_on_node(
+      events.add_on_node(
           *fault.onset,
           rank != result.ranks.end() ? rank->node : name_target(fault.rank, fault.node), what);
     } else {
-      happenings.add(*fault.onset, fault.rank, what);
+      events.add(*fault.onset, fault.rank, what);
     }
   }
 }
 
 /// A dying process closes its sockets before its exit is seen, so those who miss it may be heard
 /// first. Their part is told after these moments.
-struct CulpritEnds {
+struct CulpritExits {
   Duration process{};
   Duration trainer{};
 };
 
-CulpritEnds culprit_ends(const RunResult& result, const JobView& view) {
-  CulpritEnds ends;
+CulpritExits culprit_ends(const RunResult& result, const JobView& view) {
+  CulpritExits ends;
   if (!result.diagnosis || !view.ranks().contains(result.diagnosis->rank.value_or(-1))) return ends;
-  for (const Ending& ending : view.of(result.diagnosis->rank).endings) {
-    const Duration just_after = ending.time + Duration{1};
-    if (ending.exit.process == Role::trainer) {
+  for (const ExitRecord& exit_record : view.of(result.diagnosis->rank).exits) {
+    const Duration just_after = exit_record.time + Duration{1};
+    if (exit_record.exit.process == Role::trainer) {
       ends.trainer = just_after;
-    } else if (ending.exit.process == result.diagnosis->process && ending.is_failure() &&
-               ending.exit.status.signal) {
+    } else if (exit_record.exit.process == result.diagnosis->process && exit_record.is_failure() &&
+               exit_record.exit.status.signal) {
       ends.process = just_after;
     }
   }
   return ends;
 }
 
-std::string how_it_ended(const Ending& ending) {
-  if (ending.exit.ended_by_harness) return "was ended by stressrig";
-  if (ending.excused && ending.exit.signalled_by) return "was ended by the job";
-  return ending.exit.status.describe();
+std::string how_it_ended(const ExitRecord& exit_record) {
+  if (exit_record.exit.ended_by_harness) return "was ended by stressrig";
+  if (exit_record.excused && exit_record.exit.signalled_by) return "was ended by the job";
+  return exit_record.exit.status.describe();
 }
 
-void add_rank(std::optional<int> number, const RankView& rank, CulpritEnds culprit,
-              Happenings& happenings) {
+void add_rank(std::optional<int> number, const RankView& rank, CulpritExits culprit,
+              TimelineEvents& events) {
   const bool lost_a_peer = rank.lost_a_peer();
   const Duration earliest = lost_a_peer ? culprit.trainer : culprit.process;
-  for (const Sighting& sighting : rank.recent) {
+  for (const LogMatch& match : rank.recent) {
     if (!number) break;  // lines that no rank could be found for
-    const std::string& symptom = name_of(sighting.symptom);
-    happenings.add(std::max(sighting.time, earliest), number,
-                   fmt::format("printed \"{}\" ({})", gist(sighting.line), symptom), symptom);
+    const std::string& symptom = name_of(match.symptom);
+    events.add(std::max(match.time, earliest), number,
+               fmt::format("printed \"{}\" ({})", gist(match.line), symptom), symptom);
   }
-  for (const Ending& ending : rank.endings) {
-    const bool signalled = ending.is_failure() && ending.exit.status.signal;
-    const std::string how = how_it_ended(ending);
-    if (ending.exit.process == Role::trainer) {
+  for (const ExitRecord& exit_record : rank.exits) {
+    const bool signalled = exit_record.is_failure() && exit_record.exit.status.signal;
+    const std::string how = how_it_ended(exit_record);
+    if (exit_record.exit.process == Role::trainer) {
       const std::string what = fmt::format(
-          "{} after {} step{}{}", how, ending.step, ending.step == 1 ? "" : "s",
-          signalled && !ending.raised && rank.symptoms.empty() ? ", without a word" : "");
-      happenings.add(std::max(ending.time, earliest), number, what,
-                     lost_a_peer ? "survivor " + what : what);
-    } else if (signalled || (ending.exit.process == Role::launcher &&
-                             (ending.is_failure() || ending.exit.ended_by_harness))) {
-      happenings.add(ending.time, number,
-                     fmt::format("its {} {}", name_of(ending.exit.process), how));
+          "{} after {} step{}{}", how, exit_record.step, exit_record.step == 1 ? "" : "s",
+          signalled && !exit_record.raised && rank.symptoms.empty() ? ", without a word" : "");
+      events.add(std::max(exit_record.time, earliest), number, what,
+                 lost_a_peer ? "survivor " + what : what);
+    } else if (signalled || (exit_record.exit.process == Role::launcher &&
+                             (exit_record.is_failure() || exit_record.exit.ended_by_harness))) {
+      events.add(exit_record.time, number,
+                 fmt::format("its {} {}", name_of(exit_record.exit.process), how));
     }
   }
 }
 
-void add_warnings(const RunResult& result, const JobView& view, Happenings& happenings) {
+void add_warnings(const RunResult& result, const JobView& view, TimelineEvents& events) {
   for (const Finding& finding : result.findings) {
     if (finding.attempt != (result.diagnosis ? result.diagnosis->attempt : 1)) {
       const std::string what =
           fmt::format("in attempt {}, {}", finding.attempt, name_of(finding.cause));
-      happenings.add(finding.time, finding.rank, printable(what + ": " + finding.evidence, 400),
-                     what);
+      events.add(finding.time, finding.rank, printable(what + ": " + finding.evidence, 400), what);
       continue;
     }
     if (finding.kind == FindingKind::scheduler_end) {
-      happenings.add(finding.time, std::nullopt, finding.evidence);
+      events.add(finding.time, std::nullopt, finding.evidence);
     } else if (finding.kind == FindingKind::silent_node) {
-      happenings.add_on_node(finding.time, finding.node.value_or(""), "alarm: node_lost");
+      events.add_on_node(finding.time, finding.node.value_or(""), "alarm: node_lost");
     } else if (!finding.explains_exit && !finding.forecast) {
-      happenings.add(finding.time, finding.rank,
-                     fmt::format("alarm at step {}: {}{}", finding.step, name_of(finding.cause),
-                                 std::ranges::count(result.detectors, finding.detector,
-                                                    &DetectorReport::name) > 0
-                                     ? ", from " + printable(finding.detector)
-                                     : ""));
+      events.add(finding.time, finding.rank,
+                 fmt::format("alarm at step {}: {}{}", finding.step, name_of(finding.cause),
+                             std::ranges::count(result.detectors, finding.detector,
+                                                &DetectorReport::name) > 0
+                                 ? ", from " + printable(finding.detector)
+                                 : ""));
     }
     if (!finding.forecast || finding.forecast->time) continue;
     if (!view.ranks().contains(finding.rank.value_or(-1))) continue;
-    if (const Ending* end = view.of(finding.rank).trainer_ending();
+    if (const ExitRecord* end = view.of(finding.rank).trainer_exit();
         end != nullptr && finding.time >= end->time) {
       continue;
     }
-    happenings.add(finding.time, finding.rank,
-                   fmt::format("warning at step {}: {}, which will end it near step {}",
-                               finding.step, name_of(finding.cause), finding.forecast->step));
+    events.add(finding.time, finding.rank,
+               fmt::format("warning at step {}: {}, which will end it near step {}", finding.step,
+                           name_of(finding.cause), finding.forecast->step));
   }
 }
 
 }  // namespace
 
 std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView& view) {
-  Happenings happenings;
-  add_faults(result, happenings);
-  add_warnings(result, view, happenings);
+  TimelineEvents events;
+  add_faults(result, events);
+  add_warnings(result, view, events);
   for (const MitigationResult& each : result.mitigations) {
     const std::string what =
         printable(fmt::format("{}: {}{}", each.action.mitigation, each.action.what,
                               each.times > 1 ? fmt::format("; it acted {} times", each.times) : ""),
                   400);
-    happenings.add(each.time, each.rank, what,
-                   fmt::format("{} {}", each.action.mitigation, each.attempt));
+    events.add(each.time, each.rank, what,
+               fmt::format("{} {}", each.action.mitigation, each.attempt));
   }
-  const CulpritEnds culprit = culprit_ends(result, view);
-  for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit, happenings);
-  add_rank(std::nullopt, view.launcher(), culprit, happenings);
-  return happenings.in_order();
+  const CulpritExits culprit = culprit_ends(result, view);
+  for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit, events);
+  add_rank(std::nullopt, view.launcher(), culprit, events);
+  return events.in_order();
 }
 
 }  // namespace stressrig

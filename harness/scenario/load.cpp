@@ -10,7 +10,7 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostRuns = 10'000;
+constexpr size_t kMaxRuns = 10'000;
 
 /// `faults[0].amount` is `faults.0.amount`.
 std::string dotted(std::string key) {
@@ -80,8 +80,8 @@ std::vector<Node> take_axes(Node& root, ErrorList& errors) {
       continue;
     }
     runs *= axis.children.size();
-    if (runs > kMostRuns) {
-      errors.add({axis.key_position, fmt::format("the matrix makes more than {} runs", kMostRuns)});
+    if (runs > kMaxRuns) {
+      errors.add({axis.key_position, fmt::format("the matrix makes more than {} runs", kMaxRuns)});
       break;
     }
     axes.push_back(axis);

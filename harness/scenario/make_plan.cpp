@@ -212,8 +212,8 @@ Plan make_plan(Node scenario, const fs::path& file, Strictness strictness) {
             .detection = {duration_in(root, "stall_timeout")},
             .node_timeout = parse_duration(root.at("node_timeout").text)};
   if (const Node* observe = root.find("observe")) {
-    plan.scrutiny = {observe->at("gradients").text == "true",
-                     parse_integer(observe->at("digest_every").text)};
+    plan.observe_options = {observe->at("gradients").text == "true",
+                            parse_integer(observe->at("digest_every").text)};
   }
   if (const Node* name = root.find("name"); name != nullptr && trim(name->text).empty()) {
     errors.add({name->position, "the name is empty"});

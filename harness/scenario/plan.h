@@ -117,7 +117,7 @@ struct Plan {
   std::optional<Duration> survivor_grace;
   std::optional<Duration> hang_grace;
   DetectorSettings detection;
-  Scrutiny scrutiny;
+  ObserveOptions observe_options;
   std::vector<ExternalDetector> detectors;
   Duration node_timeout{};
   int nodes = 1;
@@ -142,7 +142,9 @@ struct Plan {
   std::vector<std::string> warnings;
 
   int ranks_per_node() const { return ranks / nodes; }
-  Setting setting() const { return {ranks, scrutiny.gradients, scrutiny.digest_every > 0}; }
+  DetectionSetup setting() const {
+    return {ranks, observe_options.gradients, observe_options.digest_every > 0};
+  }
 };
 
 }  // namespace stressrig

@@ -16,7 +16,7 @@ namespace {
 
 std::vector<std::string> detector_names(const Plan& plan) {
   std::vector<std::string> names;
-  for (const DetectorKind& kind : detector_kinds()) names.push_back(kind.name);
+  for (const DetectorSpec& kind : detector_specs()) names.push_back(kind.name);
   for (const ExternalDetector& detector : plan.detectors) names.push_back(detector.name);
   return names;
 }

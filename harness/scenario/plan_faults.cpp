@@ -113,9 +113,9 @@ void check_against_workload(const Node& node, const FaultKind& kind, const Plann
     throw ScenarioError(kind.needs_loader_processes ? node.at("kind").position : process,
                         "this fault needs loader processes, and workload.data.workers is 0");
   }
-  if (const auto objection = kind.check != nullptr ? kind.check(fault) : std::nullopt) {
-    throw ScenarioError(node.at(objection->key).position,
-                        fmt::format("{}: {}", objection->key, objection->text));
+  if (const auto validation_error = kind.check != nullptr ? kind.check(fault) : std::nullopt) {
+    throw ScenarioError(node.at(validation_error->key).position,
+                        fmt::format("{}: {}", validation_error->key, validation_error->text));
   }
 }
 

@@ -55,8 +55,8 @@ RestartPlan restart_of(const Node& node, Plan& plan) {
 
 void check_cause(const Node& node, const WatchdogPlan& watchdog) {
   const auto kind =
-      std::ranges::find(detector_kinds(), watchdog.detector.value_or("hang"), &DetectorKind::name);
-  if (!watchdog.cause || kind == detector_kinds().end() ||
+      std::ranges::find(detector_specs(), watchdog.detector.value_or("hang"), &DetectorSpec::name);
+  if (!watchdog.cause || kind == detector_specs().end() ||
       std::ranges::count(kind->causes, *watchdog.cause) > 0) {
     return;
   }

@@ -11,9 +11,9 @@ namespace {
 
 void draw_if_random(Node& choice, int count, const Plan& plan) {
   if (choice.text != "random") return;
-  const uint64_t dice = stable_hash(fmt::format("target of fault {}", plan.faults.size()),
-                                    static_cast<uint64_t>(plan.seed));
-  choice.text = std::to_string(dice % static_cast<uint64_t>(count));
+  const uint64_t rng = stable_hash(fmt::format("target of fault {}", plan.faults.size()),
+                                   static_cast<uint64_t>(plan.seed));
+  choice.text = std::to_string(rng % static_cast<uint64_t>(count));
 }
 
 void aim_at_node(Node& target, const FaultKind& kind, const Plan& plan, PlannedFault& fault) {
@@ -26,7 +26,7 @@ void aim_at_node(Node& target, const FaultKind& kind, const Plan& plan, PlannedF
   const auto index = node_index(node, plan.nodes);
   node.quoted = !index;
   if (!index) fault.node_name = node.text;
-  const bool as_a_whole = kind.reach != Reach::ranks && fault.process == Role::trainer;
+  const bool as_a_whole = kind.reach != NodeScope::ranks && fault.process == Role::trainer;
   if (as_a_whole) fault.node = index.value_or(0);
   fault.ranks.resize(as_a_whole ? 1 : static_cast<size_t>(plan.ranks_per_node()));
   std::iota(fault.ranks.begin(), fault.ranks.end(), index.value_or(0) * plan.ranks_per_node());
@@ -35,7 +35,7 @@ void aim_at_node(Node& target, const FaultKind& kind, const Plan& plan, PlannedF
 void aim_at_ranks(Node& rank, const FaultKind& kind, const Plan& plan, PlannedFault& fault) {
   draw_if_random(rank, plan.ranks, plan);
   fault.ranks = ranks_of(rank, plan.ranks);
-  if (kind.reach != Reach::links) return;
+  if (kind.reach != NodeScope::links) return;
   if (fault.ranks.size() > 1) {
     throw ScenarioError(rank.position,
                         fmt::format("{} acts on one node's traffic; give it 'target: {{node: 1}}', "
@@ -60,7 +60,7 @@ void plan_target(Node& entry, const FaultKind& kind, const Plan& plan, PlannedFa
         entry.at("kind").position,
         fmt::format("{} on a node needs another node; set 'cluster: {{nodes: 2}}'", kind.name));
   }
-  const Node* peer = kind.reach == Reach::links ? entry.find("peer") : nullptr;
+  const Node* peer = kind.reach == NodeScope::links ? entry.find("peer") : nullptr;
   if (peer != nullptr && node_index(*peer, plan.nodes) == fault.node && !fault.node_name) {
     throw ScenarioError(peer->position, "the peer is the target itself");
   }

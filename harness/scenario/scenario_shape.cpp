@@ -11,7 +11,7 @@ namespace {
 using namespace shape_parts;
 using enum ParamType;
 
-constexpr double kMostSteps = 1e9;
+constexpr double kMaxSteps = 1e9;
 
 Shape ranks(std::string name, std::string help, std::string fallback,
             std::vector<std::string> words) {
@@ -88,8 +88,8 @@ Shape built_in_workload() {
       {
           choice("model", "The model.", {"mlp", "cnn", "transformer"}, "mlp"),
           number(integer, "width", "Scales the model's layers.", "256", 1, 8192),
-          number(integer, "epochs", "Epochs to train.", "3", 1, kMostSteps),
-          number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMostSteps),
+          number(integer, "epochs", "Epochs to train.", "3", 1, kMaxSteps),
+          number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMaxSteps),
           number(integer, "batch_size", "Samples in a rank's step.", "16", 1, 4096),
           number(duration, "step_time", "Pads each step's computing to at least this.", "0s", 0,
                  3600),
@@ -135,7 +135,7 @@ Shape span(std::string name, std::string help) {
                        .help = "So many of the target's steps.",
                        .required = true,
                        .min = 1,
-                       .max = kMostSteps})};
+                       .max = kMaxSteps})};
   return shape;
 }
 
@@ -231,7 +231,7 @@ Shape observe() {
                  "Check each rank's own gradient for NaN, to tell where one began.", "false"}),
           number(integer, "digest_every",
                  "Compare the replicas' weights after so many steps; 0 is never.", "0", 0,
-                 kMostSteps),
+                 kMaxSteps),
       });
 }
 

@@ -11,7 +11,7 @@
 
 namespace stressrig {
 
-inline constexpr int kMostSimulatedNodes = 256;
+inline constexpr int kMaxSimulatedNodes = 256;
 inline constexpr const char* kSimulatedInterface = "eth0";
 /// 10.77.0.1. The others follow it.
 inline constexpr uint32_t kFirstSimulatedAddress = 0x0a4d0001;

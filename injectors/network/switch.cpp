@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 /// One busy node must not keep the others waiting.
 constexpr int kPacketsAtOnce = 64;
 /// Beyond either a packet is dropped, as by a real switch whose buffer is full.
-constexpr Duration kLongestQueue = 250ms;
-constexpr size_t kMostHeldBytes = size_t{256} << 20;
+constexpr Duration kMaxQueueDelay = 250ms;
+constexpr size_t kMaxHeldBytes = size_t{256} << 20;
 
 LinkRules* map_rules() {
   void* memory =
@@ -31,9 +31,9 @@ LinkRules* map_rules() {
 
 bool is_unlucky(const LinkRule& rule, int64_t number) {
   constexpr double kOutcomes = 0x1p53;
-  const uint64_t dice =
+  const uint64_t rng =
       stable_hash({reinterpret_cast<const char*>(&number), sizeof number}, rule.seed);
-  return static_cast<double>(dice >> 11) < rule.treatment.loss * kOutcomes;
+  return static_cast<double>(rng >> 11) < rule.packet_action.loss * kOutcomes;
 }
 
 }  // namespace
@@ -50,15 +50,15 @@ std::optional<Duration> Switch::treat(int from, int to, size_t size, Duration no
     if (!rule.applies(from, to)) continue;
     const Duration before = due;
     bool dropped = is_unlucky(rule, rule.seen++);
-    if (const int64_t rate = rule.treatment.rate.count; rate > 0) {
+    if (const int64_t rate = rule.packet_action.rate.count; rate > 0) {
       Duration& busy_until = busy_until_[{&rule, from == rule.node}];
-      dropped = dropped || busy_until > due + kLongestQueue;
+      dropped = dropped || busy_until > due + kMaxQueueDelay;
       if (!dropped) {
         due = busy_until =
             std::max(busy_until, due) + Duration{static_cast<int64_t>(size) * 1'000'000 / rate};
       }
     }
-    due += rule.treatment.delay;
+    due += rule.packet_action.delay;
     if (!dropped && due == before) continue;
     if (rule.hit == 0) rule.first_hit_us = now.count();
     ++rule.hit;
@@ -85,7 +85,7 @@ void Switch::take_from(size_t from) {
     const auto due = treat(static_cast<int>(from), static_cast<int>(to), packet.size(), now);
     if (due == now) {
       deliver(to, packet);
-    } else if (due && held_bytes_ < kMostHeldBytes) {
+    } else if (due && held_bytes_ < kMaxHeldBytes) {
       held_.emplace(*due, Held{to, std::string(packet)});
       held_bytes_ += packet.size();
     }

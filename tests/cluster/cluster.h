@@ -21,7 +21,7 @@ class ClusterRig : public Rig {
   }
 
   static std::string output_of(Words command) {
-    return capture({.argv = std::move(command)}, kPatience).output;
+    return capture({.argv = std::move(command)}, kTimeout).output;
   }
 
   static constexpr const char* kEndless = R"(

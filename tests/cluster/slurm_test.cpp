@@ -23,7 +23,7 @@ class ClusterBatch : public ClusterRig {
     words.insert(words.begin(), {"sbatch", "--parsable"});
     env["PATH"] = fmt::format("{}/bin:{}", build_dir().string(),
                               env.contains("PATH") ? env["PATH"] : required_variable("PATH"));
-    const Captured answer = capture({.argv = words, .env = env, .cwd = scratch.path()}, kPatience);
+    const Captured answer = capture({.argv = words, .env = env, .cwd = scratch.path()}, kTimeout);
     ASSERT_FALSE(answer.status.failed()) << answer.errors;
     job = trim(answer.output);
   }

@@ -45,7 +45,7 @@ TEST_F(ClusterValidate, TheHealthCheckExampleDrainsOnlyANodeThatFails) {
                      {"STRESSRIG", build_dir() / "bin/stressrig"},
                      {"STATE", scratch.path()},
                      {"PROFILE", scratch.write("site.yaml", profile)}}},
-            kPatience);
+            kTimeout);
     return output_of({"sinfo", "--noheader", "--nodes=n3", "--format=%T %E"});
   };
   EXPECT_THAT(state_after("gpus: {count: 0}"), HasSubstr("idle"));

@@ -20,7 +20,7 @@ void fuzz(std::string_view input) {
   known.learn_command(input);
   for (Event& event : LogReader().feed(input, false)) {
     std::string& text = std::get<LogLine>(event).text;
-    require(text.size() <= LogReader::kLongestLine + 3);
+    require(text.size() <= LogReader::kMaxLineLength + 3);
     known.hide(text);
   }
 }

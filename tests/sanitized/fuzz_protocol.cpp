@@ -11,7 +11,7 @@ void fuzz(std::string_view input) {
   Link link(file_with(input), open_file("/dev/null", O_WRONLY));
   try {
     while (!link.closed()) {
-      for (const Letter& letter : link.exchange()) link.send(letter.message);
+      for (const ReceivedMessage& letter : link.exchange()) link.send(letter.message);
     }
   } catch (const Error&) {
     return;

@@ -98,7 +98,7 @@ RC_GTEST_PROP(Frames, ArriveWholeAndInOrderHoweverNodesAndReadsInterleave,
     read_some(pipe.reader.get(), bytes);
     bytes.pop_back();
     for (const std::string& frame : split(bytes, '\n')) {
-      RC_ASSERT(frame.size() < kLongestFrame);
+      RC_ASSERT(frame.size() < kMaxFrameSize);
       frames[node].insert(frames[node].begin(), frame);
     }
   }

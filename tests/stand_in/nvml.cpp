@@ -244,7 +244,7 @@ static_assert(kInsufficientSize == NVML_ERROR_INSUFFICIENT_SIZE &&
               kGpuIsLost == NVML_ERROR_GPU_IS_LOST);
 static_assert(kNoPermission == NVML_ERROR_NO_PERMISSION);
 static_assert(kClockOfSms == NVML_CLOCK_SM && kSinceDriverLoad == NVML_VOLATILE_ECC &&
-              kMostNvLinks >= NVML_NVLINK_MAX_LINKS);
+              kMaxNvLinks >= NVML_NVLINK_MAX_LINKS);
 static_assert(kPowerCap == nvmlClocksEventReasonSwPowerCap &&
               kHardwareSlowdown == nvmlClocksThrottleReasonHwSlowdown);
 static_assert(kThermalSlowdown ==

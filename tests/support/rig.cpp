@@ -19,8 +19,8 @@
 
 namespace stressrig::test {
 
-bool eventually(const std::function<bool()>& condition, Duration patience) {
-  for (const Duration deadline = monotonic_now() + patience; monotonic_now() < deadline;) {
+bool eventually(const std::function<bool()>& condition, Duration timeout) {
+  for (const Duration deadline = monotonic_now() + timeout; monotonic_now() < deadline;) {
     if (condition()) return true;
     std::this_thread::sleep_for(10ms);
   }
@@ -185,7 +185,7 @@ void Rig::use_stack(const std::string& name, const std::string& module) {
   }
   const std::string find =
       "import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))";
-  if (capture({.argv = {"python3", "-c", find, module}}, kPatience).status.failed()) {
+  if (capture({.argv = {"python3", "-c", find, module}}, kTimeout).status.failed()) {
     GTEST_SKIP() << "python3 has no " << module;
   }
 }

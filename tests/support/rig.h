@@ -22,10 +22,10 @@ using Document = nlohmann::json;
 using namespace std::chrono_literals;
 
 /// Only a test that is failing waits this long.
-inline constexpr Duration kPatience = 120s;
+inline constexpr Duration kTimeout = 120s;
 
 /// Whether `condition` came to hold in time.
-bool eventually(const std::function<bool()>& condition, Duration patience = kPatience);
+bool eventually(const std::function<bool()>& condition, Duration timeout = kTimeout);
 
 struct Reply {
   /// 128+N if signal N killed it.

@@ -163,7 +163,7 @@ TEST_F(Explain, ReadsFoldersGzipAndStandardInput) {
   const auto shell = [&](const std::string& line) {
     return capture(
         {.argv = {"bash", "-c", line, build_dir() / "bin/stressrig"}, .cwd = scratch.path()},
-        kPatience);
+        kTimeout);
   };
   EXPECT_EQ(verdict_in(Document::parse(shell("gzip logs/deeper/*; $0 explain --json logs").output)),
             "certain disk_full on 1");

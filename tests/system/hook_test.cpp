@@ -19,7 +19,7 @@ class Hook : public Rig, public testing::WithParamInterface<std::string> {
   std::string expect_unchanged(const std::string& script, const std::string& wrapper = "") {
     const Words command{"bash", "-c", wrapper + "python3 \"$0\"; exit $?",
                         scratch.write("job.py", script)};
-    const Captured bare = capture({.argv = command, .env = env}, kPatience);
+    const Captured bare = capture({.argv = command, .env = env}, kTimeout);
     const Reply watched = start_watch(command).finish();
     EXPECT_TRUE(exited(watched, 0));
     EXPECT_EQ(watched.output, bare.output);

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/dice.h"
+#include "core/rng.h"
 #include "tests/support/ordinary_user.h"
 #include "tests/support/rig.h"
 
@@ -20,12 +20,12 @@ std::string log_of(const Running& job, int attempt, int rank) {
 
 TEST_F(Recovery, KilledAtTwentyRandomPlacesFourRanksResumeToTheSameBits) {
   const Words phases{"", "data", "forward", "backward", "optimizer", "checkpoint"};
-  Dice dice(20);
+  Rng rng(20);
   for (size_t i = 0; i < 20; ++i) {
     const std::string& phase = phases[i % phases.size()];
     const std::string fault = fmt::format(
-        "faults=[{{kind: kill, target: {{rank: {}}}, at: {{step: {}{}}}}}]", dice.between(0, 3),
-        dice.between(0, 29), phase.empty() ? "" : ", phase: " + phase);
+        "faults=[{{kind: kill, target: {{rank: {}}}, at: {{step: {}{}}}}}]", rng.between(0, 3),
+        rng.between(0, 29), phase.empty() ? "" : ", phase: " + phase);
     // A kill while saving loses that checkpoint, and a peer may be one step further.
     const Reply reply = stressrig({"run", "--json", "kill_and_resume", "--set", fault, "--set",
                                    "expect={outcome: recovered, same_result: true, recovery: "
@@ -183,7 +183,7 @@ TEST_F(Recovery, ADamagedCheckpointIsFoundWithNoInjector) {
                   "5",
                   "--checkpoint-naive",
                   "true"};
-  ASSERT_EQ(capture({.argv = job}, kPatience).status.code, 0);
+  ASSERT_EQ(capture({.argv = job}, kTimeout).status.code, 0);
   fs::resize_file(work / "checkpoints/rank-0/latest.ckpt", 1000);
   Running watched = start_watch(job);
   EXPECT_TRUE(exited(watched.finish(), 1));

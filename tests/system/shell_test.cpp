@@ -22,7 +22,7 @@ class Shell : public Rig {
                           source_dir() / "packaging/completion/stressrig.bash", scratch.path(),
                           build_dir() / "bin/stressrig"}};
     bash.argv.insert(bash.argv.end(), words.begin(), words.end());
-    Words offered = split(capture(bash, kPatience).output, '\n');
+    Words offered = split(capture(bash, kTimeout).output, '\n');
     std::erase(offered, "");
     return offered;
   }

@@ -42,7 +42,7 @@ class LongSoak : public Rig {
 
   /// False if the run was over first.
   bool kill_one_of(const Running& job) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(dice() % 150));
+    std::this_thread::sleep_for(std::chrono::milliseconds(rng() % 150));
     std::vector<pid_t> pids = descendants_of(job.pid());
     pids.push_back(job.pid());
     std::vector<Process> own;
@@ -52,7 +52,7 @@ class LongSoak : public Rig {
       const bool is_own = name.starts_with("stressrig-") || pid == job.pid();
       if (process && is_own && !process->dying()) own.push_back(std::move(*process));
     }
-    return !own.empty() && own[dice() % own.size()].send_signal(SIGKILL);
+    return !own.empty() && own[rng() % own.size()].send_signal(SIGKILL);
   }
 
   /// A namespace lasts no longer than its processes, since none is ever mounted.
@@ -76,8 +76,8 @@ class LongSoak : public Rig {
   }
 
   Scratch work;
-  std::mt19937 dice{1};  // NOLINT(cert-msc32-c, cert-msc51-cpp, bugprone-random-generator-seed): so
-                         // that a failure comes again
+  std::mt19937 rng{1};  // NOLINT(cert-msc32-c, cert-msc51-cpp, bugprone-random-generator-seed): so
+                        // that a failure comes again
 };
 
 TEST_F(LongSoak, AThousandRunsLeaveNothingAndGiveNoWrongVerdict) {

@@ -51,7 +51,7 @@ INSTANTIATE_TEST_SUITE_P(Models, Training, testing::Values("mlp", "cnn", "transf
 
 TEST(Workload, RunsAloneWithNoEnvironment) {
   const Captured alone = capture(
-      {.argv = {"env", "-i", build_dir() / "bin/stressrig-workload", "--epochs", "1"}}, kPatience);
+      {.argv = {"env", "-i", build_dir() / "bin/stressrig-workload", "--epochs", "1"}}, kTimeout);
   EXPECT_EQ(alone.status.code, 0) << alone.errors;
   EXPECT_THAT(alone.output, testing::HasSubstr("epoch 1/1 loss "));
 }

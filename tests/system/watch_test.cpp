@@ -24,7 +24,7 @@ class Watch : public Rig {
                  .env = {{"W", (build_dir() / "bin/stressrig").string() + " watch --"},
                          {"JOBS", job_file("")}},
                  .cwd = scratch.path()},
-                kPatience);
+                kTimeout);
     return done.output;
   }
 

@@ -31,7 +31,7 @@ TEST(Frames, AreShortAndControlGoesFirst) {
   ASSERT_TRUE(writer.flush(pipe.writer.get()));
   std::string wire = "Welcome to the cluster\nSR1 4 C. from another node\n";
   read_some(pipe.reader.get(), wire);
-  for (const std::string& line : split(wire, '\n')) EXPECT_LT(line.size(), kLongestFrame);
+  for (const std::string& line : split(wire, '\n')) EXPECT_LT(line.size(), kMaxFrameSize);
 
   FrameReader reader;
   FrameReader::Texts messages;
@@ -80,7 +80,7 @@ TEST(OuterCgroups, AKillCountsOnlyForAMemberThatDiesWithIt) {
   OuterCgroups cgroups(
       fmt::format("30 1 0:26 / {} rw - cgroup2 cgroup2 rw\n", mount.path().string()), "0::/\n");
   const auto dies = [&](pid_t pid) {
-    std::list<Member> members(1);
+    std::list<JobProcess> members(1);
     members.front().pid = pid;
     members.front().end = ExitStatus{.signal = Signal{SIGKILL}};
     cgroups.locate(members.front());

@@ -32,7 +32,7 @@ class Detect : public testing::Test {
 
   /// 100 planned epochs of 4 steps under a ceiling of 1 GiB, of which `epochs` are run.
   void train(int64_t epochs, const std::function<Bytes(int64_t epoch)>& memory) {
-    job.add(0, Ceilings{.memory = kGiB});
+    job.add(0, ResourceLimits{.memory = kGiB});
     for (int64_t epoch = 1; epoch <= epochs; ++epoch) {
       job.add(0, Progress{.step = epoch * 4, .epoch = epoch, .planned_steps = 400});
       job.add(

@@ -40,8 +40,8 @@ Figure rate(double value, const char* kind = "H100") {
 Figure weights(const char* digest) {
   return {.name = "training", .text = digest, .rule = Rule::agreed};
 }
-Names failed_of(const Figures& figures, const Standards& standards = {}) {
-  return judged(fleet_of(figures), standards).failed_hosts;
+Names failed_of(const Figures& figures, const PassCriteria& criteria = {}) {
+  return judged(fleet_of(figures), criteria).failed_hosts;
 }
 
 TEST(Peers, OnlyLikesAreComparedAndHalfMayBeSlow) {

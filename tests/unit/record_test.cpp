@@ -84,11 +84,11 @@ TEST(Record, InWhichOneTrainerKeepsExitingKeepsTheFirstAndTheLatestExits) {
   for (int pid = 1; pid <= 600; ++pid) {
     view.update({.node = "n0", .rank = 0, .event = ProcessExit{.pid = pid}});
   }
-  const std::vector<Ending>& endings = view.of(0).endings;
-  ASSERT_EQ(endings.size(), 256U);
-  EXPECT_EQ(endings[0].exit.pid, 1);
-  EXPECT_EQ(endings[1].exit.pid, 346);
-  EXPECT_EQ(endings[255].exit.pid, 600);
+  const std::vector<ExitRecord>& exits = view.of(0).exits;
+  ASSERT_EQ(exits.size(), 256U);
+  EXPECT_EQ(exits[0].exit.pid, 1);
+  EXPECT_EQ(exits[1].exit.pid, 346);
+  EXPECT_EQ(exits[255].exit.pid, 600);
 }
 
 TEST(Record, ANewerFormatIsNamed) {

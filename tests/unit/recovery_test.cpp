@@ -114,14 +114,16 @@ TEST(RecoveryLog, CountsFromTheLastStepToTheFirstAfterARestart) {
 TEST(Baseline, ADetectorThatFallsSilentOrSlowsDownIsWorse) {
   const Baseline before{.cause = "hang", .detectors = {{"mine", 2s}}};
   const auto turns = [&](const Baseline& after) {
-    std::vector<Turn> all;
+    std::vector<ChangeKind> all;
     for (const Change& change : changes_between(before, after, {})) all.push_back(change.turn);
     return all;
   };
   EXPECT_THAT(turns({.cause = "hang", .detectors = {{"mine", 5s}}}), testing::IsEmpty());
-  EXPECT_EQ(turns({.cause = "hang", .detectors = {{"mine", 5100ms}}}), std::vector{Turn::worse});
-  EXPECT_EQ(turns({.cause = "hang", .detectors = {{"mine", 100ms}}}), std::vector{Turn::better});
-  EXPECT_EQ(turns({.cause = "hang"}), std::vector{Turn::worse});
+  EXPECT_EQ(turns({.cause = "hang", .detectors = {{"mine", 5100ms}}}),
+            std::vector{ChangeKind::worse});
+  EXPECT_EQ(turns({.cause = "hang", .detectors = {{"mine", 100ms}}}),
+            std::vector{ChangeKind::better});
+  EXPECT_EQ(turns({.cause = "hang"}), std::vector{ChangeKind::worse});
 }
 
 TEST(Baseline, NamesStayInTheFolderAndApart) {

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Truth hang_on_rank_1() {
+GroundTruth hang_on_rank_1() {
   return {.culprits = {{{Cause::hang}, {Cause::process_killed}, {1}, 2s, 10}}};
 }
 
@@ -42,7 +42,7 @@ TEST(Score, FiguresAndThresholds) {
                 judge_case(hang_on_rank_1(), {finding(Cause::network, 0, 3s)}, false),
                 judge_case(hang_on_rank_1(), {}, false),
                 judge_case({}, {finding(Cause::hang, 0, 1s)}, false), judge_case({}, {}, false)}};
-  const Marks all = score.figures(Group::real);
+  const DetectorMetrics all = score.figures(Group::real);
   EXPECT_EQ(all.runs, 4);
   EXPECT_EQ(all.precision, 0.5);
   EXPECT_EQ(all.recall, 0.5);

@@ -20,13 +20,13 @@ Observation line(const std::string& node, Duration time, const std::string& text
 }
 
 /// The lines, and a word for each silence.
-std::vector<std::string> story_of(const std::vector<Observation>& stream) {
-  std::vector<std::string> story;
+std::vector<std::string> rank_failure_of(const std::vector<Observation>& stream) {
+  std::vector<std::string> failure;
   for (const Observation& each : stream) {
-    if (const auto* said = std::get_if<LogLine>(&each.event)) story.push_back(said->text);
-    if (std::holds_alternative<NodeSilent>(each.event)) story.push_back(each.node + " silent");
+    if (const auto* said = std::get_if<LogLine>(&each.event)) failure.push_back(said->text);
+    if (std::holds_alternative<NodeSilent>(each.event)) failure.push_back(each.node + " silent");
   }
-  return story;
+  return failure;
 }
 
 TEST(NodeClock, TrustsTheQuickestRoundTripUntilThatIsOld) {
@@ -48,10 +48,10 @@ TEST(Sequencer, OrdersByCorrectedTimeAndNotByArrival) {
   sequencer.set_clock(0, 0s, {}, 0s);
   sequencer.set_clock(1, -5s, {5s}, 0s);
   sequencer.add(0, line("a", 1020ms, "complaint"), 1030ms);
-  EXPECT_THAT(story_of(sequencer.take(1040ms)), IsEmpty());
+  EXPECT_THAT(rank_failure_of(sequencer.take(1040ms)), IsEmpty());
   sequencer.add(1, line("b", 6000ms, "death"), 1050ms);
   const std::vector<Observation> stream = sequencer.take(2s);
-  EXPECT_THAT(story_of(stream), ElementsAre("death", "complaint"));
+  EXPECT_THAT(rank_failure_of(stream), ElementsAre("death", "complaint"));
   EXPECT_EQ(stream.front().time, 1s);
 }
 
@@ -59,18 +59,19 @@ TEST(Sequencer, DoesNotWaitForANodeThatIsBehindNorCallItSilent) {
   Sequencer sequencer({"a", "b"}, 5s);
   sequencer.add(0, line("a", 9s, "fresh"), 9s);
   sequencer.add(1, line("b", 1s, "old"), 9s);
-  EXPECT_THAT(story_of(sequencer.take(10s)), ElementsAre("old", "fresh"));
+  EXPECT_THAT(rank_failure_of(sequencer.take(10s)), ElementsAre("old", "fresh"));
   sequencer.add(1, line("b", 2s, "still old"), 11s);
-  EXPECT_THAT(story_of(sequencer.take(12s)), ElementsAre("still old"));
+  EXPECT_THAT(rank_failure_of(sequencer.take(12s)), ElementsAre("still old"));
 }
 
 TEST(Sequencer, FindsANodeSilentOnlyWhileOthersGoOn) {
   Sequencer sequencer({"a", "b", "c"}, 5s);
   sequencer.excuse(2);
-  EXPECT_THAT(story_of(sequencer.take(8s, true)), IsEmpty()) << "the controller itself stood still";
+  EXPECT_THAT(rank_failure_of(sequencer.take(8s, true)), IsEmpty())
+      << "the controller itself stood still";
   sequencer.add(0, line("a", 8s, "on"), 8s);
-  EXPECT_THAT(story_of(sequencer.take(8s, true)), ElementsAre("on", "b silent"));
-  EXPECT_THAT(story_of(sequencer.take(16s, true)), ElementsAre("c silent"));
+  EXPECT_THAT(rank_failure_of(sequencer.take(8s, true)), ElementsAre("on", "b silent"));
+  EXPECT_THAT(rank_failure_of(sequencer.take(16s, true)), ElementsAre("c silent"));
 }
 
 /// A rank that takes ten steps of 100 ms with its peers, and then says something.
@@ -88,8 +89,9 @@ PartJournal part(int rank, Duration origin, const std::string& words, Duration w
 }
 
 TEST(Merge, CorrectsAClockByTheStepsThatRanksEndTogether) {
-  EXPECT_THAT(story_of(merge({part(0, 100s, "complaint", 1200ms), part(1, 105s, "death", 1100ms)})),
-              ElementsAre("death", "complaint"));
+  EXPECT_THAT(
+      rank_failure_of(merge({part(0, 100s, "complaint", 1200ms), part(1, 105s, "death", 1100ms)})),
+      ElementsAre("death", "complaint"));
 }
 
 TEST(Merge, TakesATaskThatWasStartedAgainForAnotherAttempt) {
@@ -103,9 +105,9 @@ TEST(Merge, FindsTheNodeWhosePartStopsWithoutAnEnd) {
   std::vector parts{part(0, 0s, "complaint", 30s), part(1, 0s, "last words", 1s)};
   parts[0].observations.push_back(
       {.time = 30s, .node = "n0", .rank = 0, .event = ProcessExit{.status = {.code = 1}}});
-  EXPECT_THAT(story_of(merge(parts)), ElementsAre("last words", "complaint"));
+  EXPECT_THAT(rank_failure_of(merge(parts)), ElementsAre("last words", "complaint"));
   parts[1].done = false;
-  EXPECT_THAT(story_of(merge(parts)), ElementsAre("last words", "n1 silent", "complaint"));
+  EXPECT_THAT(rank_failure_of(merge(parts)), ElementsAre("last words", "n1 silent", "complaint"));
 }
 
 TEST(Merge, GivesARankToTheTaskThatReallyHasIt) {

@@ -17,7 +17,7 @@ namespace stressrig {
 STRESSRIG_NAMED_ENUM(Plant, flipped_bit, wrong_product, slow_device, slow_link, read_error)
 
 /// What one process is to check.
-struct CheckOrder {
+struct CheckRequest {
   std::string check;
   /// Its CUDA_VISIBLE_DEVICES. None for the host.
   std::vector<std::string> gpus;

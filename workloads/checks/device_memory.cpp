@@ -108,7 +108,7 @@ std::optional<double> copy_to_peers(const End& end, const std::deque<End>& all, 
 
 }  // namespace
 
-Figure check_device_memory(const CheckOrder& order) {
+Figure check_device_memory(const CheckRequest& order) {
   need_kernels();
   const gpu::Device device(0);
   const Bytes free = device.free_memory();
@@ -132,7 +132,7 @@ Figure check_device_memory(const CheckOrder& order) {
           .kind = device.name()};
 }
 
-Figures check_copies(const CheckOrder& order) {
+Figures check_copies(const CheckRequest& order) {
   need_kernels();
   std::deque<End> ends;
   for (const std::string& uuid : order.gpus) {

@@ -39,7 +39,7 @@ struct Slice {
 
 }  // namespace
 
-Figure check_host_memory(const CheckOrder& order) {
+Figure check_host_memory(const CheckRequest& order) {
   const Sweep sweep = sweeps().front();
   const std::vector<size_t> cpus = usable_processors();
   const Bytes each{std::max<int64_t>(order.size.count / std::ssize(cpus) / kSweepBytes, 1) *

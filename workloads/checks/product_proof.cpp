@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/dice.h"
+#include "core/rng.h"
 
 namespace stressrig::proof {
 namespace {
@@ -31,8 +31,8 @@ std::optional<size_t> row_at_odds(Matrix<float> left, Matrix<float> right, Matri
   constexpr double kTolerance = 1e-6;
   // No weight is near 0, so no column's error can hide.
   std::vector<double> weights(product.columns);
-  for (Dice dice(1); double& weight : weights) {
-    weight = 1 + (static_cast<double>(dice.between(0, 1 << 20)) / (1 << 20));
+  for (Rng rng(1); double& weight : weights) {
+    weight = 1 + (static_cast<double>(rng.between(0, 1 << 20)) / (1 << 20));
   }
   const std::vector<double> wanted = times(left, times(right, weights));
   const std::vector<double> found = times(product, weights);

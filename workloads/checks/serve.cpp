@@ -77,8 +77,8 @@ void keep_looking(const std::stop_token& stop, std::list<HealthWatch>& watches) 
 }  // namespace
 
 int serve_check(const std::string& order_json,
-                const std::function<Figures(const CheckOrder&)>& check) {
-  const auto order = parse_json<CheckOrder>(order_json);
+                const std::function<Figures(const CheckRequest&)>& check) {
+  const auto order = parse_json<CheckRequest>(order_json);
   std::list<HealthWatch> watches;
   // Each rank of a collective watches its own, and would find its peers there.
   const bool has_peers = order.check == "collectives";
@@ -109,7 +109,7 @@ int serve_check(const std::string& order_json,
              : 1;
 }
 
-Figures run_plain_check(const CheckOrder& order) {
+Figures run_plain_check(const CheckRequest& order) {
   if (order.check == "inventory") return take_inventory();
   if (order.check == "host_memory") return {check_host_memory(order)};
   if (order.check == "device_memory") return {check_device_memory(order)};

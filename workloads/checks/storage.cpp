@@ -79,7 +79,7 @@ uint64_t checksum(std::span<const gpu::WordPair> data) {
 
 }  // namespace
 
-Figures check_storage(const CheckOrder& order) {
+Figures check_storage(const CheckRequest& order) {
   const ScratchFile file(order.scratch.empty() ? temporary_folder() : fs::path(order.scratch));
   const int64_t blocks = std::min(order.size, file.room() / 4).count / kBlock.count;
   if (blocks == 0) throw Error("only {} is free in {}", rounded_text(file.room()), file.how());

@@ -23,13 +23,13 @@ at::Tensor poison_if_due(const at::Tensor& loss) {
 }
 
 void flip_a_bit_if_due(const std::vector<at::Tensor>& parameters) {
-  uint64_t dice = 0;
+  uint64_t rng = 0;
   int bit = 0;
-  if (stressrig_fault_due(STRESSRIG_BIT_FLIP, &dice, &bit) == 0) return;
+  if (stressrig_fault_due(STRESSRIG_BIT_FLIP, &rng, &bit) == 0) return;
   bit %= 32;
-  const size_t which = dice % parameters.size();
+  const size_t which = rng % parameters.size();
   const at::Tensor weights = parameters[which].detach().view(-1);
-  const at::Tensor weight = weights.narrow(0, static_cast<int64_t>(dice >> 8) % weights.numel(), 1);
+  const at::Tensor weight = weights.narrow(0, static_cast<int64_t>(rng >> 8) % weights.numel(), 1);
   const auto before = weight.item<float>();
   weight.view(at::kInt).bitwise_xor_(static_cast<int32_t>(1U << bit));
   stressrig_fault_done(STRESSRIG_BIT_FLIP,

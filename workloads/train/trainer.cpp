@@ -114,7 +114,7 @@ class Trainer {
   /// The ranks must stop after the same step, whichever of them got the signal.
   bool any_told_to_end() { return parallel_.lowest(told_to_end != 0 ? 0 : 1) == 0; }
 
-  void hand_over_weights() const {
+  void save_final_weights() const {
     if (stressrig_wants(STRESSRIG_WEIGHTS) == 0) return;
     for_each_weight([](std::string_view bytes) {
       stressrig_weights(bytes.data(), static_cast<int64_t>(bytes.size() / sizeof(float)),
@@ -156,9 +156,9 @@ uint64_t hash_of_settings(const TrainOptions& options, const World& world) {
 }
 
 /// One rank's course from its checkpoint to its end.
-class Course {
+class TrainingLoop {
  public:
-  Course(const TrainOptions& options, const World& world)
+  TrainingLoop(const TrainOptions& options, const World& world)
       : options_(&options),
         steps_(options.epochs * options.steps_per_epoch),
         metrics_(options.work_dir / fmt::format("loss-rank-{}.csv", world.rank)),
@@ -185,7 +185,7 @@ class Course {
     trainer.finish();
     if (position_.step >= steps_) {
       say(fmt::format("weights {:016x}", trainer.weights_digest()));
-      trainer.hand_over_weights();
+      trainer.save_final_weights();
     }
     loader.finish();
   }
@@ -208,10 +208,10 @@ class Course {
       trainer.save(checkpoints_, position_);
     }
     if (!stops) return true;
-    const std::string deed =
+    const std::string fault_type =
         fmt::format("saved a checkpoint at step {} and stopped", position_.step);
-    say(deed);
-    stressrig_mitigated("checkpoint_on_signal", deed.c_str());
+    say(fault_type);
+    stressrig_mitigated("checkpoint_on_signal", fault_type.c_str());
     return false;
   }
 
@@ -240,7 +240,7 @@ void train(const TrainOptions& options, const World& world) {
   if (options.checkpoint.on_signal) {
     std::ignore = std::signal(SIGTERM, [](int) { told_to_end = 1; });
   }
-  Course course(options, world);
+  TrainingLoop course(options, world);
   try {
     at::set_num_threads(options.threads);
     at::set_num_interop_threads(1);

@@ -117,7 +117,7 @@ std::string text_of(const Fd& log) {
   return try_read_file(fmt::format("/proc/self/fd/{}", log.get())).value_or("");
 }
 
-Figures measure_all(const CheckOrder& order, const Fd& log) {
+Figures measure_all(const CheckRequest& order, const Fd& log) {
   at::set_num_threads(1);
   const World world = World::from_environment();
   const Subject subject(order, world.local_rank);
@@ -148,7 +148,7 @@ Figures measure_all(const CheckOrder& order, const Fd& log) {
 
 }  // namespace
 
-Figures check_collectives(const CheckOrder& order) {
+Figures check_collectives(const CheckRequest& order) {
   const Fd log = catch_nccl_log();
   try {
     return measure_all(order, log);

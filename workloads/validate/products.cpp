@@ -111,7 +111,7 @@ double Products::operations_each() const {
   return 2.0 * static_cast<double>(result_.numel() * right_.size(0));
 }
 
-Figures check_products(const CheckOrder& order) {
+Figures check_products(const CheckRequest& order) {
   // Some containers set these, which would turn fp32 into tf32.
   unsetenv("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE");
   unsetenv("NVIDIA_TF32_OVERRIDE");

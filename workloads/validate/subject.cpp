@@ -5,7 +5,7 @@
 
 namespace stressrig::workload {
 
-Subject::Subject(const CheckOrder& order, int index) {
+Subject::Subject(const CheckRequest& order, int index) {
   if (order.gpus.empty()) {
     model = processor_name();
     return;

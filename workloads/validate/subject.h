@@ -11,7 +11,7 @@ namespace stressrig::workload {
 /// The device that a check is of.
 struct Subject {
   /// `index` is among the order's GPUs.
-  explicit Subject(const CheckOrder& order, int index = 0);
+  explicit Subject(const CheckRequest& order, int index = 0);
 
   /// On a GPU its name starts with `gpu_`.
   Figure figure(const std::string& name) const;

@@ -55,7 +55,7 @@ std::optional<std::string> loaded_nccl_version() {
 
 }  // namespace
 
-Figures check_training(const CheckOrder& order) {
+Figures check_training(const CheckRequest& order) {
   // With more, the order of additions would depend on how many CPUs the node has.
   at::set_num_threads(1);
   const Subject subject(order);

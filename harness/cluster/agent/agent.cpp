@@ -10,10 +10,10 @@
 #include "core/error.h"
 #include "core/host/leftovers.h"
 #include "core/text.h"
-#include "harness/cluster/agent/errands.h"
+#include "harness/cluster/agent/host_query.h"
 #include "harness/cluster/agent/job.h"
 #include "harness/cluster/agent/reaper.h"
-#include "harness/cluster/agent/survey.h"
+#include "harness/cluster/agent/remote_commands.h"
 
 namespace stressrig {
 namespace {
@@ -23,21 +23,21 @@ namespace {
 constexpr Duration kTick = std::chrono::milliseconds(5);
 
 /// Many agents on one machine would leave the job no CPU at that rate.
-Duration tick_at(const Station& station) {
+Duration tick_at(const AgentConfig& config) {
   constexpr int kAgentsAtFullRate = 4;
-  return kTick * std::max(station.simulated_nodes / kAgentsAtFullRate, 1);
+  return kTick * std::max(config.simulated_nodes / kAgentsAtFullRate, 1);
 }
 
-void tidy_machine(const Station& station) {
-  if (station.simulated_nodes == 0) remove_leftovers(station.work_parent);
+void tidy_machine(const AgentConfig& config) {
+  if (config.simulated_nodes == 0) remove_leftovers(config.work_parent);
 }
 
 class Agent {
  public:
-  Agent(Fd keeper, const Station& station, Host host)
+  Agent(Fd keeper, const AgentConfig& config, Host host)
       : keeper_(std::move(keeper)),
-        station_(&station),
-        link_(Fd(STDIN_FILENO), Fd(STDOUT_FILENO), station.node),
+        config_(&config),
+        link_(Fd(STDIN_FILENO), Fd(STDOUT_FILENO), config.node),
         host_(std::move(host)) {}
 
   void run() {
@@ -50,13 +50,13 @@ class Agent {
     }
     if (job_) job_->end();
     job_.reset();
-    errands_.reset();
+    remote_commands_.reset();
     // First, since whoever sent SIGTERM follows it with SIGKILL.
     if (failure) link_.send(Finished{failure});
     link_.flush();
-    grounds_.reset();
-    tidy_machine(*station_);
-    if (failure) link_.drain(kLongestSilence);
+    workspace_.reset();
+    tidy_machine(*config_);
+    if (failure) link_.drain(kSilenceTimeout);
   }
 
  private:
@@ -66,11 +66,11 @@ class Agent {
                               {.fd = keeper_.get(), .events = POLLIN}};
     link_.add_waits(waits);
     if (job_) job_->add_waits(waits);
-    if (errands_) errands_->add_waits(waits);
-    const bool has_errands = errands_ && errands_->any();
-    wait_for_any(std::move(waits), job_          ? tick_at(*station_)
-                                   : has_errands ? kTick
-                                                 : kHeartbeatEvery);
+    if (remote_commands_) remote_commands_->add_waits(waits);
+    const bool has_remote_commands = remote_commands_ && remote_commands_->any();
+    wait_for_any(std::move(waits), job_                  ? tick_at(*config_)
+                                   : has_remote_commands ? kTick
+                                                         : kHeartbeatEvery);
 
     for (int signal = signals_.take(); signal != 0; signal = signals_.take()) {
       if (signal != SIGCHLD) throw Error("the agent was told to end by {}", signal_name({signal}));
@@ -79,12 +79,12 @@ class Agent {
       throw Error("the agent's keeper was killed");
     }
     if (job_) job_->advance();
-    if (errands_) errands_->advance();
-    const std::vector<Letter> letters = link_.exchange();
+    if (remote_commands_) remote_commands_->advance();
+    const std::vector<ReceivedMessage> messages = link_.exchange();
     if (link_.silent()) {
-      throw Error("the controller was silent for {}", exact_text(kLongestSilence));
+      throw Error("the controller was silent for {}", exact_text(kSilenceTimeout));
     }
-    for (const Letter& letter : letters) take(letter.message);
+    for (const ReceivedMessage& received : messages) take(received.message);
     if (job_ && job_->over()) {
       end_attempt();
       link_.send(AttemptEnded{});
@@ -96,24 +96,24 @@ class Agent {
     if (const auto* beat = std::get_if<Heartbeat>(&message)) {
       link_.send(Heartbeat{beat->sent, monotonic_now(), wall_clock_now()});
       link_.flush();
-    } else if (const auto* survey = std::get_if<Survey>(&message)) {
-      answer(*survey);
+    } else if (const auto* query_hosts = std::get_if<HostQuery>(&message)) {
+      answer(*query_hosts);
     } else if (const auto* launch = std::get_if<Launch>(&message)) {
-      grounds_->settle(*launch);
-      job_ = std::make_unique<Job>(*launch, host_, *station_, *grounds_, link_);
+      workspace_->prepare(*launch);
+      job_ = std::make_unique<Job>(*launch, host_, *config_, *workspace_, link_);
       job_->launch();
     } else if (std::holds_alternative<Stop>(message)) {
       end_attempt();
       job_.reset();
       link_.send(Finished{});
     } else if (std::holds_alternative<Collect>(message)) {
-      grounds_->hand_over(link_);
+      workspace_->send_outputs(link_);
       link_.send(Collected{});
-    } else if (const auto* errand = std::get_if<Errand>(&message)) {
-      if (!errands_) errands_ = std::make_unique<Errands>(*station_, link_);
-      if (errand->node == station_->node) errands_->start(*errand);
-    } else if (const auto* cancel = std::get_if<CancelErrand>(&message)) {
-      if (errands_) errands_->cancel(cancel->id);
+    } else if (const auto* remote = std::get_if<RemoteCommand>(&message)) {
+      if (!remote_commands_) remote_commands_ = std::make_unique<RemoteCommands>(*config_, link_);
+      if (remote->node == config_->node) remote_commands_->start(*remote);
+    } else if (const auto* cancel = std::get_if<CancelRemoteCommand>(&message)) {
+      if (remote_commands_) remote_commands_->cancel(cancel->id);
     } else if (job_) {
       pass_to_job(message);
     }
@@ -127,24 +127,24 @@ class Agent {
       job_->tell_to_end(*request);
     } else if (const auto* restart = std::get_if<Restart>(&message)) {
       job_->restart(*restart);
-    } else if (const auto* news = std::get_if<CueReached>(&message)) {
+    } else if (const auto* news = std::get_if<TriggerReached>(&message)) {
       job_->hear(*news);
     }
   }
 
-  void answer(const Survey& survey) {
-    Surveyed reply{.host = survey_host(survey, host_, station_->work_parent),
-                   .agent_pid = getpid()};
-    if (station_->node == 0 || survey.all_host) {
-      const bool on_loopback = station_->simulated_nodes > 0 && station_->links == nullptr;
-      reply.meeting =
-          grounds_->set_aside(on_loopback ? std::vector<std::string>() : reply.host.addresses);
+  void answer(const HostQuery& query_hosts) {
+    HostAnswer reply{.host = survey_host(query_hosts, host_, config_->work_parent),
+                     .agent_pid = getpid()};
+    if (config_->node == 0 || query_hosts.all_host) {
+      const bool on_loopback = config_->simulated_nodes > 0 && config_->links == nullptr;
+      reply.rendezvous =
+          workspace_->reserve(on_loopback ? std::vector<std::string>() : reply.host.addresses);
     }
     link_.send(reply);
   }
 
   void excuse() {
-    if (job_ && job_->dark()) return;
+    if (job_ && job_->muted()) return;
     link_.send(Busy{});
     link_.flush();
   }
@@ -155,16 +155,16 @@ class Agent {
   }
 
   Fd keeper_;
-  const Station* station_;
+  const AgentConfig* config_;
   SignalReader signals_{{SIGCHLD, SIGTERM, SIGINT, SIGHUP}};
   Link link_;
   Host host_;
-  std::unique_ptr<Grounds> grounds_ = std::make_unique<Grounds>(*station_);
+  std::unique_ptr<JobWorkspace> workspace_ = std::make_unique<JobWorkspace>(*config_);
   std::unique_ptr<Job> job_;
-  std::unique_ptr<Errands> errands_;
+  std::unique_ptr<RemoteCommands> remote_commands_;
 };
 
-int keep(pid_t agent, const Station& station) {
+int keep(pid_t agent, const AgentConfig& config) {
   prctl(PR_SET_NAME, "stressrig-keep");
   // A scheduler sends it to all, and the agent deals with it.
   std::ignore = std::signal(SIGTERM, SIG_IGN);
@@ -174,23 +174,23 @@ int keep(pid_t agent, const Station& station) {
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(agent, &status, 0));
   end_descendants([](pid_t, const ExitStatus&) {});
-  tidy_machine(station);
+  tidy_machine(config);
   return status == 0 ? 0 : 1;
 }
 
-/// `survey` runs in the agent, since it may move that into another cgroup.
-int serve(const Station& station, const std::function<Host()>& survey) {
+/// `query_hosts` runs in the agent, since it may move that into another cgroup.
+int serve(const AgentConfig& config, const std::function<Host()>& query_hosts) {
   become_subreaper();
   Pipe keeper_alive;
   const pid_t agent = fork();
   if (agent < 0) throw_errno("cannot start the agent");
-  if (agent > 0) return keep(agent, station);
+  if (agent > 0) return keep(agent, config);
 
   prctl(PR_SET_NAME, "stressrig-agent");
   become_subreaper();
   keeper_alive.writer.close();
   set_nonblocking(keeper_alive.reader.get());
-  Agent(std::move(keeper_alive.reader), station, survey()).run();
+  Agent(std::move(keeper_alive.reader), config, query_hosts()).run();
   return 0;
 }
 
@@ -206,8 +206,8 @@ int run_agent(int node, const fs::path& work_parent) {
   });
 }
 
-int run_simulated_agent(const Station& station, const Host& host) {
-  return serve(station, [&] { return host; });
+int run_simulated_agent(const AgentConfig& config, const Host& host) {
+  return serve(config, [&] { return host; });
 }
 
 }  // namespace stressrig

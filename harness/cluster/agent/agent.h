@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/cluster/agent/station.h"
+#include "harness/cluster/agent/agent_config.h"
 
 namespace stressrig {
 
@@ -12,6 +12,6 @@ namespace stressrig {
 int run_agent(int node, const fs::path& work_parent);
 
 /// The same on a simulated node, whose machine has been surveyed and is tidied by another.
-int run_simulated_agent(const Station& station, const Host& host);
+int run_simulated_agent(const AgentConfig& config, const Host& host);
 
 }  // namespace stressrig

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/cluster/agent/outlet.h"
+#include "harness/cluster/agent/controller_sink.h"
 #include "harness/observe/reporter.h"
 
 namespace stressrig {
@@ -11,14 +11,14 @@ namespace stressrig {
 /// class, so it cannot send them.
 class AgentReporter : public Reporter {
  public:
-  AgentReporter(std::string node, Outlet& controller)
+  AgentReporter(std::string node, ControllerSink& controller)
       : Reporter(std::move(node), controller), controller_(&controller) {}
 
   void record(const FaultEntry& entry) { controller_->send(entry); }
   void tell(const Message& message) { controller_->send(message); }
 
  private:
-  Outlet* controller_;
+  ControllerSink* controller_;
 };
 
 }  // namespace stressrig

@@ -29,9 +29,9 @@ constexpr auto kOuterVariables = std::to_array<const char*>(
      "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NODELIST"});
 
 /// Together the faults on this machine that take memory may have half of what is free.
-Bytes memory_budget(const Launch& job, const Station& station) {
+Bytes memory_budget(const Launch& job, const AgentConfig& config) {
   const auto is_here = [&](int rank) {
-    return station.simulated_nodes > 0 || job.node_of(rank) == station.node;
+    return config.simulated_nodes > 0 || job.node_of(rank) == config.node;
   };
   int64_t takers = 0;
   for (const PlannedFault& fault : job.faults) {
@@ -40,7 +40,7 @@ Bytes memory_budget(const Launch& job, const Station& station) {
   Bytes free = available_memory();
   if (const auto granted = granted_memory()) {
     const Bytes for_ranks =
-        job.memory_per_rank * job.ranks_per_node * std::max(station.simulated_nodes, 1);
+        job.memory_per_rank * job.ranks_per_node * std::max(config.simulated_nodes, 1);
     free = std::clamp(*granted - for_ranks, Bytes{}, free);
   }
   return free / 2 / std::max<int64_t>(takers, 1);
@@ -67,14 +67,15 @@ fs::path page_parent(const Launch& plan) {
 
 }  // namespace
 
-Job::Job(Launch plan, const Host& host, const Station& station, const Grounds& grounds, Link& link)
+Job::Job(Launch plan, const Host& host, const AgentConfig& config, const JobWorkspace& workspace,
+         Link& link)
     : plan_(std::move(plan)),
       host_(&host),
-      station_(&station),
-      grounds_(&grounds),
-      outlet_(link),
-      reporter_(plan_.nodes.at(static_cast<size_t>(station.node)).name, outlet_),
-      pages_(page_parent(plan_), Custody::own),
+      config_(&config),
+      workspace_(&workspace),
+      sink_(link),
+      reporter_(plan_.nodes.at(static_cast<size_t>(config.node)).name, sink_),
+      pages_(page_parent(plan_), MonitorMode::own),
       monitor_(pages_, getpid(), reporter_) {
   link.send(Launched{reporter_.launched_at()});
   for (const auto& [name, value] : plan_.command.value_or(JobCommand()).variables) {
@@ -84,17 +85,17 @@ Job::Job(Launch plan, const Host& host, const Station& station, const Grounds& g
     for (const auto& [name, value] : fault.params) secrets().learn_command(value);
   }
   if (plan_.nodes.size() > 1) {
-    monitor_.follow_links(plan_.nodes[static_cast<size_t>(station.node)].addresses);
+    monitor_.follow_links(plan_.nodes[static_cast<size_t>(config.node)].addresses);
   }
   monitor_.fetch_output = [this] { fetch_output(); };
   monitor_.on_ended = tidy_after;
-  monitor_.on_joined = [this](const Member& member) {
+  monitor_.on_joined = [this](const JobProcess& member) {
     const auto number = static_cast<size_t>(member.rank.value_or(-1) - first_rank());
     if (running_ && number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
   };
   // An earlier attempt's weights are no final ones, also if this attempt leaves none.
   monitor_.on_restarted = [this](int rank) {
-    if (const auto& folder = grounds_->weights()) {
+    if (const auto& folder = workspace_->weights()) {
       unlink(fmt::format("{}/{}{}", folder->string(), probe::kWeightsPrefix, rank).c_str());
     }
   };
@@ -105,20 +106,20 @@ Job::Job(Launch plan, const Host& host, const Station& station, const Grounds& g
 
 Job::~Job() {
   // A node that was still dark at the end has no last words.
-  outlet_.reboot();
+  sink_.reboot();
   end_descendants([](pid_t, const ExitStatus&) {});
 }
 
 Command Job::command_for(std::optional<int> rank) const {
   const std::string local_ranks = std::to_string(plan_.ranks_per_node);
   Command command{.argv = plan_.workload_arguments,
-                  .env = {{"MASTER_ADDR", plan_.meeting.address},
-                          {"MASTER_PORT", std::to_string(plan_.meeting.port)},
+                  .env = {{"MASTER_ADDR", plan_.rendezvous.address},
+                          {"MASTER_PORT", std::to_string(plan_.rendezvous.port)},
                           {"NPROC_PER_NODE", local_ranks},
-                          {"NODE_RANK", std::to_string(station_->node)},
+                          {"NODE_RANK", std::to_string(config_->node)},
                           {"NNODES", std::to_string(plan_.nodes.size())},
-                          {"STRESSRIG_WORK_DIR", grounds_->work()}}};
-  add_simulation_variables(*station_, command.env);
+                          {"STRESSRIG_WORK_DIR", workspace_->work()}}};
+  add_simulation_variables(*config_, command.env);
   if (rank) {
     command.env["RANK"] = std::to_string(*rank);
     command.env["LOCAL_RANK"] = std::to_string(*rank - first_rank());
@@ -160,42 +161,42 @@ void Job::start(Rank* rank) {
 }
 
 void Job::launch() {
-  for (int number = first_rank(); plan_.node_of(number) == station_->node; ++number) {
+  for (int number = first_rank(); plan_.node_of(number) == config_->node; ++number) {
     ranks_.push_back(std::make_unique<Rank>(number, plan_, *host_, monitor_, reporter_));
   }
-  pages_.ask_for(plan_.scrutiny);
-  if (const auto& folder = grounds_->weights()) pages_.ask_for_weights(*folder);
+  pages_.ask_for(plan_.observe_options);
+  if (const auto& folder = workspace_->weights()) pages_.ask_for_weights(*folder);
   if (const auto checkpoints = plan_.command ? plan_.command->checkpoint_path : std::nullopt) {
     for (const auto& rank : ranks_) {
-      set_pattern(rank->page().checkpoints, *checkpoints, grounds_->work());
+      set_pattern(rank->page().checkpoints, *checkpoints, workspace_->work());
     }
   }
-  const Site site{&host_->features(),
-                  &pages_.node(),
-                  grounds_->work(),
-                  plan_.meeting.port,
-                  station_->node,
-                  this,
-                  peer_addresses(plan_, station_->node),
-                  station_->links};
-  Conductor& conductor =
-      conductor_.emplace(plan_, ranks_, site, memory_budget(plan_, *station_), monitor_, reporter_);
+  const NodeResources site{&host_->features(),
+                           &pages_.node(),
+                           workspace_->work(),
+                           plan_.rendezvous.port,
+                           config_->node,
+                           this,
+                           peer_addresses(plan_, config_->node),
+                           config_->links};
+  FaultScheduler& scheduler =
+      scheduler_.emplace(plan_, ranks_, site, memory_budget(plan_, *config_), monitor_, reporter_);
   monitor_.use_default_rank(first_rank());
-  monitor_.on_line = [&conductor](const std::string& line) { conductor.see_line(line); };
+  monitor_.on_line = [&scheduler](const std::string& line) { scheduler.see_line(line); };
   start_all();
 }
 
 void Job::restart(const Restart& request) {
   if (const auto failure = running_ ? end() : std::nullopt) throw Error("{}", *failure);
-  outlet_.reboot();
+  sink_.reboot();
   ++restarts_;
   outputs_.clear();
   ended_at_.reset();
   told_to_end_by_.reset();
   monitor_.begin_attempt(request.attempt);
-  if (station_->node == 0) monitor_.note_action(request.action);
+  if (config_->node == 0) monitor_.note_action(request.action);
   // Undoes the last attempt's faults and arms this one's, before any process can meet either.
-  if (conductor_) conductor_->advance();
+  if (scheduler_) scheduler_->advance();
   start_all();
 }
 
@@ -220,14 +221,14 @@ void Job::advance() {
   if (!running_) return;
   const uint64_t reports = monitor_.reports_read();
   for (const auto& rank : ranks_) rank->enforce_memory_limit();
-  if (conductor_) conductor_->advance();
+  if (scheduler_) scheduler_->advance();
   monitor_.admit(reports);
   if (!ended_at_ && !monitor_.running()) ended_at_ = monotonic_now();
 }
 
 bool Job::over() const {
   const auto empty = [](const auto& rank) { return rank->processes().empty(); };
-  if (!running_ || outlet_.dark()) return false;
+  if (!running_ || sink_.muted()) return false;
   if (told_to_end_by_ && monotonic_now() >= *told_to_end_by_) return true;
   return ended_at_ &&
          (std::ranges::all_of(ranks_, empty) || monotonic_now() > *ended_at_ + kLinger);
@@ -236,28 +237,28 @@ bool Job::over() const {
 void Job::tell_to_end(const EndAttempt& request) {
   if (!running_ || told_to_end_by_ || ended_at_) return;
   told_to_end_by_ = monotonic_now() + request.grace;
-  if (request.action && request.speaker == station_->node) monitor_.note_action(*request.action);
+  if (request.action && request.speaker == config_->node) monitor_.note_action(*request.action);
   if (!request.warning) return;
   // From here on, however they end is the harness's doing.
-  monitor_.table().condemn_the_living();
+  monitor_.table().mark_ended_by_harness();
   for (const auto& rank : ranks_) {
     if (rank->has(Role::trainer)) rank->process(Role::trainer).send_signal(request.warning->number);
   }
 }
 
-void Job::hear(const CueReached& news) {
-  if (conductor_) conductor_->hear(news);
+void Job::hear(const TriggerReached& news) {
+  if (scheduler_) scheduler_->hear(news);
 }
 
 std::vector<Stacks> Job::take_stacks() {
-  return outlet_.dark() ? std::vector<Stacks>() : monitor_.take_stacks();
+  return sink_.muted() ? std::vector<Stacks>() : monitor_.take_stacks();
 }
 
 std::vector<Process> Job::processes() const {
   const auto& members = monitor_.table().members();
   std::vector<Process> living;
   for (const pid_t pid : descendants_of(getpid())) {
-    const bool is_helper = std::ranges::any_of(members, [&](const Member& member) {
+    const bool is_helper = std::ranges::any_of(members, [&](const JobProcess& member) {
       return member.pid == pid && !member.role && !member.end;
     });
     auto process = Process::find(pid);
@@ -271,12 +272,12 @@ std::vector<Process> Job::processes() const {
 std::optional<std::string> Job::end() {
   std::optional<std::string> failure;
   try {
-    if (conductor_) conductor_->conclude();
+    if (scheduler_) scheduler_->conclude();
   } catch (const Error& error) {
     failure = error.what();
   }
   running_ = false;
-  monitor_.table().condemn_the_living();
+  monitor_.table().mark_ended_by_harness();
   end_descendants([this](pid_t pid, const ExitStatus& status) { monitor_.note_end(pid, status); });
   monitor_.observe(true);
   return failure;

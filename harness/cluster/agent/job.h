@@ -7,18 +7,19 @@
 #include "core/host/owned_folder.h"
 #include "core/spawn.h"
 #include "harness/cluster/agent/agent_reporter.h"
-#include "harness/cluster/agent/conductor.h"
-#include "harness/cluster/agent/grounds.h"
-#include "harness/cluster/agent/outlet.h"
+#include "harness/cluster/agent/controller_sink.h"
+#include "harness/cluster/agent/fault_scheduler.h"
+#include "harness/cluster/agent/job_workspace.h"
 #include "harness/cluster/agent/rank.h"
 #include "harness/cluster/protocol/link.h"
 
 namespace stressrig {
 
 /// This node's ranks and faults.
-class Job : private Machine {
+class Job : private NodeControl {
  public:
-  Job(Launch plan, const Host& host, const Station& station, const Grounds& grounds, Link& link);
+  Job(Launch plan, const Host& host, const AgentConfig& config, const JobWorkspace& workspace,
+      Link& link);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job() override;
@@ -32,7 +33,7 @@ class Job : private Machine {
   /// helpers have too or have had time to; or it was told to end, and its grace is up.
   bool over() const;
   /// A fault has taken the node away.
-  bool dark() const { return outlet_.dark(); }
+  bool muted() const { return sink_.muted(); }
 
   void tell_to_end(const EndAttempt& request);
 
@@ -40,16 +41,16 @@ class Job : private Machine {
   std::optional<std::string> end();
 
   void restart(const Restart& request);
-  void hear(const CueReached& news);
+  void hear(const TriggerReached& news);
   std::vector<Stacks> take_stacks();
 
   void add_waits(std::vector<pollfd>& waits) const;
 
  private:
   std::vector<Process> processes() const override;
-  void set_dark(bool dark) override { outlet_.set_dark(dark); }
+  void set_muted(bool muted) override { sink_.set_muted(muted); }
 
-  int first_rank() const { return station_->node * plan_.ranks_per_node; }
+  int first_rank() const { return config_->node * plan_.ranks_per_node; }
   /// With a rank, for `per: rank` and the built-in workload.
   Command command_for(std::optional<int> rank) const;
   void start(Rank* rank);
@@ -64,15 +65,15 @@ class Job : private Machine {
 
   Launch plan_;
   const Host* host_;
-  const Station* station_;
-  const Grounds* grounds_;
-  Outlet outlet_;
+  const AgentConfig* config_;
+  const JobWorkspace* workspace_;
+  ControllerSink sink_;
   AgentReporter reporter_;
   ProbeFolder pages_;
   Monitor monitor_;
   std::vector<Output> outputs_;
   std::vector<std::unique_ptr<Rank>> ranks_;
-  std::optional<Conductor> conductor_;
+  std::optional<FaultScheduler> scheduler_;
   std::optional<Duration> ended_at_;
   std::optional<Duration> told_to_end_by_;
   bool running_ = false;

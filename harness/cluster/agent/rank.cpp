@@ -72,7 +72,7 @@ const Process& Rank::start_helper(const std::function<int()>& body, const std::v
         return body();
       },
       keep);
-  Member* helper = table_->add(pid, 0, true);
+  JobProcess* helper = table_->add(pid, 0, true);
   if (helper == nullptr || !helper->process) throw Error("cannot follow pid {} in /proc", pid);
   const Process& process = *helper->process;
   helper->role.reset();
@@ -81,13 +81,14 @@ const Process& Rank::start_helper(const std::function<int()>& body, const std::v
   return process;
 }
 
-Member* Rank::find(Role role) const {
+JobProcess* Rank::find(Role role) const {
   if (role == Role::launcher) {
-    const Member* trainer = find(Role::trainer);
-    const auto above = trainer != nullptr ? table_->ancestors_of(*trainer) : std::vector<Member*>();
+    const JobProcess* trainer = find(Role::trainer);
+    const auto above =
+        trainer != nullptr ? table_->ancestors_of(*trainer) : std::vector<JobProcess*>();
     return above.empty() || above.front()->dying() ? nullptr : above.front();
   }
-  for (Member& member : table_->members()) {
+  for (JobProcess& member : table_->members()) {
     // Another fault may have just killed one.
     if (member.rank == number() && member.role == role && !member.dying()) return &member;
   }
@@ -95,7 +96,7 @@ Member* Rank::find(Role role) const {
 }
 
 const Process& Rank::process(Role role) {
-  Member* member = find(role);
+  JobProcess* member = find(role);
   if (member == nullptr || !member->process) {
     throw Error("rank {} has no running {}", number(), name_of(role));
   }
@@ -105,7 +106,7 @@ const Process& Rank::process(Role role) {
 
 std::vector<const Process*> Rank::processes() const {
   std::vector<const Process*> living;
-  for (const Member& member : table_->members()) {
+  for (const JobProcess& member : table_->members()) {
     if (member.rank != number() || member.end) continue;
     if (const auto& process = member.process) living.push_back(&*process);
   }
@@ -113,7 +114,7 @@ std::vector<const Process*> Rank::processes() const {
 }
 
 std::optional<ExitStatus> Rank::end_of(pid_t pid) const {
-  for (const Member& member : table_->members()) {
+  for (const JobProcess& member : table_->members()) {
     if (member.pinned && member.pid == pid) return member.end;
   }
   return std::nullopt;
@@ -128,7 +129,7 @@ void Rank::enforce_memory_limit() {
 
 void Rank::apply_limits_after_first_step() {
   limits_.after_first_step(process(Role::trainer));
-  seen_->report_ceilings();
+  seen_->report_resource_limits();
 }
 
 }  // namespace stressrig

@@ -39,7 +39,7 @@ class Rank : public Target {
   probe::Page& page() override { return seen_->page(); }
 
  private:
-  Member* find(Role role) const;
+  JobProcess* find(Role role) const;
 
   ProcessTable* table_;
   RankMonitor* seen_;

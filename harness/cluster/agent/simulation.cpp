@@ -17,13 +17,13 @@ namespace stressrig {
 namespace {
 
 /// Gives its keeper.
-pid_t start_agent(Fd stream, const Station& station, const Host& host) {
+pid_t start_agent(Fd stream, const AgentConfig& config, const Host& host) {
   return fork_into(
       [&] {
         dup2(stream.get(), STDIN_FILENO);
         dup2(stream.get(), STDOUT_FILENO);
         stream.close();
-        return run_simulated_agent(station, host);
+        return run_simulated_agent(config, host);
       },
       {stream.get()});
 }

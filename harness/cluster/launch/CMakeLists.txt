@@ -1,5 +1,5 @@
 stressrig_library(launch
-  SOURCES agent_commands.cpp fleet.cpp launch_settings.cpp launcher.cpp local_launcher.cpp
-          simulated_launcher.cpp slurm_launcher.cpp ssh_launcher.cpp starter.cpp
+  SOURCES agent_commands.cpp fleet.cpp launch_settings.cpp launcher.cpp launcher_process.cpp
+          local_launcher.cpp simulated_launcher.cpp slurm_launcher.cpp ssh_launcher.cpp
   LINKS stressrig_core stressrig_host stressrig_model stressrig_network stressrig_protocol
         stressrig_secrets stressrig_slurm)

@@ -23,10 +23,11 @@ class Fleet {
 
   /// Asks each node about itself, and gives each a name that no other has. Throws, naming the
   /// nodes, unless all answer as this version of stressrig. Nothing if `interrupt` became readable.
-  std::optional<std::vector<Surveyed>> survey(Survey request, int interrupt = -1);
+  std::optional<std::vector<HostAnswer>> query_hosts(HostQuery request, int interrupt = -1);
 
-  /// Likewise, but a node that does not is only gone, with its `fate`.
-  std::optional<std::vector<std::optional<Surveyed>>> survey_each(Survey request, int interrupt);
+  /// Likewise, but a node that does not is only gone, with its `loss_reason`.
+  std::optional<std::vector<std::optional<HostAnswer>>> query_each_host(HostQuery request,
+                                                                        int interrupt);
 
   /// To all.
   void send(const Message& message);
@@ -34,10 +35,10 @@ class Fleet {
   void send_to(int node, const Message& message);
 
   /// Waits up to `longest` for messages, or for `interrupt`.
-  std::vector<Letter> receive(Duration longest, int interrupt);
+  std::vector<ReceivedMessage> receive(Duration longest, int interrupt);
 
   bool gone(int node) const { return at(node).gone; }
-  const std::string& fate(int node) const { return at(node).fate; }
+  const std::string& loss_reason(int node) const { return at(node).loss_reason; }
   const std::string& name(int node) const { return at(node).name; }
   Duration heard_at(int node) const { return at(node).heard_at; }
   ClockOffset clock(int node) const;
@@ -50,10 +51,10 @@ class Fleet {
   std::string printed() const;
 
  private:
-  struct Member {
+  struct AgentState {
     std::string name;
     Channel* channel = nullptr;
-    std::optional<Surveyed> surveyed;
+    std::optional<HostAnswer> host_answer;
     NodeClock clock;
     /// Zero until it has been heard.
     Duration heard_at{};
@@ -62,33 +63,33 @@ class Fleet {
     /// Its agent on another machine has ended.
     bool has_left = false;
     /// Why it is gone.
-    std::string fate;
+    std::string loss_reason;
   };
 
-  const Member& at(int node) const { return members_.at(static_cast<size_t>(node)); }
+  const AgentState& at(int node) const { return agents_.at(static_cast<size_t>(node)); }
   void beat();
-  void exchange(Duration longest, int interrupt, std::vector<Letter>& letters);
-  void take(Member& member, Letter& letter, std::vector<Letter>& letters);
-  void lose(Member& member, const std::string& fate, bool is_failure);
+  void exchange(Duration longest, int interrupt, std::vector<ReceivedMessage>& messages);
+  void take(AgentState& agent, ReceivedMessage& received, std::vector<ReceivedMessage>& messages);
+  void lose(AgentState& agent, const std::string& loss_reason, bool is_failure);
   void check(Channel& channel);
-  bool await_answers(int interrupt, Duration patience);
-  void settle_answers();
+  bool await_answers(int interrupt, Duration timeout);
+  void check_answers();
   void measure_clocks();
-  std::string agent_of(const Member& member) const;
+  std::string agent_of(const AgentState& agent) const;
   void hang_up();
-  void end_scheduled_job(const std::vector<const Member*>& awaited, Duration deadline);
+  void end_scheduled_job(const std::vector<const AgentState*>& awaited, Duration deadline);
   void sweep() const;
 
   std::unique_ptr<Launcher> launcher_;
   LauncherTraits traits_;
-  std::list<Starter> starters_;
+  std::list<LauncherProcess> processes_;
   std::vector<Channel> channels_;
-  std::vector<Member> members_;
+  std::vector<AgentState> agents_;
   std::optional<std::string> failure_;
   Duration beat_at_{};
   Duration checked_at_{};
   bool any_heard_ = false;
-  bool surveyed_ = false;
+  bool queried_ = false;
   bool closed_ = false;
 };
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "harness/cluster/launch/launch_settings.h"
-#include "harness/cluster/launch/starter.h"
+#include "harness/cluster/launch/launcher_process.h"
 
 namespace stressrig {
 
@@ -54,14 +54,14 @@ class Launcher {
   /// What messages call the node until its agent answers.
   virtual std::string node_name(int node) const;
 
-  /// Starts an agent on each node, and adds the processes that do so to `starters`.
+  /// Starts an agent on each node, and adds the processes that do so to `processes`.
   virtual std::vector<Channel> start(int nodes, int ranks_per_node,
-                                     std::list<Starter>& starters) const = 0;
+                                     std::list<LauncherProcess>& processes) const = 0;
 
   /// A starter that ends like this has lost its node. Any other end is a failure of the harness.
   virtual bool means_lost_node(const ExitStatus& /*status*/) const { return false; }
   /// Ends an agent that no longer answers, and so would not notice that its stream has closed.
-  virtual void kill_agent(Starter& /*starter*/, std::optional<int> /*agent_pid*/) const {}
+  virtual void kill_agent(LauncherProcess& /*process*/, std::optional<int> /*agent_pid*/) const {}
   /// A starter that ends like this takes its agents with it, before they can clean up.
   virtual bool leaves_files_behind(const ExitStatus& /*status*/,
                                    const std::string& /*printed*/) const {

@@ -26,15 +26,15 @@ Command LocalLauncher::agent_command() const {
 }
 
 std::vector<Channel> LocalLauncher::start(int /*nodes*/, int /*ranks_per_node*/,
-                                          std::list<Starter>& starters) const {
+                                          std::list<LauncherProcess>& processes) const {
   std::vector<Channel> channels;
-  channels.push_back(start_on_pipes("the agent", agent_command(), false, starters));
+  channels.push_back(start_on_pipes("the agent", agent_command(), false, processes));
   return channels;
 }
 
-void LocalLauncher::kill_agent(Starter& starter, std::optional<int> agent_pid) const {
+void LocalLauncher::kill_agent(LauncherProcess& process, std::optional<int> agent_pid) const {
   const auto agent = agent_pid ? Process::find(*agent_pid) : std::nullopt;
-  const auto stat = agent && agent->descends_from(starter.pid()) ? agent->stat() : std::nullopt;
+  const auto stat = agent && agent->descends_from(process.pid()) ? agent->stat() : std::nullopt;
   if (!agent || !stat) return;
   // The agent's parent cleans up after the agent dies, so it must not stay stopped.
   if (const auto keeper = Process::find(stat->parent)) keeper->send_signal(SIGCONT);

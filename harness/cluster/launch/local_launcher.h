@@ -13,8 +13,8 @@ class LocalLauncher : public Launcher {
   void check_settings() const override;
   std::string node_name(int node) const override;
   std::vector<Channel> start(int nodes, int ranks_per_node,
-                             std::list<Starter>& starters) const override;
-  void kill_agent(Starter& starter, std::optional<int> agent_pid) const override;
+                             std::list<LauncherProcess>& processes) const override;
+  void kill_agent(LauncherProcess& process, std::optional<int> agent_pid) const override;
 
  protected:
   LocalLauncher(LaunchSettings settings, LauncherTraits traits)

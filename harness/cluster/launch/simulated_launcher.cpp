@@ -11,12 +11,12 @@
 namespace stressrig {
 
 std::optional<std::string> SimulatedLauncher::lack_of_nodes(int nodes) const {
-  if (nodes <= kMostSimulatedNodes) return std::nullopt;
-  return fmt::format("{} nodes, and one machine can simulate {}", nodes, kMostSimulatedNodes);
+  if (nodes <= kMaxSimulatedNodes) return std::nullopt;
+  return fmt::format("{} nodes, and one machine can simulate {}", nodes, kMaxSimulatedNodes);
 }
 
 std::vector<Channel> SimulatedLauncher::start(int nodes, int /*ranks_per_node*/,
-                                              std::list<Starter>& starters) const {
+                                              std::list<LauncherProcess>& processes) const {
   Command command = agent_command();
   std::vector<Channel> channels;
   std::vector<Fd> far_ends;
@@ -30,9 +30,9 @@ std::vector<Channel> SimulatedLauncher::start(int nodes, int /*ranks_per_node*/,
     command.more_descriptors.push_back(ends[1]);
     command.argv.push_back(fmt::format("--stream={}", ends[1]));
   }
-  Starter& starter =
-      starters.emplace_back("the simulated nodes' switch", std::move(command), false);
-  for (Channel& channel : channels) channel.starter = &starter;
+  LauncherProcess& process =
+      processes.emplace_back("the simulated nodes' switch", std::move(command), false);
+  for (Channel& channel : channels) channel.process = &process;
   return channels;
 }
 

@@ -12,7 +12,7 @@ class SimulatedLauncher : public LocalLauncher {
 
   std::optional<std::string> lack_of_nodes(int nodes) const override;
   std::vector<Channel> start(int nodes, int ranks_per_node,
-                             std::list<Starter>& starters) const override;
+                             std::list<LauncherProcess>& processes) const override;
 };
 
 }  // namespace stressrig

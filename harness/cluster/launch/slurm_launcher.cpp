@@ -88,10 +88,10 @@ std::map<std::string, std::string> SlurmLauncher::unavailable_hosts(int nodes) c
 }
 
 std::vector<Channel> SlurmLauncher::start(int nodes, int ranks_per_node,
-                                          std::list<Starter>& starters) const {
+                                          std::list<LauncherProcess>& processes) const {
   std::vector<Channel> channels;
   channels.push_back(
-      start_on_pipes("srun", srun_command(settings(), nodes, ranks_per_node), true, starters));
+      start_on_pipes("srun", srun_command(settings(), nodes, ranks_per_node), true, processes));
   channels.back().count = nodes;
   return channels;
 }

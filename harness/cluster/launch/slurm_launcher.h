@@ -18,7 +18,7 @@ class SlurmLauncher : public Launcher {
   std::optional<int> available_nodes() const override;
   std::map<std::string, std::string> unavailable_hosts(int nodes) const override;
   std::vector<Channel> start(int nodes, int ranks_per_node,
-                             std::list<Starter>& starters) const override;
+                             std::list<LauncherProcess>& processes) const override;
   bool leaves_files_behind(const ExitStatus& status, const std::string& printed) const override;
 };
 

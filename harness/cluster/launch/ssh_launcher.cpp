@@ -42,11 +42,11 @@ std::optional<std::string> SshLauncher::given_host(int node) const {
 }
 
 std::vector<Channel> SshLauncher::start(int nodes, int /*ranks_per_node*/,
-                                        std::list<Starter>& starters) const {
+                                        std::list<LauncherProcess>& processes) const {
   std::vector<Channel> channels;
   for (int node = 0; node < nodes; ++node) {
-    channels.push_back(
-        start_on_pipes("ssh to " + node_name(node), ssh_command(settings(), node), true, starters));
+    channels.push_back(start_on_pipes("ssh to " + node_name(node), ssh_command(settings(), node),
+                                      true, processes));
     channels.back().first = node;
   }
   return channels;
@@ -56,8 +56,8 @@ bool SshLauncher::means_lost_node(const ExitStatus& status) const {
   return status.code == kSshLostTheHost;
 }
 
-void SshLauncher::kill_agent(Starter& starter, std::optional<int> /*agent_pid*/) const {
-  starter.send_signal(SIGKILL);
+void SshLauncher::kill_agent(LauncherProcess& process, std::optional<int> /*agent_pid*/) const {
+  process.send_signal(SIGKILL);
 }
 
 }  // namespace stressrig

@@ -12,9 +12,9 @@ class SshLauncher : public Launcher {
   void check_settings() const override;
   std::optional<std::string> given_host(int node) const override;
   std::vector<Channel> start(int nodes, int ranks_per_node,
-                             std::list<Starter>& starters) const override;
+                             std::list<LauncherProcess>& processes) const override;
   bool means_lost_node(const ExitStatus& status) const override;
-  void kill_agent(Starter& starter, std::optional<int> agent_pid) const override;
+  void kill_agent(LauncherProcess& process, std::optional<int> agent_pid) const override;
 };
 
 }  // namespace stressrig

@@ -1,3 +1,3 @@
 stressrig_library(protocol
-  SOURCES frames.cpp link.cpp pieces.cpp
+  SOURCES file_chunks.cpp frames.cpp link.cpp
   LINKS stressrig_core stressrig_injectors stressrig_model)

@@ -13,13 +13,13 @@ namespace {
 
 constexpr std::string_view kVersion = "SR1 ";
 constexpr std::string_view kLaneLetters = "CB";
-constexpr size_t kLongestPayload = kLongestFrame - 32;
-constexpr size_t kLongestMessage = size_t{4} << 20;
+constexpr size_t kMaxPayloadSize = kMaxFrameSize - 32;
+constexpr size_t kMaxMessageSize = size_t{4} << 20;
 /// Control waits for at most this much bulk.
 constexpr size_t kWriteBatch = 16384;
 
 void check_length(const std::string& text) {
-  if (text.size() > kLongestMessage) {
+  if (text.size() > kMaxMessageSize) {
     throw Error("a message between controller and agent does not end");
   }
 }
@@ -29,7 +29,7 @@ void check_length(const std::string& text) {
 void FrameWriter::queue(Lane lane, std::string_view message) {
   const auto index = static_cast<size_t>(lane);
   do {
-    const std::string_view payload = message.substr(0, kLongestPayload);
+    const std::string_view payload = message.substr(0, kMaxPayloadSize);
     message.remove_prefix(payload.size());
     lanes_[index].push_back(fmt::format("{}{} {}{} {}\n", kVersion, node_, kLaneLetters[index],
                                         message.empty() ? '.' : '+', payload));

@@ -22,7 +22,7 @@ namespace stressrig {
 
 enum class Lane : uint8_t { control, bulk };
 
-inline constexpr size_t kLongestFrame = 900;
+inline constexpr size_t kMaxFrameSize = 900;
 
 /// Queues messages, and writes them as fast as a non-blocking descriptor takes them.
 class FrameWriter {

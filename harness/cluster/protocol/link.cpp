@@ -18,7 +18,7 @@ bool is_one_of(const Message& message) {
 
 /// What must keep its place among the observations goes with them.
 Lane lane_of(const Message& message) {
-  return is_one_of<Observation, Busy, AttemptEnded, Finished, Piece, Collected>(message)
+  return is_one_of<Observation, Busy, AttemptEnded, Finished, FileChunk, Collected>(message)
              ? Lane::bulk
              : Lane::control;
 }
@@ -42,12 +42,12 @@ void Link::flush() {
   if (output_ && !writer_.flush(output_.get())) output_.close();
 }
 
-std::vector<Letter> Link::exchange() {
+std::vector<ReceivedMessage> Link::exchange() {
   flush();
   std::string bytes;
   if (input_ && read_some(input_.get(), bytes) == ReadState::ended) input_.close();
   if (!bytes.empty()) heard_at_ = monotonic_now();
-  std::vector<Letter> messages;
+  std::vector<ReceivedMessage> messages;
   for (const auto& [node, text] : reader_.feed(bytes)) {
     try {
       messages.push_back({node, parse_json<Envelope>(text).message});
@@ -58,8 +58,8 @@ std::vector<Letter> Link::exchange() {
   return messages;
 }
 
-void Link::drain(Duration patience) {
-  const Duration deadline = monotonic_now() + patience;
+void Link::drain(Duration timeout) {
+  const Duration deadline = monotonic_now() + timeout;
   for (flush(); output_ && backlog_bytes() > 0 && monotonic_now() < deadline; flush()) {
     wait_for_any({{.fd = output_.get(), .events = POLLOUT}}, deadline - monotonic_now());
   }

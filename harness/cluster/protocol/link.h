@@ -11,7 +11,7 @@
 namespace stressrig {
 
 /// A message and the index of the node that sent it.
-struct Letter {
+struct ReceivedMessage {
   int node = 0;
   Message message;
 };
@@ -27,10 +27,10 @@ class Link {
   void flush();
 
   /// Writes what it can, and returns the messages that have arrived.
-  std::vector<Letter> exchange();
+  std::vector<ReceivedMessage> exchange();
 
-  /// Waits until all is written, the other end has gone, or `patience` is over.
-  void drain(Duration patience);
+  /// Waits until all is written, the other end has gone, or `timeout` is over.
+  void drain(Duration timeout);
 
   /// Adds what to wait for before the next exchange.
   void add_waits(std::vector<pollfd>& waits) const;
@@ -44,7 +44,7 @@ class Link {
   }
 
   bool closed() const { return !input_; }
-  bool silent() const { return monotonic_now() - heard_at_ > kLongestSilence; }
+  bool silent() const { return monotonic_now() - heard_at_ > kSilenceTimeout; }
   size_t backlog_bytes() const { return writer_.backlog_bytes(); }
 
  private:

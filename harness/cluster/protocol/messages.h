@@ -1,11 +1,12 @@
 #pragma once
 
-// One conversation: Survey, answered by Surveyed; then Launch, answered by Launched and a stream of
-// observations and fault entries, perhaps with TakeStacks and EndAttempt, up to AttemptEnded.
-// Restart begins another such stream. Stop, at any point, is answered by Finished, and Collect may
-// follow. An agent cleans up when the controller hangs up, which it may do at any point.
+// One conversation: HostQuery, answered by HostAnswer; then Launch, answered by Launched and a
+// stream of observations and fault entries, perhaps with TakeStacks and EndAttempt, up to
+// AttemptEnded. Restart begins another such stream. Stop, at any point, is answered by Finished,
+// and Collect may follow. An agent cleans up when the controller hangs up, which it may do at any
+// point.
 //
-// Under `validate` the Survey is followed by Errands instead.
+// Under `validate` the HostQuery is followed by RemoteCommands instead.
 //
 // All agents get each of the controller's messages.
 
@@ -15,13 +16,13 @@
 #include <variant>
 #include <vector>
 
-#include "harness/cluster/protocol/errand.h"
+#include "harness/cluster/protocol/remote_command.h"
 #include "harness/model/fault_record.h"
 #include "harness/model/host_report.h"
 #include "harness/model/job_command.h"
 #include "harness/model/limits.h"
 #include "harness/model/observation.h"
-#include "harness/model/scrutiny.h"
+#include "harness/model/observe_options.h"
 #include "harness/model/stacks.h"
 #include "injectors/planned_fault.h"
 
@@ -29,12 +30,12 @@ namespace stressrig {
 
 inline constexpr Duration kHeartbeatEvery = std::chrono::seconds(1);
 /// Either side gives the other up after this much silence.
-inline constexpr Duration kLongestSilence = std::chrono::seconds(15);
+inline constexpr Duration kSilenceTimeout = std::chrono::seconds(15);
 
 /// Loading a CUDA build of libtorch from a cold network disk can take a minute.
-inline constexpr Duration kLongestSurvey = std::chrono::seconds(240);
+inline constexpr Duration kHostQueryTimeout = std::chrono::seconds(240);
 
-struct Survey {
+struct HostQuery {
   static constexpr std::string_view kType = "survey";
   /// Also start the workload to ask about its libraries and GPUs, which takes a moment.
   bool ask_workload = false;
@@ -43,7 +44,7 @@ struct Survey {
   int nodes = 1;
   /// Also try whether faults can act on a GPU.
   bool ask_gpu = false;
-  /// Each node sets a Meeting aside, and not only the first.
+  /// Each node sets a Rendezvous aside, and not only the first.
   bool all_host = false;
 
   static void fields(auto& self, auto& field) {
@@ -56,7 +57,7 @@ struct Survey {
 };
 
 /// What the first node has set aside for the job.
-struct Meeting {
+struct Rendezvous {
   std::string address = "127.0.0.1";
   int port = 0;
   /// A node that sees this folder uses it too.
@@ -69,16 +70,16 @@ struct Meeting {
   }
 };
 
-struct Surveyed {
+struct HostAnswer {
   static constexpr std::string_view kType = "surveyed";
   HostReport host;
   /// From the first node.
-  std::optional<Meeting> meeting;
+  std::optional<Rendezvous> rendezvous;
   int agent_pid = 0;
 
   static void fields(auto& self, auto& field) {
     field("host", self.host);
-    field("meeting", self.meeting);
+    field("meeting", self.rendezvous);
     field("agent_pid", self.agent_pid);
   }
 };
@@ -101,7 +102,7 @@ struct Launch {
   static constexpr std::string_view kType = "launch";
   std::vector<NodePlace> nodes;
   int ranks_per_node = 1;
-  Meeting meeting;
+  Rendezvous rendezvous;
   int64_t seed = 0;
   std::vector<std::string> workload_arguments;
   /// An estimate; 0 if there is none.
@@ -110,7 +111,7 @@ struct Launch {
   std::optional<JobCommand> command;
   std::vector<Limit> limits;
   std::vector<PlannedFault> faults;
-  Scrutiny scrutiny;
+  ObserveOptions observe_options;
   /// A folder of the controller's for what is compared with a twin, if the nodes are on its
   /// machine.
   std::optional<std::string> keep_in;
@@ -122,14 +123,14 @@ struct Launch {
   static void fields(auto& self, auto& field) {
     field("nodes", self.nodes);
     field("ranks_per_node", self.ranks_per_node);
-    field("meeting", self.meeting);
+    field("meeting", self.rendezvous);
     field("seed", self.seed);
     field("workload_arguments", self.workload_arguments);
     field("memory_per_rank_bytes", self.memory_per_rank);
     field("command", self.command);
     field("limits", self.limits);
     field("faults", self.faults);
-    field("scrutiny", self.scrutiny);
+    field("scrutiny", self.observe_options);
     field("keep_in", self.keep_in);
     field("keep_weights", self.keep_weights);
   }
@@ -160,14 +161,14 @@ struct Busy {
 
 /// A node has come to a trigger that others share: its targets wait there, or it has seen the line.
 /// The controller passes this on.
-struct CueReached {
+struct TriggerReached {
   static constexpr std::string_view kType = "cue_reached";
-  int cue = 0;
+  int group = 0;
   int node = 0;
   int attempt = 1;
 
   static void fields(auto& self, auto& field) {
-    field("cue", self.cue);
+    field("cue", self.group);
     field("node", self.node);
     field("attempt", self.attempt);
   }
@@ -246,7 +247,7 @@ struct Collect {
 };
 
 /// The next bytes of a file.
-struct Piece {
+struct FileChunk {
   static constexpr std::string_view kType = "piece";
   std::string path;
   std::string hex;
@@ -284,8 +285,9 @@ struct Finished {
 };
 
 using Message =
-    std::variant<Observation, Heartbeat, FaultEntry, Survey, Surveyed, Launch, Launched, Busy,
-                 CueReached, TakeStacks, Stacks, EndAttempt, AttemptEnded, Restart, Stop, Finished,
-                 Collect, Piece, Collected, Exited, Errand, CancelErrand, ErrandDone, SecretSeen>;
+    std::variant<Observation, Heartbeat, FaultEntry, HostQuery, HostAnswer, Launch, Launched, Busy,
+                 TriggerReached, TakeStacks, Stacks, EndAttempt, AttemptEnded, Restart, Stop,
+                 Finished, Collect, FileChunk, Collected, Exited, RemoteCommand,
+                 CancelRemoteCommand, RemoteCommandDone, SecretSeen>;
 
 }  // namespace stressrig

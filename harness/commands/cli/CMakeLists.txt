@@ -1,8 +1,8 @@
 add_executable(stressrig
-  baseline_keeper.cpp completion.cpp diagnosis_grammar.cpp diff_command.cpp doctor_command.cpp
-  explain_command.cpp explore_command.cpp grammar.cpp lint_command.cpp list_command.cpp main.cpp
-  man_page.cpp reference.cpp report_command.cpp run_command.cpp run_grammar.cpp run_settings.cpp
-  score_command.cpp selection.cpp suite_files.cpp validate_command.cpp validate_grammar.cpp)
+  baseline_checker.cpp completion.cpp diagnosis_options.cpp diff_command.cpp doctor_command.cpp
+  explain_command.cpp explore_command.cpp lint_command.cpp list_command.cpp main.cpp man_page.cpp
+  options.cpp reference.cpp report_command.cpp run_command.cpp run_options.cpp run_settings.cpp
+  score_command.cpp selection.cpp suite_files.cpp validate_command.cpp validate_options.cpp)
 target_link_libraries(stressrig PRIVATE
   stressrig_agent stressrig_baseline stressrig_checks stressrig_core stressrig_detectors
   stressrig_explain stressrig_explore stressrig_host stressrig_html stressrig_injectors

@@ -3,7 +3,7 @@
 #include "harness/commands/cli/commands.h"
 #include "harness/commands/cli/output.h"
 #include "harness/commands/evaluate/baseline/store.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
@@ -60,8 +60,8 @@ Difference difference_of(const BaselineSet& before, const BaselineSet& after,
 }
 
 std::string name_some(std::vector<std::string> titles) {
-  constexpr size_t kMostNamed = 10;
-  const size_t more = titles.size() - std::min(titles.size(), kMostNamed);
+  constexpr size_t kMaxNamed = 10;
+  const size_t more = titles.size() - std::min(titles.size(), kMaxNamed);
   titles.resize(titles.size() - more);
   return join(titles, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
 }
@@ -71,9 +71,9 @@ std::string in_words(const Difference& difference, const Terminal& terminal) {
   for (const Changed& each : difference.changed) {
     text += terminal.paint(Style::bold, each.scenario) + "\n";
     for (const Change& change : each.changes) {
-      const Style style = change.fails()                ? Style::bad
-                          : change.turn == Turn::better ? Style::good
-                                                        : Style::plain;
+      const Style style = change.fails()                      ? Style::bad
+                          : change.turn == ChangeKind::better ? Style::good
+                                                              : Style::plain;
       text += terminal.hang(fmt::format("  {:11}", name_of(change.turn)), style, change.sentence);
     }
   }

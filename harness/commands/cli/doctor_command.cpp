@@ -9,7 +9,7 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-struct Ability {
+struct Capability {
   std::string name;
   /// Set where the answer for this target differs from that for the trainer.
   std::optional<Role> process;
@@ -22,8 +22,8 @@ struct Ability {
   }
 };
 
-std::vector<Ability> fault_abilities(const HostFeatures& host) {
-  std::vector<Ability> abilities;
+std::vector<Capability> fault_abilities(const HostFeatures& host) {
+  std::vector<Capability> abilities;
   for (const FaultKind& kind : fault_kinds()) {
     const Mechanism usual = kind.mechanism(host, Role::trainer);
     abilities.push_back({kind.name, std::nullopt, usual});
@@ -36,8 +36,8 @@ std::vector<Ability> fault_abilities(const HostFeatures& host) {
   return abilities;
 }
 
-std::vector<Ability> limit_abilities(const HostFeatures& host) {
-  std::vector<Ability> abilities;
+std::vector<Capability> limit_abilities(const HostFeatures& host) {
+  std::vector<Capability> abilities;
   for (const std::string& name : names_of(Resource{})) {
     abilities.push_back({name, std::nullopt,
                          limit_mechanism(enum_named<Resource>(name).value_or(Resource{}), host)});
@@ -45,7 +45,7 @@ std::vector<Ability> limit_abilities(const HostFeatures& host) {
   return abilities;
 }
 
-Rows rows_of(const std::vector<Ability>& abilities) {
+Rows rows_of(const std::vector<Capability>& abilities) {
   Rows rows;
   for (const auto& [name, process, mechanism] : abilities) {
     rows.push_back(
@@ -76,11 +76,11 @@ Rows rows_of(const HostReport& host) {
           {"GPUs", printable(gpus)}};
 }
 
-std::vector<HostReport> survey_hosts(const LaunchSettings& launch) {
+std::vector<HostReport> query_all_hosts(const LaunchSettings& launch) {
   Fleet fleet(launch, make_launcher(launch, 1)->available_nodes().value_or(1));
   std::vector<HostReport> hosts;
-  for (const Surveyed& node :
-       fleet.survey({.ask_workload = true, .ask_gpu = true}).value_or(std::vector<Surveyed>())) {
+  for (const HostAnswer& node : fleet.query_hosts({.ask_workload = true, .ask_gpu = true})
+                                    .value_or(std::vector<HostAnswer>())) {
     hosts.push_back(node.host);
   }
   // With several nodes they would be simulated.
@@ -111,7 +111,7 @@ std::string text_for(const std::vector<HostReport>& hosts, const Terminal& termi
 }  // namespace
 
 int doctor_command(const LaunchFlags& flags, bool json) {
-  const std::vector<HostReport> hosts = survey_hosts(launch_settings_of(flags));
+  const std::vector<HostReport> hosts = query_all_hosts(launch_settings_of(flags));
   if (!json) {
     print_document(text_for(hosts, Terminal(STDOUT_FILENO)));
     return kExitPass;

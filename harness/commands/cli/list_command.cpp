@@ -49,7 +49,7 @@ Listing list_faults() {
 
 Listing list_detectors() {
   Listing listing;
-  for (const DetectorKind& kind : detector_kinds()) {
+  for (const DetectorSpec& kind : detector_specs()) {
     listing.items.push_back(
         {{"name", kind.name}, {"summary", kind.summary}, {"causes", encode(kind.causes)}});
     listing.rows.push_back(

@@ -7,7 +7,7 @@
 
 #include "core/host/installation.h"
 #include "core/secrets/secrets.h"
-#include "harness/commands/cli/grammar.h"
+#include "harness/commands/cli/options.h"
 #include "harness/commands/cli/output.h"
 #include "harness/commands/cli/usage.h"
 
@@ -138,7 +138,7 @@ class CommandLine {
 /// Undoes what a careless parent may have left: a closed stream, whose number a file would take,
 /// or SIGCHLD ignored, which would lose every exit status.
 /// Gives what it has changed, so that a watched job can have it as it was.
-WatchRequest settle_in() {
+WatchRequest prepare_process() {
   WatchRequest before;
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) >= 0) continue;
@@ -154,7 +154,7 @@ WatchRequest settle_in() {
 }
 
 int run_program(int argc, char** argv) {
-  CommandLine command_line(settle_in());
+  CommandLine command_line(prepare_process());
   try {
     return command_line.execute(argc, argv);
   } catch (const InputError& error) {

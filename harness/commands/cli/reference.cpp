@@ -91,7 +91,7 @@ std::string reference_page(const Usage& program) {
     page += kind_section(kind, kind.flags != nullptr ? " Only for the built-in workload." : "");
   }
   page += "\n## Detectors\n" + head({"Name", "Finds", "Causes"});
-  for (const DetectorKind& kind : detector_kinds()) {
+  for (const DetectorSpec& kind : detector_specs()) {
     page += row({code(kind.name), kind.summary, join(name_each(kind.causes), ", ")});
   }
   return page;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/commands/cli/baseline_keeper.h"
+#include "harness/commands/cli/baseline_checker.h"
 #include "harness/commands/cli/output.h"
 #include "harness/commands/cli/run_settings.h"
 #include "harness/commands/cli/selection.h"
@@ -132,7 +132,7 @@ int run_command(const Selection& selection, const RunFlags& flags, const SuiteFl
     throw InputError("--max-flakiness needs --repeat 2 or more");
   }
   const std::vector<Plan> plans = plans_of(selection);
-  std::optional<BaselineKeeper> baselines;
+  std::optional<BaselineChecker> baselines;
   if (suite.baseline) {
     baselines.emplace(*suite.baseline, suite.update_baseline, suite.tolerance.read(), plans);
   }

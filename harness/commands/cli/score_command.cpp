@@ -9,7 +9,7 @@
 #include "harness/commands/evaluate/score/score_report.h"
 #include "harness/diagnose/detectors/catalogue.h"
 #include "harness/record/result_reader.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
@@ -60,7 +60,7 @@ std::vector<ExternalDetector> detectors_of(const ScoreFlags& flags) {
                        printable(words[0], 80));
     }
     const bool taken = command == kWholeDiagnosis ||
-                       std::ranges::count(detector_kinds(), command, &DetectorKind::name) > 0;
+                       std::ranges::count(detector_specs(), command, &DetectorSpec::name) > 0;
     add({.name = taken ? command + " (command)" : hidden_by_form(command),
          .command = words,
          .timeout = duration_of_flag("--detector-timeout", flags.timeout)});

@@ -16,10 +16,10 @@
 namespace stressrig {
 namespace {
 
-void choose_checks(const std::vector<std::string>& lists, Standards& standards) {
+void choose_checks(const std::vector<std::string>& lists, PassCriteria& criteria) {
   std::vector<std::string> known;
   for (const CheckKind& kind : check_kinds()) known.push_back(kind.name);
-  for (const CommandCheck& command : standards.profile.commands) known.push_back(command.name);
+  for (const CommandCheck& command : criteria.profile.commands) known.push_back(command.name);
   for (const std::string& list : lists) {
     for (const std::string& word : split(list, ',')) {
       const std::string name(trim(word));
@@ -28,13 +28,13 @@ void choose_checks(const std::vector<std::string>& lists, Standards& standards) 
         throw InputError("--only: unknown check '{}'; {}", printable(name, 60),
                          suggest(name, known));
       }
-      standards.only.insert(kind != nullptr ? kind->name : name);
-      if (kind != nullptr && kind->name != name) standards.demanded.insert(name);
+      criteria.only.insert(kind != nullptr ? kind->name : name);
+      if (kind != nullptr && kind->name != name) criteria.demanded.insert(name);
     }
   }
 }
 
-Planting planting_of(const std::string& text) {
+PlantedDefect planted_defect_of(const std::string& text) {
   const size_t colon = text.find(':');
   const std::string word = text.substr(0, colon);
   const auto plant = enum_named<Plant>(word);
@@ -42,13 +42,14 @@ Planting planting_of(const std::string& text) {
     throw InputError("unknown defect '{}'; {}", printable(word, 40),
                      suggest(word, names_of(Plant{})));
   }
-  Planting planting{*plant, colon == std::string::npos ? std::vector<std::string>()
-                                                       : expand_host_list(text.substr(colon + 1))};
-  if (planting.nodes.size() > (plant == Plant::slow_link ? 2 : 1)) {
+  PlantedDefect defect{*plant, colon == std::string::npos
+                                   ? std::vector<std::string>()
+                                   : expand_host_list(text.substr(colon + 1))};
+  if (defect.nodes.size() > (plant == Plant::slow_link ? 2 : 1)) {
     throw InputError("{} takes one node, and only slow_link two; give the flag again for more",
                      word);
   }
-  return planting;
+  return defect;
 }
 
 /// Nothing has run yet, so a baseline that cannot be read whole is refused.
@@ -71,34 +72,34 @@ AgeLimit age_limit_of(const ValidateFlags& flags, const StoredValidations& store
   return limit;
 }
 
-Standards standards_of(const ValidateFlags& flags) {
-  Standards standards;
-  if (flags.profile) standards.profile = read_profile(*flags.profile);
-  choose_checks(flags.only, standards);
+PassCriteria criteria_of(const ValidateFlags& flags) {
+  PassCriteria criteria;
+  if (flags.profile) criteria.profile = read_profile(*flags.profile);
+  choose_checks(flags.only, criteria);
   if (flags.baseline && !flags.update_baseline) {
-    standards.baseline =
+    criteria.baseline =
         reading("--baseline", [&] { return read_baseline_results(*flags.baseline); });
   }
-  return standards;
+  return criteria;
 }
 
 ValidationRequest request_of(const ValidateFlags& flags, LaunchFlags launch) {
   ValidationRequest request{
-      .standards = standards_of(flags), .node_name = flags.node_name, .rounds = flags.rounds};
+      .criteria = criteria_of(flags), .node_name = flags.node_name, .rounds = flags.rounds};
   if (flags.duration) request.duration = duration_of_flag("--duration", *flags.duration);
-  if (flags.timeout) request.patience = duration_of_flag("--timeout", *flags.timeout);
+  if (flags.timeout) request.timeout = duration_of_flag("--timeout", *flags.timeout);
   request.level = reading("--level", [&] {
     return level_spelled(flags.level.value_or(flags.duration ? "standard" : "quick"));
   });
   if (flags.scratch) request.scratch = fs::absolute(*flags.scratch);
   for (const std::string& text : flags.plants) {
-    request.plantings.push_back(reading("--plant", [&] { return planting_of(text); }));
+    request.planted_defects.push_back(reading("--plant", [&] { return planted_defect_of(text); }));
   }
-  for (const Planting& planting : request.plantings) {
-    const std::vector<std::string> catchers = checks_that_catch(planting.plant);
+  for (const PlantedDefect& defect : request.planted_defects) {
+    const std::vector<std::string> catchers = checks_that_catch(defect.plant);
     if (std::ranges::none_of(
-            catchers, [&](const std::string& check) { return request.standards.covers(check); })) {
-      throw InputError("--plant {} needs the check {}", name_of(planting.plant), join_or(catchers));
+            catchers, [&](const std::string& check) { return request.criteria.covers(check); })) {
+      throw InputError("--plant {} needs the check {}", name_of(defect.plant), join_or(catchers));
     }
   }
   if (flags.update_baseline && !flags.plants.empty()) {
@@ -188,8 +189,8 @@ int validate_command(const ValidateFlags& flags, const RunFlags& run) {
     const auto stored = reading("--merge", [&] { return read_validations(flags.merge); });
     Validation merged = merge_validations(stored, expected, age_limit_of(flags, stored));
     print_unreadable(merged.unreadable);
-    mark_missing_checks(merged, request.standards.profile);
-    outcome.validation = judged(std::move(merged), request.standards);
+    mark_missing_checks(merged, request.criteria.profile);
+    outcome.validation = judged(std::move(merged), request.criteria);
   }
   prepare_output(flags.junit, "--junit");
   prepare_output(flags.prometheus, "--prometheus");

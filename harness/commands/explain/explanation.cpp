@@ -14,8 +14,8 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostEvidence = 4;
-constexpr size_t kMostRangesListed = 12;
+constexpr size_t kMaxEvidence = 4;
+constexpr size_t kMaxRangesListed = 12;
 
 bool names_a_cause(const Match& match) {
   return match.signature->shows <= Shows::hint && !match.survived && !match.reaction;
@@ -31,8 +31,9 @@ bool blames_another(const Match& match) {
          !match.survived;
 }
 
-void add_aside(std::vector<Aside>& asides, const std::string& why, const Match& match) {
-  auto aside = std::ranges::find(asides, why, &Aside::why);
+void add_secondary(std::vector<SecondaryErrors>& asides, const std::string& why,
+                   const Match& match) {
+  auto aside = std::ranges::find(asides, why, &SecondaryErrors::why);
   if (aside == asides.end()) {
     aside = asides.insert(aside, {.why = why, .first = match.lines.front()});
   }
@@ -112,8 +113,8 @@ class Explainer {
     return telling;
   }
 
-  Suspect& suspect(Cause cause, const Match& match, const std::string& why) {
-    auto found = std::ranges::find(result_.causes, cause, &Suspect::cause);
+  CandidateCause& suspect(Cause cause, const Match& match, const std::string& why) {
+    auto found = std::ranges::find(result_.causes, cause, &CandidateCause::cause);
     if (found == result_.causes.end()) {
       const CauseNotes notes = signatures_->notes_on(cause);
       const Signature& signature = *match.signature;
@@ -135,7 +136,7 @@ class Explainer {
     if (!found->node && (found->rank == match.rank || !match.rank)) found->node = match.node;
     for (const LogEvidence& line : match.lines) {
       const bool new_text = std::ranges::count(found->evidence, line.text, &LogEvidence::text) == 0;
-      if (new_text && found->evidence.size() < kMostEvidence) found->evidence.push_back(line);
+      if (new_text && found->evidence.size() < kMaxEvidence) found->evidence.push_back(line);
     }
     return *found;
   }
@@ -161,7 +162,7 @@ class Explainer {
     }
     if (hints.empty() || hints.front()->follows_failure) add_what_complaints_suggest();
     if (result_.silent_ranks.size() != 1) return;
-    for (Suspect& each : result_.causes) {
+    for (CandidateCause& each : result_.causes) {
       if (each.cause != Cause::network) {
         each.rank = each.rank.value_or(result_.silent_ranks.front());
       }
@@ -171,7 +172,7 @@ class Explainer {
   void add_what_complaints_suggest() {
     const auto first = std::ranges::find_if(scan_->matches, blames_another);
     if (first == scan_->matches.end()) return;
-    const std::vector<Suspect> later = std::exchange(result_.causes, {});
+    const std::vector<CandidateCause> later = std::exchange(result_.causes, {});
     rank_sources_.clear();
     const Signature& signature = *first->signature;
     const std::string why = signature.why + about_the_silent() + " The log does not say why.";
@@ -184,9 +185,9 @@ class Explainer {
     for (const Cause cause : signature.causes) {
       suspect(cause, *first, "It is one reason for such a failure.");
     }
-    for (const Suspect& each : later) {
+    for (const CandidateCause& each : later) {
       std::erase_if(result_.causes,
-                    [&](const Suspect& guess) { return guess.cause == each.cause; });
+                    [&](const CandidateCause& guess) { return guess.cause == each.cause; });
       result_.causes.push_back(each);
     }
   }
@@ -201,11 +202,11 @@ class Explainer {
   void sort_out_the_rest(const std::vector<const Match*>& telling) {
     for (const Match& match : scan_->matches) {
       if (match.survived) {
-        add_aside(result_.survived, match.signature->why, match);
+        add_secondary(result_.survived, match.signature->why, match);
       } else if (match.signature->shows > Shows::hint) {
-        add_aside(result_.consequences, match.signature->why, match);
+        add_secondary(result_.consequences, match.signature->why, match);
       } else if (std::ranges::count(telling, &match) == 0) {
-        add_aside(result_.consequences, "It follows from another error.", match);
+        add_secondary(result_.consequences, "It follows from another error.", match);
       }
     }
   }
@@ -219,7 +220,7 @@ class Explainer {
 RunResult result_of(const StoredRun& run) {
   if (auto stored = run.result()) return *stored;
   History history = replay(run.journal());
-  history.broken_off = "unfinished";
+  history.aborted = "unfinished";
   return describe_job(history, Explain::last_failure);
 }
 
@@ -232,7 +233,7 @@ std::string list_ranks(const std::vector<int>& ranks) {
     ranges.push_back(last == first ? std::to_string(ranks[first])
                                    : fmt::format("{}-{}", ranks[first], ranks[last]));
   }
-  if (ranges.size() > kMostRangesListed) return fmt::format("{} ranks", ranks.size());
+  if (ranges.size() > kMaxRangesListed) return fmt::format("{} ranks", ranks.size());
   return (ranks.size() == 1 ? "rank " : "ranks ") + join(ranges, ", ");
 }
 
@@ -251,13 +252,13 @@ Explanation explain(const StoredRun& run, const Signatures& signatures) {
   }
   const Diagnosis& diagnosis = *result.diagnosis;
   Explanation explanation{.certain = diagnosis.cause != Cause::undetermined};
-  Suspect& first = explanation.causes.emplace_back(
-      Suspect{.cause = diagnosis.cause,
-              .rank = diagnosis.rank,
-              .node = diagnosis.node,
-              .why = diagnosis.summary,
-              .confirm = diagnosis.advice,
-              .scenario = signatures.notes_on(diagnosis.cause).scenario});
+  CandidateCause& first = explanation.causes.emplace_back(
+      CandidateCause{.cause = diagnosis.cause,
+                     .rank = diagnosis.rank,
+                     .node = diagnosis.node,
+                     .why = diagnosis.summary,
+                     .confirm = diagnosis.advice,
+                     .scenario = signatures.notes_on(diagnosis.cause).scenario});
   for (const std::string& text : diagnosis.evidence) {
     // An older release knew fewer forms.
     first.evidence.push_back({.file = run.dir() / kObservationsFile, .text = hidden_by_form(text)});

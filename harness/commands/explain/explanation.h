@@ -7,7 +7,7 @@
 
 namespace stressrig {
 
-struct Suspect {
+struct CandidateCause {
   Cause cause = Cause::undetermined;
   std::optional<int> rank;
   std::optional<std::string> node;
@@ -28,7 +28,7 @@ struct Suspect {
 };
 
 /// Errors of one kind that are not the cause.
-struct Aside {
+struct SecondaryErrors {
   std::string why;
   std::vector<int> ranks;
   int64_t count = 0;
@@ -46,10 +46,10 @@ struct Explanation {
   /// The first cause is proven.
   bool certain = false;
   /// Likeliest first, and never empty.
-  std::vector<Suspect> causes;
-  std::vector<Aside> consequences;
+  std::vector<CandidateCause> causes;
+  std::vector<SecondaryErrors> consequences;
   /// Errors after which the job went on.
-  std::vector<Aside> survived;
+  std::vector<SecondaryErrors> survived;
   /// The addresses that ranks lost their connections to.
   std::vector<std::string> peers;
   /// Where some ranks complain of another: those that never do.

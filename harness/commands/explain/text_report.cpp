@@ -7,15 +7,15 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kLongestShown = 240;
+constexpr size_t kMaxShownLength = 240;
 
 std::string cite(const LogEvidence& evidence) {
-  const std::string text = printable(evidence.text, kLongestShown);
+  const std::string text = printable(evidence.text, kMaxShownLength);
   return evidence.line ? fmt::format("{}:{}: {}", printable(evidence.file), *evidence.line, text)
                        : text;
 }
 
-std::string title_of(const Suspect& suspect) {
+std::string title_of(const CandidateCause& suspect) {
   std::string title = name_of(suspect.cause);
   if (suspect.rank) title += fmt::format(" on rank {}", *suspect.rank);
   if (suspect.node) title += fmt::format(", node {}", printable(*suspect.node));
@@ -26,7 +26,7 @@ std::string row(std::string_view label, const std::string& content, const Termin
   return content.empty() ? "" : terminal.hang(fmt::format("  {:11}", label), Style::bold, content);
 }
 
-std::string block_of(const Suspect& suspect, std::string_view standing,
+std::string block_of(const CandidateCause& suspect, std::string_view standing,
                      const std::vector<std::string>& lines, const Terminal& terminal) {
   std::string text =
       terminal.paint(Style::bold, fmt::format("{}: {}", standing, title_of(suspect))) + "\n";
@@ -41,10 +41,11 @@ std::string block_of(const Suspect& suspect, std::string_view standing,
   return text;
 }
 
-std::string list_of(const char* title, const std::vector<Aside>& asides, const Terminal& terminal) {
+std::string list_of(const char* title, const std::vector<SecondaryErrors>& asides,
+                    const Terminal& terminal) {
   std::string text =
       asides.empty() ? "" : fmt::format("\n{}\n", terminal.paint(Style::bold, title));
-  for (const Aside& aside : asides) {
+  for (const SecondaryErrors& aside : asides) {
     text += terminal.hang("  ", Style::plain,
                           fmt::format("{} line{}{}: {}", aside.count, aside.count == 1 ? "" : "s",
                                       aside.ranks.empty() ? "" : " of " + list_ranks(aside.ranks),
@@ -64,7 +65,7 @@ const char* standing_of(const Explanation& explanation) {
 std::string explanation_text(const Explanation& explanation, const Terminal& terminal) {
   std::string text;
   std::set<std::string> cited;
-  for (const Suspect& suspect : explanation.causes) {
+  for (const CandidateCause& suspect : explanation.causes) {
     std::vector<std::string> lines;
     for (const LogEvidence& evidence : suspect.evidence) {
       if (cited.insert(cite(evidence)).second) lines.push_back(cite(evidence));

@@ -33,23 +33,23 @@ class Controller {
           RecordLayout{.shared_output = plan_.command && plan_.command->per_node});
       // This stands if the controller is killed.
       writer_->write_result(result_of(
-          {.broken_off = "the run has not finished: it is still going, or stressrig was killed"}));
+          {.aborted = "the run has not finished: it is still going, or stressrig was killed"}));
       Twin twin(plan_, *settings_, *interruption_);
-      conduct(settings_->keep ? settings_->keep : twin.keep());
+      work(settings_->keep ? settings_->keep : twin.keep());
       writer_->flush();
-      if (took_its_course(plan_, history_, faults_)) {
+      if (ran_as_planned(plan_, history_, faults_)) {
         history_.twin = twin.ask(history_, result_of(history_));
       }
       if (history_.twin) interrupted();
     } catch (const std::exception& error) {
-      history_.break_off(hidden(error.what()));
+      history_.mark_aborted(hidden(error.what()));
     }
     RunResult result = result_of(history_);
     try {
       if (settings_->on_judged) settings_->on_judged(result);
       if (writer_) store(result);
     } catch (const std::exception& error) {
-      history_.break_off(error.what());
+      history_.mark_aborted(error.what());
       result = result_of(history_);
     }
     JobView view = history_.view_for(result);
@@ -57,7 +57,7 @@ class Controller {
   }
 
  private:
-  void conduct(const std::optional<Keep>& keep) {
+  void work(const std::optional<KeepOutputs>& keep) {
     const LaunchSettings& launch = settings_->launch;
     if (const auto lack = make_launcher(launch, plan_.nodes)->lack_of_nodes(plan_.nodes)) {
       history_.skipped = "the scenario needs " + *lack;
@@ -68,12 +68,12 @@ class Controller {
     const bool on_gpu = std::ranges::any_of(plan_.faults, [](const PlannedFault& fault) {
       return needs_gpu(fault_kind(fault.kind), fault);
     });
-    const auto nodes = fleet.survey({.ask_workload = plan_.device == "cuda" || may_differ,
-                                     .command = plan_.command,
-                                     .ask_gpu = on_gpu},
-                                    interruption_->fd());
+    const auto nodes = fleet.query_hosts({.ask_workload = plan_.device == "cuda" || may_differ,
+                                          .command = plan_.command,
+                                          .ask_gpu = on_gpu},
+                                         interruption_->fd());
     if (interrupted() || !nodes) return;
-    for (const Surveyed& node : *nodes) hosts_.push_back(node.host);
+    for (const HostAnswer& node : *nodes) hosts_.push_back(node.host);
     writer_->write_environment(hosts_, {});
     find_named_nodes(plan_, hosts_, launch);
     history_.skipped = reason_to_skip(plan_, hosts_, launch.local(), settings_->allow_emulation);
@@ -82,17 +82,17 @@ class Controller {
     session.run(*settings_, keep, *interruption_);
     interrupted();
     fleet.close();
-    if (!history_.broken_off) return;
+    if (!history_.aborted) return;
     auto end = slurm_end_in(fleet.printed());
     if (const auto job = slurm_job(); job && !end) end = ask_why_slurm_ended(*job);
     if (!end) return;
-    history_.broken_off = end->describe();
+    history_.aborted = end->describe();
     session.note(*end);
   }
 
   bool interrupted() {
     const auto reason = interruption_->reason();
-    if (reason) history_.break_off(*reason);
+    if (reason) history_.mark_aborted(*reason);
     return reason.has_value();
   }
 

@@ -10,7 +10,7 @@
 namespace stressrig {
 
 /// Where a run leaves its work folder, and perhaps its final weights, to be compared.
-struct Keep {
+struct KeepOutputs {
   fs::path folder;
   bool weights = false;
 };
@@ -21,7 +21,7 @@ struct RunSettings {
   fs::path work_parent;
   LaunchSettings launch;
   bool allow_emulation = true;
-  std::optional<Keep> keep;
+  std::optional<KeepOutputs> keep;
   /// Called often while the job runs, with the time since its launch.
   std::function<void(const JobView&, Duration)> on_progress;
   /// Called before each run of a twin.

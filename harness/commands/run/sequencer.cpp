@@ -12,8 +12,8 @@ using namespace std::chrono_literals;
 /// Well above the way through srun or ssh, and the controller's own turn.
 constexpr Duration kHold = 100ms;
 /// A better estimate sets a node's times back by no more than this at once.
-constexpr Duration kMostSlew = 1ms;
-constexpr Duration kWorthTelling = 10ms;
+constexpr Duration kMaxSlew = 1ms;
+constexpr Duration kMinReportedOffset = 10ms;
 
 }  // namespace
 
@@ -31,8 +31,9 @@ void Sequencer::note(const Source& node, Event event, Duration now) {
 void Sequencer::set_clock(int node, Duration shift, const ClockOffset& clock, Duration now) {
   if (nodes_.size() == 1) return;
   Source& source = nodes_.at(static_cast<size_t>(node));
-  source.shift = std::max(shift, source.shift.value_or(shift) - kMostSlew);
-  if (source.told_shift && std::chrono::abs(shift - *source.told_shift) < kWorthTelling) return;
+  source.shift = std::max(shift, source.shift.value_or(shift) - kMaxSlew);
+  if (source.told_shift && std::chrono::abs(shift - *source.told_shift) < kMinReportedOffset)
+    return;
   source.told_shift = shift;
   note(source, clock, now);
 }
@@ -60,7 +61,7 @@ void Sequencer::begin_attempt(int attempt, Duration now) {
 void Sequencer::find_silence(Duration now) {
   for (Source& node : nodes_) {
     const Duration length = now - node.heard_at;
-    const Duration most = std::max(node_timeout_, kLongestSilence);
+    const Duration most = std::max(node_timeout_, kSilenceTimeout);
     // If the others have not gone on either, it is more likely this machine that stood still.
     const bool is_behind = !node.busy && latest_place_ - node.place > node_timeout_;
     if (node.silent || length < (is_behind ? node_timeout_ : most)) continue;

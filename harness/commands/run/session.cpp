@@ -5,18 +5,18 @@
 
 #include "core/error.h"
 #include "core/secrets/secrets.h"
-#include "harness/cluster/protocol/pieces.h"
+#include "harness/cluster/protocol/file_chunks.h"
 
 namespace stressrig {
 namespace {
 
-constexpr Duration kLongestWait = std::chrono::milliseconds(50);
+constexpr Duration kMaxWait = std::chrono::milliseconds(50);
 /// The time of an external detector's finding is when it is read.
-constexpr Duration kLongestWaitWithDetectors = std::chrono::milliseconds(3);
+constexpr Duration kMaxWaitWithDetectors = std::chrono::milliseconds(3);
 
 }  // namespace
 
-Session::Session(const Plan& plan, Fleet& fleet, const std::vector<Surveyed>& nodes,
+Session::Session(const Plan& plan, Fleet& fleet, const std::vector<HostAnswer>& nodes,
                  RunWriter& writer, History& history, FaultJournal& faults)
     : plan_(&plan),
       fleet_(&fleet),
@@ -28,18 +28,18 @@ Session::Session(const Plan& plan, Fleet& fleet, const std::vector<Surveyed>& no
       supervisor_(plan),
       external_(plan.detectors) {}
 
-Launch Session::launch_for(const std::optional<Keep>& keep, bool local) const {
+Launch Session::launch_for(const std::optional<KeepOutputs>& keep, bool local) const {
   Launch launch{.ranks_per_node = plan_->ranks_per_node(),
-                .meeting = nodes_->front().meeting.value_or(Meeting{}),
+                .rendezvous = nodes_->front().rendezvous.value_or(Rendezvous{}),
                 .seed = plan_->seed,
                 .workload_arguments = plan_->workload.arguments,
                 .memory_per_rank = plan_->workload.memory_per_rank,
                 .command = plan_->command,
                 .limits = plan_->limits,
                 .faults = plan_->faults,
-                .scrutiny = plan_->scrutiny,
+                .observe_options = plan_->observe_options,
                 .keep_weights = keep && keep->weights};
-  for (const Surveyed& node : *nodes_) {
+  for (const HostAnswer& node : *nodes_) {
     launch.nodes.push_back({node.host.node, node.host.addresses});
   }
   if (keep && local) launch.keep_in = keep->folder;
@@ -53,23 +53,24 @@ void Session::set_clock(int node) {
       now());
 }
 
-void Session::take(Letter& letter) {
-  Message& message = letter.message;
+void Session::take(ReceivedMessage& received) {
+  Message& message = received.message;
   if (auto* observation = std::get_if<Observation>(&message)) {
-    sequencer_.add(letter.node, std::move(*observation), now());
+    sequencer_.add(received.node, std::move(*observation), now());
   } else if (const auto* launched = std::get_if<Launched>(&message)) {
-    origins_[letter.node] = launched->origin;
-    set_clock(letter.node);
+    origins_[received.node] = launched->origin;
+    set_clock(received.node);
   } else if (const auto* secret = std::get_if<SecretSeen>(&message)) {
     secrets().add(secret->value);
   } else if (std::holds_alternative<Busy>(message)) {
-    sequencer_.excuse(letter.node);
-  } else if (std::holds_alternative<CueReached>(message)) {
+    sequencer_.excuse(received.node);
+  } else if (std::holds_alternative<TriggerReached>(message)) {
     fleet_->send(message);
   } else if (std::holds_alternative<AttemptEnded>(message)) {
-    attempt_ended_.insert(letter.node);
+    attempt_ended_.insert(received.node);
   } else if (auto* entry = std::get_if<FaultEntry>(&message)) {
-    std::visit([&](auto& record) { record.time += sequencer_.shift(letter.node); }, entry->record);
+    std::visit([&](auto& record) { record.time += sequencer_.shift(received.node); },
+               entry->record);
     if (auto* fault = std::get_if<FaultRecord>(&entry->record);
         fault != nullptr && fault->evidence) {
       secrets().hide(*fault->evidence);
@@ -79,7 +80,7 @@ void Session::take(Letter& letter) {
   } else if (const auto* stacks = std::get_if<Stacks>(&message)) {
     writer_->append(*stacks, history_->duration);
   } else if (std::holds_alternative<Finished>(message)) {
-    finished_.insert(letter.node);
+    finished_.insert(received.node);
   }
 }
 
@@ -130,13 +131,14 @@ void Session::give(Message order) {
   fleet_->send(order);
 }
 
-void Session::collect(const Keep& keep, Interruption& interruption) {
+void Session::collect(const KeepOutputs& keep, Interruption& interruption) {
   fleet_->send(Collect{});
   std::set<int> done;
   while (!all_have(done) && !interruption.signal()) {
-    for (const Letter& letter : fleet_->receive(kLongestWait, interruption.fd())) {
-      if (const auto* piece = std::get_if<Piece>(&letter.message)) store_piece(*piece, keep.folder);
-      if (std::holds_alternative<Collected>(letter.message)) done.insert(letter.node);
+    for (const ReceivedMessage& received : fleet_->receive(kMaxWait, interruption.fd())) {
+      if (const auto* piece = std::get_if<FileChunk>(&received.message))
+        store_piece(*piece, keep.folder);
+      if (std::holds_alternative<Collected>(received.message)) done.insert(received.node);
     }
   }
   if (std::ssize(done) < plan_->nodes && !interruption.signal()) {
@@ -151,19 +153,20 @@ void Session::keep_clocks() {
   for (const auto& [node, origin] : origins_) set_clock(node);
 }
 
-void Session::run(const RunSettings& settings, const std::optional<Keep>& keep,
+void Session::run(const RunSettings& settings, const std::optional<KeepOutputs>& keep,
                   Interruption& interruption) {
-  const Duration longest_wait = external_.has_commands() ? kLongestWaitWithDetectors : kLongestWait;
+  const Duration longest_wait = external_.has_commands() ? kMaxWaitWithDetectors : kMaxWait;
   launched_at_ = monotonic_now();
   fleet_->send(launch_for(keep, settings.launch.local()));
   for (bool over = false; !over;) {
-    for (Letter& letter : fleet_->receive(longest_wait, interruption.fd())) take(letter);
+    for (ReceivedMessage& received : fleet_->receive(longest_wait, interruption.fd()))
+      take(received);
     keep_clocks();
     // A signal that has come by now is the reason, also for what has become of the agents.
-    if (const auto reason = interruption.reason()) history_->break_off(*reason);
-    if (const auto& failure = fleet_->failure()) history_->break_off(hidden(*failure));
-    if (history_->broken_off) broken_off_at_ = broken_off_at_.value_or(now());
-    over = (stopping_ || history_->broken_off) && all_have(finished_);
+    if (const auto reason = interruption.reason()) history_->mark_aborted(*reason);
+    if (const auto& failure = fleet_->failure()) history_->mark_aborted(hidden(*failure));
+    if (history_->aborted) aborted_at_ = aborted_at_.value_or(now());
+    over = (stopping_ || history_->aborted) && all_have(finished_);
     observe(sequencer_.take(now(), over));
     end_attempt_if_over();
     if (history_->wants_stacks()) fleet_->send(TakeStacks{});
@@ -175,7 +178,7 @@ void Session::run(const RunSettings& settings, const std::optional<Keep>& keep,
     }
     if (auto order = supervisor_.order(*history_, external_.findings())) give(std::move(*order));
   }
-  if (keep && !history_->broken_off && history_->latest_outcome() == Outcome::completed) {
+  if (keep && !history_->aborted && history_->latest_outcome() == Outcome::completed) {
     collect(*keep, interruption);
   }
   if (!interruption.signal()) external_.finish();
@@ -185,7 +188,7 @@ void Session::run(const RunSettings& settings, const std::optional<Keep>& keep,
 
 void Session::note(const SchedulerEnd& end) {
   sequencer_.add(0,
-                 {.time = broken_off_at_.value_or(now()) - sequencer_.shift(0),
+                 {.time = aborted_at_.value_or(now()) - sequencer_.shift(0),
                   .node = nodes_->front().host.node,
                   .event = end,
                   .attempt = history_->attempts().back()->attempt()},

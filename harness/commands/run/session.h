@@ -17,11 +17,11 @@ namespace stressrig {
 /// into the record and the history, and what the supervisor decides goes to the nodes.
 class Session {
  public:
-  Session(const Plan& plan, Fleet& fleet, const std::vector<Surveyed>& nodes, RunWriter& writer,
+  Session(const Plan& plan, Fleet& fleet, const std::vector<HostAnswer>& nodes, RunWriter& writer,
           History& history, FaultJournal& faults);
 
   /// Returns when no process of the job is left, or no agent.
-  void run(const RunSettings& settings, const std::optional<Keep>& keep,
+  void run(const RunSettings& settings, const std::optional<KeepOutputs>& keep,
            Interruption& interruption);
 
   /// Adds it to the stream, at the time when the run was broken off.
@@ -29,8 +29,8 @@ class Session {
 
  private:
   Duration now() const { return monotonic_now() - launched_at_; }
-  Launch launch_for(const std::optional<Keep>& keep, bool local) const;
-  void take(Letter& letter);
+  Launch launch_for(const std::optional<KeepOutputs>& keep, bool local) const;
+  void take(ReceivedMessage& received);
   void set_clock(int node);
   void keep_clocks();
   void observe(const std::vector<Observation>& observations);
@@ -39,11 +39,11 @@ class Session {
   bool all_have(const std::set<int>& done) const;
   void end_attempt_if_over();
   void give(Message order);
-  void collect(const Keep& keep, Interruption& interruption);
+  void collect(const KeepOutputs& keep, Interruption& interruption);
 
   const Plan* plan_;
   Fleet* fleet_;
-  const std::vector<Surveyed>* nodes_;
+  const std::vector<HostAnswer>* nodes_;
   RunWriter* writer_;
   History* history_;
   FaultJournal* faults_;
@@ -52,7 +52,7 @@ class Session {
   ExternalDetectors external_;
   Duration launched_at_{};
   Duration clocks_set_at_{};
-  std::optional<Duration> broken_off_at_;
+  std::optional<Duration> aborted_at_;
   /// By node: its launch, by its own clock.
   std::map<int, Duration> origins_;
   std::set<int> attempt_ended_;

@@ -7,7 +7,7 @@
 namespace stressrig {
 namespace {
 
-constexpr Duration kLongestBackoff = std::chrono::hours(1);
+constexpr Duration kMaxBackoff = std::chrono::hours(1);
 
 }  // namespace
 
@@ -44,7 +44,7 @@ void Supervisor::attempt_ended(const History& history, bool all_there) {
   if (history.latest_outcome() == Outcome::completed || !may_restart() || !all_there) return;
   const Duration backoff = plan_->restart.value_or(RestartPlan{}).backoff *
                            (int64_t{1} << std::min<int64_t>(restarts_, 24));
-  restart_at_ = monotonic_now() + std::min(backoff, kLongestBackoff);
+  restart_at_ = monotonic_now() + std::min(backoff, kMaxBackoff);
 }
 
 Restart Supervisor::restart() {
@@ -74,13 +74,13 @@ bool Supervisor::is_alarming(const WatchdogPlan& watchdog, const Finding& findin
       watchdog.cause.value_or(finding.cause) != finding.cause) {
     return false;
   }
-  if (finding.cause == Cause::straggler && latest_ < finding.time + kBriefestStraggling) {
+  if (finding.cause == Cause::straggler && latest_ < finding.time + kMinStraggling) {
     return false;
   }
   // Some findings come only as a rank finishes, which is too late to be worth an attempt.
   const auto& ranks = attempt.view().ranks();
   const auto rank = finding.rank ? ranks.find(*finding.rank) : ranks.end();
-  const Ending* ending = rank != ranks.end() ? rank->second.trainer_ending() : nullptr;
+  const ExitRecord* ending = rank != ranks.end() ? rank->second.trainer_exit() : nullptr;
   return ending == nullptr || ending->exit.status.failed() || finding.explains_exit;
 }
 
@@ -101,7 +101,7 @@ std::optional<EndAttempt> Supervisor::watch(const Analysis& attempt,
                               : "ended the job",
                       printable(found->detector), name_of(found->cause), name_subject(*found));
       return EndAttempt{Action{kWatchdog, what,
-                               Citation{found->detector, found->cause, found->rank, found->time}},
+                               FindingRef{found->detector, found->cause, found->rank, found->time}},
                         watchdog.warning, watchdog.grace};
     }
   }
@@ -112,8 +112,8 @@ std::optional<Message> Supervisor::order(History& history,
                                          const std::vector<Finding>& external_findings) {
   if (state_ == State::stopped) return std::nullopt;
   const bool is_over = state_ == State::ended && !restart_at_;
-  if (history.broken_off || is_over || is_out_of_time(history)) {
-    history.timed_out = !history.broken_off && !is_over;
+  if (history.aborted || is_over || is_out_of_time(history)) {
+    history.timed_out = !history.aborted && !is_over;
     state_ = State::stopped;
     return Stop{};
   }

@@ -13,7 +13,7 @@ namespace stressrig {
 namespace {
 
 /// A difference below this is more likely rounding than a lost batch.
-constexpr double kMostRounding = 1e-5;
+constexpr double kMaxRounding = 1e-5;
 
 Plan undisturbed(const Plan& plan) {
   Node scenario = parse_yaml(plan.yaml, kPlanFile);
@@ -57,12 +57,13 @@ std::optional<Outputs> Twin::new_outputs(const char* name) const {
   return how && kept_ ? std::optional(Outputs(*how, kept_->path() / name)) : std::nullopt;
 }
 
-std::optional<Keep> Twin::keep_for(const std::optional<Outputs>& outputs) const {
+std::optional<KeepOutputs> Twin::keep_for(const std::optional<Outputs>& outputs) const {
   const auto& how = plan_->expect.same_result;
-  return how && outputs ? std::optional(Keep{outputs->folder(), how->by_weights()}) : std::nullopt;
+  return how && outputs ? std::optional(KeepOutputs{outputs->folder(), how->by_weights()})
+                        : std::nullopt;
 }
 
-std::optional<Keep> Twin::keep() const {
+std::optional<KeepOutputs> Twin::keep() const {
   return keep_for(own_);
 }
 
@@ -118,7 +119,7 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
       return;
     }
     if (const double gap = found.difference.value_or(0);
-        gap > 0 && gap < kMostRounding && may_round_differently(*plan_)) {
+        gap > 0 && gap < kMaxRounding && may_round_differently(*plan_)) {
       found.text +=
           "; that may be rounding, as after a resume of DDP on more than two ranks, which " +
           offer_tolerance(gap) + " allows";

@@ -17,14 +17,14 @@ class Twin {
   Twin(const Plan& plan, const RunSettings& settings, Interruption& interruption);
 
   /// What the run itself must keep.
-  std::optional<Keep> keep() const;
+  std::optional<KeepOutputs> keep() const;
 
   /// Nothing if the plan asks for nothing that only a twin can tell. Twins' records go into the
   /// run's own.
   std::optional<TwinReport> ask(const History& history, const RunResult& result);
 
  private:
-  std::optional<Keep> keep_for(const std::optional<Outputs>& outputs) const;
+  std::optional<KeepOutputs> keep_for(const std::optional<Outputs>& outputs) const;
   std::optional<Outputs> new_outputs(const char* name) const;
 
   /// Fills in `report.steps`, or why the twin failed.

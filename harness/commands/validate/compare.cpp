@@ -9,9 +9,9 @@
 namespace stressrig {
 namespace {
 
-using Likeness = std::pair<std::string, std::string>;
+using HardwareKey = std::pair<std::string, std::string>;
 template <class F>
-using Groups = std::map<Likeness, std::vector<F*>>;
+using Groups = std::map<HardwareKey, std::vector<F*>>;
 
 /// What has failed by itself is no measure for others. What was only slow stays one, or each merge
 /// would raise the median.
@@ -181,14 +181,14 @@ void say_what_was_compared(CheckedNode& node, const Groups<const Figure>& stored
 }
 
 /// Holds figures to their likes among `figures`, to those in the baseline, and to the floors.
-void compare(const std::vector<Figure*>& figures, const Standards& standards) {
+void compare(const std::vector<Figure*>& figures, const PassCriteria& criteria) {
   const Groups<Figure> groups = group(figures);
-  Groups<const Figure> stored = groups_in(standards.baseline);
-  for (Figure* figure : figures) hold_to_floor(*figure, standards.profile);
+  Groups<const Figure> stored = groups_in(criteria.baseline);
+  for (Figure* figure : figures) hold_to_floor(*figure, criteria.profile);
   for (const auto& [likeness, likes] : groups) {
     const Rule rule = likes.front()->rule;
-    if (const auto share = standards.profile.shares.find(rule);
-        share != standards.profile.shares.end()) {
+    if (const auto share = criteria.profile.shares.find(rule);
+        share != criteria.profile.shares.end()) {
       compare_values(likes, stored[likeness], share->second);
       if (likes.size() == 1 && share->second > 0) doubt_the_odd_one(*likes.front(), groups);
     } else if (rule != Rule::none) {
@@ -199,30 +199,30 @@ void compare(const std::vector<Figure*>& figures, const Standards& standards) {
 
 }  // namespace
 
-void compare_links(Validation& validation, const Standards& standards) {
+void compare_links(Validation& validation, const PassCriteria& criteria) {
   std::vector<Figure*> figures;
   for (CheckedLink& link : validation.links) {
     if (link.figure.name == "gpu_link" && link.figure.value) {
-      check_transport(link, validation, standards.profile);
+      check_transport(link, validation, criteria.profile);
     }
     figures.push_back(&link.figure);
   }
-  compare(figures, standards);
+  compare(figures, criteria);
 }
 
-Validation judged(Validation measured, const Standards& standards) {
+Validation judged(Validation measured, const PassCriteria& criteria) {
   std::vector<Figure*> figures;
   for (CheckedNode& node : measured.nodes) {
-    narrow_rdma(node, standards.profile);
+    narrow_rdma(node, criteria.profile);
     for (Figure& figure : node.checks) figures.push_back(&figure);
   }
-  compare(figures, standards);
-  compare_links(measured, standards);
+  compare(figures, criteria);
+  compare_links(measured, criteria);
   blame_nodes(measured);
-  const auto stored = groups_in(standards.baseline);
+  const auto stored = groups_in(criteria.baseline);
   for (CheckedNode& node : measured.nodes) {
-    hold_to_profile(node, measured, standards);
-    if (standards.baseline) say_what_was_compared(node, stored);
+    hold_to_profile(node, measured, criteria);
+    if (criteria.baseline) say_what_was_compared(node, stored);
   }
   measured.conclude();
   return measured;

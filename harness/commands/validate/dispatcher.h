@@ -9,7 +9,7 @@
 namespace stressrig {
 
 /// Processes that need each other: once one has failed, the rest are ended.
-using Team = std::vector<Errand>;
+using CommandGroup = std::vector<RemoteCommand>;
 
 /// A signal has told this process to end.
 class Interrupted : public Error {
@@ -22,7 +22,8 @@ class Interrupted : public Error {
 
 /// Runs teams, `at_once` at a time, and says what became of each member. One on a node that is
 /// lost fails with that node's fate. Throws Interrupted.
-std::vector<std::vector<ErrandDone>> dispatch(Fleet& fleet, SignalReader& signals,
-                                              const std::vector<Team>& teams, size_t at_once);
+std::vector<std::vector<RemoteCommandDone>> dispatch(Fleet& fleet, SignalReader& signals,
+                                                     const std::vector<CommandGroup>& teams,
+                                                     size_t at_once);
 
 }  // namespace stressrig

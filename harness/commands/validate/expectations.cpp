@@ -80,9 +80,9 @@ void narrow_rdma(CheckedNode& node, const Profile& profile) {
   }
 }
 
-void hold_to_profile(CheckedNode& node, const Validation& fleet, const Standards& standards) {
+void hold_to_profile(CheckedNode& node, const Validation& fleet, const PassCriteria& criteria) {
   for (Figure& figure : node.checks) {
-    hold_figure(figure, standards.profile);
+    hold_figure(figure, criteria.profile);
     const Figure* nvlinks = figure.name == "peer_copy" && !figure.value
                                 ? node.find({.name = "nvlinks", .gpu_uuid = figure.gpu_uuid})
                                 : nullptr;
@@ -92,11 +92,11 @@ void hold_to_profile(CheckedNode& node, const Validation& fleet, const Standards
   }
   // Of a node that was never reached, enough has been said.
   if (node.checks.size() == 1 && node.checks.front().check == kReachable) return;
-  std::set<std::string> names = figures_named_by(standards.profile);
-  names.insert(standards.demanded.begin(), standards.demanded.end());
+  std::set<std::string> names = figures_named_by(criteria.profile);
+  names.insert(criteria.demanded.begin(), criteria.demanded.end());
   for (const std::string& name : names) {
     const std::string check = check_behind(name);
-    if (!standards.covers(check) || was_measured(name, node, fleet)) continue;
+    if (!criteria.covers(check) || was_measured(name, node, fleet)) continue;
     // One profile must serve both a fleet and a node that checks itself.
     const bool was_alone =
         check == kLinks && fleet.links.empty() && (fleet.nodes.size() == 1 || !fleet.level);

@@ -9,6 +9,6 @@ void narrow_rdma(CheckedNode& node, const Profile& profile);
 
 /// Applies what a profile says beside floors. What it speaks of, and was not measured, is
 /// inconclusive.
-void hold_to_profile(CheckedNode& node, const Validation& fleet, const Standards& standards);
+void hold_to_profile(CheckedNode& node, const Validation& fleet, const PassCriteria& criteria);
 
 }  // namespace stressrig

@@ -4,25 +4,25 @@
 
 namespace stressrig {
 
-void open_inventory(Inspection& inspection, const Standards& standards) {
+void open_inventory(ValidationSession& session, const PassCriteria& criteria) {
   const bool wants_gpus = std::ranges::any_of(check_kinds(), [&](const CheckKind& kind) {
-    return kind.on_gpu && standards.covers(kind.name);
+    return kind.on_gpu && criteria.covers(kind.name);
   });
-  for (const auto& [node, figures] : inspection.run({check_named(kInventory)})) {
-    inspection.adopt_gpus(node, figures);
+  for (const auto& [node, figures] : session.run({check_named(kInventory)})) {
+    session.adopt_gpus(node, figures);
     for (const Figure& figure : figures) {
       const bool is_missed_gpu =
           wants_gpus && figure.verdict != Verdict::pass &&
           (figure.name == "gpu" || figure.name == "gpus" || figure.name == kInventory);
-      const bool bears_on_links = standards.covers(kLinks) && figure.name.starts_with("rdma_");
-      if (standards.covers(kInventory) || is_missed_gpu || bears_on_links) {
-        inspection.result_of(node).put(figure);
+      const bool bears_on_links = criteria.covers(kLinks) && figure.name.starts_with("rdma_");
+      if (criteria.covers(kInventory) || is_missed_gpu || bears_on_links) {
+        session.result_of(node).put(figure);
       }
     }
   }
 }
 
-void close_inventory(Inspection& inspection, const Validation& measured) {
+void close_inventory(ValidationSession& session, const Validation& measured) {
   std::set<std::string> nodes;
   for (const CheckedNode& node : measured.nodes) {
     const auto can_wear = [](const Figure& figure) {
@@ -30,8 +30,8 @@ void close_inventory(Inspection& inspection, const Validation& measured) {
     };
     if (std::ranges::any_of(node.checks, can_wear)) nodes.insert(node.node);
   }
-  for (auto& [node, figures] : inspection.run({check_named(kInventory)}, nodes)) {
-    CheckedNode& result = inspection.result_of(node);
+  for (auto& [node, figures] : session.run({check_named(kInventory)}, nodes)) {
+    CheckedNode& result = session.result_of(node);
     for (Figure& now : figures) {
       const Figure* before = result.find(now);
       // Old errors may be from the day that the cable was plugged in; new ones are not.

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "harness/commands/validate/inspection.h"
+#include "harness/commands/validate/session.h"
 
 namespace stressrig {
 
 /// It is taken whichever checks are chosen, since it tells which GPUs there are.
-void open_inventory(Inspection& inspection, const Standards& standards);
+void open_inventory(ValidationSession& session, const PassCriteria& criteria);
 
 /// Takes it again, and fails what the checks have made worse.
-void close_inventory(Inspection& inspection, const Validation& measured);
+void close_inventory(ValidationSession& session, const Validation& measured);
 
 }  // namespace stressrig

@@ -7,7 +7,7 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostRepeats = 3;
+constexpr size_t kMaxRepeats = 3;
 /// So many bad links and no good one settle that it is the node.
 constexpr size_t kEnoughBadLinks = 3;
 
@@ -114,7 +114,7 @@ std::vector<NodePair> pair_suspects(const std::vector<std::string>& nodes,
     // A wrong value or a crash is no noise, and a second try must not wipe it out.
     const bool is_slow = link.figure.verdict == Verdict::fail && link.figure.value &&
                          link.figure.value < link.figure.limit;
-    if (is_slow && repeats.count(pair) < kMostRepeats && !is_settled(pair.first) &&
+    if (is_slow && repeats.count(pair) < kMaxRepeats && !is_settled(pair.first) &&
         !is_settled(pair.second)) {
       add(pair.first, pair.second);
     }

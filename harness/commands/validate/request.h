@@ -12,16 +12,16 @@
 namespace stressrig {
 
 /// Takes a line of progress.
-using Say = std::function<void(const std::string&)>;
+using ProgressPrinter = std::function<void(const std::string&)>;
 
 /// A defect on one node; or, with two, on the link between them.
-struct Planting {
+struct PlantedDefect {
   Plant plant = Plant::flipped_bit;
   std::vector<std::string> nodes;
 };
 
 /// What figures are held to, beside each other.
-struct Standards {
+struct PassCriteria {
   Profile profile;
   std::optional<Validation> baseline;
   /// The checks that count; none stands for all.
@@ -36,7 +36,7 @@ struct Standards {
 struct ValidationRequest {
   Level level = Level::quick;
   std::optional<Duration> duration;
-  Standards standards;
+  PassCriteria criteria;
   LaunchSettings launch;
   int nodes = 1;
   /// For a single node whose host name says nothing, as in a container.
@@ -44,8 +44,8 @@ struct ValidationRequest {
   std::optional<int> rounds;
   std::string scratch;
   /// A check that takes this much longer than it should has hung.
-  Duration patience = std::chrono::seconds(60);
-  std::vector<Planting> plantings;
+  Duration timeout = std::chrono::seconds(60);
+  std::vector<PlantedDefect> planted_defects;
 
   bool simulated() const { return launch.local() && nodes > 1; }
 };

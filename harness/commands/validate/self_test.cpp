@@ -24,27 +24,27 @@ constexpr auto kCases = std::to_array<Case>({{Plant::flipped_bit, "host_memory",
                                              {Plant::read_error, "storage", "cannot read"}});
 
 /// The figures on the node or the link with the defect, and all others.
-std::pair<Figures, Figures> sort_out(const Validation& validation, const Planting& planting) {
+std::pair<Figures, Figures> sort_out(const Validation& validation, const PlantedDefect& defect) {
   Figures planted;
   Figures controls;
   for (const CheckedNode& node : validation.nodes) {
     std::ranges::copy_if(
         node.checks,
-        std::back_inserter(planting.nodes == std::vector{node.node} ? planted : controls),
+        std::back_inserter(defect.nodes == std::vector{node.node} ? planted : controls),
         [](const Figure& figure) { return figure.name != "gpu_links"; });
   }
   for (const CheckedLink& link : validation.links) {
     // NCCL's transport between simulated nodes is always TCP.
     if (link.figure.name == "link") {
-      (link.nodes == planting.nodes ? planted : controls).push_back(link.figure);
+      (link.nodes == defect.nodes ? planted : controls).push_back(link.figure);
     }
   }
   return {planted, controls};
 }
 
-SelfTest assess(const Case& each, const Planting& planting, const Validation& validation) {
+SelfTest assess(const Case& each, const PlantedDefect& defect, const Validation& validation) {
   SelfTest test{each.plant, each.check};
-  const auto [planted, controls] = sort_out(validation, planting);
+  const auto [planted, controls] = sort_out(validation, defect);
   // Each device must be caught.
   std::map<std::optional<std::string>, const Figure*> caught;
   for (const Figure& figure : planted) {
@@ -68,7 +68,7 @@ SelfTest assess(const Case& each, const Planting& planting, const Validation& va
   } else {
     test.verdict = Verdict::pass;
     test.evidence = fmt::format(
-        "{}: {}{}", join(planting.nodes, " to "), complaint_of(*caught.begin()->second),
+        "{}: {}{}", join(defect.nodes, " to "), complaint_of(*caught.begin()->second),
         caught.size() > 1 ? fmt::format("; likewise on {} more", caught.size() - 1) : "");
   }
   return test;
@@ -76,23 +76,23 @@ SelfTest assess(const Case& each, const Planting& planting, const Validation& va
 
 }  // namespace
 
-SelfTested self_test(ValidationRequest request, SignalReader& signals, const Say& say) {
-  const std::set<std::string> chosen = request.standards.only;
+SelfTested self_test(ValidationRequest request, SignalReader& signals, const ProgressPrinter& say) {
+  const std::set<std::string> chosen = request.criteria.only;
   request.nodes = 3;
   request.rounds = 3;
   SelfTested tested;
   for (const Case& each : kCases) {
     if (!chosen.empty() && !chosen.contains(each.check)) continue;
     say(fmt::format("{}, for {}", name_of(each.plant), each.check));
-    Planting planting{each.plant, {simulated_node_name(1)}};
-    if (each.plant == Plant::slow_link) planting.nodes.push_back(simulated_node_name(2));
-    request.plantings = {planting};
-    request.standards = {.profile = {.shares = request.standards.profile.shares},
-                         .only = {each.check}};
+    PlantedDefect defect{each.plant, {simulated_node_name(1)}};
+    if (each.plant == Plant::slow_link) defect.nodes.push_back(simulated_node_name(2));
+    request.planted_defects = {defect};
+    request.criteria = {.profile = {.shares = request.criteria.profile.shares},
+                        .only = {each.check}};
     const Validated outcome = validate(request, signals, [](const std::string&) {});
     tested.signal = outcome.signal;
     if (tested.signal != 0) break;
-    SelfTest& test = tested.tests.emplace_back(assess(each, planting, outcome.validation));
+    SelfTest& test = tested.tests.emplace_back(assess(each, defect, outcome.validation));
     if (const auto why = each.plant == Plant::slow_link ? no_simulated_nodes() : std::nullopt) {
       test.evidence += "; emulated by stopping one end for most of the time, since " + *why;
     }

@@ -26,6 +26,6 @@ struct SelfTested {
 };
 
 /// Plants each defect on one of three nodes that this machine simulates.
-SelfTested self_test(ValidationRequest request, SignalReader& signals, const Say& say);
+SelfTested self_test(ValidationRequest request, SignalReader& signals, const ProgressPrinter& say);
 
 }  // namespace stressrig

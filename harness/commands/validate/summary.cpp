@@ -3,7 +3,7 @@
 #include <map>
 
 #include "harness/commands/validate/reports.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 

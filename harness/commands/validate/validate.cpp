@@ -3,9 +3,9 @@
 #include "core/host/installation.h"
 #include "core/statistics.h"
 #include "harness/commands/validate/compare.h"
-#include "harness/commands/validate/inspection.h"
 #include "harness/commands/validate/inventories.h"
 #include "harness/commands/validate/pairing.h"
+#include "harness/commands/validate/session.h"
 #include "harness/commands/validate/tournament.h"
 
 namespace stressrig {
@@ -13,9 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kShortestStep = 200ms;
-constexpr Duration kLongestStep = 30s;
-constexpr int kMostRetests = 3;
+constexpr Duration kMinStep = 200ms;
+constexpr Duration kMaxStep = 30s;
+constexpr int kMaxRetests = 3;
 /// A median of so many turns is no noise, and one lucky burst must not overrule it.
 constexpr int kConclusivePasses = 3;
 
@@ -31,11 +31,11 @@ Usual usual_at(Level level) {
 
 class Validator {
  public:
-  Validator(const ValidationRequest& request, Inspection& inspection, Validation& measured,
-            const Say& say)
+  Validator(const ValidationRequest& request, ValidationSession& session, Validation& measured,
+            const ProgressPrinter& say)
       : request_(&request),
-        standards_(&request.standards),
-        inspection_(&inspection),
+        criteria_(&request.criteria),
+        session_(&session),
         measured_(&measured),
         say_(&say) {
     const Usual usual = usual_at(request.level);
@@ -47,7 +47,7 @@ class Validator {
 
   void run() {
     (*say_)(kInventory);
-    open_inventory(*inspection_, *standards_);
+    open_inventory(*session_, *criteria_);
     std::vector<Step> steps;
     std::vector<Step> link_steps;
     for (const Step& step : chosen_steps()) {
@@ -59,19 +59,19 @@ class Validator {
     }
     if (until_ && rounds > 0) *until_ -= link_steps.front().duration * rounds;
     check_nodes(steps);
-    for (int round = 0; round < kMostRetests && passes_ < kConclusivePasses; ++round) retest(steps);
+    for (int round = 0; round < kMaxRetests && passes_ < kConclusivePasses; ++round) retest(steps);
     for (const Step& step : link_steps) {
-      check_links(step, rounds_, *inspection_, *measured_, *standards_, *say_);
+      check_links(step, rounds_, *session_, *measured_, *criteria_, *say_);
     }
-    for (const CommandCheck& command : standards_->profile.commands) {
-      if (!standards_->covers(command.name) ||
-          (standards_->only.empty() && command.level > request_->level)) {
+    for (const CommandCheck& command : criteria_->profile.commands) {
+      if (!criteria_->covers(command.name) ||
+          (criteria_->only.empty() && command.level > request_->level)) {
         continue;
       }
       (*say_)(command.name);
-      inspection_->run(command);
+      session_->run(command);
     }
-    close_inventory(*inspection_, *measured_);
+    close_inventory(*session_, *measured_);
     own_up_to_gaps();
   }
 
@@ -79,20 +79,20 @@ class Validator {
   std::vector<Step> chosen_steps() const {
     std::vector<Step> steps;
     for (const CheckKind& kind : check_kinds()) {
-      if (kind.name == kInventory || !standards_->covers(kind.name)) continue;
+      if (kind.name == kInventory || !criteria_->covers(kind.name)) continue;
       if (kind.on_cpu) steps.push_back({&kind, false});
-      if (kind.on_gpu && inspection_->any_gpus()) steps.push_back({&kind, true});
+      if (kind.on_gpu && session_->any_gpus()) steps.push_back({&kind, true});
     }
     return steps;
   }
 
   /// Its share of the time that is left, as one of so many.
   Step timed(Step step, int64_t shares) const {
-    step.duration = request_->simulated() ? kShortestStep : 500ms;
+    step.duration = request_->simulated() ? kMinStep : 500ms;
     if (!until_) return step;
     const int64_t in_turn = request_->simulated() ? request_->nodes : 1;
-    step.duration = std::clamp<Duration>((*until_ - monotonic_now()) / (shares * in_turn),
-                                         kShortestStep, kLongestStep);
+    step.duration =
+        std::clamp<Duration>((*until_ - monotonic_now()) / (shares * in_turn), kMinStep, kMaxStep);
     return step;
   }
 
@@ -118,7 +118,7 @@ class Validator {
   /// False if nothing of it has passed.
   bool take_turn(const Step& turn) {
     bool any_passed = false;
-    for (auto& [node, figures] : inspection_->run(turn)) {
+    for (auto& [node, figures] : session_->run(turn)) {
       for (Figure& figure : figures) {
         any_passed = any_passed || figure.verdict == Verdict::pass;
         fold(node, figure, rates_[{node, figure.name + figure.gpu_uuid.value_or("")}]);
@@ -128,7 +128,7 @@ class Validator {
   }
 
   void fold(const std::string& node, Figure& figure, std::vector<double>& earlier_rates) {
-    CheckedNode& result = inspection_->result_of(node);
+    CheckedNode& result = session_->result_of(node);
     if (figure.value) {
       earlier_rates.push_back(*figure.value);
       figure.value = median(earlier_rates);
@@ -142,7 +142,7 @@ class Validator {
 
   /// Noise can only lower a rate, so one that falls short gets another try, and the best counts.
   void retest(const std::vector<Step>& steps) {
-    const Validation so_far = judged(*measured_, *standards_);
+    const Validation so_far = judged(*measured_, *criteria_);
     for (const Step& step : steps) {
       std::set<std::string> suspects;
       const auto falls_short = [&](const Figure& figure) {
@@ -156,8 +156,8 @@ class Validator {
       if (suspects.empty()) continue;
       (*say_)(fmt::format("{} again, on {}", step.name(),
                           printable(join({suspects.begin(), suspects.end()}, ", "), 200)));
-      for (auto& [node, figures] : inspection_->run(step, suspects)) {
-        CheckedNode& result = inspection_->result_of(node);
+      for (auto& [node, figures] : session_->run(step, suspects)) {
+        CheckedNode& result = session_->result_of(node);
         for (Figure& figure : figures) {
           if (const Figure* before = result.find(figure)) {
             figure.value = std::max(figure.value, before->value);
@@ -170,29 +170,29 @@ class Validator {
 
   /// A check that was due, and has left no figure, is no pass.
   void own_up_to_gaps() {
-    const Validation so_far = judged(*measured_, *standards_);
+    const Validation so_far = judged(*measured_, *criteria_);
     for (const CheckedNode& node : so_far.nodes) {
       if (!node.lacks(kReachable)) continue;
       for (const CheckKind& kind : check_kinds()) {
         const bool is_due =
-            standards_->only.contains(kind.name) ||
-            (kind.name == kLinks && standards_->only.empty() && so_far.nodes.size() > 1);
+            criteria_->only.contains(kind.name) ||
+            (kind.name == kLinks && criteria_->only.empty() && so_far.nodes.size() > 1);
         if (!is_due || !node.lacks(kind.name)) continue;
-        inspection_->result_of(node.node).put(
-            {.name = kind.name,
-             .verdict = Verdict::inconclusive,
-             .detail =
-                 kind.name == kLinks ? "it could be paired with no other node" : kNoGpuToCheck,
-             .check = kind.name});
+        session_->result_of(node.node).put({.name = kind.name,
+                                            .verdict = Verdict::inconclusive,
+                                            .detail = kind.name == kLinks
+                                                          ? "it could be paired with no other node"
+                                                          : kNoGpuToCheck,
+                                            .check = kind.name});
       }
     }
   }
 
   const ValidationRequest* request_;
-  const Standards* standards_;
-  Inspection* inspection_;
+  const PassCriteria* criteria_;
+  ValidationSession* session_;
   Validation* measured_;
-  const Say* say_;
+  const ProgressPrinter* say_;
   std::optional<Duration> until_;
   int rounds_ = 0;
   int passes_ = 0;
@@ -200,24 +200,24 @@ class Validator {
   std::map<std::pair<std::string, std::string>, std::vector<double>> rates_;
 };
 
-void note_plantings(const ValidationRequest& request, Validation& measured) {
+void note_planted_defects(const ValidationRequest& request, Validation& measured) {
   std::vector<std::string> names;
   names.reserve(measured.nodes.size());
   for (const CheckedNode& node : measured.nodes) names.push_back(node.node);
-  for (const Planting& planting : request.plantings) {
-    for (const std::string& node : planting.nodes) {
+  for (const PlantedDefect& defect : request.planted_defects) {
+    for (const std::string& node : defect.nodes) {
       if (std::ranges::count(names, node) == 0) {
         throw InputError("--plant: there is no node '{}'; {}", printable(node, 60),
                          suggest(node, names));
       }
     }
-    measured.planted.push_back(name_of(planting.plant) +
-                               (planting.nodes.empty() ? "" : ":" + join(planting.nodes, ",")));
+    measured.planted.push_back(name_of(defect.plant) +
+                               (defect.nodes.empty() ? "" : ":" + join(defect.nodes, ",")));
   }
 }
 
 /// srun would wait for them without end, and keep the rest waiting too.
-std::vector<CheckedNode> set_aside_unavailable(ValidationRequest& request) {
+std::vector<CheckedNode> exclude_unavailable(ValidationRequest& request) {
   std::vector<CheckedNode> aside;
   for (const auto& [node, why] :
        make_launcher(request.launch, request.nodes)->unavailable_hosts(request.nodes)) {
@@ -229,19 +229,19 @@ std::vector<CheckedNode> set_aside_unavailable(ValidationRequest& request) {
 
 }  // namespace
 
-Validated validate(ValidationRequest request, SignalReader& signals, const Say& say) {
+Validated validate(ValidationRequest request, SignalReader& signals, const ProgressPrinter& say) {
   const Duration began = monotonic_now();
   Validation measured{.stressrig = std::string(version()),
                       .level = spelling_of(request.level),
-                      .nodes = set_aside_unavailable(request)};
+                      .nodes = exclude_unavailable(request)};
   int signal = 0;
   if (request.nodes > 0) {
     Fleet fleet(request.launch, request.nodes, kWholeNode);
-    Inspection inspection(request, fleet, signals, measured);
+    ValidationSession session(request, fleet, signals, measured);
     try {
-      inspection.call_roll();
-      note_plantings(request, measured);
-      Validator(request, inspection, measured, say).run();
+      session.query_nodes();
+      note_planted_defects(request, measured);
+      Validator(request, session, measured, say).run();
     } catch (const Interrupted& stop) {
       signal = stop.signal;
       measured.reason = stop.what();
@@ -254,7 +254,7 @@ Validated validate(ValidationRequest request, SignalReader& signals, const Say& 
     }
   }
   measured.duration = monotonic_now() - began;
-  return {judged(std::move(measured), request.standards), signal};
+  return {judged(std::move(measured), request.criteria), signal};
 }
 
 }  // namespace stressrig

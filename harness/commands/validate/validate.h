@@ -14,6 +14,6 @@ struct Validated {
 };
 
 /// Checks the nodes, and judges them. Throws InputError for a defect on a node that there is not.
-Validated validate(ValidationRequest request, SignalReader& signals, const Say& say);
+Validated validate(ValidationRequest request, SignalReader& signals, const ProgressPrinter& say);
 
 }  // namespace stressrig

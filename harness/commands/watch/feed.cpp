@@ -12,8 +12,8 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostBacklog = size_t{1} << 20;
-constexpr Duration kLongestFlush = std::chrono::seconds(1);
+constexpr size_t kMaxBacklog = size_t{1} << 20;
+constexpr Duration kFlushTimeout = std::chrono::seconds(1);
 
 struct Header {
   int64_t value;
@@ -39,7 +39,7 @@ Feed::Feed() {
 void FeedWriter::send(FeedItem item) {
   backlog_bytes_ += cost_of(item);
   backlog_.push_back(std::move(item));
-  for (; backlog_bytes_ > kMostBacklog; backlog_.pop_front()) {
+  for (; backlog_bytes_ > kMaxBacklog; backlog_.pop_front()) {
     backlog_bytes_ -= cost_of(backlog_.front());
     lost_ += std::ssize(backlog_.front().bytes);
   }
@@ -63,7 +63,7 @@ void FeedWriter::flush() {
 }
 
 void FeedWriter::drain() {
-  const Duration deadline = monotonic_now() + kLongestFlush;
+  const Duration deadline = monotonic_now() + kFlushTimeout;
   for (flush(); !backlog_.empty() && monotonic_now() < deadline; flush()) {
     pollfd room{.fd = fd_, .events = POLLOUT};
     poll(&room, 1, 10);
@@ -71,7 +71,7 @@ void FeedWriter::drain() {
 }
 
 std::optional<FeedItem> receive(Fd& reader) {
-  std::array<char, sizeof(Header) + Feed::kMostBytes> message;
+  std::array<char, sizeof(Header) + Feed::kMaxBytes> message;
   const ssize_t size = reader ? recv(reader.get(), message.data(), message.size(), 0) : -1;
   if (size == 0) reader.close();
   if (size < static_cast<ssize_t>(sizeof(Header))) return std::nullopt;

@@ -34,7 +34,7 @@ struct FeedItem {
 
 /// A pair of sockets that keep items whole.
 struct Feed {
-  static constexpr size_t kMostBytes = 32768;
+  static constexpr size_t kMaxBytes = 32768;
 
   Feed();
 

@@ -78,7 +78,7 @@ void move_into_place(const fs::path& draft, const fs::path& run) {
 
 }  // namespace
 
-Watched watched_of(const History& history, const std::optional<std::string>& dir) {
+WatchResult watch_result_of(const History& history, const std::optional<std::string>& dir) {
   RunResult result = describe_job(history, Explain::last_failure);
   result.scenario = kWatchName;
   result.dir = dir;
@@ -97,7 +97,7 @@ Bytes size_of_parts(const fs::path& run) {
   return total;
 }
 
-Watched gather(const fs::path& run) {
+WatchResult gather(const fs::path& run) {
   const std::vector<Part> parts = parts_of(run);
   if (parts.empty()) throw Error("{} has no part yet", printable(run.string()));
   const std::string stamp = stamp_of(run, parts);
@@ -108,8 +108,8 @@ Watched gather(const fs::path& run) {
                               std::ranges::for_each(observations, take);
                             }});
   const auto missing = what_is_missing(parts);
-  if (history.latest_outcome() == Outcome::completed) history.broken_off = missing;
-  Watched watched = watched_of(history, run);
+  if (history.latest_outcome() == Outcome::completed) history.aborted = missing;
+  WatchResult watched = watch_result_of(history, run);
   // A failure needs no more parts to be one, but its cause may be in them.
   if (std::ssize(parts) < parts.front().label.tasks) watched.result.reason = missing;
 

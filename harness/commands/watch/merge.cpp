@@ -14,13 +14,13 @@ using namespace std::chrono_literals;
 
 constexpr size_t kStepsCompared = 50;
 /// A recorder sees a step's end up to 250 ms late.
-constexpr Duration kLeastCorrection = 500ms;
+constexpr Duration kMinCorrection = 500ms;
 /// A recorder writes every second. A shared file system may take a minute to show that.
 constexpr Duration kSilenceAfterFailure = 3s;
 constexpr Duration kSilenceOtherwise = 90s;
 
 /// What a part comes to.
-struct Outline {
+struct PartSummary {
   PartJournal* part;
   Duration end{};
   int attempts = 1;
@@ -33,8 +33,8 @@ struct Outline {
   int generation = 0;
 };
 
-Outline outline_of(PartJournal& part) {
-  Outline outline{&part};
+PartSummary outline_of(PartJournal& part) {
+  PartSummary outline{&part};
   std::map<int, JobView> views;
   for (const Observation& observation : part.observations) {
     views[observation.attempt].update(observation);
@@ -59,7 +59,7 @@ Outline outline_of(PartJournal& part) {
 }
 
 /// As when a pod is started again, or a script watches one command after another.
-bool follows(const Outline& later, const Outline& earlier) {
+bool follows(const PartSummary& later, const PartSummary& earlier) {
   const bool same_place = later.part->task
                               ? later.part->task == earlier.part->task
                               : std::ranges::any_of(later.ranks, [&](const auto& rank) {
@@ -70,12 +70,12 @@ bool follows(const Outline& later, const Outline& earlier) {
 
 /// Ranks that meet in collectives end each step together, whatever their clocks say. That helps
 /// where a file is dated by the node that writes it, as on Lustre.
-void correct_clocks(std::vector<Outline>& outlines) {
+void correct_clocks(std::vector<PartSummary>& outlines) {
   const auto reference =
-      std::ranges::find_if(outlines, [](const Outline& each) { return !each.steps.empty(); });
+      std::ranges::find_if(outlines, [](const PartSummary& each) { return !each.steps.empty(); });
   if (reference == outlines.end()) return;
   std::map<std::string, Duration> ahead{{reference->part->node, {}}};
-  for (const Outline& outline : outlines) {
+  for (const PartSummary& outline : outlines) {
     std::vector<Duration> gaps;
     for (const auto& [step, time] : outline.steps) {
       const auto same = reference->steps.find(step);
@@ -88,9 +88,9 @@ void correct_clocks(std::vector<Outline>& outlines) {
     std::ranges::sort(gaps);
     const Duration gap = gaps[gaps.size() / 2];
     ahead.try_emplace(outline.part->node,
-                      std::chrono::abs(gap) >= kLeastCorrection ? gap : Duration{});
+                      std::chrono::abs(gap) >= kMinCorrection ? gap : Duration{});
   }
-  for (const Outline& outline : outlines) {
+  for (const PartSummary& outline : outlines) {
     outline.part->origin -= ahead[outline.part->node];
     outline.part->clock_offset += ahead[outline.part->node];
   }
@@ -98,10 +98,10 @@ void correct_clocks(std::vector<Outline>& outlines) {
 
 /// A task is taken for the rank of its number until it starts ranks of its own. Where that rank is
 /// really another task's, it was a launcher.
-void settle_ranks(std::vector<Outline>& outlines) {
+void resolve_ranks(std::vector<PartSummary>& outlines) {
   std::set<std::pair<int, int>> taken;
   for (const bool sure : {true, false}) {
-    for (Outline& outline : outlines) {
+    for (PartSummary& outline : outlines) {
       std::erase_if(outline.ranks, [&](const auto& rank) {
         return rank.second == sure && !taken.emplace(outline.generation, rank.first).second;
       });
@@ -127,7 +127,7 @@ bool give_to_launcher(Observation& observation) {
 
 using Placed = std::multimap<Duration, Observation>;
 
-void place(const Outline& outline, Duration start, int attempts_before, Placed& stream) {
+void place(const PartSummary& outline, Duration start, int attempts_before, Placed& stream) {
   const Duration shift = outline.part->origin - start;
   Duration latest = shift;
   int attempt = 1;
@@ -151,16 +151,16 @@ void place(const Outline& outline, Duration start, int attempts_before, Placed& 
 }
 
 /// A node none of whose parts has an end, and whose parts stop while others go on.
-void add_silences(const std::vector<Outline>& outlines, Duration start, Placed& stream) {
+void add_silences(const std::vector<PartSummary>& outlines, Duration start, Placed& stream) {
   std::map<std::string, Duration> last_heard;
-  for (const Outline& outline : outlines) {
+  for (const PartSummary& outline : outlines) {
     Duration& last = last_heard[outline.part->node];
     last = outline.part->done ? Duration::max()
                               : std::max(last, outline.part->origin - start + outline.end);
   }
   const Duration end = stream.rbegin()->first;
-  const Duration length =
-      std::ranges::any_of(outlines, &Outline::failed) ? kSilenceAfterFailure : kSilenceOtherwise;
+  const Duration length = std::ranges::any_of(outlines, &PartSummary::failed) ? kSilenceAfterFailure
+                                                                              : kSilenceOtherwise;
   for (const auto& [node, last] : last_heard) {
     if (last > end - length) continue;
     const int attempt = std::prev(stream.upper_bound(last))->second.attempt;
@@ -175,17 +175,17 @@ void add_silences(const std::vector<Outline>& outlines, Duration start, Placed& 
 
 std::vector<Observation> merge(std::vector<PartJournal> parts) {
   if (parts.empty()) return {};
-  std::vector<Outline> outlines;
+  std::vector<PartSummary> outlines;
   outlines.reserve(parts.size());
   for (PartJournal& part : parts) outlines.push_back(outline_of(part));
   std::map<int, int> attempts_in;
-  for (Outline& outline : outlines) {
+  for (PartSummary& outline : outlines) {
     outline.generation = static_cast<int>(std::ranges::count_if(
-        outlines, [&](const Outline& other) { return follows(outline, other); }));
+        outlines, [&](const PartSummary& other) { return follows(outline, other); }));
     attempts_in[outline.generation] = std::max(attempts_in[outline.generation], outline.attempts);
   }
   correct_clocks(outlines);
-  settle_ranks(outlines);
+  resolve_ranks(outlines);
 
   const Duration start = std::ranges::min_element(parts, {}, &PartJournal::origin)->origin;
   Placed stream;
@@ -195,7 +195,7 @@ std::vector<Observation> merge(std::vector<PartJournal> parts) {
                      Observation{.node = part.node, .event = ClockOffset{part.clock_offset}});
     }
   }
-  for (const Outline& outline : outlines) {
+  for (const PartSummary& outline : outlines) {
     int attempts_before = 0;
     for (int earlier = 0; earlier < outline.generation; ++earlier) {
       attempts_before += attempts_in[earlier];

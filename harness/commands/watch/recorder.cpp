@@ -30,14 +30,14 @@ namespace {
 using namespace std::chrono_literals;
 
 /// It looks often while the job is young, and then less, to keep off the job's CPUs.
-constexpr Duration kShortestTick = 40ms;
-constexpr Duration kLongestTick = 250ms;
+constexpr Duration kMinTick = 40ms;
+constexpr Duration kMaxTick = 250ms;
 /// With this many pieces of output between two looks, it looks again at once.
 constexpr int kMuchOutput = 128;
 /// The least time between two looks, however often a busy job rings.
 constexpr Duration kRest = 5ms;
-constexpr Duration kLongestDrain = 2s;
-constexpr int kMostItemsAtOnce = 1024;
+constexpr Duration kDrainTimeout = 2s;
+constexpr int kMaxItemsAtOnce = 1024;
 constexpr int kNiceness = 5;
 
 /// A scenario that runs the same command.
@@ -52,10 +52,10 @@ std::string plan_for(const WatchRequest& request) {
   plan.at("workload").set("cwd", text(fs::current_path(ignored)));
   const auto& stall_timeout = request.detection.stall_timeout;
   plan.set("stall_timeout", scalar_node(stall_timeout ? exact_text(*stall_timeout) : "never", {}));
-  plan.set("observe",
-           parse_yaml(fmt::format("{{gradients: {}, digest_every: {}}}", request.scrutiny.gradients,
-                                  request.scrutiny.digest_every),
-                      kWatchName));
+  plan.set("observe", parse_yaml(fmt::format("{{gradients: {}, digest_every: {}}}",
+                                             request.observe_options.gradients,
+                                             request.observe_options.digest_every),
+                                 kWatchName));
   return emit_yaml(plan);
 }
 
@@ -89,9 +89,8 @@ class Recorder : private ObservationSink {
       wait_for_any({{.fd = events_.get(), .events = POLLIN}}, kRest);
       wait_for_any(
           {{.fd = events_.get(), .events = POLLIN}, {.fd = folder_->doorbell(), .events = POLLIN}},
-          output_is_heavy_
-              ? Duration{}
-              : std::clamp(reporter_.since_launch() / 50, kShortestTick, kLongestTick));
+          output_is_heavy_ ? Duration{}
+                           : std::clamp(reporter_.since_launch() / 50, kMinTick, kMaxTick));
       fetch_events();
       if (!done_) monitor_.observe();
       if (history_.wants_stacks()) {
@@ -120,8 +119,8 @@ class Recorder : private ObservationSink {
     dir_ = writer_->dir();
     writer_->write_environment({describe_host(request_->out)}, {});
     writer_->write_result(
-        watched_of(
-            {.broken_off = "the job has not finished: it is still going, or stressrig was killed"},
+        watch_result_of(
+            {.aborted = "the job has not finished: it is still going, or stressrig was killed"},
             dir_)
             .result);
     if (task_) task_->join();
@@ -162,13 +161,13 @@ class Recorder : private ObservationSink {
       const OutputFile::Addition added = file.read_new();
       if (!added.bytes.empty() && file.is_shared(getppid())) monitor_.expect_foreign_output();
       if (added.lost > 0) monitor_.note_lost_output(added.lost);
-      for (size_t at = 0; at < added.bytes.size(); at += Feed::kMostBytes) {
-        take_output(file.numbers()[0], std::string_view(added.bytes).substr(at, Feed::kMostBytes));
+      for (size_t at = 0; at < added.bytes.size(); at += Feed::kMaxBytes) {
+        take_output(file.numbers()[0], std::string_view(added.bytes).substr(at, Feed::kMaxBytes));
       }
       bytes += added.bytes.size();
     }
-    for (int count = 0; count < kMostItemsAtOnce; ++count) {
-      output_is_heavy_ = count >= kMuchOutput || bytes >= Feed::kMostBytes;
+    for (int count = 0; count < kMaxItemsAtOnce; ++count) {
+      output_is_heavy_ = count >= kMuchOutput || bytes >= Feed::kMaxBytes;
       const auto item = receive(output_);
       if (!item) return;
       bytes += item->bytes.size();
@@ -189,7 +188,7 @@ class Recorder : private ObservationSink {
   /// The last words of a process that has ended may still be with the relay. Of the job itself, the
   /// parent tells when they are through.
   void await_output(bool of_job) {
-    const Duration until = monotonic_now() + (of_job ? kLongestDrain : kRest * 2);
+    const Duration until = monotonic_now() + (of_job ? kDrainTimeout : kRest * 2);
     while (!done_ && events_ && monotonic_now() < until) {
       wait_for_any({{.fd = events_.get(), .events = POLLIN}}, kRest);
       fetch_events();
@@ -216,13 +215,14 @@ class Recorder : private ObservationSink {
     if (!end) return;
     knows_of_end_ = true;
     reporter_.observe(std::nullopt, monitor_.attempt(), *end, instant);
-    store([&] { writer_->write_result(watched_of({.broken_off = end->describe()}, dir_).result); });
+    store(
+        [&] { writer_->write_result(watch_result_of({.aborted = end->describe()}, dir_).result); });
   }
 
   void conclude() {
     monitor_.observe(true);
     history_.duration = reporter_.since_launch();
-    Watched own = watched_of(history_, dir_);
+    WatchResult own = watch_result_of(history_, dir_);
     store([&] {
       writer_->flush();
       if (const auto& ranks = own.view.ranks(); !ranks.empty()) {
@@ -237,17 +237,17 @@ class Recorder : private ObservationSink {
       };
       store([&] {
         task_->finish(!own.result.completed(), still_here,
-                      [&](const Watched& all, bool is_news) { hand_out(all, is_news); });
+                      [&](const WatchResult& all, bool is_news) { publish(all, is_news); });
       });
       if (!unwritable_) return;
     }
     if (unwritable_) own.result.dir.reset();
-    hand_out(own, true);
+    publish(own, true);
     // Last, since the parent waits only so long.
     store([&] { write_run_page(StoredRun(writer_->dir()), own.result); });
   }
 
-  void hand_out(const Watched& watched, bool is_news) const {
+  void publish(const WatchResult& watched, bool is_news) const {
     const RunResult& result = watched.result;
     try {
       if (request_->result_file) {

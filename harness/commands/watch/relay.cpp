@@ -28,7 +28,7 @@ constexpr char kDrained = 0;
 /// The exit code is this plus the index of a stream whose reader has gone.
 constexpr int kStreamBroken = 10;
 /// Enough to empty the largest pipe, and a bound where something goes on writing.
-constexpr int kMostReadsToDrain = 64;
+constexpr int kMaxReadsToDrain = 64;
 
 int line_to_parent = -1;
 
@@ -97,7 +97,7 @@ class Copier {
     parent_gone_ = read_some(line_to_parent, request) == ReadState::ended;
     if (request.empty()) return;
     for (size_t i = 0; i < streams_->size(); ++i) {
-      for (int reads = 0; reads < kMostReadsToDrain && copy(i); ++reads) {
+      for (int reads = 0; reads < kMaxReadsToDrain && copy(i); ++reads) {
       }
     }
     feed_.drain();
@@ -107,7 +107,7 @@ class Copier {
   /// False if there was nothing.
   bool copy(size_t index) {
     Stream& stream = (*streams_)[index];
-    std::array<char, Feed::kMostBytes> buffer;
+    std::array<char, Feed::kMaxBytes> buffer;
     const ssize_t count =
         stream.source ? read(stream.source.get(), buffer.data(), buffer.size()) : 0;
     if (count <= 0) {
@@ -204,8 +204,8 @@ bool Relay::witnessed(int signal) {
   const Duration arrived = monotonic_now();
   while (monotonic_now() < arrived + kSameSignal) {
     listen();
-    const auto testimony = witnessed_at_.extract(signal);
-    if (testimony && testimony.mapped() > arrived - kSameSignal * 5) return true;
+    const auto error_summary = witnessed_at_.extract(signal);
+    if (error_summary && error_summary.mapped() > arrived - kSameSignal * 5) return true;
     pollfd line{.fd = line_.get(), .events = POLLIN};
     poll(&line, 1, 10);
   }

@@ -21,14 +21,14 @@ using namespace std::chrono_literals;
 constexpr Duration kWaitForOthers = 3500ms;
 constexpr Bytes kAllJournals = kMiB * 64;
 /// More would hold the job's nodes up for too long.
-constexpr Bytes kMostGatheredAtOnce = kMiB * 96;
+constexpr Bytes kMaxGatheredAtOnce = kMiB * 96;
 
 std::optional<int64_t> tasks_in_step() {
   return in_slurm_step() ? number_in_variable("SLURM_STEP_NUM_TASKS") : std::nullopt;
 }
 
-void await(const std::function<bool()>& condition, Duration patience) {
-  for (const Duration deadline = monotonic_now() + patience;
+void await(const std::function<bool()>& condition, Duration timeout) {
+  for (const Duration deadline = monotonic_now() + timeout;
        !condition() && monotonic_now() < deadline;) {
     std::this_thread::sleep_for(100ms);
   }
@@ -52,9 +52,9 @@ Task::Task(const fs::path& run, const std::string& plan_yaml, Duration origin)
       origin_(origin) {
   if (!claim(run_, "begin")) return;
   const History unfinished{
-      .broken_off =
+      .aborted =
           "the tasks' parts have not been gathered; 'stressrig report' on this folder does that"};
-  RunWriter(run_, plan_yaml).write_result(watched_of(unfinished, run_).result);
+  RunWriter(run_, plan_yaml).write_result(watch_result_of(unfinished, run_).result);
 }
 
 Bytes Task::journal_cap() const {
@@ -74,11 +74,11 @@ std::string Task::named(const std::string& duty) const {
 }
 
 void Task::finish(bool failed, const std::function<void()>& still_here,
-                  const std::function<void(const Watched&, bool)>& on_gathered) const {
+                  const std::function<void(const WatchResult&, bool)>& on_gathered) const {
   const auto all_ended = [&] { return all_done(run_, label_.tasks); };
   const std::string told = named("told");
   const auto gather_and_tell = [&] {
-    if (size_of_parts(run_) > kMostGatheredAtOnce) {
+    if (size_of_parts(run_) > kMaxGatheredAtOnce) {
       if (claim(run_, told)) {
         write_all(STDERR_FILENO, fmt::format("stressrig: the record is large, so its diagnosis is "
                                              "left to: stressrig explain {}\n",
@@ -87,7 +87,7 @@ void Task::finish(bool failed, const std::function<void()>& still_here,
       return;
     }
     const auto before = StoredRun(run_).summary().fingerprint;
-    const Watched watched = gather(run_);
+    const WatchResult watched = gather(run_);
     on_gathered(watched, !is_claimed(run_, told) || watched.result.fingerprint != before);
     write_run_page(StoredRun(run_), watched.result);
     claim(run_, told);
@@ -99,7 +99,7 @@ void Task::finish(bool failed, const std::function<void()>& still_here,
     still_here();
     gather_and_tell();
   } else if (is_claimed(run_, named("first")) && (failed || all_ended())) {
-    await([&] { return is_claimed(run_, told); }, kLongestGathering / 2);
+    await([&] { return is_claimed(run_, told); }, kGatherTimeout / 2);
   }
   if (all_ended() && takes("last")) gather_and_tell();
 }

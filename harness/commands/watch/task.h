@@ -15,7 +15,7 @@ namespace stressrig {
 std::optional<std::string> default_run_id();
 
 /// For the recorders of a failed job to gather their parts. Slurm's SIGKILL comes after 30 s.
-inline constexpr Duration kLongestGathering = std::chrono::seconds(20);
+inline constexpr Duration kGatherTimeout = std::chrono::seconds(20);
 
 /// One of the tasks that make a run together.
 class Task {
@@ -38,7 +38,7 @@ class Task {
   /// may kill them all once it has gone. The last to end gathers again. `still_here` is called
   /// after that wait, and `on_gathered` with each result and whether it is news.
   void finish(bool failed, const std::function<void()>& still_here,
-              const std::function<void(const Watched&, bool)>& on_gathered) const;
+              const std::function<void(const WatchResult&, bool)>& on_gathered) const;
 
  private:
   /// Tasks that are started again under one id have all duties anew.

@@ -34,7 +34,7 @@ std::vector<std::string> Warnings::follow(const Observation& observation,
   };
   for (const Finding& finding : analysis.findings()) {
     const bool may_pass =
-        finding.cause == Cause::straggler && observation.time < finding.time + kBriefestStraggling;
+        finding.cause == Cause::straggler && observation.time < finding.time + kMinStraggling;
     if ((finding.forecast || is_silent(finding)) && !may_pass) warn(finding);
   }
   // Without steps a detector cannot be sure, but the user can still act in time.

@@ -24,7 +24,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// For the recorder to store and print its result.
-constexpr Duration kLongestFarewell = 5s;
+constexpr Duration kShutdownTimeout = 5s;
 
 /// All that another process may mean for the job.
 std::vector<int> passed_signals() {
@@ -73,13 +73,13 @@ class Watcher {
  public:
   /// Throws only while nothing has been started.
   Watcher(const WatchRequest& request, const sigset_t& mask)
-      : folder_(shared_memory_folder(), Custody::watched),
+      : folder_(shared_memory_folder(), MonitorMode::watched),
         job_output_(prepare_job_output(request.closed_streams, folder_.node())),
         relay_(std::move(job_output_.streams), passed_signals(), output_.writer.get(),
                folder_.lock()),
         to_recorder_(events_.writer.get()) {
     std::map<std::string, std::string> env;
-    folder_.ask_for(request.scrutiny);
+    folder_.ask_for(request.observe_options);
     if (request.native_stacks) folder_.ask_for_native_stacks();
     folder_.add_variables(env);
     // Under srun a task is a rank, unless it starts ranks of its own.
@@ -105,7 +105,7 @@ class Watcher {
     }
     to_recorder_.send({.kind = FeedItem::Kind::done, .value = cause_is_plain_ ? 1 : 0});
     for (const Duration deadline =
-             monotonic_now() + kLongestFarewell + (request.run_id ? kLongestGathering : 0s);
+             monotonic_now() + kShutdownTimeout + (request.run_id ? kGatherTimeout : 0s);
          recorder_ > 0 && monotonic_now() < deadline;) {
       turn(50ms);
     }

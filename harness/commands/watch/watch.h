@@ -7,7 +7,7 @@
 
 #include "core/files.h"
 #include "harness/model/detector_settings.h"
-#include "harness/model/scrutiny.h"
+#include "harness/model/observe_options.h"
 
 namespace stressrig {
 
@@ -18,7 +18,7 @@ struct WatchRequest {
   /// Tasks that have the same one make one run.
   std::optional<std::string> run_id;
   DetectorSettings detection;
-  Scrutiny scrutiny;
+  ObserveOptions observe_options;
   /// A hung trainer may be sent a signal, on which it writes its native stack.
   bool native_stacks = false;
   /// The standard streams that the caller had closed, and that stressrig has filled for itself.

@@ -6,9 +6,9 @@ namespace stressrig {
 
 namespace {
 
-std::vector<DetectorKind> fresh_detectors(bool whole_job) {
-  std::vector<DetectorKind> kinds = detector_kinds();
-  std::erase_if(kinds, [&](const DetectorKind& kind) { return kind.whole_job != whole_job; });
+std::vector<DetectorSpec> fresh_detectors(bool whole_job) {
+  std::vector<DetectorSpec> kinds = detector_specs();
+  std::erase_if(kinds, [&](const DetectorSpec& kind) { return kind.whole_job != whole_job; });
   return kinds;
 }
 
@@ -31,18 +31,18 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
     std::erase_if(findings_, mistaken);
     std::erase_if(notices_, mistaken);
   }
-  std::vector<DetectorKind>& own = detectors_[observation.rank];
+  std::vector<DetectorSpec>& own = detectors_[observation.rank];
   if (own.empty()) own = fresh_detectors(false);
   if (job_detectors_.empty()) job_detectors_ = fresh_detectors(true);
-  for (const std::vector<DetectorKind>* kinds : {&own, &job_detectors_}) {
-    for (const DetectorKind& kind : *kinds) {
-      kind.detector(Moment(kind, observation, view_, settings, findings_, notices_));
+  for (const std::vector<DetectorSpec>* kinds : {&own, &job_detectors_}) {
+    for (const DetectorSpec& kind : *kinds) {
+      kind.detector(DetectorContext(kind, observation, view_, settings, findings_, notices_));
     }
   }
   // A pool whose workers keep dying can go on for ever. The first and the latest are kept.
-  constexpr std::ptrdiff_t kMostFindings = 1000;
+  constexpr std::ptrdiff_t kMaxFindings = 1000;
   for (std::vector<Finding>* list : {&findings_, &notices_}) {
-    if (std::ssize(*list) > kMostFindings) list->erase(list->begin() + (kMostFindings / 2));
+    if (std::ssize(*list) > kMaxFindings) list->erase(list->begin() + (kMaxFindings / 2));
   }
 }
 

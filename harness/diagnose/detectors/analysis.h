@@ -20,8 +20,8 @@ class Analysis {
  private:
   int attempt_ = 1;
   JobView view_;
-  std::map<std::optional<int>, std::vector<DetectorKind>> detectors_;
-  std::vector<DetectorKind> job_detectors_;
+  std::map<std::optional<int>, std::vector<DetectorSpec>> detectors_;
+  std::vector<DetectorSpec> job_detectors_;
   std::vector<Finding> findings_;
   std::vector<Finding> notices_;
 };

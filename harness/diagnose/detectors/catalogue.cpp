@@ -4,43 +4,43 @@
 
 namespace stressrig {
 
-DetectorKind growth_detector();
-DetectorKind oom_detector();
-DetectorKind signal_detector();
-DetectorKind crash_detector();
-DetectorKind loader_detector();
-DetectorKind storage_detector();
-DetectorKind shm_detector();
-DetectorKind data_detector();
-DetectorKind checkpoint_detector();
-DetectorKind descriptors_detector();
-DetectorKind allocation_detector();
-DetectorKind rendezvous_detector();
-DetectorKind early_exit_detector();
-DetectorKind preemption_detector();
-DetectorKind mismatch_detector();
-DetectorKind numeric_detector();
-DetectorKind divergence_detector();
-DetectorKind straggler_detector();
-DetectorKind contention_detector();
-DetectorKind slow_storage_detector();
-DetectorKind hang_detector();
-DetectorKind stall_detector();
-DetectorKind network_detector();
-DetectorKind node_detector();
-DetectorKind link_detector();
-DetectorKind loss_detector();
-DetectorKind slow_link_detector();
-DetectorKind scheduler_detector();
-DetectorKind gpu_memory_detector();
-DetectorKind gpu_error_detector();
-DetectorKind gpu_hardware_detector();
-DetectorKind gpu_throttle_detector();
-DetectorKind gpu_sharing_detector();
+DetectorSpec growth_detector();
+DetectorSpec oom_detector();
+DetectorSpec signal_detector();
+DetectorSpec crash_detector();
+DetectorSpec loader_detector();
+DetectorSpec storage_detector();
+DetectorSpec shm_detector();
+DetectorSpec data_detector();
+DetectorSpec checkpoint_detector();
+DetectorSpec descriptors_detector();
+DetectorSpec allocation_detector();
+DetectorSpec rendezvous_detector();
+DetectorSpec early_exit_detector();
+DetectorSpec preemption_detector();
+DetectorSpec mismatch_detector();
+DetectorSpec numeric_detector();
+DetectorSpec divergence_detector();
+DetectorSpec straggler_detector();
+DetectorSpec contention_detector();
+DetectorSpec slow_storage_detector();
+DetectorSpec hang_detector();
+DetectorSpec stall_detector();
+DetectorSpec network_detector();
+DetectorSpec node_detector();
+DetectorSpec link_detector();
+DetectorSpec loss_detector();
+DetectorSpec slow_link_detector();
+DetectorSpec scheduler_detector();
+DetectorSpec gpu_memory_detector();
+DetectorSpec gpu_error_detector();
+DetectorSpec gpu_hardware_detector();
+DetectorSpec gpu_throttle_detector();
+DetectorSpec gpu_sharing_detector();
 
 // One may rest on what those before it have found of the same observation.
-const std::vector<DetectorKind>& detector_kinds() {
-  static const std::vector<DetectorKind> kinds{
+const std::vector<DetectorSpec>& detector_specs() {
+  static const std::vector<DetectorSpec> kinds{
       growth_detector(),       oom_detector(),          signal_detector(),
       crash_detector(),        loader_detector(),       storage_detector(),
       shm_detector(),          data_detector(),         checkpoint_detector(),
@@ -57,8 +57,8 @@ const std::vector<DetectorKind>& detector_kinds() {
 }
 
 FindingKind finding_kind_of(std::string_view detector) {
-  const auto found = std::ranges::find(detector_kinds(), detector, &DetectorKind::name);
-  return found != detector_kinds().end() ? found->kind : FindingKind::ordinary;
+  const auto found = std::ranges::find(detector_specs(), detector, &DetectorSpec::name);
+  return found != detector_specs().end() ? found->kind : FindingKind::ordinary;
 }
 
 }  // namespace stressrig

@@ -6,7 +6,7 @@
 
 namespace stressrig {
 
-const std::vector<DetectorKind>& detector_kinds();
+const std::vector<DetectorSpec>& detector_specs();
 
 /// The kind of the findings that the named detector raises; `ordinary` for a user's own. Stored
 /// findings have only the name.

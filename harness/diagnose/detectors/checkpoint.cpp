@@ -8,36 +8,36 @@
 namespace stressrig {
 namespace {
 
-bool has_found(const Moment& moment, Cause cause) {
-  return std::ranges::any_of(moment.findings(), [&](const Finding& finding) {
-    return finding.cause == cause && finding.rank == moment.number() &&
+bool has_found(const DetectorContext& context, Cause cause) {
+  return std::ranges::any_of(context.findings(), [&](const Finding& finding) {
+    return finding.cause == cause && finding.rank == context.number() &&
            finding.kind != FindingKind::slow_storage;
   });
 }
 
-void detect_bad_checkpoint(const Moment& moment) {
-  const Sighting* words = moment.fatal_error();
+void detect_bad_checkpoint(const DetectorContext& context) {
+  const LogMatch* words = context.fatal_error();
   const bool fatal = words != nullptr;
-  const auto& recent = moment.rank().recent;
-  if (moment.event<LogLine>() != nullptr && moment.number() && !recent.empty()) {
+  const auto& recent = context.rank().recent;
+  if (context.event<LogLine>() != nullptr && context.number() && !recent.empty()) {
     words = &recent.back();
   }
   if (words == nullptr || words->symptom != Symptom::bad_checkpoint ||
-      has_found(moment, Cause::checkpoint_corruption)) {
+      has_found(context, Cause::checkpoint_corruption)) {
     return;
   }
-  const bool unreadable = has_found(moment, Cause::storage_error);
+  const bool unreadable = has_found(context, Cause::storage_error);
   if (fatal) {
-    moment.explain_exit(unreadable ? Cause::storage_error : Cause::checkpoint_corruption,
-                        " after its rank printed " + quote(words->line));
+    context.explain_exit(unreadable ? Cause::storage_error : Cause::checkpoint_corruption,
+                         " after its rank printed " + quote(words->line));
   } else if (!unreadable) {
-    moment.raise(Cause::checkpoint_corruption, "the rank printed " + quote(words->line));
+    context.raise(Cause::checkpoint_corruption, "the rank printed " + quote(words->line));
   }
 }
 
 }  // namespace
 
-DetectorKind checkpoint_detector() {
+DetectorSpec checkpoint_detector() {
   return {"checkpoint",
           "A rank that finds a checkpoint damaged.",
           {Cause::checkpoint_corruption},

@@ -14,9 +14,9 @@ namespace {
 /// all over shares its CPUs out unevenly too, but by less than `kTimesOthers`, and not for long.
 constexpr double kCrowded = 3;
 constexpr double kTimesOthers = 3;
-constexpr Duration kBriefestCrowding = std::chrono::seconds(1);
+constexpr Duration kMinCrowding = std::chrono::seconds(1);
 /// Less queueing than this share of the time holds nobody up.
-constexpr int kLeastShare = 4;
+constexpr int kMinShare = 4;
 
 double crowding_of(const CpuUse& use) {
   return seconds_of(use.queued) / std::max(seconds_of(use.running), 1e-6);
@@ -24,12 +24,12 @@ double crowding_of(const CpuUse& use) {
 
 class ContentionDetector {
  public:
-  void operator()(const Moment& moment) {
-    const auto* use = moment.event<CpuUse>();
+  void operator()(const DetectorContext& context) {
+    const auto* use = context.event<CpuUse>();
     if (use == nullptr) return;
-    State& state = ranks_[moment.number()];
+    State& state = ranks_[context.number()];
     state.crowding = crowding_of(*use);
-    const bool crowded = state.crowding >= kCrowded && use->queued * kLeastShare >= use->interval;
+    const bool crowded = state.crowding >= kCrowded && use->queued * kMinShare >= use->interval;
     const auto others = crowded && !state.raised ? typical_beside(state) : std::nullopt;
     if (!others || state.crowding < *others * kTimesOthers) {
       state.crowded_for = {};
@@ -37,12 +37,12 @@ class ContentionDetector {
       return;
     }
     state.crowded_for += use->interval;
-    if (++state.reports < 3 || state.crowded_for < kBriefestCrowding) return;
+    if (++state.reports < 3 || state.crowded_for < kMinCrowding) return;
     state.raised = true;
-    moment.raise(Cause::straggler,
-                 fmt::format("for {} its trainer has waited for a CPU {:.1f} times as long as it "
-                             "ran, against {:.1f} on other ranks",
-                             rounded_text(state.crowded_for), state.crowding, *others));
+    context.raise(Cause::straggler,
+                  fmt::format("for {} its trainer has waited for a CPU {:.1f} times as long as it "
+                              "ran, against {:.1f} on other ranks",
+                              rounded_text(state.crowded_for), state.crowding, *others));
   }
 
  private:
@@ -55,8 +55,8 @@ class ContentionDetector {
 
   std::optional<double> typical_beside(const State& state) const {
     // Of very many, some that are spread over all stand for the rest.
-    constexpr int kMostCompared = 64;
-    const int stride = (ranks_.rbegin()->first.value_or(0) / kMostCompared) + 1;
+    constexpr int kMaxCompared = 64;
+    const int stride = (ranks_.rbegin()->first.value_or(0) / kMaxCompared) + 1;
     std::vector<double> others;
     for (auto other = ranks_.begin(); other != ranks_.end();
          other = ranks_.lower_bound(other->first.value_or(-stride) + stride)) {
@@ -72,7 +72,7 @@ class ContentionDetector {
 
 }  // namespace
 
-DetectorKind contention_detector() {
+DetectorSpec contention_detector() {
   return {"contention",
           "A rank that other processes keep from its CPU, far more than the other ranks.",
           {Cause::straggler},

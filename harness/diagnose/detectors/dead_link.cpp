@@ -15,36 +15,36 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Three retransmissions in a row. Random loss seldom gets there.
-constexpr Duration kLongestStuck = 1500ms;
+constexpr Duration kStuckTimeout = 1500ms;
 /// A connection is found to be stuck up to a look later than it is, or earlier.
-constexpr Duration kLeastSurvival = 1s;
+constexpr Duration kMinSurvival = 1s;
 
 class LinkDetector {
  public:
-  void operator()(const Moment& moment) {
-    const auto* link = moment.event<LinkUse>();
-    const JobView& job = moment.job();
+  void operator()(const DetectorContext& context) {
+    const auto* link = context.event<LinkUse>();
+    const JobView& job = context.job();
     const std::string* peer =
-        link != nullptr && link->stuck >= kLongestStuck ? job.nodes().name_at(link->peer) : nullptr;
+        link != nullptr && link->stuck >= kStuckTimeout ? job.nodes().name_at(link->peer) : nullptr;
     if (peer == nullptr ||
-        job.nodes().all().at(*peer).heard_at < moment.time() - link->stuck + kLeastSurvival) {
+        job.nodes().all().at(*peer).heard_at < context.time() - link->stuck + kMinSurvival) {
       return;
     }
     const int64_t step = job.common_step();
     if (step != step_) *this = {};
     step_ = step;
-    if (!pairs_.insert(std::minmax(moment.node(), *peer)).second) return;
+    if (!pairs_.insert(std::minmax(context.node(), *peer)).second) return;
     if (pairs_.size() == 1) {
-      raised_at_ = moment.time();
+      raised_at_ = context.time();
       first_ = fmt::format(
           "what {} sends to {} has had no answer for {}, though both nodes still report",
-          moment.node(), *peer, rounded_text(link->stuck));
+          context.node(), *peer, rounded_text(link->stuck));
     }
-    moment.withdraw([&](const Finding& old) {
+    context.withdraw([&](const Finding& old) {
       return old.kind == FindingKind::dead_link && old.time == raised_at_;
     });
     const auto common = common_node();
-    Finding& finding = moment.raise(
+    Finding& finding = context.raise(
         Cause::network,
         printable(first_ +
                   (common ? fmt::format("; {} has lost {} peers", *common, pairs_.size()) : "")));
@@ -74,7 +74,7 @@ class LinkDetector {
 
 }  // namespace
 
-DetectorKind link_detector() {
+DetectorSpec link_detector() {
   return {.name = "link",
           .summary = "Data that does not get from one node to another, while both are up.",
           .causes = {Cause::network},

@@ -11,21 +11,21 @@ namespace stressrig {
 
 namespace {
 
-constexpr Duration kLongestReaction = std::chrono::seconds(5);
+constexpr Duration kMaxReactionTime = std::chrono::seconds(5);
 
 /// The child whose death by a signal `parent` passes on, if there is one.
-const Ending* killed_child(const RankView& rank, const Ending& parent) {
+const ExitRecord* killed_child(const RankView& rank, const ExitRecord& parent) {
   if (!parent.is_error_exit()) {
     return nullptr;
   }
-  for (const Ending& ending : std::views::reverse(rank.endings)) {
-    if (parent.time - ending.time > kLongestReaction) break;
-    const auto& signal = ending.exit.status.signal;
-    if (ending.exit.process != Role::child || !signal) continue;
-    const bool from_outside = !ending.exit.signalled_by && signal->number != SIGPIPE;
+  for (const ExitRecord& exit_record : std::views::reverse(rank.exits)) {
+    if (parent.time - exit_record.time > kMaxReactionTime) break;
+    const auto& signal = exit_record.exit.status.signal;
+    if (exit_record.exit.process != Role::child || !signal) continue;
+    const bool from_outside = !exit_record.exit.signalled_by && signal->number != SIGPIPE;
     if (parent.exit.status.code == 128 + signal->number ||
-        (from_outside && rank.last_words() == nullptr)) {
-      return &ending;
+        (from_outside && rank.last_error() == nullptr)) {
+      return &exit_record;
     }
   }
   return nullptr;
@@ -33,22 +33,22 @@ const Ending* killed_child(const RankView& rank, const Ending& parent) {
 
 }  // namespace
 
-const Ending* Moment::failure() const {
-  if (event<ProcessExit>() == nullptr || !rank_->endings.back().is_failure()) return nullptr;
-  const Ending* child = killed_child(*rank_, rank_->endings.back());
-  if (child == nullptr) return &rank_->endings.back();
+const ExitRecord* DetectorContext::failure() const {
+  if (event<ProcessExit>() == nullptr || !rank_->exits.back().is_failure()) return nullptr;
+  const ExitRecord* child = killed_child(*rank_, rank_->exits.back());
+  if (child == nullptr) return &rank_->exits.back();
   // An OOM kill was a failure in its own right, and has been explained.
   return child->oom ? nullptr : child;
 }
 
-const Sighting* Moment::fatal_error() const {
-  const Ending* ending = failure();
-  const bool leads = ending != nullptr && (ending->exit.process == Role::trainer ||
-                                           ending->exit.process == Role::launcher);
-  return leads && ending->is_error_exit() ? rank_->last_words() : nullptr;
+const LogMatch* DetectorContext::fatal_error() const {
+  const ExitRecord* exit_record = failure();
+  const bool leads = exit_record != nullptr && (exit_record->exit.process == Role::trainer ||
+                                                exit_record->exit.process == Role::launcher);
+  return leads && exit_record->is_error_exit() ? rank_->last_error() : nullptr;
 }
 
-Finding Moment::make(std::optional<int> rank, Cause cause, std::string evidence) const {
+Finding DetectorContext::make(std::optional<int> rank, Cause cause, std::string evidence) const {
   return {
       .detector = detector_->name,
       .cause = cause,
@@ -61,17 +61,17 @@ Finding Moment::make(std::optional<int> rank, Cause cause, std::string evidence)
       .kind = detector_->kind};
 }
 
-Finding& Moment::raise(Cause cause, std::string evidence) const {
+Finding& DetectorContext::raise(Cause cause, std::string evidence) const {
   return raise(number(), cause, std::move(evidence));
 }
 
-Finding& Moment::raise(std::optional<int> rank, Cause cause, std::string evidence) const {
+Finding& DetectorContext::raise(std::optional<int> rank, Cause cause, std::string evidence) const {
   return findings_->emplace_back(make(rank, cause, std::move(evidence)));
 }
 
-void Moment::explain_exit(Cause cause, const std::string& why) const {
-  const Ending* failed = failure();
-  const ProcessExit& exit = (failed != nullptr ? *failed : rank_->endings.back()).exit;
+void DetectorContext::explain_exit(Cause cause, const std::string& why) const {
+  const ExitRecord* failed = failure();
+  const ProcessExit& exit = (failed != nullptr ? *failed : rank_->exits.back()).exit;
   const std::string program = exit.program.empty() ? "" : " " + quote(exit.program);
   // What ended it on its way out is beside the point.
   const bool cut_short = failed != nullptr && failed->raised && !exit.status.code;
@@ -83,11 +83,11 @@ void Moment::explain_exit(Cause cause, const std::string& why) const {
   if (job_->nodes().several()) finding.node = node();
 }
 
-Finding& Moment::notice(Cause cause, std::string evidence) const {
+Finding& DetectorContext::notice(Cause cause, std::string evidence) const {
   return notice(number(), cause, std::move(evidence));
 }
 
-Finding& Moment::notice(std::optional<int> rank, Cause cause, std::string evidence) const {
+Finding& DetectorContext::notice(std::optional<int> rank, Cause cause, std::string evidence) const {
   return notices_->emplace_back(make(rank, cause, std::move(evidence)));
 }
 

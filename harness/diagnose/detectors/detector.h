@@ -1,6 +1,6 @@
 #pragma once
 
-// A detector is one file that defines a DetectorKind, and one row in catalogue.cpp. It sees
+// A detector is one file that defines a DetectorSpec, and one row in catalogue.cpp. It sees
 // observations and nothing else, not even a clock, so a stored run gives the same findings again.
 
 #include <functional>
@@ -13,14 +13,14 @@
 
 namespace stressrig {
 
-struct DetectorKind;
+struct DetectorSpec;
 
 /// One observation of one rank, or of the launcher, as one detector meets it.
-class Moment {
+class DetectorContext {
  public:
-  Moment(const DetectorKind& detector, const Observation& observation, const JobView& job,
-         const DetectorSettings& settings, std::vector<Finding>& findings,
-         std::vector<Finding>& notices)
+  DetectorContext(const DetectorSpec& detector, const Observation& observation, const JobView& job,
+                  const DetectorSettings& settings, std::vector<Finding>& findings,
+                  std::vector<Finding>& notices)
       : detector_(&detector),
         observation_(&observation),
         job_(&job),
@@ -45,10 +45,10 @@ class Moment {
 
   /// Set if a process of the rank has just failed. What the harness ended is never blamed. Where
   /// a wrapper fails because its child was killed, this is the child's ending.
-  const Ending* failure() const;
+  const ExitRecord* failure() const;
 
   /// Set if a trainer or launcher has just given up on an error, and printed one.
-  const Sighting* fatal_error() const;
+  const LogMatch* fatal_error() const;
 
   /// Raises an alarm about this rank. The result is valid until the next one.
   Finding& raise(Cause cause, std::string evidence) const;
@@ -69,7 +69,7 @@ class Moment {
  private:
   Finding make(std::optional<int> rank, Cause cause, std::string evidence) const;
 
-  const DetectorKind* detector_;
+  const DetectorSpec* detector_;
   const Observation* observation_;
   const JobView* job_;
   const DetectorSettings* settings_;
@@ -79,9 +79,9 @@ class Moment {
 };
 
 /// It may keep state.
-using Detector = std::function<void(const Moment&)>;
+using Detector = std::function<void(const DetectorContext&)>;
 
-struct DetectorKind {
+struct DetectorSpec {
   std::string name;
   std::string summary;
   std::vector<Cause> causes;
@@ -92,7 +92,7 @@ struct DetectorKind {
 };
 
 /// A finding of a straggler that is slow for less than this is taken back.
-inline constexpr Duration kBriefestStraggling = std::chrono::seconds(1);
+inline constexpr Duration kMinStraggling = std::chrono::seconds(1);
 
 /// A line of a job's output, fit to stand in evidence.
 std::string quote(const std::string& line);

@@ -12,7 +12,7 @@ namespace {
 using Group = std::vector<int>;
 
 /// Largest first. Empty unless each of the ranks has a digest.
-std::vector<Group> split_by_digest(const Group& ranks, const Round& round) {
+std::vector<Group> split_by_digest(const Group& ranks, const StepReports& round) {
   std::map<std::string, Group> by_digest;
   for (const int rank : ranks) {
     const auto report = round.find(rank);
@@ -29,8 +29,8 @@ std::vector<Group> split_by_digest(const Group& ranks, const Round& round) {
 
 class DivergenceDetector {
  public:
-  void operator()(const Moment& moment) {
-    const Round& round = moment.job().round();
+  void operator()(const DetectorContext& context) {
+    const StepReports& round = context.job().round();
     if (round.size() < 2 || !round.begin()->second.digest) return;
     const int64_t step = round.begin()->second.step;
     if (!agreed_at_) {
@@ -38,17 +38,17 @@ class DivergenceDetector {
       for (const auto& [rank, report] : round) all.push_back(rank);
       replicas_ = split_by_digest(all, round);
       if (replicas_.size() == all.size()) {
-        moment.notice(
+        context.notice(
             std::nullopt, Cause::silent_corruption,
             "no two ranks have the same weights, as with sharding, so digests tell nothing");
       } else if (replicas_.size() == 2 && replicas_[1].size() == 1) {
-        raise(replicas_, step, moment);
+        raise(replicas_, step, context);
       }
     } else {
       for (Group& group : replicas_) {
         const std::vector<Group> parts = split_by_digest(group, round);
         if (parts.size() < 2) continue;
-        raise(parts, step, moment);
+        raise(parts, step, context);
         group = parts.front();
       }
     }
@@ -56,20 +56,20 @@ class DivergenceDetector {
   }
 
  private:
-  void raise(const std::vector<Group>& parts, int64_t step, const Moment& moment) const {
+  void raise(const std::vector<Group>& parts, int64_t step, const DetectorContext& context) const {
     const std::string before =
         agreed_at_ ? fmt::format(", though they agreed after step {}", *agreed_at_) : "";
     if (parts[0].size() == parts[1].size()) {
-      moment.raise(std::nullopt, Cause::silent_corruption,
-                   fmt::format("the weights of ranks {} and {} differ after step {}{}; naming the "
-                               "wrong one takes a majority of three replicas",
-                               std::min(parts[0][0], parts[1][0]),
-                               std::max(parts[0][0], parts[1][0]), step, before));
+      context.raise(std::nullopt, Cause::silent_corruption,
+                    fmt::format("the weights of ranks {} and {} differ after step {}{}; naming the "
+                                "wrong one takes a majority of three replicas",
+                                std::min(parts[0][0], parts[1][0]),
+                                std::max(parts[0][0], parts[1][0]), step, before));
       return;
     }
     for (size_t part = 1; part < parts.size(); ++part) {
       for (const int rank : parts[part]) {
-        moment.raise(
+        context.raise(
             rank, Cause::silent_corruption,
             fmt::format("its weights differ from those of {} other replicas after step {}{}",
                         parts[0].size(), step, before));
@@ -83,7 +83,7 @@ class DivergenceDetector {
 
 }  // namespace
 
-DetectorKind divergence_detector() {
+DetectorSpec divergence_detector() {
   return {"divergence",
           "A replica whose weights have come to differ. It needs digests, which are opt-in.",
           {Cause::silent_corruption},

@@ -11,50 +11,52 @@ namespace stressrig {
 namespace {
 
 /// A process closes its sockets before its exit is seen.
-constexpr Duration kLongestExit = std::chrono::seconds(2);
+constexpr Duration kMaxExitDelay = std::chrono::seconds(2);
 
 /// When the rank set out to leave with no error, if it has ended so.
 std::optional<Duration> left_at(const RankView& rank) {
-  const Ending* ending = rank.trainer_ending();
-  if (ending == nullptr || ending->is_failure() || rank.lost_a_peer()) return std::nullopt;
-  if (rank.quitting) return rank.quitting->time;
-  return ending->exit.status.code == 0 && !ending->excused ? std::optional(ending->time)
-                                                           : std::nullopt;
+  const ExitRecord* exit_record = rank.trainer_exit();
+  if (exit_record == nullptr || exit_record->is_failure() || rank.lost_a_peer())
+    return std::nullopt;
+  if (rank.exit_start) return rank.exit_start->time;
+  return exit_record->exit.status.code == 0 && !exit_record->excused
+             ? std::optional(exit_record->time)
+             : std::nullopt;
 }
 
-void detect_early_exit(const Moment& moment) {
-  const auto* exit = moment.event<ProcessExit>();
-  if (exit == nullptr || exit->process != Role::trainer || !moment.job().has_complaints() ||
-      std::ranges::any_of(moment.findings(), &Finding::explains_exit)) {
+void detect_early_exit(const DetectorContext& context) {
+  const auto* exit = context.event<ProcessExit>();
+  if (exit == nullptr || exit->process != Role::trainer || !context.job().has_complaints() ||
+      std::ranges::any_of(context.findings(), &Finding::explains_exit)) {
     return;
   }
-  const Sighting* complaint = nullptr;
+  const LogMatch* complaint = nullptr;
   std::optional<std::pair<Duration, int>> first;
-  for (const auto& [number, rank] : moment.job().ranks()) {
+  for (const auto& [number, rank] : context.job().ranks()) {
     if (rank.in_trouble() && !rank.lost_a_peer()) return;
-    if (rank.in_trouble()) complaint = rank.last_words();
+    if (rank.in_trouble()) complaint = rank.last_error();
     if (const auto time = left_at(rank); time && (!first || *time < first->first)) {
       first = {*time, number};
     }
   }
-  if (complaint == nullptr || !first || first->first > complaint->time + kLongestExit) return;
-  const Ending& ending = *moment.job().of(first->second).trainer_ending();
-  const bool seen_out = ending.exit.status.code == 0;
-  Finding& finding = moment.raise(
+  if (complaint == nullptr || !first || first->first > complaint->time + kMaxExitDelay) return;
+  const ExitRecord& exit_record = *context.job().of(first->second).trainer_exit();
+  const bool seen_out = exit_record.exit.status.code == 0;
+  Finding& finding = context.raise(
       Cause::app_error,
       fmt::format("the trainer (pid {}) {} after {} steps, while other ranks still needed it",
-                  ending.exit.pid,
+                  exit_record.exit.pid,
                   seen_out ? "exited with code 0" : "began to exit with no exception",
-                  ending.step));
+                  exit_record.step));
   finding.rank = first->second;
-  if (finding.node) finding.node = ending.node;
-  finding.step = ending.step;
+  if (finding.node) finding.node = exit_record.node;
+  finding.step = exit_record.step;
   finding.explains_exit = true;
 }
 
 }  // namespace
 
-DetectorKind early_exit_detector() {
+DetectorSpec early_exit_detector() {
   return {.name = "early_exit",
           .summary = "A rank that exits with no error while its peers still need it.",
           .causes = {Cause::app_error},

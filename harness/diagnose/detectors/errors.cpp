@@ -33,18 +33,18 @@ class ErrorDetector {
   explicit ErrorDetector(const std::vector<Cause>& causes)
       : unraised_(causes.begin(), causes.end()) {}
 
-  void operator()(const Moment& moment) {
-    if (const auto* call = moment.event<FailedCall>()) {
+  void operator()(const DetectorContext& context) {
+    if (const auto* call = context.event<FailedCall>()) {
       if (const auto cause = cause_of(*call); cause && unraised_.erase(*cause) > 0) {
-        moment
+        context
             .raise(*cause, fmt::format("{} of {} failed with {} in the {} (pid {})", call->call,
                                        printable(hidden_path(call->path)), call->error,
                                        name_of(call->process), call->pid))
             .process = call->process;
       }
-    } else if (const Sighting* error = moment.fatal_error()) {
+    } else if (const LogMatch* error = context.fatal_error()) {
       if (const auto cause = cause_behind(error->symptom); cause && unraised_.erase(*cause) > 0) {
-        moment.explain_exit(*cause, " after its rank printed " + quote(error->line));
+        context.explain_exit(*cause, " after its rank printed " + quote(error->line));
       }
     }
   }
@@ -53,44 +53,44 @@ class ErrorDetector {
   std::set<Cause> unraised_;
 };
 
-DetectorKind error_detector(std::string name, std::string summary,
+DetectorSpec error_detector(std::string name, std::string summary,
                             const std::vector<Cause>& causes) {
   return {std::move(name), std::move(summary), causes, ErrorDetector(causes)};
 }
 
 }  // namespace
 
-DetectorKind storage_detector() {
+DetectorSpec storage_detector() {
   return error_detector("storage", "A file that cannot be opened, read or written.",
                         {Cause::storage_error, Cause::disk_full});
 }
 
-DetectorKind shm_detector() {
+DetectorSpec shm_detector() {
   return error_detector("shm", "A process that finds /dev/shm full.", {Cause::shm_exhaustion});
 }
 
-DetectorKind rendezvous_detector() {
+DetectorSpec rendezvous_detector() {
   return error_detector("rendezvous", "A trainer or launcher that fails because its port is taken.",
                         {Cause::rendezvous});
 }
 
-DetectorKind data_detector() {
+DetectorSpec data_detector() {
   return error_detector("data", "A trainer that fails on a damaged sample.",
                         {Cause::data_corruption});
 }
 
-DetectorKind descriptors_detector() {
+DetectorSpec descriptors_detector() {
   return error_detector("descriptors", "A process that has run out of file descriptors.",
                         {Cause::fd_exhaustion});
 }
 
-DetectorKind allocation_detector() {
+DetectorSpec allocation_detector() {
   return error_detector("allocation",
                         "A trainer that fails because it cannot allocate host memory.",
                         {Cause::host_oom});
 }
 
-DetectorKind gpu_error_detector() {
+DetectorSpec gpu_error_detector() {
   return error_detector("gpu_error", "A trainer that fails on an error of a kernel, or of its GPU.",
                         {Cause::device_error, Cause::gpu_hardware});
 }

@@ -11,13 +11,13 @@ namespace {
 
 class GpuHardwareDetector {
  public:
-  void operator()(const Moment& moment) {
-    if (const auto* xid = moment.event<Xid>(); xid != nullptr && told_.insert(xid->code).second) {
+  void operator()(const DetectorContext& context) {
+    if (const auto* xid = context.event<Xid>(); xid != nullptr && told_.insert(xid->code).second) {
       const std::string evidence = say(xid->uuid, {describe(*xid)});
-      is_of_hardware(*xid) ? moment.raise(Cause::gpu_hardware, evidence)
-                           : moment.notice(Cause::device_error, evidence);
+      is_of_hardware(*xid) ? context.raise(Cause::gpu_hardware, evidence)
+                           : context.notice(Cause::device_error, evidence);
     }
-    const auto* gpu = moment.event<GpuState>();
+    const auto* gpu = context.event<GpuState>();
     if (gpu == nullptr) return;
     // What was wrong before the job began need not hurt it.
     const bool is_old = !before_ && !gpu->lost;
@@ -25,9 +25,9 @@ class GpuHardwareDetector {
     before_ = *gpu;
     if (damage.empty()) return;
     if (is_old) {
-      moment.notice(Cause::gpu_hardware, say(gpu->uuid, damage));
+      context.notice(Cause::gpu_hardware, say(gpu->uuid, damage));
     } else if (!std::exchange(raised_, true)) {
-      moment.raise(Cause::gpu_hardware, say(gpu->uuid, damage));
+      context.raise(Cause::gpu_hardware, say(gpu->uuid, damage));
     }
   }
 
@@ -43,7 +43,7 @@ class GpuHardwareDetector {
 
 }  // namespace
 
-DetectorKind gpu_hardware_detector() {
+DetectorSpec gpu_hardware_detector() {
   return {"gpu_hardware",
           "A GPU that reports a fault of its own: an Xid, an ECC error, a link that goes down.",
           {Cause::gpu_hardware},

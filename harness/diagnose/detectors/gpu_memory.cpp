@@ -24,19 +24,19 @@ std::optional<Bytes> size_in(const std::string& message, const char* pattern) {
 
 class GpuMemoryDetector {
  public:
-  void operator()(const Moment& moment) {
-    if (const auto* gpu = moment.event<GpuState>(); gpu != nullptr && gpu->memory) {
+  void operator()(const DetectorContext& context) {
+    if (const auto* gpu = context.event<GpuState>(); gpu != nullptr && gpu->memory) {
       total_ = gpu->memory;
       others_ = gpu->others;
       strangers_ = gpu->strangers.value_or(0);
       // Once the trainer has gone it holds nothing.
       if (gpu->own > Bytes{}) own_ = gpu->own;
-      if (!first_own_ && moment.rank().progress.step > 0) first_own_ = own_;
+      if (!first_own_ && context.rank().progress.step > 0) first_own_ = own_;
     }
-    const Sighting* error = moment.fatal_error();
+    const LogMatch* error = context.fatal_error();
     if (error == nullptr || error->symptom != Symptom::device_out_of_memory) return;
-    moment.explain_exit(Cause::device_oom, fmt::format(" after its rank printed {}{}",
-                                                       quote(error->line), reason(error->line)));
+    context.explain_exit(Cause::device_oom, fmt::format(" after its rank printed {}{}",
+                                                        quote(error->line), reason(error->line)));
   }
 
  private:
@@ -79,7 +79,7 @@ class GpuMemoryDetector {
 
 }  // namespace
 
-DetectorKind gpu_memory_detector() {
+DetectorSpec gpu_memory_detector() {
   return {"gpu_memory",
           "A trainer that runs out of GPU memory: by its own growth, a co-tenant or fragmentation.",
           {Cause::device_oom},

@@ -26,7 +26,7 @@ constexpr double kUnlevelledShare = 0.5;
 /// And this share of where it began: a short job ends while its allocator is still warming up.
 constexpr double kUnlevelledGrowth = 0.25;
 /// Without steps, growth must last this long, and go this share of the way, to count.
-constexpr double kLeastSeconds = 0.3;
+constexpr double kMinSeconds = 0.3;
 constexpr double kShareOfTheWayWithoutSteps = 0.33;
 
 Reading bytes(std::optional<Bytes> size) {
@@ -39,8 +39,8 @@ struct Quantity {
   bool in_bytes;
   /// Less growth than this is noise.
   int64_t least;
-  Reading (*read)(const Sample&, const Ceilings&);
-  Reading (*ceiling)(const Ceilings&);
+  Reading (*read)(const Sample&, const ResourceLimits&);
+  Reading (*ceiling)(const ResourceLimits&);
 
   std::string text(double value) const {
     return in_bytes ? rounded_text(Bytes{std::llround(value)}) : fmt::format("{:.0f}", value);
@@ -50,22 +50,22 @@ struct Quantity {
 constexpr auto kQuantities = std::to_array<Quantity>({
     // Address space is reserved freely, so it matters only where it is limited.
     {"address space", Cause::memory_leak, true, (kMiB * 8).count,
-     [](const Sample& s, const Ceilings& c) {
+     [](const Sample& s, const ResourceLimits& c) {
        return c.address_space ? bytes(s.address_space) : std::nullopt;
      },
-     [](const Ceilings& c) { return bytes(c.address_space); }},
+     [](const ResourceLimits& c) { return bytes(c.address_space); }},
     {"memory", Cause::memory_leak, true, (kMiB * 8).count,
-     [](const Sample& s, const Ceilings&) { return bytes(s.memory); },
-     [](const Ceilings& c) { return bytes(c.memory); }},
+     [](const Sample& s, const ResourceLimits&) { return bytes(s.memory); },
+     [](const ResourceLimits& c) { return bytes(c.memory); }},
     {"GPU memory", Cause::memory_leak, true, (kMiB * 32).count,
-     [](const Sample& s, const Ceilings&) { return bytes(s.gpu_memory); },
-     [](const Ceilings& c) { return bytes(c.gpu_memory); }},
+     [](const Sample& s, const ResourceLimits&) { return bytes(s.gpu_memory); },
+     [](const ResourceLimits& c) { return bytes(c.gpu_memory); }},
     {"open files", Cause::fd_exhaustion, false, 8,
-     [](const Sample& s, const Ceilings&) { return s.open_files; },
-     [](const Ceilings& c) { return c.open_files; }},
+     [](const Sample& s, const ResourceLimits&) { return s.open_files; },
+     [](const ResourceLimits& c) { return c.open_files; }},
     {"threads", Cause::pid_exhaustion, false, 8,
-     [](const Sample& s, const Ceilings&) { return Reading(s.threads); },
-     [](const Ceilings& c) { return c.threads; }},
+     [](const Sample& s, const ResourceLimits&) { return Reading(s.threads); },
+     [](const ResourceLimits& c) { return c.threads; }},
 });
 
 /// One quantity of one rank.
@@ -76,7 +76,7 @@ struct Series {
   Trend by_epoch{3};
   Trend by_step{6};
 
-  std::optional<Rise> rise(double least) const {
+  std::optional<GrowthSpan> rise(double least) const {
     const auto found = by_epoch.rise(least);
     return found ? found : by_step.rise(least);
   }
@@ -85,20 +85,21 @@ struct Series {
 /// The memory of a trainer that reports no steps. Its trend's steps are seconds.
 class GrowthInTime {
  public:
-  void add(const Sample& sample, const Moment& moment) {
-    trend_.add({seconds_of(moment.time()), static_cast<double>(sample.memory.count)});
-    if (!noticed_) noticed_ = report(moment, false);
+  void add(const Sample& sample, const DetectorContext& context) {
+    trend_.add({seconds_of(context.time()), static_cast<double>(sample.memory.count)});
+    if (!noticed_) noticed_ = report(context, false);
   }
 
-  void ran_out(const Moment& moment) {
-    if (!raised_) raised_ = report(moment, true);
+  void ran_out(const DetectorContext& context) {
+    if (!raised_) raised_ = report(context, true);
   }
 
  private:
-  bool report(const Moment& moment, bool alarm) const {
+  bool report(const DetectorContext& context, bool alarm) const {
     const auto rise = trend_.rise(static_cast<double>((kMiB * 16).count));
-    const auto ceiling = static_cast<double>(bytes(moment.rank().ceilings.memory).value_or(0));
-    if (!rise || ceiling == 0 || rise->last.step - rise->first.step < kLeastSeconds ||
+    const auto ceiling =
+        static_cast<double>(bytes(context.rank().resource_limits.memory).value_or(0));
+    if (!rise || ceiling == 0 || rise->last.step - rise->first.step < kMinSeconds ||
         rise->amount() < (ceiling - rise->first.value) * kShareOfTheWayWithoutSteps) {
       return false;
     }
@@ -111,8 +112,8 @@ class GrowthInTime {
         size(rise->first.value), size(rise->last.value),
         rounded_text(time(rise->last.step - rise->first.step)), size(ceiling),
         rounded_text(time(left)));
-    (alarm ? moment.raise(Cause::memory_leak, evidence)
-           : moment.notice(Cause::memory_leak, evidence))
+    (alarm ? context.raise(Cause::memory_leak, evidence)
+           : context.notice(Cause::memory_leak, evidence))
         .forecast = Forecast{.time = time(rise->last.step + left)};
     return true;
   }
@@ -128,72 +129,73 @@ class GrowthDetector {
     for (const Quantity& quantity : kQuantities) series_.push_back({&quantity});
   }
 
-  void operator()(const Moment& moment) {
-    const auto* sample = moment.event<Sample>();
-    if (moment.rank().progress.step == 0 && (sample == nullptr || sample->step == 0)) {
-      if (sample != nullptr) in_time_.add(*sample, moment);
-      if (ran_out_of_memory(moment)) in_time_.ran_out(moment);
+  void operator()(const DetectorContext& context) {
+    const auto* sample = context.event<Sample>();
+    if (context.rank().progress.step == 0 && (sample == nullptr || sample->step == 0)) {
+      if (sample != nullptr) in_time_.add(*sample, context);
+      if (ran_out_of_memory(context)) in_time_.ran_out(context);
     } else if (sample != nullptr) {
       if (sample->at_epoch_end && sample->epoch > 0) {
         steps_per_epoch_ = static_cast<double>(sample->step) / static_cast<double>(sample->epoch);
       }
       for (Series& series : series_) {
-        if (add(series, *sample, moment.rank().ceilings)) judge(series, moment);
+        if (add(series, *sample, context.rank().resource_limits)) judge(series, context);
       }
-    } else if (const auto* exit = moment.event<ProcessExit>();
+    } else if (const auto* exit = context.event<ProcessExit>();
                exit != nullptr && exit->process == Role::trainer) {
-      for (const Series& series : series_) judge_at_end(series, moment);
+      for (const Series& series : series_) judge_at_end(series, context);
     }
   }
 
  private:
-  static bool ran_out_of_memory(const Moment& moment) {
-    const Ending* ending = moment.failure();
-    const Sighting* error = moment.fatal_error();
-    return (ending != nullptr && ending->oom) ||
+  static bool ran_out_of_memory(const DetectorContext& context) {
+    const ExitRecord* exit_record = context.failure();
+    const LogMatch* error = context.fatal_error();
+    return (exit_record != nullptr && exit_record->oom) ||
            (error != nullptr && error->symptom == Symptom::out_of_memory);
   }
 
-  static bool add(Series& series, const Sample& sample, const Ceilings& ceilings) {
-    const Reading value = series.quantity->read(sample, ceilings);
+  static bool add(Series& series, const Sample& sample, const ResourceLimits& resource_limits) {
+    const Reading value = series.quantity->read(sample, resource_limits);
     Trend& trend = sample.at_epoch_end ? series.by_epoch : series.by_step;
     return value && trend.add({static_cast<double>(sample.step), static_cast<double>(*value)});
   }
 
-  void judge(const Series& series, const Moment& moment) {
+  void judge(const Series& series, const DetectorContext& context) {
     const Quantity& quantity = *series.quantity;
     if (raised_[quantity.cause]) return;
     const auto rise = series.rise(static_cast<double>(quantity.least));
     if (!rise) return;
-    const auto forecast = forecast_of(quantity, *rise, moment);
-    const auto ceiling = static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));
-    if (forecast && forecast->step < moment.rank().progress.planned_steps.value_or(INT64_MAX) &&
+    const auto forecast = forecast_of(quantity, *rise, context);
+    const auto ceiling =
+        static_cast<double>(quantity.ceiling(context.rank().resource_limits).value_or(0));
+    if (forecast && forecast->step < context.rank().progress.planned_steps.value_or(INT64_MAX) &&
         rise->amount() >= (ceiling - rise->first.value) * kShareOfTheWay) {
-      raise(quantity, *rise, moment);
+      raise(quantity, *rise, context);
     } else if (!std::exchange(noticed_[quantity.cause], true)) {
-      moment.notice(quantity.cause, describe(quantity, *rise, moment)).forecast = forecast;
+      context.notice(quantity.cause, describe(quantity, *rise, context)).forecast = forecast;
     }
   }
 
-  void judge_at_end(const Series& series, const Moment& moment) {
+  void judge_at_end(const Series& series, const DetectorContext& context) {
     const Quantity& quantity = *series.quantity;
     const auto rise = series.rise(static_cast<double>(quantity.least) * kUnlevelledTimes);
     if (rise && !raised_[quantity.cause] &&
         rise->amount() >= rise->first.value * kUnlevelledGrowth &&
         rise->last.step - rise->first.step >= rise->last.step * kUnlevelledShare) {
-      raise(quantity, *rise, moment);
+      raise(quantity, *rise, context);
     }
   }
 
-  void raise(const Quantity& quantity, const Rise& rise, const Moment& moment) {
+  void raise(const Quantity& quantity, const GrowthSpan& rise, const DetectorContext& context) {
     raised_[quantity.cause] = true;
-    moment.raise(quantity.cause, describe(quantity, rise, moment)).forecast =
-        forecast_of(quantity, rise, moment);
+    context.raise(quantity.cause, describe(quantity, rise, context)).forecast =
+        forecast_of(quantity, rise, context);
   }
 
-  std::optional<Forecast> forecast_of(const Quantity& quantity, const Rise& rise,
-                                      const Moment& moment) const {
-    const Reading ceiling = quantity.ceiling(moment.rank().ceilings);
+  std::optional<Forecast> forecast_of(const Quantity& quantity, const GrowthSpan& rise,
+                                      const DetectorContext& context) const {
+    const Reading ceiling = quantity.ceiling(context.rank().resource_limits);
     if (!ceiling) return std::nullopt;
     constexpr double kNever = 1e15;
     const double room = std::max(static_cast<double>(*ceiling) - rise.last.value, 0.0);
@@ -202,7 +204,8 @@ class GrowthDetector {
                     steps_per_epoch_ ? static_cast<int64_t>(step / *steps_per_epoch_) : 0};
   }
 
-  std::string describe(const Quantity& quantity, const Rise& rise, const Moment& moment) const {
+  std::string describe(const Quantity& quantity, const GrowthSpan& rise,
+                       const DetectorContext& context) const {
     std::string text =
         fmt::format("the trainer's {} grew steadily from {} at step {:.0f} to {} at step {:.0f}",
                     quantity.name, quantity.text(rise.first.value), rise.first.step,
@@ -210,9 +213,9 @@ class GrowthDetector {
     if (steps_per_epoch_) {
       text += fmt::format(", {} an epoch", quantity.text(rise.per_step * *steps_per_epoch_));
     }
-    if (const auto forecast = forecast_of(quantity, rise, moment)) {
+    if (const auto forecast = forecast_of(quantity, rise, context)) {
       const auto ceiling =
-          static_cast<double>(quantity.ceiling(moment.rank().ceilings).value_or(0));
+          static_cast<double>(quantity.ceiling(context.rank().resource_limits).value_or(0));
       text += fmt::format("; it will reach its ceiling of {} near step {}", quantity.text(ceiling),
                           forecast->step);
       if (steps_per_epoch_) text += fmt::format(", after epoch {}", forecast->epoch);
@@ -229,7 +232,7 @@ class GrowthDetector {
 
 }  // namespace
 
-DetectorKind growth_detector() {
+DetectorSpec growth_detector() {
   return {
       "growth",
       "Memory, descriptors or threads that grow steadily, with a forecast of when they run out.",

@@ -15,11 +15,11 @@ namespace {
 using Subject = std::optional<int>;
 
 /// Each standstill is told once.
-class Told {
+class ReportedHangs {
  public:
-  bool first_time(Subject subject, const Moment& moment) {
+  bool first_time(Subject subject, const DetectorContext& context) {
     const int64_t step =
-        moment.job().of(subject ? subject : moment.job().ranks().begin()->first).progress.step;
+        context.job().of(subject ? subject : context.job().ranks().begin()->first).progress.step;
     const auto [entry, is_new] = steps_.try_emplace(subject, step);
     return is_new || std::exchange(entry->second, step) != step;
   }
@@ -33,7 +33,7 @@ std::optional<std::string> excuse_of(const RankView& rank) {
   const Activity& now = rank.activity.back();
   if (!now.usual_step) return "in its first step";
   if (now.phase == Phase::checkpoint) return "saving a checkpoint";
-  if (rank.quitting || now.step >= rank.progress.planned_steps.value_or(INT64_MAX)) {
+  if (rank.exit_start || now.step >= rank.progress.planned_steps.value_or(INT64_MAX)) {
     return "finishing";
   }
   return std::nullopt;
@@ -51,60 +51,61 @@ std::string who_waits(const Standstill& stand, const JobView& job) {
       collective ? " in " + *collective : "");
 }
 
-bool already_found(Subject subject, const Moment& moment) {
-  return std::ranges::any_of(moment.findings(), [&](const Finding& finding) {
+bool already_found(Subject subject, const DetectorContext& context) {
+  return std::ranges::any_of(context.findings(), [&](const Finding& finding) {
     return is_standstill(finding.kind) && (!finding.rank || !subject || finding.rank == subject) &&
            finding.step >=
-               (finding.rank ? moment.job().of(finding.rank) : moment.rank()).progress.step;
+               (finding.rank ? context.job().of(finding.rank) : context.rank()).progress.step;
   });
 }
 
-void raise_deadlock(const Standstill& stand, const Moment& moment) {
+void raise_deadlock(const Standstill& stand, const DetectorContext& context) {
   const std::string evidence =
       fmt::format("every rank has been in a collective for {}", rounded_text(stand.length));
   const auto mismatch =
-      std::ranges::find(moment.findings(), Cause::collective_mismatch, &Finding::cause);
-  if (mismatch != moment.findings().end()) {
-    moment.raise(Subject(mismatch->rank), Cause::hang, evidence);
+      std::ranges::find(context.findings(), Cause::collective_mismatch, &Finding::cause);
+  if (mismatch != context.findings().end()) {
+    context.raise(Subject(mismatch->rank), Cause::hang, evidence);
     return;
   }
   auto& candidates =
-      moment.raise(std::nullopt, Cause::undetermined, evidence + ", and none is behind the others")
+      context.raise(std::nullopt, Cause::undetermined, evidence + ", and none is behind the others")
           .candidates;
   candidates = {Cause::collective_mismatch, Cause::network};
-  if (!moment.job().sees_all_ranks()) candidates.insert(candidates.begin(), Cause::hang);
+  if (!context.job().sees_all_ranks()) candidates.insert(candidates.begin(), Cause::hang);
 }
 
 /// A stopped trainer is the culprit wherever it stands, in a collective too.
-bool find_stopped(const Moment& moment) {
-  const RankView& rank = moment.rank();
-  if (stopped_process(rank) != Role::trainer || rank.activity.back().still < patience_with(rank)) {
+bool find_stopped(const DetectorContext& context) {
+  const RankView& rank = context.rank();
+  if (stopped_process(rank) != Role::trainer ||
+      rank.activity.back().still < hang_threshold_of(rank)) {
     return false;
   }
-  if (!already_found(moment.number(), moment)) {
-    moment.raise(Cause::hang, fmt::format("the trainer (pid {}) is stopped, {}",
-                                          rank.trainer_pid.value_or(0), place_of(rank)));
+  if (!already_found(context.number(), context)) {
+    context.raise(Cause::hang, fmt::format("the trainer (pid {}) is stopped, {}",
+                                           rank.trainer_pid.value_or(0), place_of(rank)));
   }
   return true;
 }
 
-void raise_idle(int number, const Standstill& stand, const Moment& moment) {
-  const RankView& rank = moment.job().of(number);
+void raise_idle(int number, const Standstill& stand, const DetectorContext& context) {
+  const RankView& rank = context.job().of(number);
   const auto stopped = stopped_process(rank);
-  moment
+  context
       .raise(number, Cause::hang,
              fmt::format("{}it has been {} for {} with no CPU, I/O or output{}",
                          stopped ? fmt::format("its {} is stopped, and ", name_of(*stopped)) : "",
                          place_of(rank), rounded_text(rank.activity.back().still),
-                         who_waits(stand, moment.job())))
+                         who_waits(stand, context.job())))
       .process = stopped.value_or(Role::trainer);
 }
 
-void detect_hang(const Moment& moment) {
-  if (moment.event<Activity>() == nullptr || find_stopped(moment) || !time_to_look(moment)) {
+void detect_hang(const DetectorContext& context) {
+  if (context.event<Activity>() == nullptr || find_stopped(context) || !time_to_look(context)) {
     return;
   }
-  const JobView& job = moment.job();
+  const JobView& job = context.job();
   const auto stand = standstill_of(job);
   // Once a rank has left, the job is winding up, and those that remain keep nobody waiting.
   if (!stand || (stand->awaited.empty() && stand->ranks.size() < job.ranks().size())) return;
@@ -118,70 +119,73 @@ void detect_hang(const Moment& moment) {
   if (std::ranges::any_of(stand->ranks, is_stopped)) return;
   if (!stand->awaited.empty() || (stand->ranks.size() == 1 && !stand->all_wait)) {
     for (const int number : stand->awaited.empty() ? stand->ranks : stand->awaited) {
-      if (hung(number) && !already_found(number, moment)) raise_idle(number, *stand, moment);
+      if (hung(number) && !already_found(number, context)) raise_idle(number, *stand, context);
     }
     return;
   }
-  if (already_found({}, moment)) return;
+  if (already_found({}, context)) return;
   const auto idle = [&](int number) { return is_idle(job.of(number)); };
   if (stand->all_wait && job.sees_all_ranks() && std::ranges::all_of(stand->ranks, idle)) {
-    raise_deadlock(*stand, moment);
+    raise_deadlock(*stand, context);
   } else if (!stand->all_wait && std::ranges::all_of(stand->ranks, hung)) {
-    moment.raise(std::nullopt, Cause::hang,
-                 fmt::format("every rank has done nothing for {}, and none waits in a collective",
-                             rounded_text(stand->length)));
+    context.raise(std::nullopt, Cause::hang,
+                  fmt::format("every rank has done nothing for {}, and none waits in a collective",
+                              rounded_text(stand->length)));
   }
 }
 
 class StallDetector {
  public:
-  void operator()(const Moment& moment) {
-    const auto stand = time_to_look(moment) ? standstill_of(moment.job()) : std::nullopt;
-    if (!stand || already_found({}, moment)) return;
-    const bool overdue = stand->length >= moment.settings().stall_timeout.value_or(Duration::max());
-    for (const int number : stand->awaited) judge(number, number, overdue, *stand, moment);
+  void operator()(const DetectorContext& context) {
+    const auto stand = time_to_look(context) ? standstill_of(context.job()) : std::nullopt;
+    if (!stand || already_found({}, context)) return;
+    const bool overdue =
+        stand->length >= context.settings().stall_timeout.value_or(Duration::max());
+    for (const int number : stand->awaited) judge(number, number, overdue, *stand, context);
     if (!stand->awaited.empty()) return;
 
     const int first = stand->ranks.front();
-    const RankView& rank = moment.job().of(first);
+    const RankView& rank = context.job().of(first);
     const Activity& now = rank.activity.back();
     // NCCL does not tell whether a rank is still in the collective that it has begun.
     if (stand->all_wait ||
         (stand->ranks.size() > 1 && !now.waiting && now.collectives > 0 && now.usual_step)) {
-      if (overdue) raise_deadlock(*stand, moment);
+      if (overdue) raise_deadlock(*stand, context);
       return;
     }
     // Work before the first step or after the last may take any time, if nobody waits for it.
-    const bool at_either_end = !now.usual_step || stand->ranks.size() < moment.job().ranks().size();
-    const bool idle =
-        std::ranges::all_of(stand->ranks, [&](int each) { return is_idle(moment.job().of(each)); });
+    const bool at_either_end =
+        !now.usual_step || stand->ranks.size() < context.job().ranks().size();
+    const bool idle = std::ranges::all_of(
+        stand->ranks, [&](int each) { return is_idle(context.job().of(each)); });
     if (at_either_end && !(idle && overdue)) return;
-    judge(stand->ranks.size() == 1 ? Subject(first) : std::nullopt, first, overdue, *stand, moment);
+    judge(stand->ranks.size() == 1 ? Subject(first) : std::nullopt, first, overdue, *stand,
+          context);
   }
 
  private:
   void judge(Subject subject, int number, bool overdue, const Standstill& stand,
-             const Moment& moment) {
-    const RankView& rank = moment.job().of(number);
+             const DetectorContext& context) {
+    const RankView& rank = context.job().of(number);
     const auto excuse = excuse_of(rank);
-    if (!overdue && !noticed_.first_time(subject, moment)) return;
+    if (!overdue && !noticed_.first_time(subject, context)) return;
     const std::string evidence =
         fmt::format("it has finished no step for {}, and is {}{}", rounded_text(stand.length),
                     excuse.value_or((is_idle(rank) ? "idle " : "busy ") + place_of(rank)),
-                    who_waits(stand, moment.job()));
+                    who_waits(stand, context.job()));
     if (overdue) {
-      moment.raise(subject, Cause::hang, evidence);
+      context.raise(subject, Cause::hang, evidence);
     } else {
-      moment.notice(subject, Cause::hang, evidence);
+      context.notice(subject, Cause::hang, evidence);
     }
   }
 
-  Told noticed_;
+  ReportedHangs noticed_;
 };
 
 }  // namespace
 
-DetectorKind hang_detector() {
+DetectorSpec hang_detector() {
   return {.name = "hang",
           .summary = "A rank that the others wait for, and that is stopped or does nothing at all.",
           .causes = {Cause::hang, Cause::undetermined},
@@ -190,7 +194,7 @@ DetectorKind hang_detector() {
           .kind = FindingKind::no_progress};
 }
 
-DetectorKind stall_detector() {
+DetectorSpec stall_detector() {
   return {
       .name = "stall",
       .summary =

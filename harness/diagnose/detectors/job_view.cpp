@@ -13,22 +13,22 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A process with much memory takes seconds to exit.
-constexpr Duration kLongestOomDeath = 30s;
+constexpr Duration kMaxOomExitDelay = 30s;
 /// From a fatal error to the exit. NCCL's watchdog takes a minute to abort.
-constexpr Duration kLongestFarewell = 5min;
-constexpr Duration kLongestBorrowing = 10s;
+constexpr Duration kMaxErrorToExit = 5min;
+constexpr Duration kMaxBorrowing = 10s;
 constexpr int64_t kStepsAhead = 2;
-constexpr size_t kMostNotes = 64;
-constexpr size_t kMostEndings = 256;
-constexpr size_t kMostActivity = 32;
+constexpr size_t kMaxNotes = 64;
+constexpr size_t kMaxExits = 256;
+constexpr size_t kMaxActivity = 32;
 /// More than a rank reports at once. A rank that is this far behind takes no steps.
-constexpr size_t kMostOpenRounds = 600;
+constexpr size_t kMaxOpenRounds = 600;
 
-void sight(RankView& rank, const Sighting& sighting) {
-  const auto alike = [&](const Sighting& old) { return old.symptom == sighting.symptom; };
-  if (std::ranges::none_of(rank.symptoms, alike)) rank.symptoms.push_back(sighting);
+void sight(RankView& rank, const LogMatch& match) {
+  const auto alike = [&](const LogMatch& old) { return old.symptom == match.symptom; };
+  if (std::ranges::none_of(rank.symptoms, alike)) rank.symptoms.push_back(match);
   std::erase_if(rank.recent, alike);
-  rank.recent.push_back(sighting);
+  rank.recent.push_back(match);
 }
 
 void see_text(RankView& rank, const LogLine& line, Duration time) {
@@ -38,7 +38,7 @@ void see_text(RankView& rank, const LogLine& line, Duration time) {
 }
 
 bool has_raised(const RankView& rank) {
-  return rank.quitting && rank.quitting->error;
+  return rank.exit_start && rank.exit_start->error;
 }
 
 void see_line(RankView& rank, const LogLine& line, Duration time) {
@@ -53,16 +53,16 @@ void see_quit(RankView& rank, const Quit& quit, Duration time) {
     if (quit.error) see_line(rank, {*quit.error, quit.before_hiding}, time);
     return;
   }
-  if (!rank.quitting) {
-    rank.quitting = {quit.pid, time, quit.error};
+  if (!rank.exit_start) {
+    rank.exit_start = {quit.pid, time, quit.error};
     if (quit.error) rank.recent.clear();
   }
   if (quit.error) see_text(rank, {*quit.error, quit.before_hiding}, time);
 }
 
 bool told_to_stop(const RankView& rank) {
-  return std::ranges::any_of(rank.recent, [](const Sighting& sighting) {
-    return sighting.symptom == Symptom::terminated || sighting.symptom == Symptom::hung_up;
+  return std::ranges::any_of(rank.recent, [](const LogMatch& match) {
+    return match.symptom == Symptom::terminated || match.symptom == Symptom::hung_up;
   });
 }
 
@@ -72,36 +72,37 @@ bool shortly_before(int64_t step, int64_t later) {
   return later - step <= kStepsAhead;
 }
 
-bool Ending::is_error_exit() const {
+bool ExitRecord::is_error_exit() const {
   return raised || (is_failure() && (exit.status.code || exit.status.signal == Signal{SIGABRT}));
 }
 
-const Ending* RankView::trainer_ending() const {
-  const auto found = std::ranges::find_if(
-      endings, [](const Ending& ending) { return ending.exit.process == Role::trainer; });
-  return found == endings.end() ? nullptr : &*found;
+const ExitRecord* RankView::trainer_exit() const {
+  const auto found = std::ranges::find_if(exits, [](const ExitRecord& exit_record) {
+    return exit_record.exit.process == Role::trainer;
+  });
+  return found == exits.end() ? nullptr : &*found;
 }
 
-const Sighting* RankView::last_words() const {
-  const Sighting* about_loader = nullptr;
-  for (const Sighting& sighting : std::views::reverse(recent)) {
-    if (!shortly_before(sighting.step, progress.step)) break;
-    if (cause_behind(sighting.symptom) || blames_a_peer(sighting.symptom)) return &sighting;
-    if (about_loader == nullptr) about_loader = &sighting;
+const LogMatch* RankView::last_error() const {
+  const LogMatch* about_loader = nullptr;
+  for (const LogMatch& match : std::views::reverse(recent)) {
+    if (!shortly_before(match.step, progress.step)) break;
+    if (cause_behind(match.symptom) || blames_a_peer(match.symptom)) return &match;
+    if (about_loader == nullptr) about_loader = &match;
   }
   return about_loader;
 }
 
 bool RankView::lost_a_peer() const {
-  const Sighting* words = last_words();
+  const LogMatch* words = last_error();
   return words != nullptr && blames_a_peer(words->symptom);
 }
 
 bool RankView::in_trouble() const {
-  const Ending* trainer = trainer_ending();
+  const ExitRecord* trainer = trainer_exit();
   return (trainer == nullptr && has_raised(*this)) ||
-         std::ranges::any_of(endings, [&](const Ending& ending) {
-           return ending.is_failure() && shortly_before(ending.step, progress.step);
+         std::ranges::any_of(exits, [&](const ExitRecord& exit_record) {
+           return exit_record.is_failure() && shortly_before(exit_record.step, progress.step);
          });
 }
 
@@ -118,19 +119,19 @@ void JobView::see_start(const Observation& observation, const ProcessStart& star
   // A successor within one attempt follows a mere tool of the job's script, and that tool's
   // wrappers.
   RankView& rank = ranks_[*number];
-  std::erase_if(rank.endings, [](const Ending& old) {
+  std::erase_if(rank.exits, [](const ExitRecord& old) {
     return old.exit.process == Role::trainer || old.exit.process == Role::launcher;
   });
-  rank.quitting.reset();
+  rank.exit_start.reset();
   rank.activity.clear();
   if (rank.trainer_pid) trainers_.erase({rank.node, *rank.trainer_pid});
   rank.trainer_pid = start.pid;
   trainers_[{observation.node, start.pid}] = *number;
 }
 
-bool JobView::is_excused(const RankView& rank, const Ending& ending) const {
-  const ProcessExit& exit = ending.exit;
-  if (ending.oom) return false;
+bool JobView::is_excused(const RankView& rank, const ExitRecord& exit_record) const {
+  const ProcessExit& exit = exit_record.exit;
+  if (exit_record.oom) return false;
   if (exit.process == Role::child) return true;
   if (exit.process != Role::trainer && exit.process != Role::launcher) {
     return exit.signalled_by && exit.signalled_by != exit.pid;
@@ -147,7 +148,7 @@ bool JobView::is_excused(const RankView& rank, const Ending& ending) const {
         exit.status.signal == Signal{SIGKILL} && !launcher_.in_trouble() &&
         std::ranges::all_of(ranks_, [](const auto& each) {
           const RankView& other = each.second;
-          return !other.in_trouble() || (other.lost_a_peer() && other.trainer_ending() == nullptr);
+          return !other.in_trouble() || (other.lost_a_peer() && other.trainer_exit() == nullptr);
         });
     return stopping || (trouble && (!only_missed || nodes_.any_silent()));
   }
@@ -158,49 +159,50 @@ bool JobView::is_excused(const RankView& rank, const Ending& ending) const {
 /// its own has the error that fits its place: a lost peer only if another rank went before it.
 void JobView::borrow_words(RankView& rank, Duration time) {
   const bool follows = std::ranges::any_of(ranks_, [&](const auto& each) {
-    return &each.second != &rank && (each.second.trainer_ending() || each.second.quitting);
+    return &each.second != &rank && (each.second.trainer_exit() || each.second.exit_start);
   });
-  for (Sighting sighting : std::views::reverse(launcher_.recent)) {
-    if (time - sighting.time > kLongestBorrowing || blames_a_peer(sighting.symptom) != follows) {
+  for (LogMatch match : std::views::reverse(launcher_.recent)) {
+    if (time - match.time > kMaxBorrowing || blames_a_peer(match.symptom) != follows) {
       continue;
     }
-    sighting.step = rank.progress.step;
-    return sight(rank, sighting);
+    match.step = rank.progress.step;
+    return sight(rank, match);
   }
 }
 
 void JobView::see_exit(RankView& rank, const ProcessExit& exit, const Observation& observation) {
   const Duration time = observation.time;
-  Ending ending{.exit = exit, .time = time, .step = rank.progress.step, .node = observation.node};
+  ExitRecord exit_record{
+      .exit = exit, .time = time, .step = rank.progress.step, .node = observation.node};
   std::erase_if(rank.unclaimed_kills,
-                [&](const auto& kill) { return time - kill.first > kLongestOomDeath; });
+                [&](const auto& kill) { return time - kill.first > kMaxOomExitDelay; });
   if (!exit.ended_by_harness && !exit.signalled_by && exit.status.signal == Signal{SIGKILL} &&
       !rank.unclaimed_kills.empty()) {
-    ending.oom = rank.unclaimed_kills.back().second;
+    exit_record.oom = rank.unclaimed_kills.back().second;
     rank.unclaimed_kills.pop_back();
   }
   const bool is_trainer = exit.process == Role::trainer;
-  ending.raised = is_trainer && has_raised(rank) && exit.status.code != 0;
-  ending.excused = is_excused(rank, ending);
-  if (is_trainer && !ending.raised) {
+  exit_record.raised = is_trainer && has_raised(rank) && exit.status.code != 0;
+  exit_record.excused = is_excused(rank, exit_record);
+  if (is_trainer && !exit_record.raised) {
     std::erase_if(rank.recent,
-                  [&](const Sighting& old) { return time - old.time > kLongestFarewell; });
-    if (ending.is_error_exit() && rank.last_words() == nullptr) borrow_words(rank, time);
+                  [&](const LogMatch& old) { return time - old.time > kMaxErrorToExit; });
+    if (exit_record.is_error_exit() && rank.last_error() == nullptr) borrow_words(rank, time);
   }
-  if (rank.endings.size() >= kMostEndings) {
+  if (rank.exits.size() >= kMaxExits) {
     const auto oldest = std::ranges::find_if(
-        rank.endings, [](const Ending& old) { return old.exit.process != Role::trainer; });
+        rank.exits, [](const ExitRecord& old) { return old.exit.process != Role::trainer; });
     // Only in a damaged journal are they all the trainer's. Its first is the one that counts.
-    rank.endings.erase(oldest != rank.endings.end() ? oldest : std::next(rank.endings.begin()));
+    rank.exits.erase(oldest != rank.exits.end() ? oldest : std::next(rank.exits.begin()));
   }
-  rank.endings.push_back(ending);
+  rank.exits.push_back(exit_record);
 }
 
 void JobView::see_step(int rank, const StepReport& report) {
   auto done = open_rounds_.try_emplace(report.step).first;
   done->second[rank] = report;
   if (done->second.size() < ranks_.size()) {
-    if (open_rounds_.size() <= kMostOpenRounds) return;
+    if (open_rounds_.size() <= kMaxOpenRounds) return;
     done = open_rounds_.begin();
   }
   round_ = std::move(done->second);
@@ -227,14 +229,14 @@ void JobView::update(const Observation& observation) {
     rank.progress.step = std::max(rank.progress.step, step->step);
     see_step(*observation.rank, *step);
   } else if (const auto* activity = std::get_if<Activity>(&event)) {
-    if (rank.activity.size() == kMostActivity) rank.activity.pop_front();
+    if (rank.activity.size() == kMaxActivity) rank.activity.pop_front();
     rank.activity.push_back(*activity);
   } else if (std::holds_alternative<SignalCaught>(event)) {
     rank.told_to_end = rank.told_to_end.value_or(observation.time);
-  } else if (const auto* ceilings = std::get_if<Ceilings>(&event)) {
-    rank.ceilings = *ceilings;
+  } else if (const auto* resource_limits = std::get_if<ResourceLimits>(&event)) {
+    rank.resource_limits = *resource_limits;
   } else if (const auto* note = std::get_if<JobNote>(&event);
-             note != nullptr && rank.notes.size() < kMostNotes) {
+             note != nullptr && rank.notes.size() < kMaxNotes) {
     // Results and reports show them as they are here.
     rank.notes[note->key] = hidden(note->value);
   } else if (const auto* line = std::get_if<LogLine>(&event)) {
@@ -254,10 +256,10 @@ bool JobView::has_work_on(const std::string& node) const {
   bool has_ranks = false;
   for (const auto& [number, rank] : ranks_) {
     if (rank.node != node) continue;
-    if (rank.trainer_ending() == nullptr) return true;
+    if (rank.trainer_exit() == nullptr) return true;
     has_ranks = true;
   }
-  return !has_ranks && std::ranges::count(launcher_.endings, node, &Ending::node) == 0;
+  return !has_ranks && std::ranges::count(launcher_.exits, node, &ExitRecord::node) == 0;
 }
 
 int64_t JobView::common_step() const {

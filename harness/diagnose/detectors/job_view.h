@@ -12,14 +12,14 @@
 namespace stressrig {
 
 /// A line in which a rank printed a symptom.
-struct Sighting {
+struct LogMatch {
   Symptom symptom;
   std::string line;
   Duration time;
   int64_t step;
 };
 
-struct Ending {
+struct ExitRecord {
   ProcessExit exit;
   Duration time;
   int64_t step;
@@ -41,7 +41,7 @@ struct Ending {
 };
 
 /// A trainer's start on its way out.
-struct Quitting {
+struct ExitStart {
   int pid;
   Duration time;
   std::optional<std::string> error;
@@ -51,31 +51,31 @@ struct Quitting {
 struct RankView {
   std::string node;
   Progress progress;
-  Ceilings ceilings;
+  ResourceLimits resource_limits;
   std::map<std::string, std::string> notes;
   /// The first sighting of each symptom, in order.
-  std::vector<Sighting> symptoms;
+  std::vector<LogMatch> symptoms;
   std::string last_line;
   /// The most recent ones, and always the trainer's.
-  std::vector<Ending> endings;
+  std::vector<ExitRecord> exits;
   std::optional<int> trainer_pid;
-  std::optional<Quitting> quitting;
+  std::optional<ExitStart> exit_start;
   /// When its trainer first caught SIGTERM from outside.
   std::optional<Duration> told_to_end;
   /// The latest reports since its last step.
   std::deque<Activity> activity;
 
-  const Ending* trainer_ending() const;
+  const ExitRecord* trainer_exit() const;
 
   /// The error that the rank was failing with, if it printed one in its last steps. A broken
   /// loader connection counts only where there is nothing else.
-  const Sighting* last_words() const;
+  const LogMatch* last_error() const;
   bool lost_a_peer() const;
   /// One of its processes has failed, or its trainer is about to.
   bool in_trouble() const;
 
   /// The latest sighting of each symptom, in order.
-  std::vector<Sighting> recent;
+  std::vector<LogMatch> recent;
   /// Kills that no death has accounted for yet.
   std::vector<std::pair<Duration, OomKill>> unclaimed_kills;
 };
@@ -85,7 +85,7 @@ struct RankView {
 bool shortly_before(int64_t step, int64_t later);
 
 /// One step as each rank reported it.
-using Round = std::map<int, StepReport>;
+using StepReports = std::map<int, StepReport>;
 
 /// The state of one attempt of a job, folded from its observations. All detectors share it.
 class JobView {
@@ -116,13 +116,13 @@ class JobView {
   /// No rank of the job is on another node, as far as the job has said.
   bool sees_all_ranks() const;
   /// The step that the latest observation has completed on all ranks. Mostly empty.
-  const Round& round() const { return round_; }
+  const StepReports& round() const { return round_; }
 
  private:
   void see_step(int rank, const StepReport& report);
   void see_start(const Observation& observation, const ProcessStart& start);
   void see_exit(RankView& rank, const ProcessExit& exit, const Observation& observation);
-  bool is_excused(const RankView& rank, const Ending& ending) const;
+  bool is_excused(const RankView& rank, const ExitRecord& exit_record) const;
   void borrow_words(RankView& rank, Duration time);
 
   std::map<int, RankView> ranks_;
@@ -131,8 +131,8 @@ class JobView {
   /// By node and pid.
   std::map<std::pair<std::string, int>, int> trainers_;
   bool has_complaints_ = false;
-  std::map<int64_t, Round> open_rounds_;
-  Round round_;
+  std::map<int64_t, StepReports> open_rounds_;
+  StepReports round_;
 };
 
 }  // namespace stressrig

@@ -7,25 +7,25 @@
 namespace stressrig {
 namespace {
 
-void detect_lost_node(const Moment& moment) {
-  const auto* silence = moment.event<NodeSilent>();
+void detect_lost_node(const DetectorContext& context) {
+  const auto* silence = context.event<NodeSilent>();
   if (silence == nullptr) return;
   std::optional<int64_t> step;
-  for (const auto& [number, rank] : moment.job().ranks()) {
-    if (rank.node == moment.node()) step = std::min(step.value_or(INT64_MAX), rank.progress.step);
+  for (const auto& [number, rank] : context.job().ranks()) {
+    if (rank.node == context.node()) step = std::min(step.value_or(INT64_MAX), rank.progress.step);
   }
   const std::string evidence = fmt::format(
       "nothing has come from it for {}, not even from its monitor", rounded_text(silence->length));
-  Finding& finding = moment.job().has_work_on(moment.node())
-                         ? moment.raise(Cause::node_lost, evidence)
-                         : moment.notice(Cause::node_lost, evidence + ", but its ranks had ended");
-  finding.node = moment.node();
+  Finding& finding = context.job().has_work_on(context.node())
+                         ? context.raise(Cause::node_lost, evidence)
+                         : context.notice(Cause::node_lost, evidence + ", but its ranks had ended");
+  finding.node = context.node();
   finding.step = step.value_or(0);
 }
 
 }  // namespace
 
-DetectorKind node_detector() {
+DetectorSpec node_detector() {
   return {.name = "node",
           .summary = "A node that falls silent as a whole, while its ranks are running.",
           .causes = {Cause::node_lost},

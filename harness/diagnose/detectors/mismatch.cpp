@@ -14,21 +14,21 @@ namespace {
 
 class MismatchDetector {
  public:
-  void operator()(const Moment& moment) {
-    if (const auto* report = moment.event<StepReport>(); report != nullptr && !raised_) {
+  void operator()(const DetectorContext& context) {
+    if (const auto* report = context.event<StepReport>(); report != nullptr && !raised_) {
       if (!suspect_ && report->collectives < least_.value_or(1)) {
-        suspect_ = {moment.number(), *report};
+        suspect_ = {context.number(), *report};
       }
-      if (!moment.job().round().empty()) compare(moment.job().round(), moment);
-    } else if (const Sighting* error = moment.fatal_error();
+      if (!context.job().round().empty()) compare(context.job().round(), context);
+    } else if (const LogMatch* error = context.fatal_error();
                error != nullptr && error->symptom == Symptom::mismatched_collective) {
-      raise_suspect(moment);
-      moment.explain_exit(Cause::collective_mismatch,
-                          " after its rank printed " + quote(error->line));
-    } else if (!raised_ && time_to_look(moment)) {
-      const auto stand = standstill_of(moment.job());
-      if (stand && least_ && (stand->all_wait || !stand->awaited.empty())) raise_suspect(moment);
-      if (stand && stand->all_wait) compare_waits(*stand, moment);
+      raise_suspect(context);
+      context.explain_exit(Cause::collective_mismatch,
+                           " after its rank printed " + quote(error->line));
+    } else if (!raised_ && time_to_look(context)) {
+      const auto stand = standstill_of(context.job());
+      if (stand && least_ && (stand->all_wait || !stand->awaited.empty())) raise_suspect(context);
+      if (stand && stand->all_wait) compare_waits(*stand, context);
     }
   }
 
@@ -38,7 +38,7 @@ class MismatchDetector {
     StepReport report;
   };
 
-  void compare(const Round& round, const Moment& moment) {
+  void compare(const StepReports& round, const DetectorContext& context) {
     const auto count = [](const auto& entry) { return entry.second.collectives; };
     const auto [fewest, most] = std::ranges::minmax_element(round, {}, count);
     if (count(*fewest) == count(*most)) {
@@ -46,17 +46,17 @@ class MismatchDetector {
     } else if (least_ && count(*fewest) < *least_ && count(*most) >= *least_) {
       // More than usual may be in a group of its own. Fewer than ever cannot be.
       suspect_ = {fewest->first, fewest->second};
-      raise_suspect(moment);
+      raise_suspect(context);
     } else if (!least_) {
       return;
     }
     if (suspect_ && suspect_->report.step <= fewest->second.step) suspect_.reset();
   }
 
-  void raise_suspect(const Moment& moment) {
+  void raise_suspect(const DetectorContext& context) {
     if (!suspect_ || std::exchange(raised_, true)) return;
     const int64_t count = suspect_->report.collectives;
-    moment.raise(
+    context.raise(
         suspect_->rank, Cause::collective_mismatch,
         fmt::format(
             "it began {} collective{} in step {}{}", count, count == 1 ? "" : "s",
@@ -64,22 +64,22 @@ class MismatchDetector {
             least_ ? fmt::format(", where every rank had always begun at least {}", *least_) : ""));
   }
 
-  void compare_waits(const Standstill& stand, const Moment& moment) {
+  void compare_waits(const Standstill& stand, const DetectorContext& context) {
     std::map<std::string, std::vector<int>> by_kind;
     for (const int number : stand.ranks) {
-      const RankView& rank = moment.job().of(number);
+      const RankView& rank = context.job().of(number);
       if (raised_ || !is_idle(rank) || rank.activity.back().stopped) return;
       by_kind[rank.activity.back().collective.value_or("")].push_back(number);
     }
     // Ranks elsewhere may yet join either.
-    if (by_kind.size() < 2 || !moment.job().sees_all_ranks()) return;
+    if (by_kind.size() < 2 || !context.job().sees_all_ranks()) return;
     const auto size = [](const auto& entry) { return entry.second.size(); };
     const auto [odd, usual] = std::ranges::minmax_element(by_kind, {}, size);
     raised_ = true;
-    moment.raise(size(*odd) < size(*usual) ? std::optional(odd->second.front()) : std::nullopt,
-                 Cause::collective_mismatch,
-                 fmt::format("rank {} waits in {}, and rank {} in {}", odd->second.front(),
-                             odd->first, usual->second.front(), usual->first));
+    context.raise(size(*odd) < size(*usual) ? std::optional(odd->second.front()) : std::nullopt,
+                  Cause::collective_mismatch,
+                  fmt::format("rank {} waits in {}, and rank {} in {}", odd->second.front(),
+                              odd->first, usual->second.front(), usual->first));
   }
 
   /// The fewest collectives in a step on which all ranks agreed.
@@ -91,7 +91,7 @@ class MismatchDetector {
 
 }  // namespace
 
-DetectorKind mismatch_detector() {
+DetectorSpec mismatch_detector() {
   return {"mismatch",
           "A rank that leaves out a collective, or ranks that wait in different ones.",
           {Cause::collective_mismatch},

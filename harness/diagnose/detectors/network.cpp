@@ -13,50 +13,50 @@ constexpr Duration kWaitForADeath = std::chrono::seconds(1);
 
 /// It was still in a collective well after others had given it up. Gloo may never notice a reset.
 bool waits_on(const RankView& rank) {
-  return !rank.quitting && !rank.activity.empty() && rank.activity.back().waiting == true &&
+  return !rank.exit_start && !rank.activity.empty() && rank.activity.back().waiting == true &&
          !rank.activity.back().stopped;
 }
 
-void detect_broken_network(const Moment& moment) {
-  const auto* exit = moment.event<ProcessExit>();
+void detect_broken_network(const DetectorContext& context) {
+  const auto* exit = context.event<ProcessExit>();
   const bool has_ended = exit != nullptr && exit->process == Role::trainer;
   const auto accounts_for_it = [](const Finding& finding) {
     return finding.explains_exit || finding.cause == Cause::network ||
            finding.cause == Cause::node_lost || finding.cause == Cause::collective_mismatch;
   };
-  if ((!has_ended && !time_to_look(moment)) || !moment.job().has_complaints() ||
-      !moment.job().sees_all_ranks() || std::ranges::any_of(moment.findings(), accounts_for_it)) {
+  if ((!has_ended && !time_to_look(context)) || !context.job().has_complaints() ||
+      !context.job().sees_all_ranks() || std::ranges::any_of(context.findings(), accounts_for_it)) {
     return;
   }
   int complaining = 0;
   int unheard = 0;
   bool any_ended = false;
-  for (const auto& [number, rank] : moment.job().ranks()) {
-    const Sighting* words = rank.last_words();
-    const Ending* ending = rank.trainer_ending();
+  for (const auto& [number, rank] : context.job().ranks()) {
+    const LogMatch* words = rank.last_error();
+    const ExitRecord* exit_record = rank.trainer_exit();
     const bool ended_by_others =
-        ending != nullptr && (ending->excused || ending->exit.ended_by_harness);
+        exit_record != nullptr && (exit_record->excused || exit_record->exit.ended_by_harness);
     if (words != nullptr && words->symptom == Symptom::peer_disconnected && rank.in_trouble()) {
       ++complaining;
-      any_ended = any_ended || ending != nullptr;
+      any_ended = any_ended || exit_record != nullptr;
     } else if (ended_by_others) {
       unheard += waits_on(rank) ? 0 : 1;
-    } else if (ending != nullptr || !waits_on(rank) ||
+    } else if (exit_record != nullptr || !waits_on(rank) ||
                rank.activity.back().still < kWaitForADeath) {
       return;
     }
   }
   // One that was not heard from may have closed its connections itself.
   if (!any_ended || (unheard > 0 && complaining < 2)) return;
-  moment.raise(
+  context.raise(
       std::nullopt, Cause::network,
       fmt::format("{} of {} ranks lost a peer, though none had died or failed in any other way",
-                  complaining, moment.job().ranks().size()));
+                  complaining, context.job().ranks().size()));
 }
 
 }  // namespace
 
-DetectorKind network_detector() {
+DetectorSpec network_detector() {
   return {"network",
           "Ranks that lose each other while all of them are alive.",
           {Cause::network},

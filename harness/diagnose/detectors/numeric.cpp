@@ -14,9 +14,9 @@ constexpr int kStepsOfBadLoss = 3;
 
 class NumericDetector {
  public:
-  void operator()(const Moment& moment) {
+  void operator()(const DetectorContext& context) {
     if (raised_) return;
-    for (const auto& [rank, report] : moment.job().round()) {
+    for (const auto& [rank, report] : context.job().round()) {
       if (!report.non_finite) {
         streaks_.erase(rank);
         continue;
@@ -26,10 +26,10 @@ class NumericDetector {
       streak.bad_losses = report.non_finite == NonFinite::loss ? streak.bad_losses + 1 : 0;
       lasting_ = lasting_ || streak.bad_losses >= kStepsOfBadLoss;
     }
-    const Ending* ending = moment.failure();
+    const ExitRecord* exit_record = context.failure();
     const bool gave_up =
-        ending != nullptr && ending->is_error_exit() && moment.fatal_error() == nullptr;
-    if (!streaks_.empty() && (lasting_ || gave_up)) raise(moment);
+        exit_record != nullptr && exit_record->is_error_exit() && context.fatal_error() == nullptr;
+    if (!streaks_.empty() && (lasting_ || gave_up)) raise(context);
   }
 
  private:
@@ -39,13 +39,13 @@ class NumericDetector {
     int bad_losses = 0;
   };
 
-  void raise(const Moment& moment) {
+  void raise(const DetectorContext& context) {
     raised_ = true;
     const auto start = [](const auto& entry) { return entry.second.first_step; };
     const auto& [rank, streak] = *std::ranges::min_element(streaks_, {}, start);
     const auto together = std::ranges::count(streaks_, streak.first_step, start);
-    const bool on_all = together > 1 && together == std::ssize(moment.job().ranks());
-    moment.raise(
+    const bool on_all = together > 1 && together == std::ssize(context.job().ranks());
+    context.raise(
         on_all ? std::nullopt : std::optional(rank), Cause::numeric,
         on_all ? fmt::format("the {} has not been finite on any rank since step {}{}",
                              name_of(streak.first), streak.first_step,
@@ -64,7 +64,7 @@ class NumericDetector {
 
 }  // namespace
 
-DetectorKind numeric_detector() {
+DetectorSpec numeric_detector() {
   return {"numeric",
           "A loss that stays NaN or infinite, and the rank on which that began.",
           {Cause::numeric},

@@ -15,34 +15,34 @@ using namespace std::chrono_literals;
 
 /// A healthy data centre loses a segment now and then, and many at once in a burst.
 constexpr size_t kReportsOfLoss = 20;
-constexpr int64_t kLeastLost = 10;
-constexpr std::ptrdiff_t kLeastLossyReports = 4;
-constexpr double kLeastLossShare = 0.01;
+constexpr int64_t kMinLost = 10;
+constexpr std::ptrdiff_t kMinLossyReports = 4;
+constexpr double kMinLossShare = 0.01;
 
 class LossDetector {
  public:
-  void operator()(const Moment& moment) {
-    const auto* link = raised_ ? nullptr : moment.event<LinkUse>();
-    const std::string* peer = link != nullptr ? moment.job().nodes().name_at(link->peer) : nullptr;
+  void operator()(const DetectorContext& context) {
+    const auto* link = raised_ ? nullptr : context.event<LinkUse>();
+    const std::string* peer = link != nullptr ? context.job().nodes().name_at(link->peer) : nullptr;
     if (peer == nullptr || link->segments == 0) return;
-    auto& recent = links_[{moment.node(), *peer}];
+    auto& recent = links_[{context.node(), *peer}];
     recent.push_back({link->lost, link->segments});
     if (recent.size() > kReportsOfLoss) recent.pop_front();
     Count all;
     for (const Count& count : recent) all = {all.lost + count.lost, all.sent + count.sent};
     const double share = static_cast<double>(all.lost) / static_cast<double>(all.sent);
-    if (all.lost < kLeastLost || share < kLeastLossShare ||
+    if (all.lost < kMinLost || share < kMinLossShare ||
         std::ranges::count_if(
-            recent, [](const Count& count) { return count.lost > 0; }) < kLeastLossyReports) {
+            recent, [](const Count& count) { return count.lost > 0; }) < kMinLossyReports) {
       return;
     }
     raised_ = true;
-    moment
+    context
         .raise(Cause::network,
                printable(
                    fmt::format("{} has had to send {} of {} segments to {} again, which is {:.1f}%",
-                               moment.node(), all.lost, all.sent, *peer, share * 100)))
-        .step = moment.job().common_step();
+                               context.node(), all.lost, all.sent, *peer, share * 100)))
+        .step = context.job().common_step();
   }
 
  private:
@@ -59,59 +59,59 @@ constexpr size_t kRounds = 8;
 constexpr int kTimesUsual = 3;
 /// Far above any network inside a data centre.
 constexpr Duration kSlowRoundTrip = 5ms;
-constexpr Duration kLeastTime = 1s;
+constexpr Duration kMinTime = 1s;
 
 /// A straggler does not wait for the others. With a slow network even the last rank does.
 class SlowLinkDetector {
  public:
-  void operator()(const Moment& moment) {
-    if (raised_ || !moment.job().nodes().several()) return;
-    if (const auto* link = moment.event<LinkUse>()) see_link(*link, moment);
-    const Round& round = moment.job().round();
+  void operator()(const DetectorContext& context) {
+    if (raised_ || !context.job().nodes().several()) return;
+    if (const auto* link = context.event<LinkUse>()) see_link(*link, context);
+    const StepReports& round = context.job().round();
     if (round.size() < 2 || round.begin()->second.collectives == 0) return;
     Duration least = Duration::max();
     for (const auto& [rank, report] : round) least = std::min(least, report.waiting);
     waits_.push_back(least);
     if (waits_.size() > kRounds) waits_.pop_front();
-    if (waits_.size() == kRounds) judge(moment);
+    if (waits_.size() == kRounds) judge(context);
   }
 
  private:
-  void see_link(const LinkUse& link, const Moment& moment) {
-    const std::string* peer = moment.job().nodes().name_at(link.peer);
+  void see_link(const LinkUse& link, const DetectorContext& context) {
+    const std::string* peer = context.job().nodes().name_at(link.peer);
     if (peer == nullptr || link.round_trip < kSlowRoundTrip) return;
-    slow_link_ = fmt::format("a round trip from {} to {} takes {}", moment.node(), *peer,
+    slow_link_ = fmt::format("a round trip from {} to {} takes {}", context.node(), *peer,
                              milliseconds(link.round_trip));
     round_trip_ = link.round_trip;
-    slow_until_ = moment.time() + (link.interval * 2);
+    slow_until_ = context.time() + (link.interval * 2);
   }
 
-  void judge(const Moment& moment) {
+  void judge(const DetectorContext& context) {
     const Duration wait = std::ranges::min(waits_);
     const Duration typical = std::ranges::max(waits_);
     usual_ = std::min(usual_.value_or(typical), typical);
-    if (moment.time() > slow_until_ || wait < round_trip_) {
+    if (context.time() > slow_until_ || wait < round_trip_) {
       slow_since_.reset();
       return;
     }
-    slow_since_ = slow_since_.value_or(moment.time());
-    if (moment.time() < *slow_since_ + kLeastTime) return;
+    slow_since_ = slow_since_.value_or(context.time());
+    if (context.time() < *slow_since_ + kMinTime) return;
     const std::string evidence = printable(
         fmt::format("{}, and for {} steps every rank has waited at least {} in collectives",
                     slow_link_, kRounds, milliseconds(wait)));
-    if (wait >= *usual_ * kTimesUsual && !is_crowded(moment.job().round())) {
+    if (wait >= *usual_ * kTimesUsual && !is_crowded(context.job().round())) {
       raised_ = true;
-      moment.raise(std::nullopt, Cause::network,
-                   fmt::format("{}, against {} before", evidence, milliseconds(*usual_)));
-    } else if (round_trip_ >= kSlowRoundTrip * 2 && !is_crowded(moment.job().round()) &&
+      context.raise(std::nullopt, Cause::network,
+                    fmt::format("{}, against {} before", evidence, milliseconds(*usual_)));
+    } else if (round_trip_ >= kSlowRoundTrip * 2 && !is_crowded(context.job().round()) &&
                !std::exchange(noticed_, true)) {
       // It may always have been so, as between two sites.
-      moment.notice(std::nullopt, Cause::network, evidence);
+      context.notice(std::nullopt, Cause::network, evidence);
     }
   }
 
   /// A machine that is short of CPUs is late with its packets too.
-  static bool is_crowded(const Round& round) {
+  static bool is_crowded(const StepReports& round) {
     Duration queued{};
     Duration waiting{};
     for (const auto& [rank, report] : round) {
@@ -139,7 +139,7 @@ class SlowLinkDetector {
 
 }  // namespace
 
-DetectorKind loss_detector() {
+DetectorSpec loss_detector() {
   return {.name = "packet_loss",
           .summary = "A link between nodes that keeps losing packets.",
           .causes = {Cause::network},
@@ -148,7 +148,7 @@ DetectorKind loss_detector() {
           .kind = FindingKind::lossy_link};
 }
 
-DetectorKind slow_link_detector() {
+DetectorSpec slow_link_detector() {
   return {.name = "slow_link",
           .summary =
               "Collectives that have become slow for all ranks, on a link with long round trips.",

@@ -18,20 +18,20 @@ bool terminated_from_outside(const ProcessExit& exit) {
          exit.process != Role::launcher;
 }
 
-void detect_preemption(const Moment& moment) {
-  const auto* exit = moment.event<ProcessExit>();
-  if (moment.event<SignalCaught>() == nullptr &&
+void detect_preemption(const DetectorContext& context) {
+  const auto* exit = context.event<ProcessExit>();
+  if (context.event<SignalCaught>() == nullptr &&
       (exit == nullptr || !terminated_from_outside(*exit))) {
     return;
   }
-  const auto recent = [&](Duration time) { return moment.time() - time < kSamePreemption; };
+  const auto recent = [&](Duration time) { return context.time() - time < kSamePreemption; };
   std::map<int, int64_t> reached;
   int64_t total = 0;
   bool caught = false;
-  for (const auto& [number, rank] : moment.job().ranks()) {
+  for (const auto& [number, rank] : context.job().ranks()) {
     const bool catches = rank.told_to_end && recent(*rank.told_to_end);
-    const int64_t deaths = std::ranges::count_if(rank.endings, [&](const Ending& ending) {
-      return recent(ending.time) && terminated_from_outside(ending.exit);
+    const int64_t deaths = std::ranges::count_if(rank.exits, [&](const ExitRecord& exit_record) {
+      return recent(exit_record.time) && terminated_from_outside(exit_record.exit);
     });
     if (catches || deaths > 0) reached[number] = deaths;
     total += deaths;
@@ -43,14 +43,14 @@ void detect_preemption(const Moment& moment) {
       return finding.rank == rank && recent(finding.time) &&
              (finding.cause == Cause::process_killed || finding.cause == Cause::preemption);
     };
-    const auto earlier = std::ranges::find_if(moment.findings(), [&](const Finding& finding) {
+    const auto earlier = std::ranges::find_if(context.findings(), [&](const Finding& finding) {
       return is_own(finding) && finding.cause == Cause::preemption;
     });
-    const Duration found_at = earlier != moment.findings().end() ? earlier->time : moment.time();
-    moment.withdraw(is_own);
-    Finding& finding = moment.raise(
+    const Duration found_at = earlier != context.findings().end() ? earlier->time : context.time();
+    context.withdraw(is_own);
+    Finding& finding = context.raise(
         number, Cause::preemption,
-        moment.job().of(number).told_to_end
+        context.job().of(number).told_to_end
             ? "the trainer's handler caught SIGTERM from outside the job"
             : fmt::format("SIGTERM from outside the job ended {} of its processes at once", total));
     finding.time = found_at;
@@ -58,21 +58,21 @@ void detect_preemption(const Moment& moment) {
   }
 }
 
-void detect_scheduler(const Moment& moment) {
-  const auto* end = moment.event<SchedulerEnd>();
+void detect_scheduler(const DetectorContext& context) {
+  const auto* end = context.event<SchedulerEnd>();
   if (end == nullptr ||
-      std::ranges::count(moment.findings(), FindingKind::scheduler_end, &Finding::kind) > 0) {
+      std::ranges::count(context.findings(), FindingKind::scheduler_end, &Finding::kind) > 0) {
     return;
   }
   Cause cause = Cause::preemption;
   if (end->reason == SchedulerReason::cancelled) cause = Cause::process_killed;
   if (end->reason == SchedulerReason::node_failure) cause = Cause::node_lost;
-  moment.raise(std::nullopt, cause, printable(end->describe())).explains_exit = true;
+  context.raise(std::nullopt, cause, printable(end->describe())).explains_exit = true;
 }
 
 }  // namespace
 
-DetectorKind scheduler_detector() {
+DetectorSpec scheduler_detector() {
   return {.name = "scheduler",
           .summary = "Slurm's word that it has ended the job, and why.",
           .causes = {Cause::preemption, Cause::process_killed, Cause::node_lost},
@@ -81,7 +81,7 @@ DetectorKind scheduler_detector() {
           .kind = FindingKind::scheduler_end};
 }
 
-DetectorKind preemption_detector() {
+DetectorSpec preemption_detector() {
   return {"preemption",
           "SIGTERM from outside that reaches several processes, or a trainer's handler.",
           {Cause::preemption},

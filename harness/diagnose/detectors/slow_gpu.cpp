@@ -14,19 +14,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kLeastThrottling = 2s;
+constexpr Duration kMinThrottling = 2s;
 
 class ThrottleDetector {
  public:
-  void operator()(const Moment& moment) {
-    const auto* gpu = raised_ ? nullptr : moment.event<GpuState>();
+  void operator()(const DetectorContext& context) {
+    const auto* gpu = raised_ ? nullptr : context.event<GpuState>();
     if (gpu == nullptr) return;
     const auto slowdown = slowdown_of(*gpu);
     if (!slowdown) return since_.reset();
-    since_ = since_.value_or(moment.time());
-    if (moment.time() < *since_ + kLeastThrottling) return;
+    since_ = since_.value_or(context.time());
+    if (context.time() < *since_ + kMinThrottling) return;
     raised_ = true;
-    moment.raise(Cause::straggler, printable(fmt::format("{} {}", gpu->uuid, *slowdown)));
+    context.raise(Cause::straggler, printable(fmt::format("{} {}", gpu->uuid, *slowdown)));
   }
 
  private:
@@ -35,34 +35,35 @@ class ThrottleDetector {
 };
 
 constexpr size_t kStepsCompared = 9;
-constexpr Duration kLeastSharing = 1s;
+constexpr Duration kMinSharing = 1s;
 
 /// A stranger need not hurt, so the rank's steps must also have become slower.
 class SharingDetector {
  public:
-  void operator()(const Moment& moment) {
+  void operator()(const DetectorContext& context) {
     if (raised_) return;
-    if (const auto* gpu = moment.event<GpuState>(); gpu != nullptr && gpu->strangers) {
+    if (const auto* gpu = context.event<GpuState>(); gpu != nullptr && gpu->strangers) {
       if (*gpu->strangers > 0) {
-        shared_since_ = shared_since_.value_or(moment.time());
+        shared_since_ = shared_since_.value_or(context.time());
       } else {
         shared_since_.reset();
         if (steps_.size() == kStepsCompared) alone_ = usual_step();
       }
     }
-    const auto* step = moment.event<StepReport>();
+    const auto* step = context.event<StepReport>();
     if (step == nullptr) return;
     steps_.push_back(step->total);
     if (steps_.size() > kStepsCompared) steps_.pop_front();
-    if (!alone_ || !shared_since_ || moment.time() < *shared_since_ + kLeastSharing ||
+    if (!alone_ || !shared_since_ || context.time() < *shared_since_ + kMinSharing ||
         usual_step() * 2 < *alone_ * 3) {
       return;
     }
     raised_ = true;
-    moment.raise(Cause::straggler, fmt::format("since a process outside the job came to its GPU, a "
-                                               "step takes {:.1f} ms in place of {:.1f}",
-                                               seconds_of(usual_step()) * 1e3,
-                                               seconds_of(alone_.value_or(0s)) * 1e3));
+    context.raise(
+        Cause::straggler,
+        fmt::format("since a process outside the job came to its GPU, a "
+                    "step takes {:.1f} ms in place of {:.1f}",
+                    seconds_of(usual_step()) * 1e3, seconds_of(alone_.value_or(0s)) * 1e3));
   }
 
  private:
@@ -76,7 +77,7 @@ class SharingDetector {
 
 }  // namespace
 
-DetectorKind gpu_throttle_detector() {
+DetectorSpec gpu_throttle_detector() {
   return {.name = "gpu_throttle",
           .summary = "A GPU whose clock is held down by heat or by its power supply.",
           .causes = {Cause::straggler},
@@ -84,7 +85,7 @@ DetectorKind gpu_throttle_detector() {
           .kind = FindingKind::throttled_gpu};
 }
 
-DetectorKind gpu_sharing_detector() {
+DetectorSpec gpu_sharing_detector() {
   return {.name = "gpu_sharing",
           .summary = "Steps that have become slow since another process came to the rank's GPU.",
           .causes = {Cause::straggler},

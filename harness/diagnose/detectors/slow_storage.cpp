@@ -15,7 +15,7 @@ namespace {
 /// Workers deliver in bursts, so steps are judged in blocks. One long read fills one block, or two.
 constexpr size_t kBlock = 8;
 constexpr size_t kBlocks = 3;
-constexpr Duration kLeastWait = std::chrono::milliseconds(2);
+constexpr Duration kMinWait = std::chrono::milliseconds(2);
 /// Against other ranks, or its own past.
 constexpr int kTimesLonger = 3;
 
@@ -27,23 +27,23 @@ struct Block {
 
   bool starved() const {
     // On a busy machine a loader is slow for lack of a CPU, in its reads too.
-    return data >= kLeastWait * kBlock && data * 2 >= rest && reading * 2 >= data &&
+    return data >= kMinWait * kBlock && data * 2 >= rest && reading * 2 >= data &&
            queued * 3 < data;
   }
 };
 
 class SlowStorageDetector {
  public:
-  void operator()(const Moment& moment) {
-    const auto* report = moment.event<StepReport>();
+  void operator()(const DetectorContext& context) {
+    const auto* report = context.event<StepReport>();
     if (report == nullptr) return;
-    State& state = ranks_[moment.number()];
+    State& state = ranks_[context.number()];
     state.steps.push_back(*report);
     if (state.steps.size() > kBlock * kBlocks) state.steps.pop_front();
     if (state.raised || state.steps.size() < kBlock * 2) return;
     state.latest = block_of(state, state.steps.size() - kBlock).data;
     state.least = std::min(state.least, *state.latest);
-    if (state.steps.size() == kBlock * kBlocks) judge(state, moment);
+    if (state.steps.size() == kBlock * kBlocks) judge(state, context);
   }
 
  private:
@@ -66,7 +66,7 @@ class SlowStorageDetector {
     return block;
   }
 
-  void judge(State& state, const Moment& moment) const {
+  void judge(State& state, const DetectorContext& context) const {
     Block last;
     for (size_t first = 0; first < state.steps.size(); first += kBlock) {
       last = block_of(state, first);
@@ -81,11 +81,11 @@ class SlowStorageDetector {
         fmt::format("it waits {} a step for data, while its processes spend {} in reads of files",
                     a_step(last.data), a_step(last.reading));
     if (last.data >= usual * kTimesLonger) {
-      moment.raise(Cause::storage_error,
-                   fmt::format("{}; the usual wait is {}", evidence, a_step(usual)));
+      context.raise(Cause::storage_error,
+                    fmt::format("{}; the usual wait is {}", evidence, a_step(usual)));
       state.raised = true;
     } else if (!std::exchange(state.noticed, true)) {
-      moment.notice(Cause::storage_error, evidence);
+      context.notice(Cause::storage_error, evidence);
     }
   }
 
@@ -94,7 +94,7 @@ class SlowStorageDetector {
 
 }  // namespace
 
-DetectorKind slow_storage_detector() {
+DetectorSpec slow_storage_detector() {
   return {.name = "slow_storage",
           .summary = "A rank that has come to wait for data because reading files is slow.",
           .causes = {Cause::storage_error},

@@ -11,8 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// With the time that it takes to hear from every rank, these stay below 2 s and 10 steps.
-constexpr Duration kLeastPatience = 1300ms;
-constexpr int64_t kStepsOfPatience = 7;
+constexpr Duration kMinHangTime = 1300ms;
+constexpr int64_t kStepsBeforeHang = 7;
 /// Timers and heartbeats use a little, and the kernel counts in ticks of 10 ms.
 constexpr int64_t kIdleShare = 20;
 constexpr Duration kTick = 10ms;
@@ -24,7 +24,7 @@ std::vector<const Activity*> recent_of(const RankView& rank) {
   for (auto report = rank.activity.rbegin(); report != rank.activity.rend(); ++report) {
     recent.push_back(&*report);
     covered += report->interval;
-    if (covered >= patience_with(rank) / 2) return recent;
+    if (covered >= hang_threshold_of(rank) / 2) return recent;
   }
   return {};
 }
@@ -42,15 +42,15 @@ bool has_moved(const RankView& rank) {
 
 }  // namespace
 
-bool time_to_look(const Moment& moment) {
+bool time_to_look(const DetectorContext& context) {
   constexpr int kLookers = 16;
-  const auto stride = (std::ssize(moment.job().ranks()) / kLookers) + 1;
-  return moment.event<Activity>() != nullptr && moment.number().value_or(0) % stride == 0;
+  const auto stride = (std::ssize(context.job().ranks()) / kLookers) + 1;
+  return context.event<Activity>() != nullptr && context.number().value_or(0) % stride == 0;
 }
 
-Duration patience_with(const RankView& rank) {
+Duration hang_threshold_of(const RankView& rank) {
   const auto usual = rank.activity.empty() ? std::nullopt : rank.activity.back().usual_step;
-  return std::max(kLeastPatience, usual.value_or(Duration{}) * kStepsOfPatience);
+  return std::max(kMinHangTime, usual.value_or(Duration{}) * kStepsBeforeHang);
 }
 
 bool is_idle(const RankView& rank) {
@@ -86,8 +86,8 @@ std::optional<Standstill> standstill_of(const JobView& job) {
   for (const auto& [number, rank] : job.ranks()) {
     // After a failure the others may well be stuck, and that says nothing new.
     if (rank.in_trouble()) return std::nullopt;
-    if (rank.trainer_ending() != nullptr) continue;
-    if (rank.activity.empty() || rank.activity.back().still < patience_with(rank)) {
+    if (rank.trainer_exit() != nullptr) continue;
+    if (rank.activity.empty() || rank.activity.back().still < hang_threshold_of(rank)) {
       return std::nullopt;
     }
     stand.length = std::min(stand.length, rank.activity.back().still);

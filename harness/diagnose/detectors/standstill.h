@@ -21,12 +21,12 @@ struct Standstill {
 };
 
 /// At a report of activity. With many ranks, looking at all of them at each would take too long.
-bool time_to_look(const Moment& moment);
+bool time_to_look(const DetectorContext& context);
 
 std::optional<Standstill> standstill_of(const JobView& job);
 
 /// How long the rank has to be still before that means anything.
-Duration patience_with(const RankView& rank);
+Duration hang_threshold_of(const RankView& rank);
 
 /// For a good part of that time its processes have shown no CPU, I/O, GPU or output activity.
 bool is_idle(const RankView& rank);

@@ -19,14 +19,14 @@ using namespace std::chrono_literals;
 constexpr size_t kWindow = 18;
 constexpr std::ptrdiff_t kLateSteps = 16;
 constexpr double kLate = 1.2;
-constexpr Duration kLeastDelay = 1ms;
+constexpr Duration kMinDelay = 1ms;
 /// And this much slower over all of them. One core of a virtual machine can be 1.3 times slower
 /// than the next for a while, and a rank at 1.5 times measures as little as 1.4 where ranks share
 /// cores.
 constexpr double kSlow = 1.35;
 
 /// Cores differ by even more for moments, above all on a busy machine. Slowness that passes sooner
-/// than kBriefestStraggling was such a moment, and so many steps on time show that it has passed.
+/// than kMinStraggling was such a moment, and so many steps on time show that it has passed.
 constexpr int kStepsOnTime = 4;
 /// Ranks that wait for a CPU for this share of their own time are on a busy machine.
 constexpr double kBusyShare = 0.2;
@@ -60,7 +60,7 @@ std::string milliseconds(double seconds) {
 
 bool is_late(const Pair& pair) {
   return seconds_of(pair.own.own()) >= seconds_of(pair.typical.own()) * kLate &&
-         pair.own.own() - pair.typical.own() >= kLeastDelay;
+         pair.own.own() - pair.typical.own() >= kMinDelay;
 }
 
 Duration working_time(const StepReport& report) {
@@ -76,8 +76,8 @@ bool is_busy(const Window& window) {
 
 class StragglerDetector {
  public:
-  void operator()(const Moment& moment) {
-    const Round& round = moment.job().round();
+  void operator()(const DetectorContext& context) {
+    const StepReports& round = context.job().round();
     // Ranks that never meet do not hold each other up.
     if (round.size() < 2 || round.begin()->second.collectives == 0) return;
     std::vector<const StepReport*> sorted;
@@ -87,7 +87,7 @@ class StragglerDetector {
       State& state = ranks_[rank];
       state.window.push_back({report, *sorted[(sorted.size() - 1) / 2]});
       if (state.window.size() > kWindow) state.window.pop_front();
-      follow(rank, state, moment);
+      follow(rank, state, context);
     }
   }
 
@@ -101,7 +101,7 @@ class StragglerDetector {
     bool certain = false;
   };
 
-  static void follow(int rank, State& state, const Moment& moment) {
+  static void follow(int rank, State& state, const DetectorContext& context) {
     if (state.certain) return;
     const bool late = is_late(state.window.back());
     state.on_time = late ? 0 : state.on_time + 1;
@@ -109,18 +109,18 @@ class StragglerDetector {
     if (state.on_time >= kStepsOnTime) {
       state.late_for = {};
       if (const auto raised_at = std::exchange(state.raised_at, std::nullopt)) {
-        moment.withdraw([&](const Finding& finding) {
+        context.withdraw([&](const Finding& finding) {
           return finding.cause == Cause::straggler && finding.rank == rank &&
                  finding.time == raised_at;
         });
-        moment.notice(rank, Cause::straggler, "it was slower than the other ranks for a moment");
+        context.notice(rank, Cause::straggler, "it was slower than the other ranks for a moment");
       }
       return;
     }
-    const bool lasts = state.late_for >= kBriefestStraggling;
+    const bool lasts = state.late_for >= kMinStraggling;
     if (!state.raised_at && state.window.size() == kWindow && (lasts || !is_busy(state.window))) {
       if (const auto evidence = judge(state.window)) {
-        state.raised_at = moment.raise(rank, Cause::straggler, *evidence).time;
+        state.raised_at = context.raise(rank, Cause::straggler, *evidence).time;
       }
     }
     state.certain = state.raised_at && lasts;
@@ -155,7 +155,7 @@ class StragglerDetector {
 
 }  // namespace
 
-DetectorKind straggler_detector() {
+DetectorSpec straggler_detector() {
   return {"straggler",
           "A rank that keeps taking longer over its own part of a step than the others do.",
           {Cause::straggler},

@@ -5,7 +5,7 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostPoints = 128;
+constexpr size_t kMaxPoints = 128;
 
 /// By least squares.
 double slope_of(std::span<const Point> points) {
@@ -27,9 +27,9 @@ double slope_of(std::span<const Point> points) {
 
 bool Trend::add(Point point) {
   if (!points_.empty() && point.step <= points_.back().step) return false;
-  if (points_.size() == kMostPoints) {
+  if (points_.size() == kMaxPoints) {
     // Thins out the older half, so that the recent past stays sharp.
-    for (size_t i = 1; i <= kMostPoints / 4; ++i) {
+    for (size_t i = 1; i <= kMaxPoints / 4; ++i) {
       points_.erase(points_.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }
@@ -37,7 +37,7 @@ bool Trend::add(Point point) {
   return true;
 }
 
-std::optional<Rise> Trend::rise_from(size_t first) const {
+std::optional<GrowthSpan> Trend::rise_from(size_t first) const {
   const std::span<const Point> stretch = std::span(points_).subspan(first);
   const double slope = slope_of(stretch);
   for (size_t part = 0; part < parts_; ++part) {
@@ -46,10 +46,11 @@ std::optional<Rise> Trend::rise_from(size_t first) const {
     const double rate = (to.value - from.value) / (to.step - from.step);
     if (rate < slope * 0.6 || rate > slope * 1.6) return std::nullopt;
   }
-  return slope > 0 ? std::optional(Rise{stretch.front(), stretch.back(), slope}) : std::nullopt;
+  return slope > 0 ? std::optional(GrowthSpan{stretch.front(), stretch.back(), slope})
+                   : std::nullopt;
 }
 
-std::optional<Rise> Trend::rise(double least) const {
+std::optional<GrowthSpan> Trend::rise(double least) const {
   for (size_t first = 0; first + parts_ < points_.size();
        first += 1 + ((points_.size() - first) / 16)) {
     if (points_.back().value - points_[first].value < least) continue;

@@ -13,7 +13,7 @@ struct Point {
 };
 
 /// A stretch of steady growth that reaches the latest point.
-struct Rise {
+struct GrowthSpan {
   Point first;
   Point last;
   double per_step;
@@ -31,10 +31,10 @@ class Trend {
   bool add(Point point);
 
   /// The longest steady stretch up to now that has grown by at least `least`.
-  std::optional<Rise> rise(double least) const;
+  std::optional<GrowthSpan> rise(double least) const;
 
  private:
-  std::optional<Rise> rise_from(size_t first) const;
+  std::optional<GrowthSpan> rise_from(size_t first) const;
 
   size_t parts_;
   std::vector<Point> points_;

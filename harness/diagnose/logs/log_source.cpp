@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kChunk = size_t{256} << 10;
 /// A longer line is cut into pieces that overlap, so that no message falls between two.
-constexpr size_t kLongestLine = size_t{64} << 10;
+constexpr size_t kMaxLineLength = size_t{64} << 10;
 constexpr size_t kOverlap = 1024;
 constexpr size_t kSniffed = 4096;
 
@@ -128,7 +128,7 @@ class LineSplitter {
       rest.remove_prefix(end + 1);
       ++number_;
     }
-    if (last || rest.size() > kLongestLine) {
+    if (last || rest.size() > kMaxLineLength) {
       give(rest, untidy);
       rest.remove_prefix(last ? rest.size() : rest.size() - kOverlap);
     }

@@ -11,26 +11,26 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostMatches = 20'000;
-constexpr size_t kMostPeers = 64;
-constexpr int kMostRanks = 1 << 17;
+constexpr size_t kMaxMatches = 20'000;
+constexpr size_t kMaxPeers = 64;
+constexpr int kMaxRanks = 1 << 17;
 constexpr size_t kLinesKept = 2;
-constexpr size_t kLongestQuote = 400;
+constexpr size_t kMaxQuoteLength = 400;
 /// Training went on if this much progress follows: 3 lines of the same rank, or 21 of unknown ones,
 /// since other ranks print a few more before they notice.
 constexpr int kEnoughProgress = 21;
 constexpr int kOwnProgress = 7;
 /// No farewell is longer.
-constexpr int64_t kMostLinesAfterTheEnd = 100'000;
+constexpr int64_t kMaxLinesAfterTheEnd = 100'000;
 constexpr int64_t kContextLines = 2;
-constexpr int64_t kLongestTraceback = 300;
-constexpr int64_t kMostBufferedLines = 1000;
+constexpr int64_t kMaxTracebackLines = 300;
+constexpr int64_t kMaxBufferedLines = 1000;
 
 std::optional<int> rank_in(std::string_view digits) {
   int rank = 0;
   const bool read =
       std::from_chars(digits.data(), digits.data() + digits.size(), rank).ec == std::errc();
-  return read && rank >= 0 && rank < kMostRanks ? std::optional(rank) : std::nullopt;
+  return read && rank >= 0 && rank < kMaxRanks ? std::optional(rank) : std::nullopt;
 }
 
 std::optional<int> rank_in(const std::map<std::string, std::string>& groups, const char* name) {
@@ -86,14 +86,14 @@ std::map<std::string, std::string> groups_of(const RE2& pattern, std::string_vie
 std::string excerpt(const RE2& pattern, std::string_view line) {
   const std::string shown = hidden(line);
   re2::StringPiece found;
-  if (shown.size() > kLongestQuote &&
+  if (shown.size() > kMaxQuoteLength &&
       pattern.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, &found, 1)) {
     const std::string_view before = line.substr(0, static_cast<size_t>(found.data() - line.data()));
-    if (const size_t at = std::min(hidden(before).size(), shown.size()); at > kLongestQuote / 2) {
-      return "..." + printable(shown.substr(at - (kLongestQuote / 4)), kLongestQuote);
+    if (const size_t at = std::min(hidden(before).size(), shown.size()); at > kMaxQuoteLength / 2) {
+      return "..." + printable(shown.substr(at - (kMaxQuoteLength / 4)), kMaxQuoteLength);
     }
   }
-  return printable(trim(shown), kLongestQuote);
+  return printable(trim(shown), kMaxQuoteLength);
 }
 
 bool is_only_a_warning(std::string_view line) {
@@ -141,17 +141,17 @@ void Scanner::begin_file(const std::string& name) {
 }
 
 void Scanner::end_file() {
-  if (!file_.last_error || lines_ - file_.last_error->second > kMostBufferedLines) return;
+  if (!file_.last_error || lines_ - file_.last_error->second > kMaxBufferedLines) return;
   Match& match = matches_.at(file_.last_error->first);
   if (match.survived) match.may_be_survived = true;
   match.survived = false;
 }
 
-Scanner::Speaker Scanner::speaker_of(std::string_view line, int64_t number) {
+Scanner::LogOrigin Scanner::speaker_of(std::string_view line, int64_t number) {
   const auto rank = rank_label(line);
   const auto task = numbered(line);
-  Speaker speaker{rank ? rank : rank_in_json(line)};
-  if (rank && *rank < kMostRanks && rank != std::exchange(last_seen_, rank)) {
+  LogOrigin speaker{rank ? rank : rank_in_json(line)};
+  if (rank && *rank < kMaxRanks && rank != std::exchange(last_seen_, rank)) {
     scan_.ranks.insert(*rank);
   }
   if (rank && task && rank != task) tasks_are_launchers_ = true;
@@ -163,12 +163,12 @@ Scanner::Speaker Scanner::speaker_of(std::string_view line, int64_t number) {
   if (!speaker.rank && file_.labelled_line == number) speaker = file_.label;
   file_.labelled_line = number;
   file_.label = speaker;
-  return speaker.rank ? speaker : Speaker{file_.rank};
+  return speaker.rank ? speaker : LogOrigin{file_.rank};
 }
 
 void Scanner::take(std::string_view line, int64_t number) {
   ++lines_;
-  const Speaker speaker = speaker_of(line, number);
+  const LogOrigin speaker = speaker_of(line, number);
   std::vector<const Signature*> matching;
   if (filter_.may_match(line)) matching = signatures_->matching(line);
   std::erase_if(matching, [&](const Signature* signature) {
@@ -176,7 +176,7 @@ void Scanner::take(std::string_view line, int64_t number) {
              return RE2::PartialMatch(earlier, *signature->after);
            });
   });
-  file_.before[static_cast<size_t>(lines_) % file_.before.size()] = line.substr(0, kLongestQuote);
+  file_.before[static_cast<size_t>(lines_) % file_.before.size()] = line.substr(0, kMaxQuoteLength);
   if (matching.empty() || matching.front()->shows == Shows::nothing) {
     if (!file_.pending.empty()) look_for_progress(line, speaker.rank);
     return;
@@ -199,7 +199,7 @@ void Scanner::take_context(const Groups& groups, int64_t number) {
   if (groups.contains("rank")) tasks_are_launchers_ = true;
   file_.context_until =
       groups.contains("rank") || groups.contains("node") ? number + kContextLines : 0;
-  if (groups.contains("reported_rank")) file_.context_until = number + kLongestTraceback;
+  if (groups.contains("reported_rank")) file_.context_until = number + kMaxTracebackLines;
 }
 
 bool Scanner::has_complained(std::optional<int> rank) const {
@@ -222,18 +222,18 @@ bool Scanner::is_reaction(const Signature& signature, const Groups& groups,
 void Scanner::take_facts(const Signature& signature, Groups facts) {
   if (signature.shows == Shows::cleanup) {
     if (!facts.contains("pid")) file_.ending_all = true;
-    if (facts.contains("pid") && file_.ended_pids.size() < kMostMatches) {
+    if (facts.contains("pid") && file_.ended_pids.size() < kMaxMatches) {
       file_.ended_pids.insert(facts["pid"]);
     }
   }
-  if (facts.contains("peer") && scan_.peers.size() < kMostPeers) {
+  if (facts.contains("peer") && scan_.peers.size() < kMaxPeers) {
     std::erase(facts["peer"], ']');
     scan_.peers.insert(hidden(facts["peer"]));
   }
 }
 
 void Scanner::take_match(const Signature& signature, const Groups& groups, std::string_view line,
-                         int64_t number, Speaker speaker) {
+                         int64_t number, LogOrigin speaker) {
   Groups facts = groups;
   if (number <= file_.context_until) facts.insert(file_.context.begin(), file_.context.end());
   if (facts.contains("reported_rank") && signature.shows <= Shows::hint) file_.context_until = 0;
@@ -248,7 +248,7 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
   take_facts(signature, facts);
 
   const Key key{&signature, rank};
-  if (matches_.size() >= kMostMatches && !matches_.contains(key)) return;
+  if (matches_.size() >= kMaxMatches && !matches_.contains(key)) return;
   const bool reaction = is_reaction(signature, facts, rank);
   const bool after_an_error = file_.last_error && file_.last_error->first != key &&
                               !matches_.at(file_.last_error->first).survived;
@@ -274,7 +274,7 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
     file_.last_error = {key, lines_};
   }
   if (is_complaint(signature)) file_.complaints.insert(key);
-  if (!match.survived) file_.pending[key] = {.until = lines_ + kMostLinesAfterTheEnd};
+  if (!match.survived) file_.pending[key] = {.until = lines_ + kMaxLinesAfterTheEnd};
 }
 
 void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) {

@@ -74,17 +74,17 @@ class Scanner {
     int64_t until = 0;
   };
 
-  struct Speaker {
+  struct LogOrigin {
     std::optional<int> rank;
     RankSource source = RankSource::global;
   };
 
-  Speaker speaker_of(std::string_view line, int64_t number);
+  LogOrigin speaker_of(std::string_view line, int64_t number);
   void end_file();
   void take_context(const Groups& groups, int64_t number);
   void take_facts(const Signature& signature, Groups facts);
   void take_match(const Signature& signature, const Groups& groups, std::string_view line,
-                  int64_t number, Speaker speaker);
+                  int64_t number, LogOrigin speaker);
   bool is_reaction(const Signature& signature, const Groups& groups, std::optional<int> rank) const;
   void look_for_progress(std::string_view line, std::optional<int> rank);
   bool has_complained(std::optional<int> rank) const;
@@ -112,7 +112,7 @@ class Scanner {
     int64_t context_until = 0;
     /// What a line's label was, for the pieces of it that follow.
     int64_t labelled_line = 0;
-    Speaker label;
+    LogOrigin label;
     /// The starts of the latest lines.
     std::array<std::string, 2> before;
   };

@@ -6,11 +6,11 @@
 namespace stressrig {
 namespace {
 
-void redact_text(std::string& text, std::optional<BeforeHiding>& before_hiding) {
+void redact_text(std::string& text, std::optional<Unredacted>& before_hiding) {
   std::string shown = hidden(text);
   if (shown == text) return;
   const std::optional<Symptom> symptom = symptom_in(text, before_hiding);
-  if (classify_line(shown) != symptom) before_hiding = BeforeHiding{symptom};
+  if (classify_line(shown) != symptom) before_hiding = Unredacted{symptom};
   text = std::move(shown);
 }
 

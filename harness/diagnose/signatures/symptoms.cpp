@@ -12,7 +12,7 @@ std::optional<Symptom> classify_line(std::string_view line) {
 }
 
 std::optional<Symptom> symptom_in(std::string_view text,
-                                  const std::optional<BeforeHiding>& before_hiding) {
+                                  const std::optional<Unredacted>& before_hiding) {
   return before_hiding ? before_hiding->symptom : classify_line(text);
 }
 

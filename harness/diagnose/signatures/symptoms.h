@@ -13,7 +13,7 @@ std::optional<Symptom> classify_line(std::string_view line);
 
 /// The same for an observation's text, which may be a stored one with its secrets hidden.
 std::optional<Symptom> symptom_in(std::string_view text,
-                                  const std::optional<BeforeHiding>& before_hiding);
+                                  const std::optional<Unredacted>& before_hiding);
 
 /// The cause that a symptom all but proves. Nothing if it shows only that another process failed.
 std::optional<Cause> cause_behind(Symptom symptom);

@@ -14,10 +14,10 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostHosts = 65536;
+constexpr size_t kMaxHosts = 65536;
 
 void check_count(size_t count) {
-  if (count > kMostHosts) throw InputError("that is more than {} hosts", kMostHosts);
+  if (count > kMaxHosts) throw InputError("that is more than {} hosts", kMaxHosts);
 }
 
 /// `01-04,7`. A number is as wide as the first of its range.

@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 constexpr Duration kBriefWait = 3s;
 constexpr Duration kLongWait = 60s;
 
-std::string ask(const std::vector<std::string>& argv, Duration patience) {
-  const Captured answer = capture({.argv = argv}, patience);
+std::string ask(const std::vector<std::string>& argv, Duration timeout) {
+  const Captured answer = capture({.argv = argv}, timeout);
   if (!answer.status.failed()) return answer.output;
   throw Error("{} {}: {}", argv[0], answer.status.describe(), printable(trim(answer.errors), 200));
 }
@@ -28,8 +28,8 @@ std::string ask(const std::vector<std::string>& argv, Duration patience) {
 /// What `scontrol show job` says. Of a job array, that is its first record.
 class JobRecord {
  public:
-  JobRecord(const std::string& job, Duration patience)
-      : text_(ask({"scontrol", "show", "job", job}, patience)) {}
+  JobRecord(const std::string& job, Duration timeout)
+      : text_(ask({"scontrol", "show", "job", job}, timeout)) {}
 
   std::string word(const std::string& key) const { return find(key + R"(=(\S*))"); }
   /// A path has a line to itself, and may hold spaces.

@@ -7,10 +7,10 @@
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostStretches = 256;
-constexpr double kLargestValue = 1e15;
+constexpr size_t kMaxStretches = 256;
+constexpr double kMaxValue = 1e15;
 /// The distance between two such numbers is still finite.
-constexpr double kHighest = 1e300;
+constexpr double kMaxMagnitude = 1e300;
 
 }  // namespace
 
@@ -24,8 +24,8 @@ void Curve::put(Point point) {
 }
 
 void Curve::add(Point point) {
-  if (std::abs(point.x) < kLargestValue && std::abs(point.y) < kHighest) put(point);
-  while (stretches_.size() > kMostStretches) {
+  if (std::abs(point.x) < kMaxValue && std::abs(point.y) < kMaxMagnitude) put(point);
+  while (stretches_.size() > kMaxStretches) {
     width_ *= 2;
     for (const auto& [place, stretch] : std::exchange(stretches_, {})) {
       put(stretch.low);

@@ -63,13 +63,13 @@ Element add_table(Element parent, const std::vector<std::string>& heads) {
 }
 
 std::vector<double> Axis::ticks() const {
-  constexpr int kMost = 6;
-  const double least = std::max((to - from) / kMost, finest);
+  constexpr int kMax = 6;
+  const double least = std::max((to - from) / kMax, finest);
   double step = std::pow(10.0, std::floor(std::log10(least)));
   for (const double factor : {2.0, 2.5, 2.0}) step *= step < least ? factor : 1;
   std::vector<double> values;
   const double first = std::ceil(from / step);
-  for (int i = 0; i <= kMost && (first + i) * step <= to; ++i) {
+  for (int i = 0; i <= kMax && (first + i) * step <= to; ++i) {
     values.push_back(((first + i) * step) + 0.0);
   }
   return values;

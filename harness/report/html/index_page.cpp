@@ -2,8 +2,8 @@
 
 #include "harness/record/file_names.h"
 #include "harness/report/html/document.h"
+#include "harness/report/phrases.h"
 #include "harness/report/suite.h"
-#include "harness/report/wording.h"
 
 namespace stressrig {
 namespace {
@@ -17,21 +17,21 @@ void add_row(Element row, const Repeats& repeats, const fs::path& folder) {
   const RunResult& run = repeats.telling();
   add_verdict(row.add("td", "short"), run.verdict);
   add_link(row.add("td"), run, folder).text(repeats.title);
-  const Element story = row.add("td", "long");
-  story.add("div").text(lead_of(run));
-  if (run.recovery) story.add("div", "soft").text(recovery_text(*run.recovery));
+  const Element failure = row.add("td", "long");
+  failure.add("div").text(headline_of(run));
+  if (run.recovery) failure.add("div", "soft").text(recovery_text(*run.recovery));
   if (run.reason && run.outcome) {
-    story.add("div", run.verdict ? name_of(*run.verdict) : "").text(*run.reason);
+    failure.add("div", run.verdict ? name_of(*run.verdict) : "").text(*run.reason);
   }
   if (repeats.runs.size() < 2) return;
-  const Element each = story.add("div", "soft");
+  const Element each = failure.add("div", "soft");
   if (repeats.flakiness()) each.text("Flakiness " + flakiness_text(repeats) + ". ");
   each.text("Runs:");
   for (int number = 1; const RunResult* repeat : repeats.runs) {
     each.text(" ");
     add_link(each, *repeat, folder)
         .set("class", repeat->verdict ? name_of(*repeat->verdict) : "")
-        .set("title", grounds_of(*repeat))
+        .set("title", verdict_reason_of(*repeat))
         .text(std::to_string(number++));
   }
 }

@@ -10,8 +10,8 @@ namespace stressrig {
 namespace {
 
 /// Beyond this, ranks that did alike share a lane.
-constexpr size_t kMostLanes = 16;
-constexpr size_t kMostMarks = 200;
+constexpr size_t kMaxLanes = 16;
+constexpr size_t kMaxMarks = 200;
 
 struct Look {
   const char* css_class;
@@ -48,7 +48,7 @@ Lanes::Lanes(const RunResult& result) : result_(&result), end_(result.duration) 
 void Lanes::mark(std::optional<int> rank, Mark mark) {
   end_ = std::max(end_, mark.time);
   std::vector<Mark>& marks = lanes_[rank].marks;
-  if (marks.size() < kMostMarks) marks.push_back(std::move(mark));
+  if (marks.size() < kMaxMarks) marks.push_back(std::move(mark));
 }
 
 void Lanes::observe(const FaultEntry& entry) {
@@ -65,7 +65,7 @@ void Lanes::observe(const Observation& observation) {
   if (const auto* start = std::get_if<ProcessStart>(&observation.event);
       start != nullptr && start->process == lead) {
     auto& bars = lanes_[observation.rank].bars;
-    if (bars.size() < kMostMarks &&
+    if (bars.size() < kMaxMarks &&
         bars.try_emplace(observation.attempt, Bar{observation.time}).second &&
         observation.attempt > 1 && observation.rank) {
       mark(observation.rank, {Kind::mitigation, observation.time,
@@ -119,16 +119,16 @@ void Lanes::add_lane(Element parent, const std::string& name, std::optional<int>
 
 std::vector<std::vector<int>> Lanes::groups() const {
   const auto culprit = result_->diagnosis ? result_->diagnosis->rank : std::nullopt;
-  std::map<std::set<std::string>, std::vector<int>> by_story;
+  std::map<std::set<std::string>, std::vector<int>> by_failure;
   for (const auto& [rank, lane] : lanes_) {
     if (!rank) continue;
-    std::set<std::string> story{rank == culprit ? "culprit" : ""};
-    for (const Mark& mark : lane.marks) story.insert(mark.label);
-    by_story[story].push_back(*rank);
+    std::set<std::string> failure{rank == culprit ? "culprit" : ""};
+    for (const Mark& mark : lane.marks) failure.insert(mark.label);
+    by_failure[failure].push_back(*rank);
   }
   std::vector<std::vector<int>> all;
-  all.reserve(by_story.size());
-  for (auto& [story, ranks] : by_story) all.push_back(std::move(ranks));
+  all.reserve(by_failure.size());
+  for (auto& [failure, ranks] : by_failure) all.push_back(std::move(ranks));
   std::ranges::sort(all, {}, [&](const std::vector<int>& ranks) {
     return std::tuple(ranks.front() != culprit, ranks.size(), ranks.front());
   });
@@ -151,9 +151,9 @@ void Lanes::add_to(Element parent) const {
     axis().add_labels(into.add("div", "lane"), true);
   };
   if (has_job) add_lane(parent, "job", std::nullopt);
-  if (ranks <= kMostLanes) return add_each(parent);
+  if (ranks <= kMaxLanes) return add_each(parent);
   for (size_t shown = 0; const std::vector<int>& group : groups()) {
-    if (++shown > kMostLanes) break;
+    if (++shown > kMaxLanes) break;
     add_lane(parent,
              name_rank(group.front()) +
                  (group.size() > 1 ? fmt::format(" and {} alike", group.size() - 1) : ""),

@@ -7,17 +7,17 @@
 #include "harness/diagnose/detectors/detector.h"
 #include "harness/diagnose/signatures/symptoms.h"
 #include "harness/record/file_names.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostLogs = 12;
-constexpr size_t kMostOpen = 3;
+constexpr size_t kMaxLogs = 12;
+constexpr size_t kMaxOpen = 3;
 constexpr int64_t kFirstLines = 15;
-constexpr size_t kMostKept = 60;
+constexpr size_t kMaxKept = 60;
 constexpr size_t kLastLines = 60;
-constexpr size_t kLongestLine = 1000;
+constexpr size_t kMaxLineLength = 1000;
 
 }  // namespace
 
@@ -53,10 +53,10 @@ void Logs::observe(const Observation& observation) {
   const bool telling = symptom || (!quoted_.empty() && quoted_.contains(quote(said->text)));
   if (!log.symptom) log.symptom = symptom;
   log.tells = log.tells || telling;
-  log.tail.push_back({++log.lines, printable(said->text, kLongestLine), telling});
+  log.tail.push_back({++log.lines, printable(said->text, kMaxLineLength), telling});
   if (log.tail.size() <= kLastLines) return;
   Line& oldest = log.tail.front();
-  if (oldest.number <= kFirstLines || (oldest.telling && log.kept.size() < kMostKept)) {
+  if (oldest.number <= kFirstLines || (oldest.telling && log.kept.size() < kMaxKept)) {
     log.kept.push_back(std::move(oldest));
   }
   log.tail.pop_front();
@@ -113,12 +113,12 @@ void Logs::add_to(Element parent) const {
   parent.add("h2").text("Logs");
   const std::vector<const Named*> all = by_interest();
   if (all.empty()) parent.add("p", "soft").text("The job printed nothing.");
-  for (size_t i = 0; i < std::min(all.size(), kMostLogs); ++i) {
-    add_log(parent, *all[i], i == 0 || (i < kMostOpen && all[i]->second.tells));
+  for (size_t i = 0; i < std::min(all.size(), kMaxLogs); ++i) {
+    add_log(parent, *all[i], i == 0 || (i < kMaxOpen && all[i]->second.tells));
   }
-  if (all.size() > kMostLogs) {
+  if (all.size() > kMaxLogs) {
     parent.add("p", "soft")
-        .text(fmt::format("{} more are in the run's folder, under {}/.", all.size() - kMostLogs,
+        .text(fmt::format("{} more are in the run's folder, under {}/.", all.size() - kMaxLogs,
                           kLogsFolder));
   }
 }

@@ -9,8 +9,8 @@ namespace stressrig {
 namespace {
 
 /// As many as style.css has colours for. Further ranks make one band.
-constexpr size_t kMostLines = 6;
-constexpr int kMostAttempts = 200;
+constexpr size_t kMaxLines = 6;
+constexpr int kMaxAttempts = 200;
 /// Those in the band share one course, so that thousands of ranks cost no more than a few.
 constexpr int kTheRest = -1;
 /// A ceiling or a forecast that is more times further than the data would squash them.
@@ -32,7 +32,7 @@ std::vector<int> ranks_with_lines(const std::set<int>& ranks,
   std::vector<int> shown;
   const auto culprit = diagnosis ? diagnosis->rank : std::nullopt;
   if (culprit && ranks.contains(*culprit)) shown.push_back(*culprit);
-  if (ranks.size() <= kMostLines) {
+  if (ranks.size() <= kMaxLines) {
     std::ranges::copy_if(ranks, std::back_inserter(shown),
                          [&](int rank) { return rank != culprit; });
   }
@@ -72,7 +72,7 @@ Plots::Plots(const RunResult& result) : result_(&result) {
   if (result.diagnosis && result.diagnosis->rank) singled_out_.insert(*result.diagnosis->rank);
   for (const auto* findings : {&result.findings, &result.notices}) {
     for (const Finding& finding : *findings) {
-      if (finding.forecast && finding.rank && singled_out_.size() < kMostLines) {
+      if (finding.forecast && finding.rank && singled_out_.size() < kMaxLines) {
         singled_out_.insert(*finding.rank);
       }
     }
@@ -81,10 +81,10 @@ Plots::Plots(const RunResult& result) : result_(&result) {
 
 void Plots::observe(const Observation& observation) {
   steps_.observe(observation);
-  if (!observation.rank || observation.attempt > kMostAttempts) return;
-  const auto course = [&, rank = *observation.rank]() -> Course& {
+  if (!observation.rank || observation.attempt > kMaxAttempts) return;
+  const auto course = [&, rank = *observation.rank]() -> RankSeries& {
     ranks_.insert(rank);
-    const bool own = result_->ranks.size() <= kMostLines || singled_out_.contains(rank);
+    const bool own = result_->ranks.size() <= kMaxLines || singled_out_.contains(rank);
     return courses_[{observation.attempt, own ? rank : kTheRest}];
   };
   if (const auto* sample = std::get_if<Sample>(&observation.event)) {
@@ -99,8 +99,8 @@ void Plots::observe(const Observation& observation) {
     const auto step = static_cast<double>(report->step);
     curves[kStepTime].add({step, seconds_of(report->own())});
     if (report->loss) curves[kLoss].add({step, *report->loss});
-  } else if (const auto* ceilings = std::get_if<Ceilings>(&observation.event)) {
-    course().ceilings = *ceilings;
+  } else if (const auto* resource_limits = std::get_if<ResourceLimits>(&observation.event)) {
+    course().resource_limits = *resource_limits;
   }
 }
 
@@ -144,10 +144,10 @@ Chart Plots::chart_of(Measure measure, double unit) const {
 
 void Plots::add_ceiling(Chart& chart, Measure measure, double unit) const {
   const Point most = furthest_in(chart);
-  const auto ceiling_of = [&](const Course& course) {
-    return count_of(
-               (measure == kAddressSpace ? course.ceilings.address_space : course.ceilings.memory)
-                   .value_or(Bytes{})) /
+  const auto ceiling_of = [&](const RankSeries& course) {
+    return count_of((measure == kAddressSpace ? course.resource_limits.address_space
+                                              : course.resource_limits.memory)
+                        .value_or(Bytes{})) /
            unit;
   };
   double lowest = 0;
@@ -184,10 +184,10 @@ void Plots::add_memory(Element parent) const {
     return std::ranges::any_of(courses_, [&](const auto& each) { return test(each.second); });
   };
   Measure measure =
-      any([](const Course& course) { return course.ceilings.address_space.has_value(); })
+      any([](const RankSeries& course) { return course.resource_limits.address_space.has_value(); })
           ? kAddressSpace
           : kMemory;
-  if (!any([](const Course& course) { return !course.curves[kMemory].empty(); })) {
+  if (!any([](const RankSeries& course) { return !course.curves[kMemory].empty(); })) {
     measure = kMemoryInTime;
   }
   const bool large = furthest_in(chart_of(measure, count_of(kGiB))).y >= 8;

@@ -24,9 +24,9 @@ class Plots {
  private:
   enum Measure : uint8_t { kMemory, kAddressSpace, kMemoryInTime, kStepTime, kLoss, kMeasures };
   /// One rank in one attempt.
-  struct Course {
+  struct RankSeries {
     std::array<Curve, kMeasures> curves;
-    Ceilings ceilings;
+    ResourceLimits resource_limits;
   };
   /// The attempt and the rank.
   using Key = std::pair<int, int>;
@@ -42,7 +42,7 @@ class Plots {
   std::set<int> ranks_;
   /// The culprit, and those with a forecast.
   std::set<int> singled_out_;
-  std::map<Key, Course> courses_;
+  std::map<Key, RankSeries> courses_;
 };
 
 }  // namespace stressrig

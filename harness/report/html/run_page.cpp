@@ -6,13 +6,13 @@
 #include "harness/report/html/lanes.h"
 #include "harness/report/html/logs.h"
 #include "harness/report/html/plots.h"
+#include "harness/report/phrases.h"
 #include "harness/report/timeline.h"
-#include "harness/report/wording.h"
 
 namespace stressrig {
 namespace {
 
-constexpr size_t kMostEntries = 100;
+constexpr size_t kMaxEntries = 100;
 
 void add_facts(Element list, const RunResult& result) {
   const auto fact = [&](const char* name, const std::vector<std::string>& texts) {
@@ -31,7 +31,7 @@ void add_facts(Element list, const RunResult& result) {
     fact("Advice", {diagnosis->advice});
   }
   if (result.recovery) fact("Recovery", {recovery_text(*result.recovery)});
-  if (result.verdict && result.outcome) fact("Verdict", {grounds_of(result)});
+  if (result.verdict && result.outcome) fact("Verdict", {verdict_reason_of(result)});
   for (const Check& check : result.checks) {
     if (!check.ok) list.add("dd", "fail").text(check_text(check));
   }
@@ -41,14 +41,14 @@ void add_timeline(Element body, const RunResult& result, const JobView& view) {
   const std::vector<TimelineEntry> entries = make_timeline(result, view);
   if (entries.empty()) return;
   const Element table = add_table(body, {"Time", "Who", "What"});
-  for (size_t i = 0; i < std::min(entries.size(), kMostEntries); ++i) {
+  for (size_t i = 0; i < std::min(entries.size(), kMaxEntries); ++i) {
     const Element row = table.add("tr");
     row.add("td", "short").text(rounded_text(entries[i].time));
     row.add("td", "short").text(entries[i].who);
     row.add("td", "long").text(entries[i].what);
   }
-  if (entries.size() > kMostEntries) {
-    body.add("p", "soft").text(fmt::format("{} more are left out.", entries.size() - kMostEntries));
+  if (entries.size() > kMaxEntries) {
+    body.add("p", "soft").text(fmt::format("{} more are left out.", entries.size() - kMaxEntries));
   }
 }
 
@@ -107,7 +107,7 @@ void write_run_page(const StoredRun& run, const RunResult& result) {
   const Element top = body.add("p");
   add_verdict(top, result.verdict);
   top.add("span", "soft").text(title);
-  body.add("h1").text(lead_of(result));
+  body.add("h1").text(headline_of(result));
   add_facts(body.add("dl"), result);
   body.add("h2").text("Ranks");
   lanes.add_to(body);

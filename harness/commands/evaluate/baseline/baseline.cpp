@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "harness/commands/evaluate/baseline/testimony.h"
+#include "harness/commands/evaluate/baseline/error_summary.h"
 #include "harness/commands/run/judge/expectations.h"
 #include "harness/record/fingerprint.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
@@ -39,16 +39,16 @@ std::string Baseline::title() const {
 }
 
 Baseline baseline_of(const StoredRun& run, const RunResult& result) {
-  const Testimony testimony = testimony_of(run, result);
+  const JobErrorSummary error_summary = error_summary_of(run, result);
   Baseline baseline{.kind = Baseline::kKind,
                     .scenario = result.scenario,
                     .variant = result.variant,
-                    .stack = testimony.stack,
+                    .stack = error_summary.stack,
                     .verdict = name_of(result.verdict.value_or(Verdict::pass)),
                     .fingerprint = result.fingerprint.value_or(""),
                     .outcome = result.outcome ? name_of(*result.outcome) : "",
-                    .message = testimony.message,
-                    .noticed = roughly(testimony.noticed)};
+                    .message = error_summary.message,
+                    .noticed = roughly(error_summary.noticed)};
   for (const FaultResult& fault : result.faults) {
     baseline.faults.push_back(
         fmt::format("{} on {} {}", fault.kind, fault.target(), fault.trigger));

@@ -15,7 +15,7 @@ class Changes {
   /// `subject` starts a sentence: "The cause".
   void word(const std::string& key, const std::string& subject,
             const std::optional<std::string>& before, const std::optional<std::string>& after,
-            Turn turn = Turn::different) {
+            ChangeKind turn = ChangeKind::different) {
     if (before == after) return;
     const std::string was = printable(before.value_or("none"));
     const std::string is = printable(after.value_or("none"));
@@ -30,7 +30,7 @@ class Changes {
     };
     if (*after <= most(*before) && *before <= most(*after)) return;
     word(key, subject, rounded_text(*before), rounded_text(*after),
-         after > before ? Turn::worse : Turn::better);
+         after > before ? ChangeKind::worse : ChangeKind::better);
     if (after > before) allow(rounded_text(most(*before)));
   }
 
@@ -40,7 +40,7 @@ class Changes {
     // Fewer than no lost steps are steps that were left out.
     const bool worse = after > before || *after < 0;
     word(key, subject, std::to_string(*before), std::to_string(*after),
-         worse ? Turn::worse : Turn::better);
+         worse ? ChangeKind::worse : ChangeKind::better);
     if (after > before && slack > 0) allow(std::to_string(*before + slack));
   }
 
@@ -88,7 +88,7 @@ void compare_detection(const Baseline& before, const Baseline& after, Changes& c
       // In a healthy run a new finding is a false alarm.
       changes.word(key, "The answer of " + printable(name), found ? "a finding" : "silence",
                    finds ? "a finding" : "silence",
-                   finds == after.cause.has_value() ? Turn::better : Turn::worse);
+                   finds == after.cause.has_value() ? ChangeKind::better : ChangeKind::worse);
     }
   }
 }
@@ -102,7 +102,7 @@ void compare_recovery(const Recovery& before, const Recovery& after, int64_t ste
   if (before.steps && after.steps && std::abs(*after.steps - *before.steps) > steps) {
     changes.word("recovery.steps", "The number of steps over all attempts",
                  std::to_string(*before.steps), std::to_string(*after.steps),
-                 after.steps > before.steps ? Turn::worse : Turn::different);
+                 after.steps > before.steps ? ChangeKind::worse : ChangeKind::different);
   }
   changes.time("recovery.downtime", "The downtime", before.downtime, after.downtime);
   const auto told = [](std::optional<bool> same) {
@@ -110,13 +110,13 @@ void compare_recovery(const Recovery& before, const Recovery& after, int64_t ste
   };
   changes.word("recovery.same_result", "The result", told(before.same_result),
                told(after.same_result),
-               before.same_result == true  ? Turn::worse
-               : after.same_result == true ? Turn::better
-                                           : Turn::noted);
+               before.same_result == true  ? ChangeKind::worse
+               : after.same_result == true ? ChangeKind::better
+                                           : ChangeKind::noted);
   if (before.lost_steps.has_value() != after.lost_steps.has_value()) {
     changes.word("recovery.lost_steps", "The number of lost steps",
                  before.lost_steps ? "known" : "unknown", after.lost_steps ? "known" : "unknown",
-                 before.lost_steps ? Turn::worse : Turn::noted);
+                 before.lost_steps ? ChangeKind::worse : ChangeKind::noted);
   }
 }
 
@@ -132,8 +132,8 @@ std::vector<Change> changes_between(const Baseline& before, const Baseline& afte
                      tolerance.steps, changes);
   }
   changes.word("verdict", "The verdict", before.verdict, after.verdict,
-               after.verdict == "pass" ? Turn::better : Turn::worse);
-  changes.word("stack", "The stack", before.stack, after.stack, Turn::noted);
+               after.verdict == "pass" ? ChangeKind::better : ChangeKind::worse);
+  changes.word("stack", "The stack", before.stack, after.stack, ChangeKind::noted);
   return changes.all;
 }
 

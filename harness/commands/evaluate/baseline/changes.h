@@ -16,16 +16,16 @@ struct Tolerance {
 };
 
 /// `different` and `worse` fail a run.
-STRESSRIG_NAMED_ENUM(Turn, different, worse, better, noted)
+STRESSRIG_NAMED_ENUM(ChangeKind, different, worse, better, noted)
 
 struct Change {
   std::string key;
-  Turn turn = Turn::different;
+  ChangeKind turn = ChangeKind::different;
   std::string before;
   std::string after;
   std::string sentence;
 
-  bool fails() const { return turn == Turn::different || turn == Turn::worse; }
+  bool fails() const { return turn == ChangeKind::different || turn == ChangeKind::worse; }
 
   static void fields(auto& self, auto& field) {
     field("key", self.key);

@@ -7,12 +7,12 @@
 #include "harness/record/file_names.h"
 #include "harness/record/journal_check.h"
 #include "harness/record/json_file.h"
-#include "harness/report/wording.h"
+#include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
 
-constexpr size_t kLongestName = 120;
+constexpr size_t kMaxNameLength = 120;
 constexpr Bytes kMaxBaselineSize = kMiB * 4;
 
 bool is_baseline(const Json& document) {
@@ -54,7 +54,7 @@ void add_run(const fs::path& dir, BaselineSet& set) {
   const std::string title = title_of(result.scenario, result.variant);
   if (set.found.contains(title) || set.unjudged.contains(title)) return;
   if (!result.judged() && (result.verdict || !result.outcome)) {
-    set.unjudged[title] = grounds_of(result);
+    set.unjudged[title] = verdict_reason_of(result);
     return;
   }
   try {
@@ -83,7 +83,7 @@ fs::path baseline_file(const fs::path& folder, const std::string& scenario,
   std::string wanted = scenario;
   for (const auto& [key, value] : variant) wanted += fmt::format("--{}={}", key, value);
   // Only what every file system and shell takes as it is.
-  std::string name = wanted.substr(0, kLongestName);
+  std::string name = wanted.substr(0, kMaxNameLength);
   std::ranges::replace_if(
       name,
       [](unsigned char c) {

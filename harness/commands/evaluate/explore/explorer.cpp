@@ -45,7 +45,7 @@ Run Explorer::run(const Plan& plan) {
 bool Explorer::add_base(const Plan& plan) {
   const Run done = run(plan);
   if (done.result.verdict != Verdict::pass) return false;
-  const Base& base = bases_.emplace_back(plan, done, settings_.path);
+  const BaseScenario& base = bases_.emplace_back(plan, done, settings_.path);
   for (const std::string& kind : settings_.kinds) {
     if (std::ranges::count(base.kinds(), kind) > 0) continue;
     throw InputError("--kind {}: this job cannot take it, or nothing could see it; it can take {}",
@@ -56,12 +56,12 @@ bool Explorer::add_base(const Plan& plan) {
 }
 
 /// Kinds are dealt from a deck, so that each comes up before any comes twice.
-std::vector<std::string> Explorer::next_kinds(const Base& base, std::vector<std::string>& deck,
-                                              Dice& dice) const {
+std::vector<std::string> Explorer::next_kinds(const BaseScenario& base,
+                                              std::vector<std::string>& deck, Rng& rng) const {
   std::vector<std::string> kinds;
-  for (int64_t count = dice.between(1, settings_.most_faults); count > 0; --count) {
+  for (int64_t count = rng.between(1, settings_.most_faults); count > 0; --count) {
     if (deck.empty()) deck = settings_.kinds.empty() ? base.kinds() : settings_.kinds;
-    const auto card = deck.begin() + dice.between(0, std::ssize(deck) - 1);
+    const auto card = deck.begin() + rng.between(0, std::ssize(deck) - 1);
     kinds.push_back(*card);
     deck.erase(card);
   }
@@ -69,16 +69,16 @@ std::vector<std::string> Explorer::next_kinds(const Base& base, std::vector<std:
 }
 
 void Explorer::explore() {
-  Dice dice(settings_.seed);
+  Rng rng(settings_.seed);
   std::vector<std::vector<std::string>> decks(bases_.size());
   for (int64_t i = 0; i < settings_.count.value_or(INT64_MAX) && !out_of_time(); ++i) {
     const size_t which = static_cast<size_t>(i) % bases_.size();
-    const Base& base = bases_[which];
-    try_scenario(base, base.draw(next_kinds(base, decks[which], dice), dice));
+    const BaseScenario& base = bases_[which];
+    try_scenario(base, base.draw(next_kinds(base, decks[which], rng), rng));
   }
 }
 
-void Explorer::try_scenario(const Base& base, Node scenario) {
+void Explorer::try_scenario(const BaseScenario& base, Node scenario) {
   const auto plan = base.plan_of(scenario);
   if (!plan) return;
   const RunResult result = run(*plan).result;
@@ -91,7 +91,8 @@ void Explorer::try_scenario(const Base& base, Node scenario) {
   }
 }
 
-Failure Explorer::shrink_failure(const Base& base, const Plan& plan, const RunResult& result) {
+Failure Explorer::shrink_failure(const BaseScenario& base, const Plan& plan,
+                                 const RunResult& result) {
   Failure failure{.dir = result.dir, .check = *std::ranges::find(result.checks, false, &Check::ok)};
   // These runs are no draws, and must not count in a score.
   const OwnedFolder scratch(run_settings_.work_parent);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/commands/evaluate/explore/base.h"
+#include "harness/commands/evaluate/explore/base_scenario.h"
 
 namespace stressrig {
 
@@ -59,17 +59,17 @@ class Explorer {
 
  private:
   bool out_of_time() const;
-  std::vector<std::string> next_kinds(const Base& base, std::vector<std::string>& deck,
-                                      Dice& dice) const;
+  std::vector<std::string> next_kinds(const BaseScenario& base, std::vector<std::string>& deck,
+                                      Rng& rng) const;
   Run run(const Plan& plan);
-  void try_scenario(const Base& base, Node scenario);
-  Failure shrink_failure(const Base& base, const Plan& plan, const RunResult& result);
+  void try_scenario(const BaseScenario& base, Node scenario);
+  Failure shrink_failure(const BaseScenario& base, const Plan& plan, const RunResult& result);
 
   ExploreSettings settings_;
   RunSettings run_settings_;
   Interruption* interruption_;
   Duration began_ = monotonic_now();
-  std::vector<Base> bases_;
+  std::vector<BaseScenario> bases_;
   std::vector<RunResult> results_;
   std::vector<Failure> failures_;
   int64_t judged_ = 0;

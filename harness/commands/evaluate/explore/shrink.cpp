@@ -100,14 +100,14 @@ Node shrink(Node scenario, bool only_faults, const std::function<bool(const Node
 }
 
 std::string briefest_yaml(const std::string& plan_yaml) {
-  constexpr const char* kBriefestSource = "briefest.yaml";
-  Node root = parse_yaml(plan_yaml, kBriefestSource);
-  const std::string wanted = make_plan(root, kBriefestSource).yaml;
+  constexpr const char* kShrunkSource = "briefest.yaml";
+  Node root = parse_yaml(plan_yaml, kShrunkSource);
+  const std::string wanted = make_plan(root, kShrunkSource).yaml;
   const auto is_needless = [&](const Path& path) {
     try {
       // The default is the folder that the file is put in.
       return !path.empty() && node_at(root, path, path.size()).key != "cwd" &&
-             make_plan(without(root, path), kBriefestSource).yaml == wanted;
+             make_plan(without(root, path), kShrunkSource).yaml == wanted;
     } catch (const ScenarioError&) {
       return false;
     }

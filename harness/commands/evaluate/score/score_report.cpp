@@ -15,7 +15,7 @@ Row heading(const char* first) {
           "both", "median time", "longest",   "false alarms"};
 }
 
-Row row_of(const std::string& name, const Marks& figures) {
+Row row_of(const std::string& name, const DetectorMetrics& figures) {
   const auto percent = [](std::optional<double> share) {
     return share ? percent_text(*share) : "-";
   };
@@ -33,7 +33,7 @@ Row row_of(const std::string& name, const Marks& figures) {
           std::to_string(figures.false_alarms)};
 }
 
-bool has_content(const Marks& figures) {
+bool has_content(const DetectorMetrics& figures) {
   return figures.runs > 0 || figures.precision;
 }
 
@@ -59,7 +59,7 @@ std::string details_of(const Score& score, const Terminal& terminal) {
     rows.push_back(row_of(name_of(cause), score.figures(Group::real, cause)));
   }
   for (const Group group : {Group::emulated, Group::unobservable}) {
-    if (const Marks apart = score.figures(group); has_content(apart)) {
+    if (const DetectorMetrics apart = score.figures(group); has_content(apart)) {
       rows.push_back(row_of("apart: " + name_of(group), apart));
     }
   }
@@ -77,7 +77,7 @@ std::string details_of(const Score& score, const Terminal& terminal) {
   }
   if (!misses.empty()) text += "\n  Misses:\n" + misses;
   if (!score.breakdowns.empty()) text += "\n  It broke down:\n";
-  for (const Breakdown& each : score.breakdowns) {
+  for (const DetectorFailure& each : score.breakdowns) {
     text +=
         "    " +
         printable(fmt::format("{}; {}: {}", name_of(each.state), each.why.value_or(""), each.dir)) +
@@ -118,7 +118,7 @@ std::string score_text(const Scoring& scoring, const std::vector<const Score*>& 
   }
   std::vector<Row> rows{heading("detector")};
   for (const Score& score : scoring.scores()) {
-    const Marks figures = score.figures(Group::real);
+    const DetectorMetrics figures = score.figures(Group::real);
     if (has_content(figures) || !score.built_in || score.name == kWholeDiagnosis) {
       rows.push_back(row_of(score.name, figures));
     }

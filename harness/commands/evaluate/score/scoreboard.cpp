@@ -21,7 +21,7 @@ bool names_rank(const Finding& finding, const Culprit& culprit) {
 }
 
 /// Of faults with the same cause, the one on the finding's rank.
-const Culprit* culprit_named(const Finding& finding, const Truth& truth) {
+const Culprit* culprit_named(const Finding& finding, const GroundTruth& truth) {
   const Culprit* named = nullptr;
   for (const Culprit& culprit : truth.culprits) {
     if (!follows(finding, culprit) || !holds(culprit.causes, finding.cause)) continue;
@@ -50,7 +50,7 @@ std::optional<double> share(int64_t part, int64_t whole) {
 
 }  // namespace
 
-Case judge_case(const Truth& truth, std::vector<Finding> findings, bool one_answer) {
+Case judge_case(const GroundTruth& truth, std::vector<Finding> findings, bool one_answer) {
   std::ranges::stable_sort(findings, {}, &Finding::time);
   Case result{.group = truth.group};
   const Finding* answer = nullptr;
@@ -81,8 +81,8 @@ Case judge_case(const Truth& truth, std::vector<Finding> findings, bool one_answ
   return result;
 }
 
-Marks Score::figures(Group group, std::optional<Cause> cause) const {
-  Marks figures;
+DetectorMetrics Score::figures(Group group, std::optional<Cause> cause) const {
+  DetectorMetrics figures;
   int64_t found = 0;
   int64_t wrong = 0;
   int64_t both = 0;

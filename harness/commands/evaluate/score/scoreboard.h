@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "harness/commands/evaluate/score/truth.h"
+#include "harness/commands/evaluate/score/ground_truth.h"
 
 namespace stressrig {
 
@@ -47,10 +47,10 @@ struct Case {
 };
 
 /// With `one_answer`, as of a diagnosis, a finding of a fault's effect is as wrong as any other.
-Case judge_case(const Truth& truth, std::vector<Finding> findings, bool one_answer);
+Case judge_case(const GroundTruth& truth, std::vector<Finding> findings, bool one_answer);
 
 /// Shares are nothing where there is nothing to take them of.
-struct Marks {
+struct DetectorMetrics {
   int64_t runs = 0;
   std::optional<double> precision;
   std::optional<double> recall;
@@ -72,7 +72,7 @@ struct Marks {
   }
 };
 
-struct Breakdown {
+struct DetectorFailure {
   std::string dir;
   DetectorState state = DetectorState::crashed;
   std::optional<std::string> why;
@@ -90,13 +90,13 @@ struct Score {
   /// The causes that it is meant to find; empty for all. Other runs count only toward precision.
   std::set<Cause> scope;
   std::vector<Case> cases;
-  std::vector<Breakdown> breakdowns;
+  std::vector<DetectorFailure> breakdowns;
 
   bool in_scope(const Case& each) const {
     return !each.truth || (!each.left_to_another && (scope.empty() || scope.contains(*each.truth)));
   }
   /// Healthy runs count with the real faults.
-  Marks figures(Group group, std::optional<Cause> cause = std::nullopt) const;
+  DetectorMetrics figures(Group group, std::optional<Cause> cause = std::nullopt) const;
   int64_t healthy_runs() const;
   /// Those that were true, or that it named.
   std::set<Cause> causes() const;

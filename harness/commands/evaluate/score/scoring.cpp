@@ -34,7 +34,7 @@ std::vector<Finding> as_findings(const RunResult& result) {
 
 Scoring::Scoring(std::vector<ExternalDetector> given, std::set<Cause> scope)
     : given_(std::move(given)), scope_(std::move(scope)), scores_{{kWholeDiagnosis, true, scope_}} {
-  for (const DetectorKind& kind : detector_kinds()) {
+  for (const DetectorSpec& kind : detector_specs()) {
     scores_.push_back({kind.name, true, {kind.causes.begin(), kind.causes.end()}});
   }
 }
@@ -45,7 +45,7 @@ Score& Scoring::score_named(const std::string& name) {
 }
 
 void Scoring::share_out_causes() {
-  const std::span built_in = std::span(scores_).subspan(1, detector_kinds().size());
+  const std::span built_in = std::span(scores_).subspan(1, detector_specs().size());
   const auto found_it = [](const Score& score) { return score.cases.back().right_cause; };
   if (std::ranges::none_of(built_in, found_it)) return;
   for (Score& score : built_in) score.cases.back().left_to_another = !found_it(score);
@@ -54,9 +54,9 @@ void Scoring::share_out_causes() {
 void Scoring::add(const StoredRun& run) {
   const std::string dir = run.dir();
   const RunResult stored = run.result_so_far();
-  const Truth truth = stored.outcome
-                          ? truth_of(run, stored)
-                          : Truth{.unknown = "it was skipped, broken off, or is still going"};
+  const GroundTruth truth =
+      stored.outcome ? ground_truth_of(run, stored)
+                     : GroundTruth{.unknown = "it was skipped, broken off, or is still going"};
   // Before it is left out, since a lost record of a fault also makes the truth unknown.
   if (stored.judged()) check_journals(run, stored, JournalUse::replay);
   const ObservationJournal journal = run.journal();
@@ -83,7 +83,7 @@ void Scoring::add(const StoredRun& run) {
     }
   };
   enter(kWholeDiagnosis, as_findings(again));
-  for (const DetectorKind& kind : detector_kinds()) {
+  for (const DetectorSpec& kind : detector_specs()) {
     enter(kind.name, findings_of(kind.name, again.findings));
   }
   share_out_causes();

@@ -11,8 +11,8 @@ std::string percent_text(double share) {
 }
 
 std::vector<ThresholdCheck> check_thresholds(const Score& score, const Thresholds& thresholds) {
-  const Marks real = score.figures(Group::real);
-  const Marks emulated = score.figures(Group::emulated);
+  const DetectorMetrics real = score.figures(Group::real);
+  const DetectorMetrics emulated = score.figures(Group::emulated);
   std::vector<ThresholdCheck> checks;
   const auto check = [&](const char* figure, const std::string& wanted,
                          const std::optional<std::string>& actual, bool ok) {
@@ -22,16 +22,16 @@ std::vector<ThresholdCheck> check_thresholds(const Score& score, const Threshold
                               : Verdict::fail});
   };
   const auto at_least = [&](const char* figure, std::optional<double> wanted,
-                            std::optional<double> Marks::* member) {
+                            std::optional<double> DetectorMetrics::* member) {
     if (!wanted) return;
     const double worst = std::min((real.*member).value_or(1), (emulated.*member).value_or(1));
     check(figure, "at least " + percent_text(*wanted),
           real.*member || emulated.*member ? std::optional(percent_text(worst)) : std::nullopt,
           worst >= *wanted);
   };
-  at_least("precision", thresholds.precision, &Marks::precision);
-  at_least("recall", thresholds.recall, &Marks::recall);
-  at_least("right_rank", thresholds.right_rank, &Marks::right_rank);
+  at_least("precision", thresholds.precision, &DetectorMetrics::precision);
+  at_least("recall", thresholds.recall, &DetectorMetrics::recall);
+  at_least("right_rank", thresholds.right_rank, &DetectorMetrics::right_rank);
   if (const auto most = thresholds.false_alarms) {
     check(
         "false_alarms", fmt::format("at most {}", *most),

@@ -49,13 +49,13 @@ std::vector<FaultResult> fault_results(const Plan& plan, const FaultJournal& fau
   return results;
 }
 
-std::string fate_of_attempt(int number, const RunResult& result) {
+std::string end_of_attempt(int number, const RunResult& result) {
   if (number > std::ssize(result.attempts)) return "there was no such attempt";
   return fmt::format("that attempt ended at step {}",
                      result.attempts[static_cast<size_t>(number - 1)].steps);
 }
 
-std::string fate_of_rank(int rank, const Plan& plan, const RunResult& result) {
+std::string end_of_rank(int rank, const Plan& plan, const RunResult& result) {
   const auto found = std::ranges::find(result.ranks, rank, &RankResult::rank);
   if (found == result.ranks.end()) return "no process with that rank appeared";
   return fmt::format("the rank ended after {} steps{}", found->steps,
@@ -74,7 +74,7 @@ std::optional<std::string> missed_fault(const Plan& plan, const RunResult& resul
       const int attempt = planned.at.attempt.value_or(1);
       return fmt::format(
           "{} never landed: {}", name,
-          attempt == 1 ? fate_of_rank(rank, plan, result) : fate_of_attempt(attempt, result));
+          attempt == 1 ? end_of_rank(rank, plan, result) : end_of_attempt(attempt, result));
     }
   }
   return std::nullopt;
@@ -83,10 +83,10 @@ std::optional<std::string> missed_fault(const Plan& plan, const RunResult& resul
 /// What was planned and did not happen, so that the run shows nothing about it.
 std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
   if (auto missed = missed_fault(plan, result)) return missed;
-  const auto fate_of = [&](int rank) { return fate_of_rank(rank, plan, result); };
+  const auto end_of = [&](int rank) { return end_of_rank(rank, plan, result); };
   for (const auto& [rank, ways] : plan.expect.ranks) {
     if (std::ranges::find(result.ranks, rank, &RankResult::rank) == result.ranks.end()) {
-      return fmt::format("something is expected of rank {}, and {}", rank, fate_of(rank));
+      return fmt::format("something is expected of rank {}, and {}", rank, end_of(rank));
     }
   }
   for (const Limit& limit : plan.limits) {
@@ -96,7 +96,7 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
       };
       if (std::ranges::none_of(result.limits, is_it)) {
         return fmt::format("the limit on {} of rank {} was never set: {}", name_of(limit.resource),
-                           rank, fate_of(rank));
+                           rank, end_of(rank));
       }
     }
   }
@@ -130,7 +130,7 @@ void add_check(RunResult& result, Check check) {
   result.checks.push_back(std::move(check));
 }
 
-bool took_its_course(const Plan& plan, const History& history, const FaultJournal& faults) {
+bool ran_as_planned(const Plan& plan, const History& history, const FaultJournal& faults) {
   RunResult result = describe_job(history, Explain::first_failure);
   result.limits = records_in<LimitRecord>(faults);
   result.faults = fault_results(plan, faults);

@@ -16,7 +16,7 @@ namespace stressrig {
 RunResult judge(const Plan& plan, const History& history, const FaultJournal& faults);
 
 /// The job ran to an end with all its faults and limits, so that it can be judged.
-bool took_its_course(const Plan& plan, const History& history, const FaultJournal& faults);
+bool ran_as_planned(const Plan& plan, const History& history, const FaultJournal& faults);
 
 /// Adds a check to a run that passed or failed, and updates its verdict.
 void add_check(RunResult& result, Check check);

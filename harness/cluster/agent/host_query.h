@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/host/host.h"
+#include "harness/cluster/protocol/messages.h"
+
+namespace stressrig {
+
+HostReport survey_host(const HostQuery& query_hosts, const Host& host, const fs::path& work_parent);
+
+}  // namespace stressrig

@@ -1,0 +1,109 @@
+// The flags of `watch`, `explain` and `score`. Scripts depend on them: add to them, but never
+// rename one.
+
+#include "harness/commands/cli/option_parts.h"
+#include "harness/commands/watch/task.h"
+
+namespace stressrig {
+
+void add_watch(CLI::App& app, Request& given) {
+  CLI::App& watch = add_command_without_json(
+      app, given, "watch", "Run a real job unchanged, and name the cause if it fails",
+      "stressrig watch -- torchrun --nproc-per-node 8 train.py", [&given] {
+        if (given.watch.command.empty()) {
+          throw InputError("watch needs a command, as in: stressrig watch -- python3 train.py");
+        }
+        given.watch.out = given.flags.out;
+        if (given.stall_timeout) {
+          given.watch.detection.stall_timeout =
+              given.stall_timeout == "never"
+                  ? std::nullopt
+                  : std::optional(duration_of_flag("--stall-timeout", *given.stall_timeout));
+        }
+        if (!given.argument.empty()) given.watch.result_file = given.argument;
+        if (given.watch.run_id && trim(*given.watch.run_id).empty()) {
+          throw InputError("--run-id is empty");
+        }
+        if (!given.watch.run_id) given.watch.run_id = default_run_id();
+        return stressrig::watch(given.watch);
+      });
+  watch.add_option("COMMAND", given.watch.command,
+                   "The job, after --. Its streams and exit status pass through");
+  add_out(given, watch);
+  watch.add_option("--result", given.argument, "Also write the result here, as JSON")
+      ->type_name("FILE");
+  watch
+      .add_option(
+          "--stall-timeout", given.stall_timeout,
+          "When a busy rank that keeps the job waiting counts as hung (default: 60s), or never")
+      ->type_name("TIME");
+  watch
+      .add_option("--run-id", given.watch.run_id,
+                  "Tasks with one id and one --out make one run (default: Slurm's job and step)")
+      ->type_name("ID");
+  watch.add_flag("--native-stacks", given.watch.native_stacks,
+                 "At a hang, also take each trainer's native stack, by sending it a signal");
+  watch.add_flag("--check-gradients", given.watch.observe_options.gradients,
+                 "Check each rank's own gradient for NaN, to tell where one began");
+  watch
+      .add_option("--digest-every", given.watch.observe_options.digest_every,
+                  "Compare the replicas' weights after so many steps")
+      ->type_name("N")
+      ->check(at_least(1));
+}
+
+void add_explain(CLI::App& app, Request& given) {
+  CLI::App& explain =
+      add_command(app, given, "explain", "Rank the likely causes of a failure, from logs alone",
+                  "stressrig explain slurm-4711.out",
+                  [&given] { return explain_command(given.explain, given.flags.json); });
+  explain.add_option("LOG", given.explain.logs,
+                     "Files, folders, - for standard input, or one run's folder");
+  add_repeatable(explain, "--signatures", "FILE", given.explain.signature_files,
+                 "More error messages to know");
+  explain
+      .add_option("--slurm-job", given.explain.slurm_job,
+                  "Add what Slurm knows of this job: its states, exit codes, peak memory and logs")
+      ->type_name("ID");
+}
+
+void add_score(CLI::App& app, Request& given) {
+  CLI::App& score =
+      add_command(app, given, "score", "Score detectors on stored runs",
+                  "stressrig score results/runs --detector 'python3 detector.py' --min-recall 0.9",
+                  [&given] { return score_command(given.score, given.flags.json); });
+  score.add_option("RUN", given.score.runs, "Runs, or folders with runs below them")->required();
+  add_repeatable(score, "--detector", "COMMAND", given.score.commands,
+                 "Reads observations and writes findings, as JSON Lines");
+  add_repeatable(score, "--detector-log", "CAUSE=PATTERN", given.score.patterns,
+                 "What a detector inside the job prints");
+  score
+      .add_option("--detector-timeout", given.score.timeout,
+                  "A command that takes no input for this long is hung (default: 10s)")
+      ->type_name("TIME");
+  add_repeatable(score, "--only", "DETECTOR", given.score.only,
+                 "Details and thresholds are of this detector");
+  add_repeatable(score, "--cause", "CAUSE", given.score.causes,
+                 "Count recall only on runs with this cause");
+  const auto add_share = [&](const char* flag, std::optional<double>& share, const char* help) {
+    score.add_option(flag, share, help)
+        ->type_name("SHARE")
+        ->check(CLI::Range(0.0, 1.0).description(""));
+  };
+  add_share("--min-precision", given.score.min_precision,
+            "Exit 1 if a smaller share of findings is right, such as 0.95");
+  add_share("--min-recall", given.score.min_recall, "Exit 1 if a smaller share of causes is found");
+  add_share("--min-right-rank", given.score.min_right_rank,
+            "Exit 1 if a smaller share of culprits is named");
+  score
+      .add_option("--max-false-alarms", given.score.max_false_alarms,
+                  "Exit 1 if more healthy runs get a finding")
+      ->type_name("N")
+      ->check(at_least(0));
+  score
+      .add_option("--max-latency", given.score.max_latency,
+                  "Exit 1 if any answer comes later after its fault")
+      ->type_name("TIME");
+}
+
+}  // namespace stressrig

@@ -1,0 +1,84 @@
+#pragma once
+
+// What the grammars of several commands share.
+
+#include <string>
+#include <vector>
+
+#include "harness/commands/cli/options.h"
+
+namespace stressrig {
+
+inline CLI::Validator at_least(int least) {
+  return CLI::Range(least, 1'000'000'000).description("");
+}
+
+/// For a flag that may be given again, with one value each time.
+inline void add_repeatable(CLI::App& command, const std::string& flag, const std::string& type,
+                           std::vector<std::string>& values, const std::string& help) {
+  command.add_option(flag, values, help + "; repeatable")->type_name(type)->allow_extra_args(false);
+}
+
+inline CLI::App& add_command_without_json(CLI::App& app, Request& given, const std::string& name,
+                                          const std::string& summary, const std::string& example,
+                                          std::function<int()> action) {
+  CLI::App& added = *app.add_subcommand(name, summary);
+  added.footer("Example:\n  " + example);
+  added.callback([&given, action = std::move(action)] { given.action = action; });
+  return added;
+}
+
+inline CLI::App& add_command(CLI::App& app, Request& given, const std::string& name,
+                             const std::string& summary, const std::string& example,
+                             std::function<int()> action) {
+  CLI::App& added = add_command_without_json(app, given, name, summary, example, std::move(action));
+  added.add_flag("--json", given.flags.json,
+                 "Print one JSON document, and nothing else, on standard output");
+  return added;
+}
+
+inline void add_out(Request& given, CLI::App& command) {
+  command.add_option("--out", given.flags.out, "Where runs are kept (default: results/runs)")
+      ->type_name("DIR");
+}
+
+inline void add_launch_flags(LaunchFlags& launch, CLI::App& command) {
+  command
+      .add_option(
+          "--launcher", launch.launcher,
+          "What starts the nodes (default: ssh with --hosts, slurm in an allocation, else local)")
+      ->type_name("local|slurm|ssh");
+  command.add_option("--hosts", launch.hosts, "Such as a,b or node[01-04]; or a file with those")
+      ->type_name("LIST");
+  add_repeatable(command, "--launcher-arg", "ARG", launch.arguments,
+                 "For srun or ssh, as in --launcher-arg=--partition=gpu");
+  command
+      .add_option("--agent-path", launch.agent_path,
+                  "stressrig on the nodes (default: where it is here, else in their PATH)")
+      ->type_name("PATH");
+}
+
+inline void add_selection(Request& given, CLI::App& command) {
+  command
+      .add_option("SCENARIO", given.selection.scenarios,
+                  "Files, folders, or names of installed scenarios")
+      ->required();
+  add_repeatable(command, "--set", "KEY=VALUE", given.selection.settings,
+                 "Change a key, such as workload.epochs=5 or faults.0.at.step=3");
+}
+
+// In run_grammar.cpp.
+void add_run(CLI::App& app, Request& given);
+void add_explore(CLI::App& app, Request& given);
+void add_diff_and_report(CLI::App& app, Request& given);
+
+// In diagnosis_grammar.cpp.
+void add_watch(CLI::App& app, Request& given);
+void add_explain(CLI::App& app, Request& given);
+void add_score(CLI::App& app, Request& given);
+
+// In validate_grammar.cpp.
+void add_validate(CLI::App& app, Request& given);
+void add_check(CLI::App& app, Request& given);
+
+}  // namespace stressrig

@@ -1,0 +1,153 @@
+// The flags of the commands that run scenarios or compare their runs. Scripts depend on them: add
+// to them, but never rename one.
+
+#include "harness/commands/cli/option_parts.h"
+
+namespace stressrig {
+namespace {
+
+void add_host_flags(Request& given, CLI::App& command) {
+  add_out(given, command);
+  add_launch_flags(given.flags.launch, command);
+  command
+      .add_option("--work-dir", given.flags.work_dir,
+                  "Where each run's temporary work folder goes (default: $TMPDIR or /tmp)")
+      ->type_name("DIR");
+  command.add_flag("--no-emulation", given.flags.no_emulation,
+                   "Skip a scenario rather than emulate what the kernel would do");
+}
+
+void add_run_flags(Request& given, CLI::App& command) {
+  add_host_flags(given, command);
+  command
+      .add_option("--repeat", given.flags.repeat, "Run each this many times, with the same seed")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  command.add_flag("--allow-skips", given.flags.allow_skips,
+                   "Exit 0 even if this host cannot run some scenario");
+}
+
+void add_suite_files(SuiteFiles& files, CLI::App& command) {
+  command.add_option("--junit", files.junit, "Write JUnit XML here")->type_name("FILE");
+  command.add_option("--summary", files.summary, "Write a summary in Markdown here")
+      ->type_name("FILE");
+}
+
+void add_tolerance(ToleranceFlags& tolerance, CLI::App& command) {
+  command
+      .add_option("--tolerance", tolerance.factor,
+                  "A time is worse beyond this many times the old one, plus the slack (default: 2)")
+      ->type_name("FACTOR")
+      ->check(CLI::Range(1.0, 1e6).description(""));
+  command.add_option("--slack", tolerance.slack, "That slack (default: 1s)")->type_name("TIME");
+  command
+      .add_option("--step-slack", tolerance.steps,
+                  "So many more lost steps are not yet worse (default: 1)")
+      ->type_name("N")
+      ->check(at_least(0));
+}
+
+void add_suite_flags(SuiteFlags& suite, CLI::App& run) {
+  add_suite_files(suite.files, run);
+  CLI::Option* baseline =
+      run.add_option("--baseline", suite.baseline,
+                     "Fail a run that fails differently from its baseline here, or does worse")
+          ->type_name("DIR");
+  run.add_flag("--update-baseline", suite.update_baseline,
+               "Make runs that pass the new baselines instead")
+      ->needs(baseline);
+  add_tolerance(suite.tolerance, run);
+  run.add_option("--max-flakiness", suite.max_flakiness,
+                 "Exit 1 if a larger share of a scenario's repeats is unlike the rest")
+      ->type_name("SHARE")
+      ->check(CLI::Range(0.0, 1.0).description(""));
+}
+
+}  // namespace
+
+void add_diff_and_report(CLI::App& app, Request& given) {
+  CLI::App& diff =
+      add_command(app, given, "diff", "Say what changed between two sets of runs or baselines",
+                  "stressrig diff results/baselines results/runs", [&given] {
+                    return diff_command(given.argument, given.second_argument,
+                                        given.suite.tolerance, given.flags.json);
+                  });
+  diff.add_option("A", given.argument, "The earlier: a baseline, a run, or a folder of either")
+      ->required();
+  diff.add_option("B", given.second_argument, "The later")->required();
+  add_tolerance(given.suite.tolerance, diff);
+
+  CLI::App& report = add_command(
+      app, given, "report", "Write the pages of stored runs again, and an index for each folder",
+      "stressrig report results/runs --junit junit.xml",
+      [&given] { return report_command(given.report, given.flags.json); });
+  report.add_option("RUN", given.report.runs, "Runs, or folders with runs below them")->required();
+  add_suite_files(given.report.files, report);
+  report
+      .add_option("--stacks-page", given.report.stacks_page,
+                  "Write only this: how each stack fails, from runs or baselines")
+      ->type_name("FILE")
+      ->excludes("--junit")
+      ->excludes("--summary");
+}
+
+void add_run(CLI::App& app, Request& given) {
+  CLI::App& run = add_command(app, given, "run", "Run scenarios, and judge how the job failed",
+                              "stressrig run scenarios/ddp_peer_oom.yaml --repeat 20", [&given] {
+                                return run_command(given.selection, given.flags, given.suite);
+                              });
+  add_selection(given, run);
+  run.add_option("--seed", given.selection.seed, "Use this seed instead of the scenario's")
+      ->type_name("N");
+  run.add_option("--device", given.selection.device, "Use this device instead of the scenario's")
+      ->type_name("auto|cpu|cuda");
+  add_repeatable(run, "--tag", "TAG", given.selection.tags,
+                 "Run only scenarios that have one of these tags");
+  run.add_option("--shard", given.selection.shard, "Run the Ith of N equal parts, counted from 1")
+      ->type_name("I/N");
+  add_run_flags(given, run);
+  add_suite_flags(given.suite, run);
+
+  CLI::App& replay = add_command(
+      app, given, "replay", "Run a stored run's plan again, and say whether it failed the same way",
+      "stressrig replay results/runs/ddp_peer_oom/20261225-093000.120-k3x9",
+      [&given] { return replay_command(given.argument, given.flags); });
+  replay.add_option("RUN", given.argument, "A run's folder")->required();
+  add_run_flags(given, replay);
+}
+
+void add_explore(CLI::App& app, Request& given) {
+  CLI::App& explore = add_command(
+      app, given, "explore", "Add random faults to a scenario, and shrink each failure",
+      "stressrig explore explore_built_in --seed 7 --count 20",
+      [&given] { return explore_command(given.selection, given.explore, given.flags); });
+  add_selection(given, explore);
+  explore.add_option("--seed", given.explore.seed, "Fixes all that is drawn (default: 1)")
+      ->type_name("N");
+  explore
+      .add_option("--count", given.explore.count,
+                  "How many runs to draw (default: 20, unless there is a budget)")
+      ->type_name("N")
+      ->check(at_least(1));
+  explore.add_option("--budget", given.explore.budget, "Start no run after this long")
+      ->type_name("TIME");
+  explore
+      .add_option("--faults", given.explore.faults, "The most faults to add to a run (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 8).description(""));
+  add_repeatable(explore, "--kind", "FAULT", given.explore.kinds, "Draw only faults of this kind");
+  explore
+      .add_option("--path", given.explore.path, "Your own command's files, for faults on storage")
+      ->type_name("GLOB");
+  explore
+      .add_option("--shrink-runs", given.explore.shrink_runs,
+                  "The most runs to spend on shrinking a failure (default: 50)")
+      ->type_name("N")
+      ->check(at_least(0));
+  explore
+      .add_option("--device", given.selection.device, "Use this device instead of the scenario's")
+      ->type_name("auto|cpu|cuda");
+  add_host_flags(given, explore);
+}
+
+}  // namespace stressrig

@@ -1,0 +1,100 @@
+#include "harness/commands/evaluate/baseline/error_summary.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+#include "harness/diagnose/signatures/signatures.h"
+#include "harness/report/phrases.h"
+
+namespace stressrig {
+namespace {
+
+/// By the key of the note, outermost first.
+constexpr auto kFrameworks =
+    std::to_array<std::pair<const char*, const char*>>({{"lightning", "Lightning"},
+                                                        {"transformers", "Transformers"},
+                                                        {"keras", "Keras"},
+                                                        {"tensorflow", "TensorFlow"},
+                                                        {"jax", "JAX"},
+                                                        {"pytorch", "PyTorch"}});
+
+std::string stack_in(const std::map<std::string, std::string>& notes) {
+  std::vector<std::string> parts;
+  for (const auto& [key, name] : kFrameworks) {
+    if (notes.contains(key)) parts.push_back(fmt::format("{} {}", name, notes.at(key)));
+  }
+  if (notes.contains("torch") && !notes.contains("pytorch")) {
+    parts.push_back("libtorch " + notes.at("torch"));
+  }
+  for (const char* key : {"backend", "device"}) {
+    if (notes.contains(key)) parts.push_back(notes.at(key));
+  }
+  return printable(join(parts, ", "), 200);
+}
+
+enum class MessageQuality : uint8_t { none, vague, telling };
+
+/// A launcher's word that it is ending the ranks is vague, as is an exception of no known kind.
+MessageQuality worth_of(const LogLine& line, bool raised) {
+  if (line.before_hiding && line.before_hiding->symptom) return MessageQuality::telling;
+  const std::vector<const Signature*> rows = built_in_signatures().matching(line.text);
+  const Shows shows = rows.empty() ? Shows::nothing : rows.front()->shows;
+  if (shows == Shows::nothing || shows == Shows::context) {
+    return raised ? MessageQuality::vague : MessageQuality::none;
+  }
+  return shows == Shows::cleanup ? MessageQuality::vague : MessageQuality::telling;
+}
+
+std::string lasting_part(const std::string& line) {
+  static const RE2 label(
+      R"(^(\s|\[[^\]]*\]:?|[WEIF]\d{4} [\d:.]+ +\d+ \S+\]|\d{4}-\d\d-\d\d [\d:.]+ [WEIF] \S+\])+)");
+  static const RE2 folders(R"((^|[\s'"(=])(/[^\s/'":]+)+/)");
+  static const RE2 address(R"(\[?\d+(\.\d+){3}\]?(:\d+)?)");
+  static const RE2 number(R"(\b0x[0-9a-f]+|\d{3,})");
+  std::string text = line;
+  RE2::Replace(&text, label, "");
+  text = gist(text);
+  RE2::GlobalReplace(&text, folders, R"(\1)");
+  RE2::GlobalReplace(&text, address, "ADDRESS");
+  RE2::GlobalReplace(&text, number, "N");
+  return std::string(trim(text));
+}
+
+}  // namespace
+
+JobErrorSummary error_summary_of(const StoredRun& run, const RunResult& result) {
+  std::optional<Duration> onset;
+  for (const FaultResult& fault : result.faults) {
+    if (fault.fired && fault.onset) onset = std::min(onset.value_or(*fault.onset), *fault.onset);
+  }
+  JobErrorSummary error_summary;
+  MessageQuality best = MessageQuality::none;
+  std::map<std::string, std::string> notes;
+  run.read_observations([&](const Observation& observation) {
+    if (const auto* note = std::get_if<JobNote>(&observation.event)) {
+      notes.try_emplace(note->key, note->value);
+    }
+    if (best == MessageQuality::telling || !result.diagnosis ||
+        observation.time < onset.value_or(Duration{})) {
+      return;
+    }
+    const auto* line = std::get_if<LogLine>(&observation.event);
+    const auto* quit = std::get_if<Quit>(&observation.event);
+    const LogLine said = line != nullptr   ? *line
+                         : quit != nullptr ? LogLine{quit->error.value_or(""), quit->before_hiding}
+                                           : LogLine{};
+    const MessageQuality worth =
+        said.text.empty() ? MessageQuality::none : worth_of(said, quit != nullptr);
+    if (worth <= best) return;
+    if (best == MessageQuality::none && onset) error_summary.noticed = observation.time - *onset;
+    error_summary.message = lasting_part(said.text);
+    best = worth;
+  });
+  error_summary.stack = stack_in(notes);
+  return error_summary;
+}
+
+}  // namespace stressrig

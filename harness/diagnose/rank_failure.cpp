@@ -1,0 +1,156 @@
+#include "harness/diagnose/rank_failure.h"
+
+#include <algorithm>
+#include <csignal>
+#include <tuple>
+
+#include "harness/diagnose/signatures/symptoms.h"
+
+namespace stressrig {
+namespace {
+
+/// A trainer that goes on this far after another of its processes died has survived that.
+constexpr int64_t kStepsOfSurvival = 50;
+/// A preempted trainer may go on until its scheduler's patience ends.
+constexpr Duration kMaxGrace = std::chrono::minutes(15);
+
+/// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
+int tier_of(const Finding& finding) {
+  const Cause cause = finding.cause;
+  if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup ||
+      cause == Cause::preemption) {
+    return 0;
+  }
+  if (finding.kind == FindingKind::early_exit) return 3;
+  return cause == Cause::ipc_broken ? 2 : 1;
+}
+
+/// Slowness ends no job, and what else lasts is for add_origins to judge.
+bool is_of_an_error(const Finding& finding) {
+  return finding.cause != Cause::straggler && finding.cause != Cause::silent_corruption &&
+         finding.kind != FindingKind::slow_storage && !is_standstill(finding.kind);
+}
+
+bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const RankView& rank) {
+  if (&earlier == &fatal || earlier.explains_exit) return false;
+  if (!earlier.forecast) {
+    const bool prefetched =
+        earlier.process == Role::loader_worker && step <= earlier.step + kMaxPrefetched;
+    return fatal.cause == Cause::app_error && is_of_an_error(earlier) &&
+           (prefetched || shortly_before(earlier.step, step));
+  }
+  const bool ran_out =
+      static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
+  // Python has an exception of its own for a lack of memory, so any other one is not that.
+  const bool other_exception =
+      earlier.cause == Cause::memory_leak && rank.exit_start && rank.exit_start->error;
+  const bool unspecific =
+      (fatal.cause == Cause::process_crash || fatal.cause == Cause::app_error) &&
+      !other_exception && !outlived(earlier, rank);
+  const Cause exhaustion = earlier.cause == Cause::memory_leak ? Cause::host_oom : earlier.cause;
+  const bool on_gpu = earlier.cause == Cause::memory_leak && fatal.cause == Cause::device_oom;
+  return ran_out &&
+         (fatal.cause == exhaustion || on_gpu || (unspecific && fatal.process == Role::trainer));
+}
+
+/// Findings that account for the end of one of the rank's processes, in order.
+std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& own,
+                                           const RankView& rank) {
+  const ExitRecord* trainer = rank.trainer_exit();
+  const LogMatch* words =
+      trainer != nullptr && trainer->is_error_exit() ? rank.last_error() : nullptr;
+  std::vector<const Finding*> fatal;
+  std::ranges::copy_if(own, std::back_inserter(fatal), [&](const Finding* finding) {
+    const bool in_grace = finding->cause == Cause::preemption && trainer != nullptr &&
+                          trainer->time < finding->time + kMaxGrace;
+    if (finding->explains_exit && !in_grace &&
+        rank.progress.step > finding->step + kStepsOfSurvival) {
+      return false;
+    }
+    return finding->explains_exit ||
+           (words != nullptr && !finding->forecast && is_of_an_error(*finding) &&
+            cause_behind(words->symptom) == finding->cause);
+  });
+  return fatal;
+}
+
+std::optional<RankFailure> rank_failure_of(std::optional<int> number, const RankView& rank,
+                                           const std::vector<Finding>& findings) {
+  std::vector<const Finding*> own;
+  for (const Finding& finding : findings) {
+    if (finding.rank == number && finding.kind != FindingKind::scheduler_end)
+      own.push_back(&finding);
+  }
+  const std::vector<const Finding*> fatal = fatal_findings(own, rank);
+  if (fatal.empty()) return std::nullopt;
+  const auto is_broken_link = [](const Finding* finding) {
+    return finding->cause == Cause::ipc_broken;
+  };
+  const Finding* first = *std::ranges::min_element(fatal, {}, is_broken_link);
+
+  // However a rank dies after complaining of a peer, it was not the first.
+  const LogMatch* words = rank.last_error();
+  if (rank.lost_a_peer() && words->time <= first->time && first->process == Role::trainer) {
+    return std::nullopt;
+  }
+
+  const ExitRecord* trainer = rank.trainer_exit();
+  RankFailure failure{.fatal = first,
+                      .failed_at = first->explains_exit ? first->time : trainer->time,
+                      .step = first->explains_exit ? first->step : trainer->step};
+  if (rank.exit_start) failure.failed_at = std::min(failure.failed_at, rank.exit_start->time);
+  std::ranges::copy_if(own, std::back_inserter(failure.chain), [&](const Finding* finding) {
+    return leads_to(*finding, *first, failure.step, rank);
+  });
+  failure.chain.push_back(first);
+  if (const auto link = std::ranges::find_if(fatal, is_broken_link);
+      link != fatal.end() && *link != first) {
+    failure.chain.push_back(*link);
+  }
+  return failure;
+}
+
+/// SIGPIPE does not say whose end was closed. Where a peer has just failed, it was the peer's.
+void drop_writes_to_the_dead(std::vector<RankFailure>& failures, const JobView& view) {
+  const auto unexplained = [&](const RankFailure& failure) {
+    return failure.fatal->cause == Cause::ipc_broken &&
+           died_of_sigpipe(view.of(failure.fatal->rank));
+  };
+  const std::vector<RankFailure> all = failures;
+  std::erase_if(failures, [&](const RankFailure& failure) {
+    return unexplained(failure) && std::ranges::any_of(all, [&](const RankFailure& other) {
+             return !unexplained(other) &&
+                    other.failed_at <= failure.failed_at + kSimultaneousWithin;
+           });
+  });
+}
+
+}  // namespace
+
+bool died_of_sigpipe(const RankView& rank) {
+  const ExitRecord* trainer = rank.trainer_exit();
+  return trainer != nullptr && trainer->exit.status.signal == Signal{SIGPIPE};
+}
+
+std::vector<RankFailure> rank_failures_in(const Analysis& analysis) {
+  std::vector<RankFailure> failures;
+  const auto add = [&](std::optional<int> number, const RankView& rank) {
+    if (auto failure = rank_failure_of(number, rank, analysis.findings())) {
+      failures.push_back(std::move(*failure));
+    }
+  };
+  for (const auto& [number, rank] : analysis.view().ranks()) add(number, rank);
+  add(std::nullopt, analysis.view().launcher());
+  drop_writes_to_the_dead(failures, analysis.view());
+  return failures;
+}
+
+const RankFailure& first_of(const std::vector<RankFailure>& failures) {
+  const Duration earliest = std::ranges::min(failures, {}, &RankFailure::failed_at).failed_at;
+  return *std::ranges::min_element(failures, {}, [&](const RankFailure& failure) {
+    return std::tuple(failure.failed_at > earliest + kSimultaneousWithin, tier_of(*failure.fatal),
+                      failure.step, failure.fatal->rank);
+  });
+}
+
+}  // namespace stressrig

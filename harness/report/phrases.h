@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "harness/model/result.h"
+
+namespace stressrig {
+
+// Phrases that all reports share.
+
+/// "epoch_leak", or "epoch_leak [faults.0.amount=8MiB]".
+std::string title_of(const std::string& scenario,
+                     const std::map<std::string, std::string>& variant);
+
+/// "host_oom on rank 1", or "no finding".
+std::string cause_and_rank(const RunResult& result);
+
+/// The cause in a sentence; or, where there is none, what became of the job.
+std::string headline_of(const RunResult& result);
+
+/// Why it has its verdict.
+std::string verdict_reason_of(const RunResult& result);
+
+/// "outcome: wanted recovered, got failed".
+std::string check_text(const Check& check);
+
+/// "1 restart, 2 lost steps, 0.52 s of downtime".
+std::string recovery_text(const Recovery& recovery);
+
+/// "1 step", "2 steps".
+std::string counted(int64_t count, std::string_view noun);
+
+/// "2 stored results could not be read".
+std::string unreadable_text(size_t count);
+
+/// A line of a job's output without Gloo's source position and its fixed hint, which bury the few
+/// words that matter.
+std::string gist(std::string line);
+
+}  // namespace stressrig

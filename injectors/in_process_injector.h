@@ -1,0 +1,40 @@
+#pragma once
+
+#include "injectors/fault.h"
+
+namespace stressrig {
+
+using InProcessFault = probe::InProcessRule::InProcessFault;
+
+/// Completes the descriptor of a fault that the trainer carries out on itself.
+FaultKind in_process_kind(FaultKind own);
+
+/// Arms such a fault in the probe, and reports when it has been carried out.
+class InProcessInjector : public Fault {
+ public:
+  struct Order {
+    probe::InProcessRule::InProcessFault fault_type;
+    /// The evidence, unless the job gives its own.
+    std::string done;
+    int64_t number = 0;
+    Duration delay{};
+    double factor = 1;
+  };
+
+  InProcessInjector(const Injection& injection, Order order);
+  ~InProcessInjector() override;
+
+  Effect poll() override;
+
+ private:
+  probe::Page* page_;
+  uint32_t index_;
+  std::string done_;
+};
+
+inline std::unique_ptr<Fault> request_in_process_fault(const Injection& injection,
+                                                       InProcessInjector::Order order) {
+  return std::make_unique<InProcessInjector>(injection, std::move(order));
+}
+
+}  // namespace stressrig
