@@ -37,8 +37,7 @@ target_compile_definitions(stressrig_test_support PRIVATE
 # Optimising tests would take longer than running them.
 target_compile_options(stressrig_test_support PUBLIC -O0)
 
-# Suites named Long*, Stack* and Cluster* run only in `./dev test long`, `stacks` and `cluster`.
-# A test with Alone in its name loads the CPUs or compares the speed of ranks, and runs by itself.
+# suites.cmake labels the tests once CTest has listed them.
 function(stressrig_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
@@ -46,20 +45,7 @@ function(stressrig_tests name)
     ${arg_LINKS} stressrig_test_support stressrig_warnings GTest::gtest_main)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" UNITY_BUILD_BATCH_SIZE 9)
-  gtest_discover_tests(${name} TEST_FILTER "-*Long*.*:*Stack*.*:*Cluster*.*:*Alone*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 900)
-  gtest_discover_tests(${name} TEST_FILTER "*Long*.*-LongValidate.*:LongSoak.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 1800 LABELS long)
-  gtest_discover_tests(${name} TEST_FILTER "LongValidate.*:LongSoak.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 3600 LABELS long RUN_SERIAL TRUE)
-  gtest_discover_tests(${name} TEST_FILTER "*Cluster*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 300 LABELS cluster)
-  gtest_discover_tests(${name} TEST_FILTER "*Stack*.*-*Alone*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 1800 LABELS stacks)
-  gtest_discover_tests(${name} TEST_FILTER "*Alone*-*Stack*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    PROPERTIES TIMEOUT 900 RUN_SERIAL TRUE)
-  gtest_discover_tests(${name} TEST_FILTER "*Alone*Stack*.*:*Stack*.*Alone*" NO_PRETTY_VALUES
-    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 1800 LABELS stacks RUN_SERIAL TRUE)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 endfunction()
 
 stressrig_tests(unit-tests
@@ -89,3 +75,5 @@ if(STRESSRIG_WORKLOAD)
     LINKS stressrig_network stressrig_workload_parts pugixml::pugixml)
   add_dependencies(system-tests programs victim bad_unwind_tables stand_in_cuda stand_in_nvidia-ml)
 endif()
+
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/suites.cmake")

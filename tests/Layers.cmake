@@ -12,6 +12,7 @@ function(build_refuses name target file line error)
     "-DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/layers_settings.cmake" "-DGENERATOR=${CMAKE_GENERATOR}"
     "-DTARGET=${target}" "-DFILE=${file}" "-DLINE=${line}" "-DERROR=${error}"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/layers_test.cmake")
+  set_tests_properties(Layers.${name} PROPERTIES LABELS quick)
 endfunction()
 
 build_refuses(TheMonitorCannotIncludeAnInjector stressrig_observe

@@ -73,7 +73,7 @@ TEST_F(Docs, TheReferenceIsNotStale) {
 TEST_F(Docs, TheCommandsForEngineersWork) {
   follow("for-engineers.md");
 }
-TEST_F(Docs, TheCommandsForOperatorsWorkAlone) {
+TEST_F(Docs, TheCommandsForOperatorsWork) {
   follow("for-operators.md");
 }
 TEST_F(Docs, TheCommandsForResearchersWork) {
@@ -92,7 +92,7 @@ TEST_F(Docs, TheCommandsForExplainingAndExploringWork) {
   follow("explore.md", {{"10m", "10m --count 1 --kind kill"}});
 }
 
-TEST_F(Docs, TheCommandsForScoringWorkAlone) {
+TEST_F(Docs, TheCommandsForScoringWork) {
   bring("scenarios/controls/built_in_under_load.yaml", "scenarios/controls/one.yaml");
   bring("examples/idle_rank.py", "mine.py");
   follow("scoring.md", {{"--count 42", "--count 2 --kind pause"}});

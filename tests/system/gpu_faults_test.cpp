@@ -98,7 +98,7 @@ TEST_F(GpuFaults, ALeakIsNamed) {
   EXPECT_THAT(diagnosis_in(shipped("gpu_memory_leak", 300)), HasSubstr("memory_leak > device_oom"));
 }
 
-TEST_F(GpuFaults, ContentionIsNamedAlone) {
+TEST_F(GpuFaults, ContentionIsNamed) {
   EXPECT_THAT(evidence_in(shipped("gpu_shared", 300)), HasSubstr("a process outside the job"));
 }
 

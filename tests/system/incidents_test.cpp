@@ -149,7 +149,7 @@ TEST_F(Catalogue, PassesAndShowsEveryFault) {
   }
 }
 
-TEST_F(Catalogue, OnSpeedPassesAlone) {
+TEST_F(Catalogue, OnSpeedPasses) {
   EXPECT_EQ(expect_all_pass({"run", "--json", source_dir() / "scenarios/speed"}), on_speed);
 }
 

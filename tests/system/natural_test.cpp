@@ -56,15 +56,15 @@ TEST_F(StackNatural, EndlessLoop) {
   expect_as_in("ddp_endless_loop", "spins");
 }
 
-TEST_F(StackNatural, SlowRankAlone) {
+TEST_F(StackNatural, SlowRank) {
   expect_as_in("ddp_slow_rank", "works_harder");
 }
 
-TEST_F(StackNatural, CpuOverloadAlone) {
+TEST_F(StackNatural, CpuOverload) {
   expect_as_in("ddp_cpu_overload", "is_crowded");
 }
 
-TEST_F(StackNatural, SlowStorageAlone) {
+TEST_F(StackNatural, SlowStorage) {
   expect_as_in("ddp_slow_storage", "reads_slowly");
 }
 

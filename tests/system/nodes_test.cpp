@@ -55,13 +55,13 @@ INSTANTIATE_TEST_SUITE_P(Of, SimulatedCatalogue,
                                          "node_frozen", "node_killed_and_restarted"),
                          name_of_scenario);
 
-TEST_P(SimulatedSpeed, PassesAlone) {
+TEST_P(SimulatedSpeed, Passes) {
   expect_pass();
 }
 INSTANTIATE_TEST_SUITE_P(Of, SimulatedSpeed, testing::Values("slow_link", "narrow_link"),
                          name_of_scenario);
 
-TEST_F(Simulated, OneCulpritAmongTwentyThreeWhoComplainAlone) {
+TEST_F(Simulated, OneCulpritAmongTwentyThreeWhoComplain) {
   const Reply reply = stressrig({"run", "--json", "six_nodes_peer_oom"});
   ASSERT_TRUE(exited(reply, 0));
   const Document result = reply.result();

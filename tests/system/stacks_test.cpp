@@ -81,7 +81,7 @@ TEST_P(StackScenarios, Pass) {
 INSTANTIATE_TEST_SUITE_P(Shipped, StackScenarios, testing::ValuesIn(shipped()),
                          [](const auto& each) { return each.param.scenario; });
 
-INSTANTIATE_TEST_SUITE_P(Alone, StackScenarios, testing::ValuesIn(on_speed()),
+INSTANTIATE_TEST_SUITE_P(OnSpeed, StackScenarios, testing::ValuesIn(on_speed()),
                          [](const auto& each) { return each.param.scenario; });
 
 TEST(StackList, HasEveryScenario) {
@@ -106,7 +106,7 @@ TEST_P(StackControls, GetNoFinding) {
   EXPECT_EQ(reply.result()["findings"].size(), 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Alone, StackControls,
+INSTANTIATE_TEST_SUITE_P(Healthy, StackControls,
                          testing::ValuesIn(list_folder(source_dir() / "scenarios/controls")),
                          [](const auto& each) { return each.param.stem().string(); });
 

@@ -187,7 +187,7 @@ TEST_F(Validate, OpensAStoredResultOfFormatOneWhole) {
   EXPECT_EQ(after["links"], before["links"]);
 }
 
-TEST_F(Validate, TheSelfTestCatchesEachDefectAlone) {
+TEST_F(Validate, TheSelfTestCatchesEachDefect) {
   const Reply reply = validate({"--self-test"});
   EXPECT_TRUE(exited(reply, 0));
   Words caught;
@@ -198,7 +198,7 @@ TEST_F(Validate, TheSelfTestCatchesEachDefectAlone) {
                                   "read_error"));
 }
 
-TEST_F(Validate, NamesANodeWhoseLinksAreAllSlowAlone) {
+TEST_F(Validate, NamesANodeWhoseLinksAreAllSlow) {
   const Reply reply =
       validate({"--nodes", "4", "--only", "links", "--rounds", "1", "--plant", "slow_link:n2"});
   EXPECT_TRUE(exited(reply, 1));

@@ -49,7 +49,8 @@ fuzz() {
 
 # The usual build's tests, run on the sanitized programs. A report from any process fails it.
 test_sanitized() {
-  local reports=$sanitized/reports
+  local reports=$sanitized/reports choice=(--label-regex sanitized)
+  (($# == 0)) || choice=(--label-regex 'quick|slow' --tests-regex "$1")
   (build all)
   fuzz 5
   ctest --test-dir "$sanitized" --output-on-failure --no-tests=error --parallel 2
@@ -59,7 +60,6 @@ test_sanitized() {
   mkdir -- "$reports"
   # The agent's forks end without unwinding, which would look like leaks.
   STRESSRIG_TEST_BUILD_DIR=$sanitized ASAN_OPTIONS=detect_leaks=0:log_path=$reports/report UBSAN_OPTIONS=log_path=$reports/report \
-    ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel 2 --label-exclude 'long|stacks|cluster' \
-    --tests-regex "${1:-^(Catalogue.PassesAndShows|Abuse|Secrecy|Validate.(Passes|Merges)|GpuFaults.A[HF]|Watch.Names|Explain)}"
+    ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel 2 "${choice[@]}"
   ! grep -r . "$reports" || fail "a sanitizer has reported the above"
 }

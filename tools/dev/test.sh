@@ -1,13 +1,22 @@
 # shellcheck shell=bash
-# The suites of `./dev test`.
-
-# Those that run whole catalogues of scenarios or dozens of runs, or that hold every core for long.
-slow_tests='Catalogue|KilledAtTwenty|TheShippedScenariosPass|^Explore[.]|^Baselines[.]|^Docs.TheCommands|TheSelfTestCatches|EveryFaultAndLimit|MitigatedIncidents|^Recovery.E'
-slow_tests+='|Models/Training.*(cnn|transformer)|^By/Abuse|NamesANodeWhoseLinks|OneCulpritAmong|^Of/SimulatedSpeed|ContentionIsNamed|^Scoreboard'
+# The suites of `./dev test`. tests/suites.cmake says which tests have which label.
 
 run_ctest() {
   build all
   ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel 2 "$@"
+}
+
+# run_suite LABEL [NAME]
+run_suite() {
+  run_ctest --label-regex "^$1\$" --tests-regex "${2-.}"
+}
+
+# The other way of building. pip's torch has CUDA, so this also compiles and links the GPU code.
+test_cuda_build() {
+  export STRESSRIG_TORCH=2.16.0 STRESSRIG_BUILD_DIR=$root/build-torch-2.16.0
+  "$root/dev" run "$root"/scenarios/*.yaml --device cpu --out "$STRESSRIG_BUILD_DIR/runs"
+  "$STRESSRIG_BUILD_DIR/bin/stressrig" validate --only matmul,collectives,training --out "$STRESSRIG_BUILD_DIR/runs"
+  "$STRESSRIG_BUILD_DIR/bin/stressrig-workload" --describe | grep '^nccl '
 }
 
 # Each is a version for pip to fetch, or `cuda` for conda's CUDA flavour. The tests pin the
@@ -37,19 +46,23 @@ test_on_cluster() {
 }
 
 run_tests() {
-  local except=(--exclude-regex "${STRESSRIG_TEST_EXCEPT:-^$}")
   case ${1-} in
-    "") run_ctest --label-exclude 'long|stacks|cluster' --exclude-regex "$slow_tests" ;;
-    slow) run_ctest --label-exclude 'long|stacks|cluster' --tests-regex "$slow_tests" "${except[@]}" ;;
+    "") run_suite quick ;;
+    slow) run_suite "$@" ;;
     stacks)
       use_stacks
       use_browser
-      run_ctest --label-regex stacks --tests-regex "${2-.}" "${except[@]}"
+      run_suite "$@"
+      ;;
+    extended)
+      use_stacks
+      run_suite "$@"
       ;;
     long)
       use_long_stacks
-      run_ctest --label-regex long --tests-regex "${2-.}"
+      run_suite "$@"
       ;;
+    cuda-build) test_cuda_build ;;
     cluster) test_on_cluster "${@:2}" ;;
     sanitizers) test_sanitized "${@:2}" ;;
     cgroup2) test_on_cgroup2 "${@:2}" ;;
@@ -57,7 +70,7 @@ run_tests() {
     packages) "$root/tests/packages.sh" "${@:2}" ;;
     all)
       local suite
-      for suite in "" slow stacks cluster sanitizers long cgroup2 torches packages; do "$root/dev" test "$suite"; done
+      for suite in "" slow stacks extended cluster sanitizers cuda-build long cgroup2 torches packages; do "$root/dev" test "$suite"; done
       ;;
     *) run_ctest --tests-regex "$1" ;;
   esac

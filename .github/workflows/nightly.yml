@@ -1,6 +1,5 @@
-# The built-in scenarios on GPUs, each five times, in shards. It needs a runner of your own with the
-# label gpu, an NVIDIA driver, and the repository variable GPU_RUNNERS set to true.
-name: Nightly GPU
+# The test suites that .ci/run leaves out, and the built-in scenarios on GPUs.
+name: Nightly
 
 on:
   schedule:
@@ -11,6 +10,20 @@ permissions:
   contents: read
 
 jobs:
+  suite:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        suite: [extended, sanitizers, cuda-build, long]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: ./dev test ${{ matrix.suite }}
+
+  # Each scenario five times, in shards. It needs a runner of your own with the label gpu, an NVIDIA
+  # driver, and the repository variable GPU_RUNNERS set to true.
   shard:
     if: vars.GPU_RUNNERS == 'true'
     runs-on: [self-hosted, linux, gpu]
