@@ -25,9 +25,9 @@ stand_in(cuda cuda.cpp)
 stand_in(nvidia-ml nvml.cpp)
 
 stressrig_library(test_support
-  SOURCES support/bare_and_watched.cpp support/ordinary_user.cpp support/remains.cpp
-          support/restricted_host.cpp support/rig.cpp support/scratch.cpp
-  LINKS stressrig_host stressrig_judge GTest::gmock GTest::gtest)
+  SOURCES support/bare_and_watched.cpp support/ordinary_user.cpp support/recordings.cpp
+          support/remains.cpp support/restricted_host.cpp support/rig.cpp support/scratch.cpp
+  LINKS stressrig_host stressrig_judge ZLIB::ZLIB GTest::gmock GTest::gtest)
 # pip's torch uses libraries from the packages beside it.
 string(REGEX REPLACE "/torch$" "" torch_home "${LibTorch_ROOT}")
 string(JOIN ":" library_homes ${CMAKE_PREFIX_PATH} ${torch_home})
@@ -53,7 +53,7 @@ stressrig_tests(unit-tests
           unit/nodes_test.cpp unit/step_timing_test.cpp unit/record_test.cpp unit/recovery_test.cpp
           unit/scenario_test.cpp unit/score_test.cpp
           unit/signatures_test.cpp unit/timeline_test.cpp unit/workload_test.cpp
-          unit/checks_test.cpp unit/fleet_test.cpp unit/gpu_detect_test.cpp
+          unit/checks_test.cpp unit/fleet_test.cpp unit/gpu_detect_test.cpp unit/replay_test.cpp
   LINKS stressrig_agent stressrig_baseline stressrig_watch stressrig_run stressrig_score
         stressrig_validate stressrig_workload_parts)
 

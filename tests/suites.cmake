@@ -35,6 +35,14 @@ macro(suite label timeout_s)
   endforeach()
 endmacro()
 
+macro(add_label label)
+  find_tests(tests ${ARGN})
+  foreach(test IN LISTS tests)
+    list(APPEND labels_of_${test} ${label})
+    set_tests_properties(${test} PROPERTIES LABELS "${labels_of_${test}}")
+  endforeach()
+endmacro()
+
 suite(cluster 300 Cluster* */Cluster*)
 
 suite(long 3600 Long* */Long*)
@@ -97,8 +105,18 @@ foreach(test IN LISTS tests)
   set_tests_properties(${test} PROPERTIES RUN_SERIAL TRUE)
 endforeach()
 
+# `./dev record` runs these to make the recordings in tests/data/recorded.
+add_label(records
+  Catalogue.OnSpeedPasses
+  Catalogue.PassesAndShowsEveryFault
+  Healthy/StackControls.*
+  Of/SimulatedCatalogue.*
+  Of/SimulatedSpeed.*
+  StackNatural.*
+  */StackScenarios.*)
+
 # `./dev test sanitizers` runs these again, on the sanitized programs.
-find_tests(tests
+add_label(sanitized
   By/Abuse.*
   Catalogue.PassesAndShowsEveryFault
   Explain.*
@@ -108,6 +126,3 @@ find_tests(tests
   Validate.Merges*
   Validate.Passes*
   Watch.Names*)
-foreach(test IN LISTS tests)
-  set_tests_properties(${test} PROPERTIES LABELS "${labels_of_${test}};sanitized")
-endforeach()

@@ -1,5 +1,8 @@
 // What each fault does, as the job sees it.
 
+#include <array>
+#include <bit>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "tests/support/ordinary_user.h"
@@ -11,7 +14,6 @@ namespace {
 using testing::Each;
 using testing::EndsWith;
 using testing::HasSubstr;
-using testing::Not;
 
 using Triggers = Rig;
 
@@ -97,9 +99,18 @@ TEST_F(FileFaults, FailEveryWayOfOpeningAndReading) {
               Each(EndsWith("Stale file handle")));
 }
 
-TEST_F(FileFaults, DamageWhatIsRead) {
-  EXPECT_THAT(read_under("kind: corrupt_read, mode: flip, path: 'my data/*'"),
-              Each(Not(EndsWith("abcdefgh"))));
+TEST_F(FileFaults, FlipExactlyOneBitOfEachRead) {
+  env["VICTIM_HEX"] = "1";
+  const auto sound = std::bit_cast<uint64_t>(std::array{'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'});
+  const std::string whole_read = "8 bytes: ";
+  for (const std::string& line : read_under("kind: corrupt_read, mode: flip, path: 'my data/*'")) {
+    ASSERT_THAT(line, testing::StartsWith(whole_read));
+    EXPECT_EQ(std::popcount(sound ^ std::stoull(line.substr(whole_read.size()), nullptr, 16)), 1)
+        << line;
+  }
+}
+
+TEST_F(FileFaults, ZeroWhatIsRead) {
   EXPECT_THAT(read_under("kind: corrupt_read, mode: zero, path: 'my data/*'"),
               Each(EndsWith(": ________")));
 }

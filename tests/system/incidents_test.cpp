@@ -6,6 +6,7 @@
 
 #include "core/yaml/yaml.h"
 #include "tests/support/ordinary_user.h"
+#include "tests/support/recordings.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {
@@ -120,8 +121,9 @@ class Catalogue : public Rig {
     EXPECT_TRUE(exited(reply, 0));
     std::set<std::string> shown;
     for (const Document runs = reply.json()["runs"]; const Document& run : runs) {
-      EXPECT_EQ(findings_again(job.folder() / run["dir"].get<std::string>()), run["findings"])
-          << run["scenario"];
+      const fs::path folder = job.folder() / run["dir"].get<std::string>();
+      EXPECT_EQ(findings_again(folder), run["findings"]) << run["scenario"];
+      if (run["variant"].empty()) keep_recording(folder, Origin::injected, run["scenario"]);
       for (const Document& fault : run["faults"]) shown.insert(fault["kind"].get<std::string>());
     }
     return shown;

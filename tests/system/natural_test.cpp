@@ -8,6 +8,8 @@
 
 #include "core/host/own_mounts.h"
 #include "core/text.h"
+#include "harness/record/stored_run.h"
+#include "tests/support/recordings.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {
@@ -30,15 +32,11 @@ class StackNatural : public Rig {
 
   void expect_as_in(const std::string& scenario, Running& job) {
     job.finish();
-    const Document result = job.stored_result();
-    ASSERT_FALSE(result["diagnosis"].is_null()) << job.errors();
-    EXPECT_EQ(findings_again(job.run_folder()), result["findings"]);
-    const auto cause = result["diagnosis"]["cause"].get<std::string>();
-    const Document rank = result["diagnosis"]["rank"];
-    EXPECT_THAT(read_file(source_dir() / "scenarios/stacks" / (scenario + ".yaml")),
-                testing::HasSubstr(fmt::format("diagnosis: {{cause: {}{}}}", cause,
-                                               rank.is_null() ? "" : ", rank: " + rank.dump())))
-        << job.errors();
+    SCOPED_TRACE(job.errors());
+    EXPECT_EQ(findings_again(job.run_folder()), job.stored_result()["findings"]);
+    expect_diagnosis_of(shipped_plan(scenario), Origin::natural,
+                        StoredRun(job.run_folder()).result_so_far().diagnosis);
+    keep_recording(job.run_folder(), Origin::natural, scenario);
   }
 
   void expect_as_in(const std::string& scenario, const std::string& trouble,
@@ -82,7 +80,7 @@ TEST_F(StackNatural, Divergence) {
 
 TEST_F(StackNatural, FullDisk) {
   Running job = watch("fills_disk");
-  job.finish();
+  expect_as_in("ddp_disk_full", job);
   EXPECT_EQ(diagnosis_in(job.stored_result()), "disk_full on rank 1 trainer: disk_full");
 }
 
@@ -139,8 +137,7 @@ TEST_F(StackNatural, TakenPort) {
   Running job = start_watch({"torchrun", "--nproc-per-node=2",
                              fmt::format("--master-port={}", ntohs(address.sin_port)),
                              job_file("ddp_trouble.py"), "none"});
-  job.finish();
-  EXPECT_EQ(job.stored_result()["diagnosis"]["cause"], "rendezvous");
+  expect_as_in("ddp_port_in_use", job);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "injectors/network/simulated_node.h"
 #include "tests/support/ordinary_user.h"
+#include "tests/support/recordings.h"
 #include "tests/support/remains.h"
 
 namespace stressrig::test {
@@ -38,6 +39,7 @@ class SimulatedCatalogue : public Simulated, public testing::WithParamInterface<
     const fs::path baseline =
         source_dir() / "results/baselines" / (std::string(GetParam()) + ".json");
     EXPECT_EQ(reply.result()["fingerprint"], Document::parse(read_file(baseline))["fingerprint"]);
+    keep_recording(job.run_folder(), Origin::injected, GetParam());
   }
 };
 using SimulatedSpeed = SimulatedCatalogue;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "tests/support/recordings.h"
 #include "tests/support/rig.h"
 
 namespace stressrig::test {
@@ -76,6 +77,7 @@ TEST_P(StackScenarios, Pass) {
   if (!GetParam().from_logs.empty()) {
     EXPECT_EQ(answer["causes"][0]["cause"], GetParam().from_logs);
   }
+  keep_recording(job.run_folder(), Origin::injected, GetParam().scenario);
 }
 
 INSTANTIATE_TEST_SUITE_P(Shipped, StackScenarios, testing::ValuesIn(shipped()),
@@ -101,9 +103,11 @@ class StackControls : public Rig, public testing::WithParamInterface<fs::path> {
 };
 
 TEST_P(StackControls, GetNoFinding) {
-  const Reply reply = stressrig({"run", "--json", GetParam()});
+  Running job = start({"run", "--json", GetParam()});
+  const Reply reply = job.finish();
   EXPECT_TRUE(exited(reply, 0));
   EXPECT_EQ(reply.result()["findings"].size(), 0U);
+  keep_recording(job.run_folder(), Origin::injected, GetParam().stem());
 }
 
 INSTANTIATE_TEST_SUITE_P(Healthy, StackControls,

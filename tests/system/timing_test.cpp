@@ -30,6 +30,15 @@ class Timing : public Rig {
     return lines;
   }
 
+  /// The seconds that the rank reported for each step.
+  static std::map<int, double> step_times_of(const Running& job, int rank) {
+    std::map<int, double> seconds;
+    for (const Document& seen : job.observations()) {
+      if (seen["type"] == "step" && seen["rank"] == rank) seconds[seen["step"]] = seen["total_s"];
+    }
+    return seconds;
+  }
+
   static std::string python_job(const std::string& arguments, const std::string& more = "") {
     return fmt::format(
         "cluster: {{ranks_per_node: 1}}\nworkload: {{command: [python3, '{}', {}], env: "
@@ -46,10 +55,10 @@ TEST_F(Timing, ForAndEveryCountExactSteps) {
   EXPECT_EQ(result["faults"][0]["evidence"], "delayed a step, 3 times");
   EXPECT_THAT(journal_of(job), ElementsAre("injected 5", "undone 8", "injected 15", "undone 18",
                                            "injected 25", "undone 28"));
-  for (const Document& seen : job.observations()) {
-    if (seen["type"] != "step" || seen["rank"] != 0) continue;
-    const int place = seen["step"].get<int>() % 10;
-    EXPECT_TRUE(place < 6 || place > 8 || seen["total_s"] >= 0.05) << seen;
+  const std::map<int, double> seconds = step_times_of(job, 0);
+  for (const int step : {6, 7, 8, 16, 17, 18, 26, 27, 28}) {
+    ASSERT_TRUE(seconds.contains(step)) << step;
+    EXPECT_GE(seconds.at(step), 0.05) << step;
   }
 }
 
@@ -122,6 +131,9 @@ TEST_F(Timing, AWaitAtAGateIsHiddenFromDetectors) {
   const Document result = job.finish().result();
   EXPECT_EQ(result["verdict"], "pass");
   EXPECT_EQ(diagnosis_in(result), "none");
+  // The rank at the gate and its waiting peer both reported the step that took over 3 s.
+  EXPECT_GE(result["duration_s"], 3);
+  for (const int rank : {0, 1}) EXPECT_TRUE(step_times_of(job, rank).contains(6)) << rank;
   for (const Document& seen : job.observations()) {
     if (seen.value("step", 0) < 5) continue;
     EXPECT_LT(seen.value("total_s", 0.0) + seen.value("still_s", 0.0), 3) << seen;

@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <chrono>
+#include <cinttypes>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -84,6 +86,10 @@ void read_in_every_way() {
   std::array<char, 8> data{};
   const iovec buffer{data.data(), data.size()};
   const auto report = [&](const std::string& way, ssize_t count) {
+    if (!variable("VICTIM_HEX").empty()) {
+      dprintf(STDOUT_FILENO, "%zd bytes: %016" PRIx64 "\n", count, std::bit_cast<uint64_t>(data));
+      return;
+    }
     std::ranges::replace(data, '\0', '_');
     const std::string got =
         count < 0 ? std::strerror(errno) : std::string(data.data(), static_cast<size_t>(count));
