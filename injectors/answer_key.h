@@ -7,18 +7,18 @@
 
 namespace stressrig {
 
-/// The diagnoses that count as right for one fault. `score` and `explore` both grade by it.
+/// The diagnoses that count as correct for one fault. Both `score` and `explore` grade with it.
 struct AnswerKey {
-  /// Any one of them is right as the first cause.
+  /// Any one of these is a correct first cause.
   std::vector<Cause> causes;
-  /// These may follow from it.
+  /// Causes that may follow from the fault.
   std::vector<Cause> effects;
-  /// Any one of them is right. Empty where no single rank is to blame.
+  /// Any one of these is a correct culprit. Empty if no single rank is to blame.
   std::vector<int> ranks;
   std::optional<BlindSpot> blind_spot;
 };
 
-/// `fault.ranks` are the ranks that it hit.
+/// `fault.ranks` must be the ranks that the fault hit.
 AnswerKey answer_key_for(const PlannedFault& fault, const DetectionSetup& setting);
 
 }  // namespace stressrig

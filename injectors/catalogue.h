@@ -9,7 +9,7 @@ namespace stressrig {
 
 const std::vector<FaultKind>& fault_kinds();
 
-/// Throws if there is none of that name.
+/// Throws if no fault kind has that name.
 const FaultKind& fault_kind(std::string_view name);
 
 }  // namespace stressrig

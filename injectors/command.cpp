@@ -11,7 +11,8 @@
 namespace stressrig {
 namespace {
 
-/// The agent does nothing else meanwhile, and the controller gives it up after 15 s.
+/// The undo command blocks the agent, and the controller treats an agent that is silent for 15 s as
+/// lost.
 constexpr Duration kUndoTimeout = std::chrono::seconds(10);
 constexpr size_t kMaxOutput = 4096;
 
@@ -56,7 +57,8 @@ class OwnCommand : public Fault {
   }
 
   void undo() override {
-    // It leads its own group, and until it is reaped that number is nobody else's.
+    // The helper leads its own process group. The group id cannot be reused until the helper is
+    // reaped.
     if (helper_->stat()) kill(-helper_->pid(), SIGKILL);
     helper_->send_signal(SIGKILL);
     const auto command = std::exchange(undo_, std::nullopt);
@@ -95,7 +97,7 @@ class OwnCommand : public Fault {
 
   Target* target_;
   bool background_;
-  /// A helper has this until it has replaced itself.
+  /// The forked helper keeps the agent's command line until it calls exec.
   std::optional<std::string> own_command_line_ = try_read_file("/proc/self/cmdline");
   std::string program_;
   const Process* helper_ = nullptr;

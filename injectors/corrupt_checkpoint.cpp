@@ -1,4 +1,5 @@
-// The one fault that changes files, so it keeps to those that only the work folder holds.
+// This is the only fault that modifies files. It only touches files that are inside the work folder
+// and have no other hard link.
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -17,7 +18,7 @@ namespace {
 
 constexpr std::string_view kBuiltIn = "${STRESSRIG_WORK_DIR}/checkpoints/*";
 
-/// Latest first.
+/// The files that may be damaged, newest first.
 std::vector<fs::path> candidates(const Injection& injection) {
   const fs::path& work = injection.site.work_dir;
   std::string glob = injection.param("path");
@@ -28,7 +29,7 @@ std::vector<fs::path> candidates(const Injection& injection) {
   }
   std::vector<std::pair<fs::file_time_type, fs::path>> found;
   for (const fs::path& path : files_matching(glob, work)) {
-    // A link may lead to the user's own data.
+    // A symlink or hard link may point to the user's own data.
     if (fs::canonical(path, ignored).string().starts_with((work / "").string()) &&
         fs::hard_link_count(path, ignored) == 1 && fs::file_size(path, ignored) > 0) {
       found.emplace_back(fs::last_write_time(path, ignored), path);
@@ -41,7 +42,8 @@ std::vector<fs::path> candidates(const Injection& injection) {
   return files;
 }
 
-/// Says what it did. Headers and indexes are at a file's ends, so it aims at the middle half.
+/// Returns a description of the damage. The damage starts in the middle half of the file, because
+/// headers and indexes are at the ends.
 std::string damage(const fs::path& path, const std::string& mode, uint64_t rng) {
   const Fd file = open_file(path, O_RDWR | O_NOFOLLOW);
   const off_t size = lseek(file.get(), 0, SEEK_END);
@@ -51,7 +53,7 @@ std::string damage(const fs::path& path, const std::string& mode, uint64_t rng) 
     return fmt::format("cut {} bytes to {}", size, size / 2);
   }
   if (mode == "zero") {
-    // As a crash leaves a file whose length reached the disk before its data.
+    // Imitates a crash in which the file's length reached the disk before its data.
     if (ftruncate(file.get(), quarter) != 0 || ftruncate(file.get(), size) != 0) {
       throw_errno("cannot zero {}", path.string());
     }

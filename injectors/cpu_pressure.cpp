@@ -1,5 +1,5 @@
-// Busy processes compete with the rank. Left to itself the kernel would spread them over all CPUs
-// and slow every rank alike, so by default they and the rank are confined to one CPU.
+// Busy processes compete with the rank for a CPU. The kernel would spread them over all CPUs and
+// slow every rank equally. So by default they and the rank are pinned to one CPU.
 
 #include <fmt/format.h>
 #include <sched.h>
@@ -14,12 +14,12 @@
 namespace stressrig {
 namespace {
 
-/// So much waiting for a CPU shows that the pressure has reached the trainer.
+/// The fault has fired once the trainer has waited this long for a CPU.
 constexpr Duration kMinWait = std::chrono::milliseconds(20);
 
 [[noreturn]] int burn(const cpu_set_t& cpus) {
   prctl(PR_SET_NAME, "co-tenant");
-  setsid();  // the kernel may share a CPU out by session
+  setsid();  // with autogroups, the kernel divides CPU time by session
   sched_setaffinity(0, sizeof cpus, &cpus);
   for (volatile uint64_t turns = 0;;) turns = turns + 1;
 }

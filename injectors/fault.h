@@ -1,6 +1,6 @@
 #pragma once
 
-// A kind of fault is one file that defines a FaultKind, and one row in catalogue.cpp.
+// To add a kind of fault, write one file that defines a FaultKind and list it in catalogue.cpp.
 
 #include <functional>
 #include <memory>
@@ -20,7 +20,7 @@
 
 namespace stressrig {
 
-/// One rank of the running job: all that a fault can reach.
+/// One rank of the running job, as a fault sees it.
 class Target {
  public:
   Target() = default;
@@ -28,15 +28,15 @@ class Target {
   Target& operator=(const Target&) = delete;
   virtual ~Target() = default;
 
-  /// The rank's first living process of this role. Throws if there is none.
+  /// The rank's first live process with this role. Throws if there is none.
   virtual const Process& process(Role role) = 0;
   virtual std::vector<const Process*> processes() const = 0;
 
-  /// How one of the rank's processes or helpers ended, once it has.
+  /// The exit status of one of the rank's processes or helpers, or nullopt while it is running.
   virtual std::optional<ExitStatus> end_of(pid_t pid) const = 0;
 
-  /// Runs `body` in a process that shares the rank's memory group but is no part of the job.
-  /// It has the descriptors in `keep`.
+  /// Runs `body` in a helper process, which shares the rank's memory group but is not part of the
+  /// job. The helper inherits the descriptors in `keep`.
   virtual const Process& start_helper(const std::function<int()>& body,
                                       const std::vector<int>& keep) = 0;
 
@@ -55,14 +55,14 @@ class NodeControl {
   NodeControl& operator=(const NodeControl&) = delete;
   virtual ~NodeControl() = default;
 
-  /// All of the job's that live here.
+  /// All of the job's processes on this node.
   virtual std::vector<Process> processes() const = 0;
-  /// A node takes its monitor with it, so nothing is observed of one that is dark. It is lit again
-  /// when the job is restarted.
+  /// A lost node also loses its monitor, so a muted node sends no observations. Restarting the job
+  /// unmutes the node.
   virtual void set_muted(bool muted) = 0;
 };
 
-/// What a job has on its node.
+/// The job's resources on one node.
 struct NodeResources {
   const HostFeatures* host;
   probe::NodePage* page;
@@ -71,11 +71,12 @@ struct NodeResources {
   /// This node's index.
   int node;
   NodeControl* machine;
-  /// Of the other nodes, the nearest in number first.
+  /// The addresses of the other nodes, nearest node index first.
   std::vector<std::string> peer_addresses;
-  /// Null unless the nodes are joined by a switch of stressrig's own.
+  /// Null unless the nodes are simulated and connected by the Switch.
   LinkRules* links;
-  /// How many faults keep each process stopped. Only the last to be undone continues it.
+  /// For each pid, the number of faults that keep it stopped. SIGCONT is sent only when the last of
+  /// them is undone.
   std::shared_ptr<std::map<pid_t, int>> stops = std::make_shared<std::map<pid_t, int>>();
 };
 
@@ -83,7 +84,7 @@ struct NodeResources {
 struct Injection {
   Target* target;
   const PlannedFault* plan;
-  /// The fault's place in the scenario, which is also that of its rule in the page.
+  /// The fault's index in the scenario, which is also the index of its rule in the probe's page.
   uint32_t index;
   /// Mixes the scenario's seed, the fault, the rank and the repetition.
   uint64_t seed;
@@ -96,11 +97,11 @@ struct Injection {
 };
 
 struct Effect {
-  /// The fault is not in place yet, so its target must go on waiting.
+  /// The fault is not in place yet, so its target must keep waiting.
   bool pending = false;
-  /// What shows that it took effect. Until there is some, it has not.
+  /// Evidence that the fault took effect. A fault without evidence has not fired.
   std::optional<std::string> evidence;
-  /// When it first bit, by monotonic_now(), if that was later than its injection.
+  /// The monotonic_now() time of the fault's first effect, if that was later than the injection.
   std::optional<Duration> onset;
 };
 
@@ -115,37 +116,38 @@ class Fault {
   /// Called every few milliseconds, and once more after the job has ended by itself. Throws if the
   /// fault cannot be carried out as planned, which ends the run as inconclusive.
   virtual Effect poll() = 0;
-  /// For the part of undoing that can fail, and then throws. Called once, before destruction.
+  /// The part of undoing the fault that can fail. Throws on failure. Called once, before
+  /// destruction.
   virtual void undo() {}
 };
 
-/// Why a fault cannot be planned so, and the key of the scenario to point at.
+/// Why a fault's settings are invalid, and the scenario key that the error points to.
 struct ValidationError {
   std::string key;
   std::string text;
 };
 
-/// What a scenario gives detectors to go on.
+/// The scenario settings that decide what detectors can see.
 struct DetectionSetup {
   int ranks = 1;
   bool checks_gradients = false;
   bool has_digests = false;
 };
 
-/// What no monitor could see of a fault there, and why.
+/// Why no monitor could identify a fault's rank under a given DetectionSetup.
 struct BlindSpot {
   std::string why;
-  /// Its cause too, and not only its rank.
+  /// True if the cause is invisible too, not only the rank.
   bool total = false;
 };
 
-/// What a fault does with `target.node`.
+/// How a fault interprets `target.node`.
 enum class NodeScope : uint8_t {
-  /// It hits each rank there.
+  /// The fault hits each rank on the node.
   ranks,
-  /// It hits the node as a whole, and the job loses that.
+  /// The fault hits the whole node, so the job loses the node.
   node,
-  /// It hits the node's traffic, also where a rank stands for its node.
+  /// The fault hits the node's traffic. A `target.rank` selects the node of that rank.
   links,
 };
 
@@ -153,43 +155,45 @@ struct FaultKind {
   std::string name;
   std::string summary;
   std::vector<Param> params;
-  /// What `target.process` may be.
+  /// The allowed values of `target.process`.
   std::vector<Role> roles{Role::trainer, Role::loader_worker, Role::loader_manager};
   NodeScope reach = NodeScope::ranks;
-  /// The causes that are a right diagnosis.
+  /// The causes that count as a correct diagnosis.
   std::vector<Cause> causes;
-  /// Those of them that fit a fault's parameters. May be null.
+  /// Narrows `causes` to those that fit a fault's parameters. May be null.
   std::vector<Cause> (*causes_of)(const PlannedFault&) = nullptr;
-  /// What may follow from it, and is then no false finding.
+  /// Causes that may follow from the fault. A finding with one of them is not a false alarm.
   std::vector<Cause> effects;
   /// May be null.
   std::optional<BlindSpot> (*blind_spot)(const DetectionSetup&) = nullptr;
-  /// Its target is no more at fault than other ranks, so no answer on the rank is wrong.
+  /// The target is no more to blame than other ranks, so a diagnosis may name any rank.
   bool has_no_culprit = false;
-  /// How many steps a job must go on for the fault to show.
+  /// How many more steps the job must run before the fault is detectable.
   int64_t steps_to_show = 1;
-  /// It is over at once, so `for` has nothing to undo.
+  /// The fault is instantaneous, so `for` has nothing to undo.
   bool momentary = false;
-  /// Some uses of it are, so it takes `every` without `for`.
+  /// The fault is instantaneous with some parameters, so `every` is allowed without `for`.
   bool may_be_momentary = false;
-  /// No step is finished while it lasts.
+  /// The job finishes no step while the fault lasts.
   bool stops_steps = false;
   bool needs_loader_processes = false;
-  /// It acts when the job reports a step or an epoch, so a `progress` pattern will not do.
+  /// The fault acts when the job reports a step or an epoch. A `progress` pattern is not enough.
   bool needs_reported_progress = false;
-  /// It shows only when the job next loads a checkpoint.
+  /// The fault has no effect until the job next loads a checkpoint.
   bool needs_checkpoints = false;
   bool needs_memory_group = false;
-  /// It needs a share of the host's free memory as its `memory_budget`.
+  /// The fault needs a share of the host's free memory as its `memory_budget`.
   bool takes_memory = false;
-  /// It needs no running process. Without `at` that is done before launch, not before step 0.
+  /// The fault needs no running process. Without `at`, it is injected before launch instead of at
+  /// step 0.
   bool needs_no_process = false;
 
-  /// Whether it acts on the target's GPU. May be null.
+  /// Whether the fault acts on the target's GPU. May be null.
   bool (*needs_gpu)(const PlannedFault&) = nullptr;
-  /// Checks what the types of the parameters cannot. May be null.
+  /// Validation beyond the parameters' types. May be null.
   std::optional<ValidationError> (*check)(const PlannedFault&) = nullptr;
-  /// Parameters for `explore` that are strong enough to show. May be null.
+  /// Draws random parameters for `explore`, strong enough for the fault to be detectable. May be
+  /// null.
   ParamValues (*draw)(Rng&) = nullptr;
   Mechanism (*mechanism)(const HostFeatures&, Role) = nullptr;
   std::unique_ptr<Fault> (*inject)(const Injection&) = nullptr;
@@ -209,7 +213,7 @@ inline std::optional<BlindSpot> blind_spot_of(const FaultKind& kind,
   return kind.blind_spot != nullptr ? kind.blind_spot(setting) : std::nullopt;
 }
 
-/// For a fault that shows only against other ranks.
+/// The `blind_spot` of a fault that is detectable only by comparing ranks.
 inline std::optional<BlindSpot> blind_on_one_rank(const DetectionSetup& setting) {
   if (setting.ranks > 1) return std::nullopt;
   return BlindSpot{"one rank has no other to be compared with", true};

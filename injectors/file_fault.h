@@ -8,13 +8,14 @@ namespace stressrig {
 /// Throws if the glob is too long.
 void set_pattern(probe::PathPattern& pattern, const std::string& glob, const fs::path& work_dir);
 
-/// The parameter `path` of a fault on reads.
+/// The `path` parameter of the faults on reads.
 Param data_path();
 
-/// The descriptor of a fault on files: `own` parameters, then `probability` and `count`.
+/// Completes the FaultKind of a file fault. Appends `probability` and `count` to its parameters.
 FaultKind file_fault_kind(FaultKind own);
 
-/// Arms a rule in the probe, and reports its hits. Without a `path` it is on /dev/shm.
+/// Arms a file rule in the probe and reports its hits. A fault with no `path` parameter acts on
+/// /dev/shm.
 class FileFault : public Fault {
  public:
   /// `verb` goes before a path in the evidence: "EIO on open of".

@@ -3,7 +3,7 @@
 namespace stressrig {
 namespace {
 
-/// Short, so that nothing runs on for long once the fault is undone.
+/// Kernels are short, so that the GPU is free soon after the fault is undone.
 constexpr Duration kKernelLength = std::chrono::milliseconds(20);
 
 void keep_busy(const gpu::Device& device, Duration until, const GpuTenant::Announce& announce) {

@@ -12,7 +12,7 @@
 namespace stressrig {
 namespace {
 
-// The first byte of the tenant's one line.
+// The co-tenant reports one line, which starts with one of these bytes.
 constexpr char kInPlace = '+';
 constexpr char kFailed = '-';
 

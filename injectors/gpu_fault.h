@@ -1,4 +1,4 @@
-// What the faults on GPUs share. They have run only against a stand-in for the driver.
+// Code shared by the GPU faults. They have only been run against a stand-in for the CUDA driver.
 #pragma once
 
 #include <functional>
@@ -10,20 +10,20 @@
 
 namespace stressrig {
 
-/// Completes the descriptor of a fault on the trainer's GPU.
+/// Completes the FaultKind of a fault on the trainer's GPU.
 FaultKind on_gpu(FaultKind kind);
 
 Mechanism gpu_mechanism(const HostFeatures& host, Role role);
 
-/// The parameter `max_time`, after which a fault ends whatever becomes of stressrig.
+/// The `max_time` parameter. The fault ends after that time even if stressrig has died.
 Param max_time_param(const char* fallback);
 
-/// Another process on the target's GPU, with a context of its own.
+/// A co-tenant process on the target's GPU, with its own CUDA context.
 class GpuTenant : public Fault {
  public:
-  /// Tells that the fault is in place, with the evidence.
+  /// Reports that the fault is in place. The argument is the evidence.
   using Announce = std::function<void(const std::string&)>;
-  /// Runs in that process, and is to return at the given reading of monotonic_now().
+  /// Runs in the co-tenant. Must return when monotonic_now() reaches the given deadline.
   using TenantWork = std::function<void(const gpu::Device&, Duration, const Announce&)>;
 
   GpuTenant(const Injection& injection, const TenantWork& work);

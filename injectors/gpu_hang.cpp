@@ -6,7 +6,7 @@
 namespace stressrig {
 namespace {
 
-/// A kernel cannot be called back, so it is told beforehand how long to spin.
+/// A running kernel cannot be cancelled, so its spin time is fixed at launch.
 std::unique_ptr<Fault> inject_gpu_hang(const Injection& injection) {
   const Duration longest = parse_duration(injection.param("max_time"));
   const Duration wanted = injection.plan->lasts.value_or(Span{}).time.value_or(longest);

@@ -6,15 +6,15 @@ namespace stressrig {
 
 using InProcessFault = probe::InProcessRule::InProcessFault;
 
-/// Completes the descriptor of a fault that the trainer carries out on itself.
+/// Completes the FaultKind of a fault that the trainer carries out on itself.
 FaultKind in_process_kind(FaultKind own);
 
-/// Arms such a fault in the probe, and reports when it has been carried out.
+/// Arms an in-process fault in the probe, and reports when the trainer has carried it out.
 class InProcessInjector : public Fault {
  public:
   struct Order {
     probe::InProcessRule::InProcessFault fault_type;
-    /// The evidence, unless the job gives its own.
+    /// The evidence to report. If empty, the job supplies the evidence.
     std::string done;
     int64_t number = 0;
     Duration delay{};

@@ -9,7 +9,7 @@ namespace stressrig {
 namespace {
 
 std::optional<ValidationError> check_kill(const PlannedFault& fault) {
-  // The stop signals of a terminal are discarded too, because a rank has no terminal.
+  // The kernel also discards terminal stop signals, because a rank has no terminal.
   constexpr std::array kHarmless{SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU};
   const Signal signal = parse_signal(fault.params.at("signal"));
   if (fault.node && signal.number != SIGKILL) {

@@ -8,7 +8,7 @@ namespace {
 
 using Resource = probe::LeakRule::Resource;
 
-// Where the job has no lower limit of its own, these keep a leak from hurting the host.
+// These caps protect the host from a leak when the job has no lower limit.
 constexpr int64_t kMaxDescriptors = 100'000;
 constexpr int64_t kMaxThreads = 2'000;
 
@@ -22,7 +22,8 @@ bool is_memory(Resource resource) {
   return resource == Resource::memory || resource == Resource::gpu_memory;
 }
 
-/// The most that a leak may take. A GPU's memory ends by itself.
+/// The most that a leak may take. GPU memory needs no cap, because allocation fails when the GPU is
+/// full.
 int64_t safe_total(Resource resource, const Injection& injection) {
   switch (resource) {
     case Resource::memory: return injection.memory_budget.count;

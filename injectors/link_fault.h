@@ -4,7 +4,7 @@
 
 namespace stressrig {
 
-/// Has the switch treat the packets of the target's node so, for as long as it lasts.
+/// Makes the switch apply a PacketAction to the target node's packets until the fault is undone.
 class LinkFault : public Fault {
  public:
   LinkFault(const Injection& injection, PacketAction packet_action);
@@ -15,7 +15,7 @@ class LinkFault : public Fault {
   LinkRule* rule_;
 };
 
-/// Adds to a kind what all faults on links have in common.
+/// Completes the FaultKind of a link fault with the settings that all link faults share.
 FaultKind on_links(FaultKind kind);
 
 }  // namespace stressrig

@@ -1,7 +1,7 @@
 #pragma once
 
-// What faults ask of the switch between simulated nodes. It is memory that the switch shares with
-// all their agents.
+// The rules that link faults set for the switch between simulated nodes. They are in memory that
+// the switch shares with the agents of all nodes.
 
 #include <array>
 #include <atomic>
@@ -13,22 +13,22 @@
 
 namespace stressrig {
 
-/// As the target node sees its traffic.
+/// The direction of traffic, seen from the target node.
 STRESSRIG_NAMED_ENUM(Direction, both, in, out)
 
-/// What becomes of a packet.
+/// What the switch does to a packet.
 struct PacketAction {
-  /// The chance that it is dropped.
+  /// The probability that the packet is dropped.
   double loss = 0;
   Duration delay{};
-  /// A second, in each direction; 0 is no limit.
+  /// Bytes per second in each direction. 0 means no limit.
   Bytes rate;
 };
 
 struct LinkRule {
   static constexpr int kAllPeers = -1;
 
-  /// The members below it are set first.
+  /// Set this last, after the members below.
   std::atomic<bool> active;
   int node;
   int peer;
@@ -39,7 +39,7 @@ struct LinkRule {
   // Counted by the switch.
   std::atomic<int64_t> seen;
   std::atomic<int64_t> hit;
-  /// By monotonic_now().
+  /// A monotonic_now() time.
   std::atomic<int64_t> first_hit_us;
 
   bool applies(int from, int to) const {
@@ -49,7 +49,7 @@ struct LinkRule {
   }
 };
 
-/// By the fault's place in the scenario.
+/// Indexed by the fault's position in the scenario.
 using LinkRules = std::array<LinkRule, probe::kMaxFaults>;
 
 }  // namespace stressrig

@@ -16,17 +16,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Left free under a new limit, so that the co-tenant and not the job is what reaches it.
+/// Memory left free under a new limit, so that the co-tenant reaches the limit before the job does.
 constexpr Bytes kMargin = kMiB * 32;
 /// How far beyond the limit the co-tenant may go, since usage is measured only roughly.
 constexpr Bytes kOvershoot = kMiB * 64;
-/// Less than any victim frees, so that the co-tenant stops before it causes a second kill.
+/// The co-tenant's growth step. It is less than any victim frees, so that the co-tenant stops
+/// before it causes a second kill.
 constexpr Bytes kStride = kKiB * 64;
 /// How long a kill may take once the co-tenant is fully grown.
 constexpr Duration kTimeout = 5s;
 
-/// The co-tenant: grows to `size`, holds it, and leaves as soon as the victim starts to die.
-/// Past `room` it slows down, or a late enforcer would find it the largest and kill it instead.
+/// The body of the co-tenant. It grows to `size`, holds that memory, and exits as soon as the
+/// victim starts to die. Beyond `room` it grows slowly. Otherwise an enforcer that polls late would
+/// find the co-tenant to be the largest process and kill it instead of the victim.
 int occupy(Bytes size, Bytes room, pid_t victim_pid, int64_t oom_score_adj) {
   prctl(PR_SET_NAME, "co-tenant");
   if (oom_score_adj > read_number("/proc/self/oom_score_adj").value_or(0)) {
@@ -70,7 +72,8 @@ class MemoryPressure : public Fault {
       throw Error("the co-tenant would need {}, and this host can spare only {}",
                   rounded_text(size_), rounded_text(injection.memory_budget));
     }
-    // Raised only now: children that inherited it would be killed instead.
+    // Raise the score only now. Children forked earlier would have inherited it, and would be
+    // killed instead of the victim.
     write_setting(fmt::format("/proc/{}/oom_score_adj", victim_->pid()), "1000");
     if (limit_ != limit_before_) target_->memory().set_limit(limit_);
     tenant_ = &target_->start_helper(
@@ -113,9 +116,10 @@ class MemoryPressure : public Fault {
     return std::max(largest - resident(*victim_), Bytes{});
   }
 
-  /// The kernel may kill again before a victim's memory is free, and should then take the
-  /// co-tenant. At the limit it scores `limit - usage`, and the victim at least `limit` plus its
-  /// own memory. This oom_score_adj takes it half of the way.
+  /// Returns the co-tenant's oom_score_adj. The kernel may kill again before the victim's memory is
+  /// freed, and that second kill should hit the co-tenant. At the limit, the co-tenant scores
+  /// `limit - usage`, and the victim scores at least `limit` plus its own memory. The adjustment
+  /// closes half of that gap.
   int64_t second_in_line(Bytes usage) const {
     if (!limit_) return 0;
     const Bytes lead = usage + victim_->memory().value_or(ProcessMemory{}).anonymous;
@@ -124,7 +128,7 @@ class MemoryPressure : public Fault {
 
   Effect after_end(const ExitStatus& end, bool oom) {
     if (oom && end.signal == Signal{SIGKILL} && !until_killed_) {
-      // Other growth may have done most of it.
+      // Other processes' growth may be the main cause of this kill.
       evidence_ = fmt::format("a co-tenant of up to {} was there when the OOM killer took pid {}",
                               rounded_text(size_), victim_->pid());
     } else if (oom && end.signal == Signal{SIGKILL}) {
@@ -134,7 +138,7 @@ class MemoryPressure : public Fault {
     } else if (!evidence_) {
       throw Error("pid {} {} before memory ran out", victim_->pid(), end.describe());
     }
-    // What is left of the rank must fail by itself, not of the same pressure.
+    // Remove the pressure, so that the rank's other processes fail only because the victim died.
     victim_gone_ = true;
     tenant_->send_signal(SIGKILL);
     if (limit_ != limit_before_) target_->memory().set_limit(limit_before_);

@@ -1,4 +1,5 @@
-// It goes through c10d. ncclCommAbort alone would free a communicator that the job still holds.
+// The abort goes through c10d. Calling ncclCommAbort directly would free a communicator that the
+// job still holds.
 
 #include "injectors/gpu_fault.h"
 #include "injectors/in_process_injector.h"

@@ -16,7 +16,7 @@ NodeFault::NodeFault(const Injection& injection, Signal signal)
   if (kills_ && injection.site.links != nullptr) {
     unplugged_.emplace(injection, PacketAction{.loss = 1});
   }
-  // All are stopped first, so that none can react to another's end.
+  // Stop all processes first, so that none can react to the death of another.
   for (const int number : {SIGSTOP, signal.number}) {
     for (const Process& victim : victims_) victim.send_signal(number);
   }

@@ -4,9 +4,9 @@
 
 namespace stressrig {
 
-/// The loss of a whole node: SIGKILL or SIGSTOP to all of the job's processes there, and silence
-/// from its monitor. A killed node is unplugged first where that is possible, so that no peer hears
-/// its sockets close. Undoing a stop continues them.
+/// Simulates the loss of a node. Sends SIGKILL or SIGSTOP to all of the job's processes on the
+/// node, and mutes its monitor. A simulated node is cut off from the switch before it is killed, so
+/// that no peer sees its sockets close. Undoing a SIGSTOP sends SIGCONT.
 class NodeFault : public Fault {
  public:
   NodeFault(const Injection& injection, Signal signal);

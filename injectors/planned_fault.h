@@ -10,15 +10,15 @@
 
 namespace stressrig {
 
-/// When a fault lands. With nothing set: from the start.
+/// When a fault is injected. With no field set, the fault is active from the start.
 struct Trigger {
   std::optional<int64_t> step;
   std::optional<int64_t> epoch;
   Phase phase = Phase::none;
   std::optional<Duration> time;
-  /// A fault lasts until its rank is started again. Nothing is every attempt.
+  /// The attempt to inject in, or nullopt for every attempt. A fault ends when its rank restarts.
   std::optional<int> attempt = 1;
-  /// A pattern for a line of the job's output.
+  /// A regular expression for a line of the job's output.
   std::optional<std::string> log;
 
   bool is_for(int number) const { return attempt.value_or(number) == number; }
@@ -39,7 +39,7 @@ struct Trigger {
   }
 };
 
-/// A length of time, or else a number of the target's steps.
+/// A duration or, if `time` is not set, a number of the target's steps.
 struct Span {
   std::optional<Duration> time;
   int64_t steps = 0;
@@ -59,13 +59,13 @@ struct PlannedFault {
   std::vector<int> ranks;
   Role process = Role::trainer;
   Trigger at;
-  /// Both count from each injection.
+  /// Both spans are measured from each injection.
   std::optional<Span> lasts;
   std::optional<Span> every;
-  /// Set if it hits a node as a whole. `ranks` then holds the one whose steps are counted.
+  /// Set if the fault hits a whole node. `ranks` then holds the one rank whose steps are counted.
   std::optional<int> node;
-  /// The target, where the scenario names it. Until the nodes are known it is planned for the
-  /// first.
+  /// The target node, if the scenario gives it by name. The fault is planned for node 0 until the
+  /// nodes' names are known.
   std::optional<std::string> node_name;
 
   /// "at step 12", "at step 3 for 2s, every 10 steps".

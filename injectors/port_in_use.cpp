@@ -62,7 +62,7 @@ FaultKind port_in_use_kind() {
                   .max = 65535}},
       .roles = {Role::trainer},
       .causes = {Cause::rendezvous},
-      // It hits whoever serves the store.
+      // The fault hits whichever process serves the rendezvous store.
       .has_no_culprit = true,
       .stops_steps = true,
       .needs_no_process = true,

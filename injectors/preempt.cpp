@@ -17,7 +17,8 @@ class Preempt : public Fault {
         whole_rank_(injection.plan->process == Role::trainer) {
     const std::vector<const Process*> all = victims();
     count_ = all.size();
-    // Stopped meanwhile, so that none can react to another's end before it has its own signal.
+    // Keep the processes stopped until each has its SIGTERM, so that none can first react to the
+    // death of another.
     for (const int signal : {SIGSTOP, SIGTERM, SIGCONT}) {
       for (const Process* process : all) process->send_signal(signal);
     }
@@ -57,7 +58,7 @@ FaultKind preempt_kind() {
       .params = {{"grace", ParamType::duration, "The time between the two.", "30s"}},
       .roles = {Role::trainer, Role::launcher},
       .causes = {Cause::preemption, Cause::process_killed},
-      // A launcher is one process, so this is no different from anybody's kill.
+      // A launcher is a single process, so preempting it looks like any other kill.
       .causes_of =
           [](const PlannedFault& fault) {
             return std::vector{fault.process == Role::launcher ? Cause::process_killed

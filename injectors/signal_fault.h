@@ -4,7 +4,7 @@
 
 namespace stressrig {
 
-/// Sends a signal to the target, and reports what came of it. Undoing it continues a stopped one.
+/// Sends a signal to the target and reports the result. Undoing a SIGSTOP sends SIGCONT.
 class SignalFault : public Fault {
  public:
   SignalFault(const Injection& injection, Signal signal);

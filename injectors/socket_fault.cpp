@@ -62,7 +62,7 @@ Effect SocketFault::poll() {
 
 void SocketFault::cut_from_outside(const probe::Peers& peers) {
   const std::vector<const Process*> family = target_->processes();
-  // All are borrowed first: the victim may exit as soon as one is cut.
+  // Duplicate all sockets first, because the victim may exit as soon as one is cut.
   std::vector<Fd> sockets;
   for (const int number : victim_->descriptors()) {
     Fd fd = number > STDERR_FILENO ? victim_->borrow_descriptor(number) : Fd();

@@ -4,7 +4,8 @@
 
 namespace stressrig {
 
-/// Cuts some of the target's connections: from outside where the host allows, or through the probe.
+/// Cuts some of the target's connections. Uses pidfd_getfd if the host allows it, and the probe
+/// otherwise.
 class SocketFault : public Fault {
  public:
   enum class Which : uint8_t { within_rank, tcp };

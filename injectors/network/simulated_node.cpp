@@ -8,7 +8,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-// After net/if.h, whose definitions they would repeat.
+// These must follow net/if.h, or they would repeat its definitions.
 #include <linux/if_tun.h>
 #include <linux/rtnetlink.h>
 
@@ -23,7 +23,7 @@ namespace stressrig {
 namespace {
 
 constexpr int kJumboFrame = 9000;
-/// Far more than TCP keeps in flight. A switch that waits for a CPU must not lose packets.
+/// Far more than TCP keeps in flight, so that no packet is lost while the switch waits for a CPU.
 constexpr uint32_t kQueuedPackets = 10'000;
 constexpr uint32_t kNetmask = 0xffff0000;
 
@@ -51,7 +51,7 @@ void set_address(unsigned long setting, uint32_t address) {
   configure(setting, request);
 }
 
-/// Through netlink, since the ioctl for this is root's alone.
+/// Uses netlink, because the equivalent ioctl needs root.
 void lengthen_queue() {
   struct Request {
     nlmsghdr head;

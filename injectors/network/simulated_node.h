@@ -1,7 +1,8 @@
 #pragma once
 
-// A simulated node is a network namespace and a host name. Its one interface is a TUN device whose
-// far end is a port of the Switch, so it reaches the other nodes and nothing else.
+// A simulated node is a network namespace with its own host name. Apart from loopback, its only
+// interface is a TUN device connected to a port of the Switch. So it can reach only the other
+// nodes.
 
 #include <cstdint>
 #include <optional>
@@ -13,20 +14,22 @@ namespace stressrig {
 
 inline constexpr int kMaxSimulatedNodes = 256;
 inline constexpr const char* kSimulatedInterface = "eth0";
-/// 10.77.0.1. The others follow it.
+/// 10.77.0.1, the address of node 0. The other nodes have consecutive addresses.
 inline constexpr uint32_t kFirstSimulatedAddress = 0x0a4d0001;
 
 inline std::string simulated_node_name(int node) {
   return "n" + std::to_string(node);
 }
 
-/// Why this user cannot have simulated nodes on this host, if they cannot.
+/// Why this user cannot create simulated nodes on this host, or nullopt if they can.
 std::optional<std::string> no_simulated_nodes();
 
-/// Gives the calling process the right to make them, and an /etc/hosts that knows their names.
+/// Gives the calling process the privileges to create simulated nodes, and an /etc/hosts with their
+/// names.
 void prepare_simulated_nodes(int count);
 
-/// Moves the calling process onto a new one, and gives its port.
+/// Moves the calling process into a new simulated node. Returns the TUN descriptor, which is the
+/// node's switch port.
 Fd enter_simulated_node(int node);
 
 }  // namespace stressrig

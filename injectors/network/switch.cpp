@@ -16,9 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// One busy node must not keep the others waiting.
+/// The most packets read from one port at a time, so that a busy node cannot starve the others.
 constexpr int kPacketsAtOnce = 64;
-/// Beyond either a packet is dropped, as by a real switch whose buffer is full.
+/// A packet that would exceed either limit is dropped, as in a real switch with a full buffer.
 constexpr Duration kMaxQueueDelay = 250ms;
 constexpr size_t kMaxHeldBytes = size_t{256} << 20;
 

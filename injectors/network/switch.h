@@ -9,10 +9,10 @@
 
 namespace stressrig {
 
-/// Carries IP packets between simulated nodes, and drops or holds back those that a rule names.
+/// Forwards IP packets between simulated nodes, and drops or delays those that match a rule.
 ///
-/// It works in user space, on the far ends of the nodes' TUN devices. netem, nftables and NFQUEUE
-/// would each need a program and a kernel module that many hosts lack, and could not follow a seed.
+/// The switch runs in user space, on the nodes' TUN descriptors. netem, nftables and NFQUEUE each
+/// need a program and a kernel module that many hosts lack, and could not follow a seed.
 class Switch {
  public:
   Switch();
@@ -20,9 +20,9 @@ class Switch {
   Switch& operator=(const Switch&) = delete;
   ~Switch();
 
-  /// Processes that are forked from this one share them.
+  /// The rules are shared with processes forked from this one.
   LinkRules& rules() const { return *rules_; }
-  /// In the order of the nodes.
+  /// Ports must be plugged in node order.
   void plug(Fd port) { ports_.push_back(std::move(port)); }
 
   /// Returns when `other` is readable.
@@ -35,7 +35,7 @@ class Switch {
   };
 
   void take_from(size_t from);
-  /// When the packet is due. Nothing if it is dropped.
+  /// Applies the rules to a packet. Returns its delivery time, or nullopt if it is dropped.
   std::optional<Duration> treat(int from, int to, size_t size, Duration now);
   void deliver(size_t to, std::string_view packet) const;
 
@@ -43,7 +43,8 @@ class Switch {
   std::vector<Fd> ports_;
   std::multimap<Duration, Held> held_;
   size_t held_bytes_ = 0;
-  /// By rule, and whether it is outwards: when a limited link has sent all that it has taken.
+  /// When each rate-limited link will have sent its queued packets. The key is the rule, and
+  /// whether the direction is outbound.
   std::map<std::pair<const LinkRule*, bool>, Duration> busy_until_;
 };
 
