@@ -4,8 +4,9 @@
 
 namespace stressrig {
 
-/// The JSON Schema of scenario files, for editors. It describes the usual spellings: `lint` also
-/// takes other letter cases and quoted numbers, and checks what a schema cannot.
+/// The JSON Schema of scenario files, for editors. The schema describes only the usual spellings.
+/// `lint` also accepts other letter cases and quoted numbers, and makes checks that a schema cannot
+/// express.
 Json scenario_json_schema();
 
 }  // namespace stressrig

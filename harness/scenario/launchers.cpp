@@ -7,7 +7,7 @@
 namespace stressrig {
 
 std::optional<std::string> launcher_in(const std::vector<std::string>& command) {
-  // Only where a program's name stands: `--strategy deepspeed` starts nothing.
+  // Match only in the position of a program name. `--strategy deepspeed` is not a launcher.
   static const RE2 pattern(
       R"((?:^|[;&|(\n]|sh\s+-[a-z]*c\s|python[\d.]*\s+(?:-\w\s+)*-m\s|(?:uv|poetry|pixi)\s+run\s))"
       R"(\s*(?:(?:exec|(?:\S*/)?env|\w+=\S*)\s+)*(?:\S*/)?)"

@@ -6,8 +6,9 @@
 
 namespace stressrig {
 
-/// The name of the launcher that a command runs, if it is one that starts its own ranks, such as
-/// torchrun. It looks through `python -m`, `env` and a shell's `-c`, but not into a script's file.
+/// If the command runs a launcher that starts its own ranks, such as torchrun, returns the
+/// launcher's name. Sees through `python -m`, `env` and a shell's `-c`, but does not read script
+/// files.
 std::optional<std::string> launcher_in(const std::vector<std::string>& command);
 
 }  // namespace stressrig

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMaxRuns = 10'000;
 
-/// `faults[0].amount` is `faults.0.amount`.
+/// Converts `faults[0].amount` to `faults.0.amount`.
 std::string dotted(std::string key) {
   std::erase(key, ']');
   std::ranges::replace(key, '[', '.');
@@ -50,7 +50,7 @@ void assign(Node& root, const std::string& key, const Position& where, Node valu
   *place = std::move(value);
 }
 
-/// Removes the matrix from `root`, and gives its keys with their lists of values.
+/// Removes the matrix from `root`, and returns its keys with their lists of values.
 std::vector<Node> take_axes(Node& root, ErrorList& errors) {
   const auto found = root.find("matrix") != nullptr
                          ? std::ranges::find(root.children, "matrix", &Node::key)
@@ -94,7 +94,8 @@ bool is_scenario_name(const fs::path& path) {
   return extension == ".yaml" || extension == ".yml";
 }
 
-/// Skips hidden entries, such as an editor's, and stored runs, whose plan.yaml is a scenario too.
+/// Skips hidden entries, such as an editor's temporary files. Also skips run records, because their
+/// plan.yaml is a valid scenario.
 void collect_scenarios(const fs::path& folder, std::vector<fs::path>& found) {
   const std::vector<fs::path> entries = list_folder(folder);
   std::error_code ignored;

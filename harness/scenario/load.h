@@ -9,23 +9,24 @@
 
 namespace stressrig {
 
-/// A value from the command line, put in place of the scenario's own.
+/// A value from the command line that replaces a value of the scenario.
 struct Override {
   /// A dotted path, such as `faults.0.at.step`.
   std::string key;
   Node value;
 };
 
-/// From KEY=VALUE, where VALUE is YAML. Errors will name `flag`.
+/// Parses KEY=VALUE, where VALUE is YAML. Error messages name `flag`.
 Override parse_override(const std::string& assignment, const std::string& flag);
 
-/// One plan for each combination of the file's matrix. An override pins that key of the matrix.
-/// Throws ScenarioError; that is a ScenarioErrors if the file is YAML and a mapping.
+/// Returns one plan for each combination of the file's matrix. Overriding a matrix key fixes it to
+/// one value. Throws ScenarioError. If the file is a valid YAML mapping, the exception is a
+/// ScenarioErrors.
 std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides = {},
                              Strictness strictness = Strictness::run);
 
-/// The scenario files that an argument names: a file, all below a folder, or the name of one below
-/// `installed`. Throws InputError if it names none.
+/// The scenario files that `argument` names. It may be a file, a folder to search recursively, or
+/// the name of a scenario under `installed`. Throws InputError if no file matches.
 std::vector<fs::path> find_scenarios(const std::string& argument, const fs::path& installed);
 
 }  // namespace stressrig

@@ -47,7 +47,7 @@ void plan_limits(Node& cluster, Plan& plan) {
   plan.device = device.text;
 }
 
-/// The workload's flags are its keys, with hyphens.
+/// Converts the workload's keys to flags, replacing underscores with hyphens.
 void add_arguments(const Node& section, const std::string& prefix,
                    std::vector<std::string>& arguments) {
   for (const Node& child : section.children) {
@@ -90,7 +90,8 @@ void plan_workload(const Node& node, Plan& plan) {
           ? std::min(samples / plan.ranks + 1, std::min(workload.steps, samples) * batch)
           : 1;
   workload.disk = std::max(file, kKiB * 4) * samples;
-  // libtorch itself; weights, gradients, buckets and Adam's two moments; batches in flight; cache.
+  // The terms are libtorch itself; weights, gradients, buckets and Adam's two moments; batches in
+  // flight; and the cache.
   workload.memory_per_rank = kMiB * 100 + Bytes{width * width * 4 * 5} +
                              file * batch * (workload.workers + 2) + decoded * cached;
 
@@ -103,7 +104,8 @@ void plan_workload(const Node& node, Plan& plan) {
   }
 }
 
-/// A real job may run for days, and its own launcher deals with survivors.
+/// A user's job may run for days, so it has no default timeout. With `per: node`, the job's own
+/// launcher handles survivors.
 void set_defaults_of_a_command(Node& scenario) {
   const Node* workload = scenario.find("workload");
   if (workload == nullptr || workload->find("command") == nullptr) return;
@@ -125,7 +127,8 @@ void check_limits_of_a_command(const Node& cluster, const Plan& plan) {
   }
 }
 
-/// The built-in workload has no other use for /dev/shm.
+/// Turns `shared_memory` on for the shm_full fault, because the built-in workload does not
+/// otherwise use /dev/shm.
 void share_memory_if_wanted(Node& root) {
   Node& data = root.at("workload").at("data");
   const Node* faults = root.find("faults");
@@ -136,7 +139,7 @@ void share_memory_if_wanted(Node& root) {
   }
 }
 
-/// Started once for each rank, a launcher makes that many whole jobs, which collide.
+/// A launcher that is started once per rank starts that many whole jobs, and they collide.
 void check_launcher(const Node& workload, Strictness strictness, Plan& plan, ErrorList& errors) {
   if (!plan.command || plan.command->per_node) return;
   const auto launcher = launcher_in(plan.command->argv);
@@ -154,7 +157,7 @@ void check_launcher(const Node& workload, Strictness strictness, Plan& plan, Err
   }
 }
 
-/// False if a mistake has left it open what the job is.
+/// Returns false if errors in `workload` leave the job unknown.
 bool plan_job(Node& root, const fs::path& folder, Strictness strictness, Plan& plan,
               ErrorList& errors) {
   Node& workload = root.at("workload");
@@ -175,8 +178,8 @@ bool is_complete(const Node& root, const char* key) {
   return section == nullptr || !section->incomplete;
 }
 
-/// A check is left out where a mistake has removed what it rests on. It would only report that
-/// mistake again, in misleading words.
+/// Skips a check if an earlier error removed its input. The check would only report the same error
+/// again, in misleading words.
 void plan_sections(Node& root, const fs::path& folder, Strictness strictness, Plan& plan,
                    ErrorList& errors) {
   Node& cluster = root.at("cluster");

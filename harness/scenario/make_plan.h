@@ -6,10 +6,12 @@
 
 namespace stressrig {
 
-/// `lint` also refuses what is almost surely a mistake but can be run, and `run` warns of it.
+/// Some scenarios can run but are almost surely mistaken. `lint` rejects them, and `run` only
+/// warns.
 enum class Strictness : uint8_t { run, lint };
 
-/// Checks a scenario without a matrix, which came from `file`. Throws ScenarioErrors.
+/// Validates and plans a scenario from `file`, whose matrix is already expanded. Throws
+/// ScenarioErrors.
 Plan make_plan(Node scenario, const fs::path& file, Strictness strictness = Strictness::run);
 
 }  // namespace stressrig

@@ -11,8 +11,8 @@ struct MitigationKind {
   std::string name;
   std::string summary;
   std::vector<Param> params;
-  /// The flags that turn it on in the built-in workload. Null for one that acts from outside the
-  /// job, and so works on any command.
+  /// The flags that enable the mitigation in the built-in workload. Null if the mitigation acts
+  /// from outside the job, and so works with any command.
   std::vector<std::string> (*flags)(const ParamValues&) = nullptr;
 };
 

@@ -17,7 +17,7 @@
 
 namespace stressrig {
 
-/// One way for a rank to end. Each list that is not empty must hold the actual value.
+/// One acceptable way for a rank to end. Each non-empty list must contain the actual value.
 struct RankExpectation {
   std::vector<std::string> signals;
   std::vector<std::string> exit_codes;
@@ -32,20 +32,20 @@ struct FindingExpectation {
   /// Alternatives.
   std::vector<std::string> causes;
   std::vector<std::string> ranks;
-  /// Each an index or a name.
+  /// Each entry is a node index or a node name.
   std::vector<std::string> nodes;
   std::optional<Role> process;
   std::optional<Duration> within;
   std::vector<std::string> chain;
 };
 
-/// How the run's result is compared with its twin's. With neither `files` nor `command`, by the
-/// final weights.
+/// How the run's result is compared with the twin's. Without `files` or `command`, the final
+/// weights are compared.
 struct SameResult {
   bool wanted = true;
   double tolerance = 0;
   std::vector<std::string> files;
-  /// Its words still need one expansion.
+  /// The arguments still need one pass of expand_variables().
   std::vector<std::string> command;
   std::string cwd;
   Duration timeout = std::chrono::minutes(10);
@@ -53,7 +53,7 @@ struct SameResult {
   bool by_weights() const { return files.empty() && command.empty(); }
 };
 
-/// Names the twin's work folder for a comparing command.
+/// The variable that passes the twin's work folder to the comparison command.
 inline constexpr const char* kTwinDirVariable = "STRESSRIG_TWIN_DIR";
 
 struct RecoveryExpectation {
@@ -86,10 +86,10 @@ struct RestartPlan {
 };
 
 struct WatchdogPlan {
-  /// Nothing stands for those that find a standstill.
+  /// nullopt means every detector whose findings satisfy is_standstill().
   std::optional<std::string> detector;
   std::optional<Cause> cause;
-  /// Set if trainers are told to save first.
+  /// The signal that asks trainers to save a checkpoint first. Set only with `action: checkpoint`.
   std::optional<Signal> warning;
   Duration grace{};
 };
@@ -100,7 +100,7 @@ struct WorkloadPlan {
   int64_t steps = 0;
   int64_t workers = 0;
   bool checkpoints = false;
-  /// Estimates, for refusing a job that the host cannot hold.
+  /// Estimates, used to refuse a job that does not fit on the host.
   Bytes disk;
   Bytes memory_per_rank;
 };
@@ -123,7 +123,7 @@ struct Plan {
   int nodes = 1;
   /// Empty until the nodes have answered.
   std::vector<std::string> node_names;
-  /// On all nodes together.
+  /// The total over all nodes.
   int ranks = 0;
   std::string device;
   std::vector<Limit> limits;
@@ -131,14 +131,15 @@ struct Plan {
   /// The user's own job. `workload` is then empty.
   std::optional<JobCommand> command;
   std::vector<PlannedFault> faults;
-  /// The other mitigations are among the workload's arguments.
+  /// Mitigations other than restart and watchdog are flags in `workload.arguments`.
   std::optional<RestartPlan> restart;
   std::vector<WatchdogPlan> watchdogs;
   Expectations expect;
 
-  /// All of the above but `variant`, as a scenario.
+  /// All of the above except `variant`, written as a scenario file.
   std::string yaml;
-  /// What is allowed but probably not meant, each with its position.
+  /// Warnings about settings that are valid but probably unintended. Each starts with its position
+  /// in the file.
   std::vector<std::string> warnings;
 
   int ranks_per_node() const { return ranks / nodes; }

@@ -16,7 +16,8 @@ bool is_among(const auto& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-/// Checks the names in `node`, and keeps the values of those that the node will not know.
+/// Checks the variable references in `node`. Stores the values of those from the controller's
+/// environment, which the job's nodes do not have.
 void collect_variables(const Node& node, bool env_is_known, JobCommand& job) {
   if (node.text.find('\0') != std::string::npos) {
     throw ScenarioError(node.position, "a program cannot be given a NUL character");

@@ -146,7 +146,7 @@ void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan, ErrorLi
       errors.add({name->position,
                   fmt::format("there is already a detector '{}'", printable(name->text, 40))});
     }
-    // Other keys may refer to it, whatever is wrong with it.
+    // Register the name even if the detector is invalid, because other keys may refer to it.
     ExternalDetector& detector = plan.detectors.emplace_back(ExternalDetector{.name = name->text});
     if (!node.incomplete) errors.check([&] { detector = detector_of(node, folder); });
   }

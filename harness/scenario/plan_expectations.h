@@ -6,13 +6,13 @@
 
 namespace stressrig {
 
-/// Takes the normalised `detectors` of a scenario.
+/// Adds the scenario's normalised `detectors` to the plan.
 void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan, ErrorList& errors);
 
 /// Reads the normalised `expect` of `scenario`. The plan must have its faults and detectors.
 void plan_expectations(Node& scenario, const fs::path& folder, Plan& plan, ErrorList& errors);
 
-/// Refuses a name that is no detector's.
+/// Throws ScenarioError if no detector has this name.
 void check_detector(const Node& name, const Plan& plan);
 
 }  // namespace stressrig

@@ -119,7 +119,8 @@ void check_against_workload(const Node& node, const FaultKind& kind, const Plann
   }
 }
 
-/// Headroom is measured after the first step, and would make room for what a fault took by then.
+/// Headroom is measured after the first step. Memory that a fault took before then would raise the
+/// limit.
 void check_against_headroom(const Node& node, const PlannedFault& fault, const Plan& plan) {
   if (fault.at.step.value_or(0) > 0 || fault.at.epoch.value_or(0) > 0) return;
   for (const Limit& limit : plan.limits) {

@@ -7,8 +7,8 @@
 namespace stressrig {
 
 /// Adds the normalised list `faults` to a plan whose cluster and workload are set. Random ranks and
-/// expanded paths are written back into the list. Relative paths start at `folder`. Unless
-/// `job_is_known`, faults are not held against the workload and the mitigations.
+/// expanded paths are written back into the list. Relative paths start at `folder`. Faults are
+/// checked against the workload and the mitigations only if `job_is_known`.
 void plan_faults(Node& faults, const fs::path& folder, bool job_is_known, Plan& plan,
                  ErrorList& errors);
 

@@ -6,8 +6,8 @@
 
 namespace stressrig {
 
-/// Sets the ranks, the process and the node of a fault from its normalised entry. A random choice
-/// is written back there.
+/// Sets a fault's ranks, process and node from its normalised `entry`. A random choice is written
+/// back into `entry`.
 void plan_target(Node& entry, const FaultKind& kind, const Plan& plan, PlannedFault& fault);
 
 }  // namespace stressrig

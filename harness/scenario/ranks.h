@@ -8,10 +8,11 @@
 
 namespace stressrig {
 
-/// Refuses a rank that the job does not have.
+/// Parses a rank number. Throws ScenarioError if the job has no such rank.
 int existing_rank(const std::string& text, const Position& position, int rank_count);
 
-/// Nothing for a name. Refuses a node that the job does not have.
+/// Parses a node index, or returns nullopt for a node name. Throws ScenarioError if the index is
+/// out of range.
 std::optional<int> node_index(const Node& node, int node_count);
 
 /// The ranks that a number, a list or `all` names, in order.

@@ -68,7 +68,8 @@ std::vector<std::string> resolve_words(const Node& command, const std::vector<st
     if (word.text.find('\0') != std::string::npos) {
       throw ScenarioError(word.position, "a program cannot be given a NUL character");
     }
-    // No word holds a NUL, so that can mark the variables which escaping must leave alone.
+    // No argument contains a NUL, so a NUL can stand in for the `$` of variables that must not be
+    // escaped.
     const std::string marked = at_position(word.position, [&] {
       return expand_variables(word.text, [&](const std::string& name) {
         return std::ranges::find(left, name) != left.end() ? '\0' + ("{" + name + "}")

@@ -8,18 +8,21 @@
 
 namespace stressrig {
 
-// Values that depend on where the scenario is, or on the environment. All throw ScenarioError.
+// These functions resolve values that depend on the scenario's location or on the environment. All
+// throw ScenarioError.
 
-/// Gives the glob that the node will use, and leaves in `node` the spelling that reads back as it.
+/// Returns the glob that the agent will use. Rewrites `node` so that it resolves to the same glob
+/// when the plan is read back.
 std::string resolve_path(Node& node, const fs::path& folder);
-/// Likewise for a folder that exists.
+/// Like resolve_path(), for a folder that must exist.
 std::string resolve_folder(Node& node, const fs::path& folder);
 
-/// A command's words with all variables expanded but those `left`. They still need one expansion.
+/// A command's arguments, with all variables expanded except those in `left`. The result still
+/// needs one pass of expand_variables().
 std::vector<std::string> resolve_words(const Node& command, const std::vector<std::string>& left);
 
-/// Refuses a pattern that RE2 does, or that names a group which is not among `groups`, if
-/// there are any.
+/// Rejects a pattern that RE2 cannot compile. Unless `groups` is empty, also rejects a named group
+/// that is not in `groups`.
 void check_pattern(const Node& node, const std::vector<std::string>& groups);
 
 }  // namespace stressrig

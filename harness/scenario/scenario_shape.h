@@ -4,7 +4,7 @@
 
 namespace stressrig {
 
-/// Every key of a scenario but `matrix` and `x-` keys, which are taken out before it is checked.
+/// Every key of a scenario except `matrix` and `x-` keys, which are removed before validation.
 const Shape& scenario_shape();
 
 }  // namespace stressrig
