@@ -1,6 +1,6 @@
 add_subdirectory(checks)
 
-# All that needs no libtorch, so that it builds and is tested quickly.
+# The parts that need no libtorch are a separate library, which is quick to build and test.
 stressrig_library(workload_parts
   SOURCES data/channel.cpp data/dataset.cpp data/loader.cpp data/loader_processes.cpp
           data/shared_batch.cpp train/checkpoints.cpp train/loopback.cpp train/metrics.cpp

@@ -99,15 +99,17 @@ int run(int argc, char** argv, fs::path& temporary) {
 }  // namespace stressrig::workload
 
 int main(int argc, char** argv) {
-  // For `stressrig validate`, and not for users.
+  // --check is internal to `stressrig validate`.
   const bool checks = argc == 3 && argv[1] == std::string_view("--check");
-  // Left alone, malloc gives each thread 64 MiB of address space when it first allocates, and keeps
-  // freed blocks for a while. Either would make a memory limit strike at a step that varies.
+  // By default, malloc reserves 64 MiB of address space when a thread first allocates, and keeps
+  // freed blocks for a while. Either would make the job hit a memory limit at a different step in
+  // each run.
   if (!checks) {
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   }
-  // As Python does. Gloo's write to a dead peer then gives an error, not a silent death.
+  // Ignore SIGPIPE, as Python does. Gloo's write to a dead peer then returns an error instead of
+  // silently killing the process.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
 
   int code = 0;
@@ -123,6 +125,6 @@ int main(int argc, char** argv) {
   std::error_code ignored;
   if (!temporary.empty()) stressrig::fs::remove_all(temporary, ignored);
   std::cout.flush();
-  // c10d's threads are still running, so static destructors must not.
+  // Skip static destructors, because c10d's threads are still running.
   _exit(code);
 }

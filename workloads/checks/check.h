@@ -1,4 +1,4 @@
-// What `validate` and the processes that make its checks say to each other.
+// The messages between `validate` and the processes that run its checks.
 #pragma once
 
 #include <algorithm>
@@ -13,20 +13,20 @@
 
 namespace stressrig {
 
-/// A defect that is brought about on purpose, to show that a check catches it.
+/// A defect that is created on purpose, to show that a check catches it.
 STRESSRIG_NAMED_ENUM(Plant, flipped_bit, wrong_product, slow_device, slow_link, read_error)
 
-/// What one process is to check.
+/// The check that one process must run.
 struct CheckRequest {
   std::string check;
-  /// Its CUDA_VISIBLE_DEVICES. None for the host.
+  /// The process's CUDA_VISIBLE_DEVICES. Empty for a check of the host.
   std::vector<std::string> gpus;
-  /// Of the timed part.
+  /// The length of the timed part.
   Duration duration{};
-  /// Of its buffer, file or largest matrix.
+  /// The size of the check's buffer, file or largest matrix.
   Bytes size;
   std::string scratch;
-  /// Only the code that plants it may look.
+  /// Only the code that plants the defect may read this. The code that detects it must not.
   std::optional<Plant> plant;
 
   static void fields(auto& self, auto& field) {
@@ -39,29 +39,28 @@ struct CheckRequest {
   }
 };
 
-/// How a figure is held against its likes, on other nodes or devices and in a baseline.
-///  - `gpu`, `cpu`, `storage`, `network`: a rate, which may fall short by that kind's tolerance;
-///  - `amount`: a count or a size, which may not;
-///  - `usual`: a text, which must be that of the majority if there is one;
-///  - `agreed`: a text that all must have.
+/// How a figure is compared with the same figure from other nodes, other devices or a baseline.
+///  - `gpu`, `cpu`, `storage`, `network`: a rate, which may be lower by that rule's tolerance.
+///  - `amount`: a count or a size. It has a small tolerance, and must also reach its own `limit`.
+///  - `usual`: a text, which must match the majority if there is one.
+///  - `agreed`: a text, which must be the same everywhere.
 STRESSRIG_NAMED_ENUM(Rule, none, gpu, cpu, storage, network, amount, usual, agreed)
 
-/// One result of a check. Its verdict is at first the check's own, and comparing can only worsen
-/// it.
+/// One result of a check. The check sets the verdict, and later comparisons can only make it worse.
 struct Figure {
   std::string name;
   std::optional<std::string> gpu_uuid;
-  /// Where a node has several, as a port.
+  /// Which part was measured, if a node has several, such as RDMA ports.
   std::optional<std::string> part;
   std::optional<double> value;
   std::string unit;
   std::optional<std::string> text;
-  /// The least that passes; of an error count, the most.
+  /// The lowest value that passes. For an error count, the highest.
   std::optional<double> limit;
   Verdict verdict = Verdict::pass;
   std::string detail;
   Rule rule = Rule::none;
-  /// Figures are alike if their names and this are.
+  /// Figures are comparable if they have the same name and kind.
   std::string kind;
   std::string check;
 
@@ -89,7 +88,7 @@ struct Figure {
 
 using Figures = std::vector<Figure>;
 
-/// The check cannot be made here, which is no fault of the node's.
+/// The check cannot run here. This does not mean that the node is faulty.
 class CannotCheck : public Error {
  public:
   using Error::Error;

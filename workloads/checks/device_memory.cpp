@@ -15,7 +15,8 @@ void need_kernels() {
   if (gpu::kernel_image().empty()) throw CannotCheck("{}", gpu::no_kernels().value_or(""));
 }
 
-/// Repeats a pass over `size` bytes, at least twice. The pass gives the time that counts.
+/// Repeats a pass over `size` bytes at least twice, and returns GB/s. Each pass returns the time to
+/// count for it.
 double rate_of(Bytes size, Duration duration, const std::function<Duration(gpu::Pattern)>& pass) {
   Duration counted{};
   uint64_t number = 0;
@@ -38,7 +39,7 @@ void flip_a_bit(const gpu::Buffer& buffer) {
   buffer.write({&pair, 1}, place);
 }
 
-/// One GPU's end of the copies.
+/// One GPU that takes part in the copies, with its buffer.
 struct End {
   End(int index, std::string id, Bytes size)
       : uuid(std::move(id)), device(index), buffer(device, size) {}
@@ -51,7 +52,7 @@ struct End {
     return monotonic_now() - began;
   }
 
-  /// What `measure` throws is this GPU's failure alone.
+  /// An Error from `measure` fails only this GPU's figure.
   Figure figure(const char* name, const std::function<std::optional<double>()>& measure) const {
     Figure made{
         .name = name, .gpu_uuid = uuid, .unit = "GB/s", .rule = Rule::gpu, .kind = device.name()};
@@ -88,8 +89,8 @@ Figures copy_with_host(const End& end, Duration duration) {
       end.figure("device_to_host", [&] { return rate_of(end.buffer.size(), duration, to_host); })};
 }
 
-/// The median over its peers, since one slow GPU is a peer of all. Nothing if it reaches none
-/// directly.
+/// Returns the median rate over the GPU's peers, so that one slow peer does not fail every GPU.
+/// Returns nullopt if the GPU has direct access to no peer.
 std::optional<double> copy_to_peers(const End& end, const std::deque<End>& all, Duration duration) {
   std::vector<double> rates;
   for (const End& peer : all) {
@@ -113,7 +114,7 @@ Figure check_device_memory(const CheckRequest& order) {
   const gpu::Device device(0);
   const Bytes free = device.free_memory();
   const gpu::Buffer buffer(device, free / 10 * 9, free / 2);
-  // Untimed, since it loads the kernels.
+  // The first pass is not timed, because it loads the kernels.
   buffer.fill({});
   expect_none(buffer.verify({}), "its memory");
   const double rate = rate_of(buffer.size() * 2, order.duration, [&](gpu::Pattern pattern) {

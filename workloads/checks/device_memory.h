@@ -1,16 +1,17 @@
-// These have run only against a stand-in for the driver.
+// These checks have only been run against a stand-in for the CUDA driver.
 #pragma once
 
 #include "workloads/checks/check.h"
 
 namespace stressrig {
 
-/// Writes patterns to nine tenths of the free memory of the order's GPU, and verifies them there.
-/// The rate is of the bytes written plus those read.
+/// Writes patterns to 90% of the requested GPU's free memory, and verifies them on the GPU. The
+/// rate counts bytes written plus bytes read.
 Figure check_device_memory(const CheckRequest& order);
 
-/// Copies patterns to each of the order's GPUs, back, and to each of its peers, and verifies them
-/// where they arrive. One copy runs at a time, since GPUs share PCIe switches.
+/// Copies patterns from the host to each requested GPU, back to the host, and to each peer GPU.
+/// Verifies each copy at its destination. Copies run one at a time, because GPUs share PCIe
+/// switches.
 Figures check_copies(const CheckRequest& order);
 
 }  // namespace stressrig

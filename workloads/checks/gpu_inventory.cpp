@@ -1,4 +1,4 @@
-// Which GPUs a node has, by the PCI bus, NVML and CUDA, and which of them may be checked.
+// Lists a node's GPUs according to the PCI bus, NVML and CUDA, and decides which may be checked.
 
 #include <cstdlib>
 
@@ -16,7 +16,7 @@ namespace {
 struct OnBus {
   std::string bus_id;
   std::string driver;
-  /// A device that has fallen off reads as all ones.
+  /// False if the device has fallen off the bus. Its config space then reads as all ones.
   bool answers;
 };
 
@@ -29,7 +29,7 @@ std::vector<OnBus> gpus_on_bus(const fs::path& root) {
     if (!starts("vendor", "0x10de") || !starts("class", "0x03")) continue;
     std::error_code none;
     const std::string driver = fs::read_symlink(device / "driver", none).filename();
-    // That one belongs to a virtual machine.
+    // A GPU that is bound to vfio belongs to a virtual machine.
     if (!driver.starts_with("vfio")) {
       found.push_back({device.filename(), driver, !starts("config", "\xff\xff")});
     }
@@ -43,7 +43,7 @@ bool is_confined() {
          optional_variable("NVIDIA_VISIBLE_DEVICES").value_or("all") != "all";
 }
 
-/// The three views of the GPUs, which a sound node has in agreement.
+/// The GPUs as the PCI bus, NVML and CUDA list them. On a healthy node the three agree.
 struct Views {
   explicit Views(const fs::path& root) : bus(gpus_on_bus(root)) {
     try {
@@ -53,12 +53,13 @@ struct Views {
     }
   }
 
-  /// CUDA shows a process only some MIG instances, so those are also looked for by name.
+  /// CUDA shows a process only some MIG instances, so this also looks for the UUID in
+  /// CUDA_VISIBLE_DEVICES.
   bool is_ours(const gpu::Listed& listed) const {
     const char* chosen = std::getenv("CUDA_VISIBLE_DEVICES");
     if (chosen == nullptr || std::ranges::count(cuda, listed.uuid) > 0) return true;
     return std::ranges::any_of(split(chosen, ','), [&](const std::string& name) {
-      // With CUDA broken, its numbers tell only that some GPU was meant.
+      // If CUDA is broken, an index cannot be mapped to a GPU, so it matches any GPU.
       const bool is_number =
           !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) != 0;
       return is_number ? no_cuda.has_value() : name.size() > 4 && listed.uuid.starts_with(name);
@@ -71,7 +72,7 @@ struct Views {
   std::optional<std::string> no_cuda;
 };
 
-/// Another pid namespace's processes are not listed, but their memory counts.
+/// NVML does not list processes in other pid namespaces, so this also checks the memory in use.
 std::optional<std::string> why_in_use(const gpu::Sensor& sensor, const GpuState& state) {
   const auto tenants = sensor.tenants().value_or(std::vector<gpu::Tenant>());
   if (!tenants.empty()) {
@@ -126,7 +127,8 @@ void add_gpu(const gpu::Listed& listed, const Views& views, Figures& figures) {
   add_amount("nvlinks", state.nvlinks, "", {});
 }
 
-/// Gives how many are sound as far as can be told, and merely not this process's.
+/// Adds a failure for each faulty GPU that is on the PCI bus but not in NVML. Returns the number of
+/// unlisted GPUs that seem healthy and are only hidden from this process.
 int add_unlisted(const Views& views, Figures& figures) {
   int hidden = 0;
   for (const OnBus& device : views.bus) {

@@ -4,8 +4,8 @@
 
 namespace stressrig {
 
-/// Writes patterns to `order.size` of memory and verifies them, with a thread on each CPU. The rate
-/// is of the bytes written plus those read.
+/// Writes patterns to a buffer of the requested size and verifies them, with one thread on each
+/// CPU. The rate counts bytes written plus bytes read.
 Figure check_host_memory(const CheckRequest& order);
 
 }  // namespace stressrig

@@ -40,7 +40,7 @@ Figure shared_memory() {
   return figure;
 }
 
-/// Those that a sound cable does not raise.
+/// The counters that stay at 0 on a healthy link.
 constexpr auto kErrorCounters = std::to_array<const char*>(
     {"symbol_error", "link_error_recovery", "link_downed", "port_rcv_errors",
      "local_link_integrity_errors", "excessive_buffer_overrun_errors"});
@@ -72,8 +72,8 @@ Figures list_rdma_ports(const fs::path& root) {
         continue;
       }
       ++active;
-      // As "400 Gb/sec (4X NDR)". A node's ports may differ on purpose, so only namesakes are
-      // alike.
+      // The file reads like "400 Gb/sec (4X NDR)". A node's ports may differ on purpose, so only
+      // ports with the same name are compared.
       const std::string rate(trim(try_read_file(port / "rate").value_or("")));
       figures.push_back({.name = "rdma_rate",
                          .part = name,

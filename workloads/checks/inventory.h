@@ -5,10 +5,11 @@
 
 namespace stressrig {
 
-/// What the node has. Each GPU that is free to be checked gets a figure `gpu` that passes.
+/// Lists the node's hardware and limits. Each GPU that is available for checks gets a passing `gpu`
+/// figure.
 Figures take_inventory();
 
-// Its parts. `root` holds sys/.
+// Parts of take_inventory(). `root` is the folder that contains sys/.
 Figures list_gpus(const fs::path& root);
 Figures list_rdma_ports(const fs::path& root);
 

@@ -10,8 +10,8 @@
 
 namespace stressrig {
 
-/// Memory of its own, in huge pages where the kernel gives those. It is not touched yet, so it will
-/// lie near the CPU that first does that.
+/// An anonymous mapping, in huge pages if the kernel provides them. The pages start untouched, so
+/// each is placed on the NUMA node of the CPU that first touches it.
 class Pages {
  public:
   explicit Pages(Bytes size)

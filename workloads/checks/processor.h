@@ -5,13 +5,14 @@
 
 namespace stressrig {
 
-/// As /proc/cpuinfo names it.
+/// The CPU's model name in /proc/cpuinfo.
 std::string processor_name();
 
-/// Without such instructions, a product in bf16 may take a hundred times as long.
+/// Whether the CPU has bf16 instructions. Without them, a bf16 matrix product may take a hundred
+/// times as long.
 bool has_bf16();
 
-/// The numbers of those that this process may run on.
+/// The numbers of the CPUs that this process may run on.
 std::vector<size_t> usable_processors();
 
 }  // namespace stressrig

@@ -1,4 +1,5 @@
-// Verifies matrix products in plain loops on the host, with no part of the library that made them.
+// Verifies matrix products in plain loops on the host, independently of the library that computed
+// them.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace stressrig::proof {
 
-/// Row by row.
+/// A row-major matrix.
 template <class Number>
 struct Matrix {
   std::span<const Number> values;
@@ -17,8 +18,8 @@ struct Matrix {
   size_t rows() const { return values.size() / columns; }
 };
 
-/// Freivalds' test, in double precision: `product` times a random vector must be what `left` and
-/// `right` make of that vector. Gives a row where it is not.
+/// Freivalds' test in double precision: for a random vector v, `product` * v must equal `left` *
+/// (`right` * v). Returns the first row that differs, or nullopt.
 std::optional<size_t> row_at_odds(Matrix<float> left, Matrix<float> right, Matrix<double> product);
 
 struct Tolerance {
@@ -26,7 +27,8 @@ struct Tolerance {
   double relative;
 };
 
-/// Says which element of `found` is first not `sign` times that of `wanted`. A NaN never is.
+/// Describes the first element of `found` that differs from `sign` times the same element of
+/// `wanted` by more than the tolerance. A NaN always differs.
 std::optional<std::string> first_wrong(Matrix<float> found, Matrix<double> wanted, double sign,
                                        Tolerance tolerance);
 

@@ -22,12 +22,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Follows one GPU while a check runs: throttling is over as soon as the load is.
+/// Polls one GPU while a check runs, because throttling ends as soon as the load does.
 class HealthWatch {
  public:
   explicit HealthWatch(const std::string& uuid) : sensor_(uuid), before_(sensor_.state()) {}
 
-  /// The process of the check before may take a moment to leave NVML's list.
+  /// The previous check's process may take a moment to disappear from NVML's list.
   void expect_free() const {
     const Duration until = monotonic_now() + 1s;
     for (;; std::this_thread::sleep_for(100ms)) {
@@ -80,14 +80,15 @@ int serve_check(const std::string& order_json,
                 const std::function<Figures(const CheckRequest&)>& check) {
   const auto order = parse_json<CheckRequest>(order_json);
   std::list<HealthWatch> watches;
-  // Each rank of a collective watches its own, and would find its peers there.
+  // In the collectives check, each rank watches only its own GPU. It does not require a free GPU,
+  // because it would find its peers there.
   const bool has_peers = order.check == "collectives";
   const auto own = number_in_variable("LOCAL_RANK");
   for (int64_t index = 0; const std::string& uuid : order.gpus) {
     if (!has_peers || own == index++) watches.emplace_back(uuid);
   }
   Figures figures;
-  // Its peers are ended if it fails.
+  // A non-zero exit code causes this process's peers to be stopped.
   int code = 0;
   try {
     if (!has_peers) std::ranges::for_each(watches, &HealthWatch::expect_free);

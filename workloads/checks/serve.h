@@ -7,12 +7,13 @@
 
 namespace stressrig {
 
-/// The whole of a check's process: reads the order, runs `check`, and prints its figures. What that
-/// throws is a failure, and so is any damage that the order's GPUs report meanwhile.
+/// The main function of a check's process. Parses the CheckRequest, runs `check`, and prints the
+/// figures. An exception from `check` is a failure, except that CannotCheck is inconclusive. Damage
+/// that the requested GPUs report during the check is also a failure.
 int serve_check(const std::string& order_json,
                 const std::function<Figures(const CheckRequest&)>& check);
 
-/// Those that need no libtorch.
+/// Runs one of the checks that need no libtorch.
 Figures run_plain_check(const CheckRequest& order);
 
 }  // namespace stressrig

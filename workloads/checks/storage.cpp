@@ -49,7 +49,8 @@ class ScratchFile {
     return monotonic_now() - began;
   }
 
-  /// From now on the kernel answers its reads with EIO, as it does for memory that is not mapped.
+  /// Makes later reads fail with a real EIO, by redirecting them to unmapped addresses in
+  /// /proc/self/mem.
   void spoil() const { dup2(open_file("/proc/self/mem", O_RDONLY).get(), file_.get()); }
 
  private:
@@ -85,7 +86,7 @@ Figures check_storage(const CheckRequest& order) {
   if (blocks == 0) throw Error("only {} is free in {}", rounded_text(file.room()), file.how());
   const Pages memory(kBlock);
   const auto data = memory.pairs();
-  // Each block is unlike all others, also those that an earlier run has left on the disk.
+  // Each block differs from all others, including blocks that an earlier run left on the disk.
   const gpu::Pattern pattern = gpu::pattern_of_pass(0).from(stable_hash(random_name(12)));
   const Sweep sweep = sweeps().front();
   std::vector<uint64_t> sums;

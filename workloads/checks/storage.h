@@ -4,8 +4,8 @@
 
 namespace stressrig {
 
-/// Writes a file in `order.scratch`, and reads it back past the cache against checksums. The file
-/// has no name, so nothing is left of it however the check ends.
+/// Writes a file in the scratch folder, reads it back without the page cache, and verifies
+/// checksums. The file is unlinked at once, so it is never left behind.
 Figures check_storage(const CheckRequest& order);
 
 }  // namespace stressrig

@@ -41,7 +41,8 @@ template <class Words>
   for (size_t i = 0; i < kWordsIn<Words>; ++i) words[i] = pattern.at(i);
 }
 
-/// It reads several stretches at once: a core's prefetcher keeps too few loads in flight for one.
+/// Reads several regions at once. With a single stream, a core's prefetcher keeps too few loads in
+/// flight.
 template <class Words>
 [[gnu::always_inline]] inline bool is_intact(std::span<const WordPair> buffer, Pattern pattern) {
   constexpr size_t kStretches = 4;
@@ -143,7 +144,7 @@ template <class Words>
 gpu::Mismatches Sweep::verify(std::span<const WordPair> buffer, Pattern pattern) const {
   if (is_intact(buffer, pattern)) return {};
   const gpu::Mismatches found = gpu::verify_share(buffer.data(), {buffer.size()}, pattern);
-  // A word that reads right the second time was wrong all the same.
+  // The first read was wrong, so this is an error even if the second read is correct.
   return found.words > 0 ? found : gpu::Mismatches{.words = 1};
 }
 

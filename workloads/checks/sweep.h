@@ -8,14 +8,15 @@
 
 namespace stressrig {
 
-/// One way of running through host memory. A buffer starts at, and is a multiple of, kSweepBytes.
+/// Routines that fill and verify host memory with one instruction set. A buffer's address and size
+/// must be multiples of kSweepBytes.
 struct Sweep {
   const char* name;
-  /// Its stores go past the caches, where the processor has such.
+  /// Uses non-temporal stores if the processor has them.
   void (*fill)(std::span<gpu::WordPair>, gpu::Pattern);
   bool (*is_intact)(std::span<const gpu::WordPair>, gpu::Pattern);
-  /// Verifies the first pattern and leaves the second, in one pass. Reads and writes then overlap,
-  /// which neither alone can make use of.
+  /// Verifies the first pattern and writes the second in one pass. Reads and writes then overlap,
+  /// which separate passes do not allow.
   gpu::Mismatches (*turn)(std::span<gpu::WordPair>, gpu::Pattern, gpu::Pattern);
 
   gpu::Mismatches verify(std::span<const gpu::WordPair> buffer, gpu::Pattern pattern) const;
@@ -23,7 +24,7 @@ struct Sweep {
 
 inline constexpr int64_t kSweepBytes = 4096;
 
-/// Those that this processor can run, the fastest first.
+/// The sweeps that this processor supports, fastest first.
 std::vector<Sweep> sweeps();
 
 /// "1 wrong word, the first at byte 4096; bits 0x0000000000000020".

@@ -58,7 +58,7 @@ void Channel::receive_bytes(void* data, size_t size) const {
   for (size_t got = 0; got < size;) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(recv(fd(), static_cast<char*>(data) + got, size - got, 0));
-    // A unix socket is reset instead of ended when its peer died with something left unread.
+    // A unix socket gives ECONNRESET instead of EOF if its peer died with unread data.
     if (count == 0 || (count < 0 && errno == ECONNRESET)) {
       throw ChannelClosed("unexpected EOF on the connection to the {}", peer_);
     }

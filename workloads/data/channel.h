@@ -10,7 +10,7 @@
 
 namespace stressrig::workload {
 
-/// A process of the loader is out of reach. New ones might do.
+/// A loader process is unreachable. Respawning the loader may fix this.
 class LoaderLost : public Error {
  public:
   using Error::Error;
@@ -27,7 +27,8 @@ enum class MessageKind : uint8_t { ready, get, batch, failure, lost, stop };
 /// Messages between two of the loader's processes, over a unix socket.
 class Channel {
  public:
-  /// Both ends of a new connection. Each is named for whoever is at its other end.
+  /// Returns both ends of a new connection. Each argument names the peer of that end, for error
+  /// messages.
   static std::pair<Channel, Channel> connect(std::string first_peer, std::string second_peer);
 
   int fd() const { return socket_.get(); }

@@ -14,14 +14,15 @@
 namespace stressrig::workload {
 namespace {
 
-/// Starts each file. The checksum covers all that follows it.
+/// The header of each sample file. The checksum covers all bytes after the checksum field.
 struct SampleHeader {
   uint64_t checksum;
   int32_t number;
   int32_t label;
 };
 
-/// The standard fixes this engine's output, unlike that of its distributions and std::shuffle.
+/// The C++ standard specifies this engine's output. It does not specify the output of distributions
+/// or std::shuffle.
 std::mt19937_64 engine_for(uint64_t seed, std::string_view purpose, int64_t number) {
   return std::mt19937_64(stable_hash(fmt::format("{} {}", purpose, number), seed));
 }
@@ -67,7 +68,7 @@ fs::path Dataset::path_of(int64_t item) const {
 }
 
 void Dataset::write_files() const {
-  // A pixel is its class's brightness there, from 0 to 127, plus noise of the same range.
+  // Each pixel is the class's brightness at that position (0 to 127) plus noise (0 to 127).
   std::vector<std::vector<int>> pictures(kClasses, std::vector<int>(kFeatures));
   auto painter = engine_for(seed_, "classes", 0);
   for (auto& picture : pictures) {

@@ -17,14 +17,14 @@ inline constexpr int64_t kFeatures = kSide * kSide;
 struct DataOptions {
   int64_t samples = 640;
   Bytes sample_size = kKiB * 4;
-  /// 0 is one float for each byte of the file.
+  /// 0 means one float for each byte of the file.
   Bytes decoded_size;
   int64_t batch_size = 16;
   int workers = 2;
   bool cache = false;
   bool shared_memory = false;
 
-  // Mitigations. 0 is none.
+  // Mitigations. 0 turns one off.
   Bytes cache_max;
   int read_retries = 0;
   Duration read_backoff{};
@@ -52,7 +52,7 @@ class Dataset {
   /// The sample at `position` in the endless stream of shuffled passes over this share.
   int64_t item_at(int64_t position);
 
-  /// Reads and checks a sample's file. Throws where it cannot be read or is damaged.
+  /// Reads and verifies a sample's file. Throws if the file is unreadable or damaged.
   void read(int64_t item, std::span<char> file) const;
 
   void decode(std::span<const char> file, Decoded& into) const;

@@ -11,11 +11,12 @@
 
 namespace stressrig::workload {
 
-/// The trainer's source of batches. They depend on the data set alone, not on the number of
-/// workers or on the cache. Epochs do not restart the stream: one pass may span several of them.
+/// The trainer's source of batches. The batches depend only on the data set, not on the number of
+/// workers or on the cache. Epochs do not restart the stream, so one pass over the data may span
+/// several epochs.
 class Loader {
  public:
-  /// Gives the batches from `first` to before `end`. It may fork.
+  /// Serves the batches in [first, end). The constructor may fork.
   Loader(Dataset dataset, const DataOptions& options, int64_t first, int64_t end);
 
   /// Fills in the next batch: kFeatures values and one label for each sample.
@@ -40,7 +41,8 @@ class Loader {
   DataOptions options_;
   int64_t batch_;
   int64_t end_;
-  /// By item. The cache takes the first samples of the first whole pass, as many as it may.
+  /// Whether each item is cached. The cache keeps the first samples of the first whole pass, as
+  /// many as fit.
   std::vector<bool> kept_;
   std::vector<Decoded> cache_;
   int64_t cache_full_at_ = 0;

@@ -11,7 +11,7 @@
 namespace stressrig::workload {
 namespace {
 
-/// Runs a loader process's `body`. What it throws is printed under the process's name.
+/// Runs the `body` of a loader process. Prints any exception, prefixed with `name`.
 int run_as(int role, const std::string& name, const std::function<void()>& body) {
   prctl(PR_SET_NAME, role == STRESSRIG_LOADER_MANAGER ? "loader-manager" : "loader-worker");
   stressrig_role(role);
@@ -58,13 +58,13 @@ class Manager {
         trainer_->send(answer, asked.number, body_);
       }
     } catch (const ChannelClosed&) {  // NOLINT(bugprone-empty-catch)
-      // The trainer has gone. It says why, if it can; the loader has nothing to add.
+      // The trainer has exited. It reports its own error if it can, so the loader prints none.
     }
     stop_workers();
   }
 
  private:
-  /// Takes a worker's answer into `body_`, and sets it to work on the batch `next`.
+  /// Receives a worker's answer into `body_`, and asks the worker for batch `next`.
   MessageKind collect(size_t worker, int64_t next) {
     const MessageKind answer = (*workers_)[worker].receive(body_).kind;
     busy_[worker] = next < batches_;

@@ -4,9 +4,9 @@
 //
 //   trainer --get--> manager --get--> worker 0, worker 1, ...
 //
-// Batch N goes to worker N modulo their number, and each worker is one batch ahead. The trainer
-// asks for every batch, so it meets a dead loader at its very next step, and a worker's error
-// reaches it at the step that needs the batch, however far ahead the worker was.
+// Batch N goes to worker N modulo the number of workers, and each worker reads one batch ahead. The
+// trainer requests every batch, so it notices a dead loader at its next step. A worker's error
+// reaches the trainer at the step that needs the batch, however far ahead the worker was.
 
 #include <functional>
 #include <memory>
@@ -18,13 +18,13 @@
 
 namespace stressrig::workload {
 
-/// Reads the files of a batch into a buffer. Throws where it cannot.
+/// Reads the files of a batch into a buffer. Throws on failure.
 using ReadBatch = std::function<void(int64_t batch, std::string& files)>;
 
 class LoaderProcesses {
  public:
-  /// Forks, and returns when all processes are ready. They serve the batches from `first` to before
-  /// `end`, and touch nothing that another thread of the trainer may have held.
+  /// Forks, and returns when all processes are ready. The processes serve the batches in [first,
+  /// end). They use nothing that another thread of the trainer may have held at the fork.
   LoaderProcesses(int workers, int64_t first, int64_t end, const ReadBatch& read_batch);
 
   /// Batches must be asked for in order. Throws LoaderLost, or a worker's error.
@@ -33,7 +33,7 @@ class LoaderProcesses {
   /// Stops the processes and waits for them.
   void finish();
 
-  /// Kills those that are left, and waits for all.
+  /// Kills the remaining processes and reaps them all.
   void abandon();
 
  private:

@@ -11,9 +11,10 @@ namespace stressrig::workload {
 /// have no names, so a killed job leaves none behind.
 class SharedBatches {
  public:
-  /// In the worker: moves `batch` to shared memory, and leaves a ticket for it in its place.
+  /// In the worker: moves `batch` to shared memory, and replaces it with a ticket, which is a /proc
+  /// path to the data.
   void put(std::string& batch);
-  /// In the trainer: puts the batch in its ticket's place.
+  /// In the trainer: replaces `ticket` with the batch that it refers to.
   static void take(std::string& ticket);
 
  private:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.distributed as dist
-import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
+import torch.distributed.nn  # if imported after init_process_group, it keeps the group alive
 from PIL import Image
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel

@@ -43,7 +43,7 @@ def main() -> None:
 
     weights = jnp.zeros(WIDTH)
     for step in range(1, args.steps + 1):
-        time.sleep(0.02)  # stands for reading the batch
+        time.sleep(0.02)  # simulates reading the batch
         rows = random.normal(size=(16, WIDTH)).astype("float32")
         weights, loss = train_step(weights, jax.make_array_from_process_local_data(by_row, rows))
         print(f"step {step} loss {float(loss):.4f}")

@@ -24,14 +24,14 @@ def consume(batches: "Queue[Batch]") -> Iterator[Batch]:
 
 
 def train(batches: Iterator[Batch], epochs: int) -> None:
-    # Only now: TensorFlow's threads do not survive a fork.
+    # Import only after the workers have forked: TensorFlow's threads do not survive a fork.
     import keras
     import tensorflow as tf
 
     shapes = (tf.TensorSpec((None, WIDTH)), tf.TensorSpec((None, 1)))
     dataset = tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes)
-    # Keras would prefetch from a bare generator, and after an error TensorFlow now and then waits
-    # for that thread for ever as Python exits.
+    # Keras would prefetch from a bare generator. After an error, TensorFlow then sometimes hangs at
+    # exit, waiting for the prefetch thread.
     options = tf.data.Options()
     options.autotune.enabled = False
     options.experimental_optimization.inject_prefetch = False

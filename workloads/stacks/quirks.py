@@ -12,7 +12,7 @@ from pathlib import Path
 
 import torch
 import torch.distributed as dist
-import torch.distributed.nn  # imported after the process group is made, it would keep that for ever
+import torch.distributed.nn  # if imported after init_process_group, it keeps the group alive
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, TensorDataset
@@ -126,7 +126,7 @@ def main() -> None:
         done[0] = time.monotonic() >= end and epoch >= (12 if args.quirk == "bounded_cache" else 5)
         dist.broadcast(done, 0)
     dist.barrier()
-    # While DDP holds the group, Gloo's threads live on, and may abort the interpreter as it ends.
+    # While DDP holds the group, Gloo's threads keep running and may abort the interpreter at exit.
     del job
     gc.collect()
     dist.destroy_process_group()

@@ -12,11 +12,11 @@
 namespace stressrig::workload {
 namespace {
 
-/// A peer may be one checkpoint behind, and its latest may be damaged.
+/// Keep three, because a peer may be one checkpoint behind and its latest may be damaged.
 constexpr size_t kKept = 3;
 constexpr const char* kExtension = ".ckpt";
 
-/// Starts each file. The checksum covers all that follows it.
+/// The header of each checkpoint file. The checksum covers all bytes after the checksum field.
 struct Header {
   uint64_t checksum;
   uint64_t job;
@@ -112,7 +112,7 @@ std::optional<Checkpoint> Checkpoints::load(const Lowest& lowest) const {
     if (own.step > step) own = latest_until(step);
   }
   for (const fs::path& path : list_folder(folder_)) {
-    // Drafts too, which a kill has left.
+    // Also remove temporary files that a killed process left behind.
     if (path.extension() != kExtension || path > path_of(own.step)) fs::remove(path);
   }
   return own.step > 0 ? std::optional(std::move(own)) : std::nullopt;

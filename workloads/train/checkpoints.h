@@ -11,7 +11,7 @@
 namespace stressrig::workload {
 
 struct CheckpointOptions {
-  /// In steps; 0 is never.
+  /// The interval in steps. 0 means never.
   int64_t every = 0;
   bool naive = false;
   bool on_signal = false;
@@ -26,22 +26,23 @@ struct Checkpoint {
 
 /// One rank's checkpoints. Each rank has its own, so ranks need no common file system.
 ///
-/// A checkpoint is written beside the others and renamed when it is whole. It is not synced: what a
-/// power cut tears, the checksum finds. The naive kind overwrites one file and checks no checksum.
+/// A checkpoint is written to a temporary file and renamed when complete. There is no fsync: the
+/// checksum detects a file torn by a power cut. Naive mode overwrites one file and does not verify
+/// the checksum.
 class Checkpoints {
  public:
-  /// `job` is a hash of all that decides the course of training.
+  /// `job` is a hash of all settings that affect training.
   Checkpoints(fs::path folder, bool naive, uint64_t job);
 
   bool any() const { return !files().empty(); }
 
   void save(const Checkpoint& checkpoint) const;
 
-  /// The lowest of the numbers that the ranks give.
+  /// A collective that returns the minimum of its argument over all ranks.
   using Lowest = std::function<int64_t(int64_t)>;
 
-  /// The latest that is sound on every rank, if there is one. It removes those that are later. A
-  /// damaged one is passed over with a warning; the naive kind throws.
+  /// Returns the latest checkpoint that is intact on every rank, if any, and removes later ones. A
+  /// damaged checkpoint is skipped with a warning. In naive mode it throws instead.
   std::optional<Checkpoint> load(const Lowest& lowest) const;
 
  private:

@@ -9,8 +9,9 @@ namespace {
 
 constexpr int64_t kBucketBytes = int64_t{1} << 20;
 
-/// Last parameters first, as their gradients come first. The buckets are never rebuilt: that would
-/// change the order of additions, and with it the weights' last bits, in a resumed run.
+/// The last parameters come first, because their gradients are ready first. The buckets are never
+/// rebuilt. Rebuilding would change the order of additions in a resumed run, and so the last bits
+/// of the weights.
 std::vector<std::vector<size_t>> fixed_buckets(const std::vector<at::Tensor>& parameters) {
   std::vector<std::vector<size_t>> buckets;
   size_t filled = kBucketBytes;
@@ -25,7 +26,8 @@ std::vector<std::vector<size_t>> fixed_buckets(const std::vector<at::Tensor>& pa
   return buckets;
 }
 
-/// From torch 2.11 the constructor ends in a list of bucket sizes, where empty means the default.
+/// Since torch 2.11, the constructor's last parameter is a list of bucket sizes. An empty list
+/// means the default.
 template <class... Args>
 std::shared_ptr<c10d::Reducer> make_reducer(const Args&... args) {
   if constexpr (std::is_constructible_v<c10d::Reducer, Args...>) {

@@ -13,7 +13,7 @@ namespace stressrig::workload {
 /// This and Group are the adapters to c10d, whose interfaces change between versions of torch.
 class DataParallel {
  public:
-  /// Meets the other ranks. They must hold equal `parameters`.
+  /// Joins the process group. All ranks must start with equal `parameters`.
   DataParallel(const World& world, const Placement& placement,
                const std::vector<at::Tensor>& parameters);
   DataParallel(const DataParallel&) = delete;
@@ -23,7 +23,7 @@ class DataParallel {
   void before_forward();
   void before_backward();
 
-  /// The lowest of the numbers that the ranks give.
+  /// A collective that returns the minimum of `own` over all ranks.
   int64_t lowest(int64_t own);
 
   /// False if the ranks do not use NCCL.

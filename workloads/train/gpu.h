@@ -1,7 +1,8 @@
 #pragma once
 
-// All that needs CUDA's headers. gpu_cuda.cpp or gpu_none.cpp is built, as libtorch has CUDA or
-// not. NCCL between several GPUs, and its backend in torch 2.16, have not run on real ones.
+// The functions that need CUDA's headers. The build uses gpu_cuda.cpp if libtorch has CUDA, and
+// gpu_none.cpp otherwise. NCCL between several GPUs, and torch 2.16's NCCL backend, have not been
+// run on real GPUs.
 
 #include <map>
 #include <string>

@@ -6,7 +6,7 @@
 #include "probe/stressrig_probe.h"
 #include "workloads/train/gpu.h"
 
-// torch 2.16 has only its rewritten backend.
+// torch 2.16 has only the rewritten NCCL backend, nccl2.
 #if __has_include(<torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>)
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 using Nccl = c10d::ProcessGroupNCCL;
@@ -30,9 +30,10 @@ std::map<std::string, std::string> gpu_library_versions() {
 
 std::string select_gpu(int gpu) {
   c10::cuda::set_device(static_cast<c10::DeviceIndex>(gpu));
-  // Otherwise one seed gives a convolution's weights other last bits in each run.
+  // Otherwise the last bits of a convolution's weights differ between runs with the same seed.
   at::globalContext().setDeterministicCuDNN(true);
-  // An error here is sticky: the trainer meets it again at its next call, where it can be thrown.
+  // A CUDA error here is sticky. The trainer's next CUDA call reports it again, where it can be
+  // thrown.
   stressrig_on_sync([] { std::ignore = cudaDeviceSynchronize(); });
   cudaDeviceProp properties{};
   C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, gpu));

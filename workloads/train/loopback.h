@@ -1,6 +1,7 @@
 #pragma once
 
-// A job on one machine needs no port that others can reach, and need not wait out c10d's back-off.
+// Helpers for a job on one machine. They avoid opening a port that other hosts can reach, and avoid
+// the back-off in c10d's connection retries.
 
 #include <cstdint>
 #include <optional>
@@ -18,13 +19,14 @@ struct Listener {
   uint16_t port;
 };
 
-/// Port 0 takes a free one.
+/// Port 0 picks a free port.
 Listener listen_on_loopback(const std::string& address, int port);
 
-/// Returns once something listens there, or after a few seconds.
+/// Returns once the port accepts a connection, or after 10 s.
 void await_listener(const std::string& address, int port);
 
-/// The one that the kernel would send from to reach `host`, unless that is a loopback address.
+/// The source address that the kernel would use to reach `host`. Returns nullopt if there is no
+/// route, or if the address is a loopback address.
 std::optional<std::string> own_address_towards(const std::string& host);
 
 }  // namespace stressrig::workload

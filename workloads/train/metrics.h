@@ -8,7 +8,8 @@ namespace stressrig::workload {
 
 // A rank's file of losses, with a line for each epoch.
 
-/// Opens the file anew each time, as experiment trackers do, so a job without descriptors fails.
+/// Reopens the file each time, as experiment trackers do, so a job that has run out of descriptors
+/// fails here.
 void append_metrics(const fs::path& path, int64_t epoch, double loss);
 
 /// Drops the lines of later epochs, which a resumed job writes again.

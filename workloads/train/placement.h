@@ -7,7 +7,8 @@
 
 namespace stressrig::workload {
 
-/// Where this process stands in the job, from torchrun's variables. Without them it trains alone.
+/// This process's place in the job, from torchrun's environment variables. Without them the process
+/// trains alone.
 struct World {
   int rank = 0;
   int size = 1;
@@ -17,7 +18,8 @@ struct World {
   int master_port = 0;
   /// The launcher serves the store, as torchrun does, so rank 0 must not.
   bool launcher_has_store = false;
-  /// Counts the launcher's restarts, whose store outlives them.
+  /// The launcher's restart count. It prefixes store keys, because the launcher's store survives
+  /// restarts.
   std::string attempt = "0";
 
   static World from_environment();
@@ -31,7 +33,8 @@ struct Placement {
   Backend backend = Backend::gloo;
 };
 
-/// `device` is auto, cpu or cuda. NCCL refuses two ranks on one GPU, so ranks that share use Gloo.
+/// `device` is auto, cpu or cuda. NCCL refuses two ranks on one GPU, so ranks that share a GPU use
+/// Gloo.
 Placement place(const std::string& device, const World& world, int usable_gpus);
 
 }  // namespace stressrig::workload

@@ -43,7 +43,7 @@ c10::intrusive_ptr<c10d::Backend> make_gloo_backend(const Store& store, const Wo
   } else if (is_loopback(world.master_address)) {
     options->devices.push_back(Gloo::createDeviceForHostname(world.master_address));
   } else if (const auto own = own_address_towards(world.master_address)) {
-    // Gloo would take the host name's address, which on Debian and Ubuntu is 127.0.1.1.
+    // By default Gloo uses the host name's address, which is 127.0.1.1 on Debian and Ubuntu.
     options->devices.push_back(Gloo::createDeviceForHostname(*own));
   } else {
     options->devices.push_back(Gloo::createDefaultDevice());
@@ -58,7 +58,8 @@ c10::intrusive_ptr<c10d::ProcessGroup> make_group(const Store& store, const Worl
   const Type type = nccl ? Type::NCCL : Type::GLOO;
   auto group = c10::make_intrusive<c10d::ProcessGroup>(store, world.rank, world.size);
   group->setDefaultBackend(type);
-  // setBackend passes this on, and torch 2.16 makes its communicator only then.
+  // setBackend passes the bound device to the backend. torch 2.16 creates its communicator only
+  // then.
   if (nccl) {
     group->setBoundDeviceId(at::Device(at::kCUDA, static_cast<at::DeviceIndex>(placement.gpu)));
   }
@@ -90,8 +91,9 @@ void Group::finish() const {
   std::vector<at::Tensor> token{at::zeros({1}, device_)};
   group_->allreduce(token)->wait();
   std::ignore = token.front().item();
-  // Leaving resets connections, which can destroy data that a slower peer has yet to read. So wait
-  // until all are through; and rank 0, which serves the store, until all have seen that.
+  // Exiting resets connections, which can destroy data that a slower peer has not read yet. So
+  // every rank waits until all have finished the collective. Rank 0 serves the store, so it also
+  // waits until all ranks have finished that wait.
   const auto keys = [&](const std::string& stage) {
     std::vector<std::string> all(static_cast<size_t>(world_.size));
     for (size_t rank = 0; rank < all.size(); ++rank) all[rank] = stage + std::to_string(rank);

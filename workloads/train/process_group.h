@@ -6,14 +6,14 @@
 
 namespace stressrig::workload {
 
-/// All ranks of the job.
+/// The c10d process group of all the job's ranks.
 class Group {
  public:
-  /// Meets the others.
+  /// Performs the rendezvous with the other ranks.
   Group(const World& world, const Placement& placement);
 
   const c10::intrusive_ptr<c10d::ProcessGroup>& c10d() const { return group_; }
-  /// The lowest of the numbers that the ranks give.
+  /// A collective that returns the minimum of `own` over all ranks.
   int64_t lowest(int64_t own) const;
   /// Waits until no rank needs this one any more.
   void finish() const;

@@ -1,6 +1,7 @@
 #pragma once
 
-// The job's part in the probe's work on tensors, as the Python hook does it for other jobs.
+// Faults and observations on tensors, carried out at the probe's request. The Python hook does the
+// same for other jobs.
 
 #include <ATen/core/Tensor.h>
 
@@ -10,10 +11,11 @@
 
 namespace stressrig::workload {
 
-/// Reports this rank's own gradient of the first layer, if that is wanted.
+/// Reports whether this rank's local gradient of the first layer is finite, if the probe asks for
+/// that.
 void watch_gradient(const at::Tensor& first_parameter);
 
-/// What to run the backward pass from.
+/// Returns the loss to run the backward pass from: `loss`, or NaN when nan_gradient is due.
 at::Tensor poison_if_due(const at::Tensor& loss);
 void flip_a_bit_if_due(const std::vector<at::Tensor>& parameters);
 bool skips_all_reduce();

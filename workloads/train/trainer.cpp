@@ -80,7 +80,7 @@ class Trainer {
     loader.next({features_.data_ptr<float>(), static_cast<size_t>(features_.numel())},
                 {labels_.data_ptr<int64_t>(), static_cast<size_t>(labels_.numel())});
     stressrig_phase(STRESSRIG_FORWARD);
-    // The padding stands for computing, so it must not absorb a wait for data or for other ranks.
+    // The padding simulates compute time, so it must not include waits for data or for other ranks.
     const auto earliest_backward = std::chrono::steady_clock::now() + step_time_;
     features_.add_(torch::randn_like(features_), kNoise);
     parallel_.before_forward();
@@ -155,7 +155,7 @@ uint64_t hash_of_settings(const TrainOptions& options, const World& world) {
                                  data.sample_size.count, data.decoded_size.count, data.batch_size));
 }
 
-/// One rank's course from its checkpoint to its end.
+/// Runs one rank's training, from its checkpoint to the last step.
 class TrainingLoop {
  public:
   TrainingLoop(const TrainOptions& options, const World& world)
@@ -166,7 +166,7 @@ class TrainingLoop {
                      options.checkpoint.naive, hash_of_settings(options, world)),
         dataset_(options.data, options.work_dir / "data", options.seed, world.rank, world.size) {
     dataset_.write_files();
-    // Its processes are much smaller if they are forked before the model is made.
+    // The loader's processes are much smaller if they are forked before the model is created.
     if (!options.checkpoint.in_use() || !checkpoints_.any()) start_loader();
   }
 
@@ -195,7 +195,7 @@ class TrainingLoop {
     return loader_.emplace(dataset_, options_->data, position_.step, steps_);
   }
 
-  /// False if the job is to stop here.
+  /// Returns false if the job must stop after this step.
   bool take_step(Trainer& trainer, Loader& loader) {
     position_.loss += trainer.step(loader);
     ++position_.step;
@@ -236,7 +236,7 @@ class TrainingLoop {
 }  // namespace
 
 void train(const TrainOptions& options, const World& world) {
-  // The loader's processes inherit this, and so outlast a signal to the whole rank.
+  // The loader's processes inherit this handler, so they survive a SIGTERM to the whole rank.
   if (options.checkpoint.on_signal) {
     std::ignore = std::signal(SIGTERM, [](int) { told_to_end = 1; });
   }

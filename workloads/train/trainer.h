@@ -22,7 +22,7 @@ struct TrainOptions {
   int threads = 1;
   std::string device = "auto";
   uint64_t seed = 1;
-  /// Gets the data set and each rank's metrics and checkpoints.
+  /// The folder for the data set and for each rank's metrics and checkpoints.
   fs::path work_dir;
   DataOptions data;
 };

@@ -11,7 +11,8 @@ namespace {
 
 using Moments = torch::optim::AdamParamState;
 
-/// In a fixed order. Moments that Adam has not made yet are made here.
+/// The weights and Adam's moments, in a fixed order. Creates any moments that Adam has not created
+/// yet.
 std::vector<at::Tensor> tensors_of(torch::optim::Adam& optimizer, int64_t step) {
   std::vector<at::Tensor> tensors;
   for (const at::Tensor& parameter : optimizer.param_groups().front().params()) {

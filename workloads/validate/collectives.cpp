@@ -43,7 +43,7 @@ class Collectives {
     // The first turn connects the ranks, and is not timed.
     for (Duration until = Duration::max();; ++turn) {
       const Trial trial = prepare(name, turn % 64);
-      // This also lines the ranks up, and waits for the GPU.
+      // This collective also acts as a barrier, and waits for the GPU.
       if (group_.lowest(turn < 3 || monotonic_now() < until ? 1 : 0) == 0) break;
       const Duration began = monotonic_now();
       trial.begin()->wait();
@@ -104,7 +104,7 @@ class Collectives {
   at::Tensor ramp_;
 };
 
-/// Has NCCL write its log to a file with no name, since only that tells which transport it took.
+/// Sends NCCL's log to a memfd. Only the log shows which transport NCCL chose.
 Fd catch_nccl_log() {
   Fd log(memfd_create("nccl", MFD_CLOEXEC));
   setenv("NCCL_DEBUG", "INFO", 1);
@@ -136,7 +136,8 @@ Figures measure_all(const CheckRequest& order, const Fd& log) {
     if (world.size == 1) continue;
     figure.value = rate;
     figure.unit = "GB/s";
-    // Between a host's own processes it tells more of their scheduling than of the node.
+    // Between CPU processes on one host, the rate measures scheduling more than the node, so it is
+    // not compared.
     figure.rule = subject.uuid ? Rule::network : Rule::none;
   }
   collectives.finish();
@@ -153,7 +154,7 @@ Figures check_collectives(const CheckRequest& order) {
   try {
     return measure_all(order, log);
   } catch (const std::exception& error) {
-    // c10d's own message says only to look there.
+    // c10d's error message only refers to NCCL's log, so quote the log's last warning.
     const std::string text = text_of(log);
     const size_t warning = text.rfind("NCCL WARN");
     if (warning == std::string::npos) throw;

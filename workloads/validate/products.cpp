@@ -16,7 +16,8 @@
 namespace stressrig::workload {
 namespace {
 
-/// Every bit that the precision multiplies is random, and there are no others to be rounded away.
+/// All bits that the precision multiplies are random. Any lower bits are zero, so the inputs are
+/// never rounded.
 at::Tensor random_matrix(int64_t rows, int64_t columns, at::Device device, Precision precision) {
   constexpr int32_t kBitsOfTf32 = ~0x1fff;
   const at::Tensor matrix =
@@ -25,7 +26,7 @@ at::Tensor random_matrix(int64_t rows, int64_t columns, at::Device device, Preci
   return matrix.to(precision == Precision::bf16 ? at::kBFloat16 : at::kFloat);
 }
 
-/// A copy on the host, which lives as long as its view.
+/// A copy of a tensor on the host. It must outlive its view().
 template <class Number>
 struct OnHost {
   explicit OnHost(const at::Tensor& tensor)
@@ -39,14 +40,15 @@ struct OnHost {
   at::Tensor copy;
 };
 
-/// Sums are kept in floats, which tensor cores round towards 0. A bf16 result is rounded again.
+/// Sums accumulate in floats, which tensor cores round towards 0. A bf16 result is rounded a second
+/// time.
 proof::Tolerance tolerance_of(Precision precision, int64_t terms) {
   const auto count = static_cast<double>(terms);
   return precision == Precision::bf16 ? proof::Tolerance{count * 0x1p-15, 0x1p-7}
                                       : proof::Tolerance{count * 0x1p-19, 0x1p-11};
 }
 
-/// A power of two, for a left matrix of at most `size` in floats.
+/// The largest power of two, at least 64, for which the left matrix in floats fits in `size`.
 int64_t side_for(Bytes size) {
   int64_t side = 64;
   while (side * 2 * side * 4 * int64_t{sizeof(float)} <= size.count) side *= 2;

@@ -10,18 +10,21 @@ namespace stressrig::workload {
 
 STRESSRIG_NAMED_ENUM(Precision, fp32, tf32, bf16)
 
-/// Matrix products of which every one is verified, at almost no cost.
+/// Computes matrix products and verifies every one, at almost no cost.
 ///
-/// Two take turns, of which one is the other's negative, so that a product which was never written
-/// shows. The first of each is compared, element by element, with one in double precision, and that
-/// in turn is tested on the host. All later ones must have the same checksum, to the last bit.
+/// Two products alternate. One is the negative of the other, so a result that was never written is
+/// detected. The first result of each is compared element by element with a double-precision
+/// product, which is itself verified on the host. Every later result must have exactly the same
+/// checksum as the first.
 class Products {
  public:
-  /// The result is `side` by `side`, and each element a sum of twice as many. With `spoiled`, one
-  /// element is made wrong every time. Throws Error if the first are wrong.
+  /// The result is `side` by `side`, and each element is a sum of 2 * `side` terms. With `spoiled`,
+  /// one element of every result is made wrong. Throws Error if either of the first two products is
+  /// wrong.
   Products(at::Device device, Precision precision, int64_t side, bool spoiled = false);
 
-  /// Makes an even number of them, and waits. Throws Error if any is wrong.
+  /// Computes `count` products and waits for them. `count` must be even. Throws Error if any
+  /// product is wrong.
   void run(int count);
 
   double operations_each() const;
@@ -29,7 +32,7 @@ class Products {
   const at::Tensor& right() const { return right_; }
 
  private:
-  /// Gives the checksum, which may still be on its way.
+  /// Returns the result's checksum, which a GPU may still be computing.
   at::Tensor multiply(size_t which);
 
   bool spoiled_;

@@ -8,12 +8,12 @@
 
 namespace stressrig::workload {
 
-/// The device that a check is of.
+/// The device under test.
 struct Subject {
-  /// `index` is among the order's GPUs.
+  /// `index` is an index into the request's `gpus`.
   explicit Subject(const CheckRequest& order, int index = 0);
 
-  /// On a GPU its name starts with `gpu_`.
+  /// A new figure for this device. On a GPU, its name gets the prefix `gpu_`.
   Figure figure(const std::string& name) const;
 
   c10::Device device = c10::kCPU;

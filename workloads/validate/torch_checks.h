@@ -4,7 +4,8 @@
 
 namespace stressrig::workload {
 
-// Each runs on the CPU, or else on the order's GPU. On a GPU they have not run.
+// Each check runs on the requested GPU, or on the CPU if the request names none. They have not been
+// run on a real GPU.
 
 /// Sustained matrix products in each precision that the device has.
 Figures check_products(const CheckRequest& order);
@@ -12,10 +13,10 @@ Figures check_products(const CheckRequest& order);
 /// This rank's part in all-reduce, all-gather and reduce-scatter, with every value checked.
 Figures check_collectives(const CheckRequest& order);
 
-/// A short training, twice. It gives the digest of its weights.
+/// Runs a short training twice, and reports the digest of the weights.
 Figures check_training(const CheckRequest& order);
 
-/// That of the three which the order names.
+/// Runs the check that the request names.
 inline Figures run_torch_check(const CheckRequest& order) {
   if (order.check == "matmul") return check_products(order);
   if (order.check == "collectives") return check_collectives(order);

@@ -13,7 +13,7 @@
 namespace stressrig::workload {
 namespace {
 
-/// Learns one batch by heart. All that is random is drawn on the host.
+/// Overfits one batch. All random numbers are drawn on the host.
 std::string digest_after_training(at::Device device) {
   constexpr int kSteps = 10;
   constexpr int64_t kBatch = 16;
@@ -45,7 +45,7 @@ std::string digest_after_training(at::Device device) {
   return fmt::format("{:016x}", digest);
 }
 
-/// A node's own LD_PRELOAD or library path may have put another in place of the build's.
+/// The node's LD_PRELOAD or library path may load a different NCCL from the one in the build.
 std::optional<std::string> loaded_nccl_version() {
   int code = 0;
   void* const program = dlopen(nullptr, RTLD_LAZY);
@@ -56,7 +56,7 @@ std::optional<std::string> loaded_nccl_version() {
 }  // namespace
 
 Figures check_training(const CheckRequest& order) {
-  // With more, the order of additions would depend on how many CPUs the node has.
+  // With more threads, the order of additions would depend on the node's number of CPUs.
   at::set_num_threads(1);
   const Subject subject(order);
   Figure weights = subject.figure("training");
