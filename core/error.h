@@ -10,7 +10,7 @@
 
 namespace stressrig {
 
-/// Something that stressrig tried did not work. The text says what, on what, and why.
+/// An operation failed. The message says what was tried, on what, and why it failed.
 class Error : public std::runtime_error {
  public:
   template <class... Args>
@@ -18,13 +18,13 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-/// The user's input is at fault: a flag, a scenario, a stored run.
+/// The user's input is invalid: a flag, a scenario or a stored run.
 class InputError : public Error {
  public:
   using Error::Error;
 };
 
-/// Calls `read`, and puts `where`, such as a flag, before the text of an InputError that it throws.
+/// Calls `read`. If it throws an InputError, prefixes the message with `where`, such as a flag.
 auto reading(std::string_view where, const auto& read) {
   try {
     return read();

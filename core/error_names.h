@@ -10,7 +10,7 @@ namespace stressrig {
 struct ErrorName {
   int number;
   std::string_view name;
-  /// It means that storage failed, whatever the program asked of it.
+  /// True if the error always means a storage failure, whichever call returned it.
   bool storage = false;
 };
 

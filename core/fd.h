@@ -47,13 +47,13 @@ bool write_all(int fd, std::string_view data);
 
 enum class ReadState : unsigned char { got_data, would_block, ended };
 
-/// Appends what one read gives, at most 64 KiB. An error counts as the end.
+/// Appends the data of one read(), at most 64 KiB. A read error is reported as `ended`.
 ReadState read_some(int fd, std::string& into);
 
-/// Waits until one of `waits` is ready, or for `longest`.
+/// Waits until one of `waits` is ready, for at most `longest`.
 void wait_for_any(std::vector<pollfd> waits, Duration longest);
 
-/// Blocks the signals for the rest of the process, and makes them readable through a descriptor.
+/// Blocks the signals for the lifetime of the process, and makes them readable through a signalfd.
 class SignalReader {
  public:
   explicit SignalReader(const std::vector<int>& signals);

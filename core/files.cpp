@@ -22,7 +22,8 @@ std::optional<int64_t> leading_number(std::string_view text) {
 }
 
 void replace_by_draft(const fs::path& path, std::string_view content, bool durably) {
-  // Several runs may write one file at once, such as the index of their common folder.
+  // The pid is in the name because several runs may write the same file at once, such as the index
+  // of their common folder.
   const fs::path draft = fmt::format("{}.{}.new", path.string(), getpid());
   const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!fd || !write_all(fd.get(), content) || (durably && fdatasync(fd.get()) != 0) ||

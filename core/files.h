@@ -16,29 +16,29 @@ namespace fs = std::filesystem;
 /// Opens with O_CLOEXEC. Throws Error.
 Fd open_file(const fs::path& path, int flags);
 
-/// The file's content; of a longer file, some prefix of over `max_bytes`. Nothing, with `errno`
-/// set, if it cannot be read.
+/// The file's content, or nullopt with `errno` set if it cannot be read. Reading stops once more
+/// than `max_bytes` have been read, so a longer result may be only the start of the file.
 std::optional<std::string> try_read_file(const fs::path& path, size_t max_bytes = SIZE_MAX);
 std::optional<std::string> try_read_file_at(int folder, const char* name,
                                             size_t max_bytes = SIZE_MAX);
 
-/// Writes to a file that exists, as one of /proc or /sys. False, with `errno` set, on failure.
+/// Writes to an existing file, such as one in /proc or /sys. False, with `errno` set, on failure.
 bool try_write_setting(const fs::path& path, std::string_view value);
 void write_setting(const fs::path& path, std::string_view value);
 
-/// With those above it. False if it was there already. Throws Error.
+/// Creates the folder and any missing parents. False if it already existed. Throws Error.
 bool make_folder(const fs::path& path);
 
-/// Readers see the old content or the new, never a part.
+/// Replaces the file atomically: readers see either the old content or the new.
 void replace_file(const fs::path& path, std::string_view content);
 
-/// Also waits for the disk, since a network file system tells only then that it is full.
+/// Also calls fdatasync(), because a network file system may not report a full disk before that.
 void replace_file_durably(const fs::path& path, std::string_view content);
 
-/// The regular files at or below `path`, in sorted order. It follows no link.
+/// The regular files at or below `path`, in sorted order. Symlinks are not followed.
 std::vector<fs::path> files_below(const fs::path& path);
 
-/// A folder's entries in sorted order; none if it cannot be read.
+/// A folder's entries in sorted order. Empty if the folder cannot be read.
 std::vector<fs::path> list_folder(const fs::path& folder);
 
 /// The number after `key` at the start of a line, as in /proc/meminfo or memory.stat.

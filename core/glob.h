@@ -9,19 +9,19 @@ namespace stressrig {
 
 // A scenario's globs: absolute, or starting with kWorkDirVariable. `*` also matches slashes.
 
-/// Stands for the run's work folder at the start of a path, until the node knows where that is.
+/// Placeholder for the run's work folder at the start of a path. Each node substitutes its own.
 inline constexpr std::string_view kWorkDirVariable = "${STRESSRIG_WORK_DIR}";
 
 struct SplitGlob {
-  /// The folder before the first wildcard, with links resolved and a slash at its end.
+  /// The folder before the first wildcard, with symlinks resolved and a trailing slash.
   std::string root;
-  /// For the rest of a path.
+  /// The pattern for the part of a path after `root`.
   std::string names;
 };
 
 SplitGlob split_glob(const std::string& glob, const fs::path& work_dir);
 
-/// In sorted order. A folder that matches stands for all files below it.
+/// The matching files in sorted order. If a folder matches, all files below it are included.
 std::vector<fs::path> files_matching(const std::string& glob, const fs::path& work_dir);
 
 }  // namespace stressrig

@@ -10,16 +10,16 @@ namespace stressrig {
 
 STRESSRIG_NAMED_ENUM(MemoryControl, cgroup_v2, cgroup_v1, userspace)
 
-/// What a host lets this user do. Each entry was found by trying.
+/// The features that a host allows this user. Each was detected by trying it.
 struct HostFeatures {
   MemoryControl memory_control = MemoryControl::userspace;
-  // Why a feature is missing; nothing where it is there.
+  // Why a feature is unavailable, or nullopt if it is available.
   std::optional<std::string> no_cgroup;
   std::optional<std::string> no_pidfd_getfd;
   std::optional<std::string> no_mount_namespace;
   /// Why faults cannot act on the network between nodes.
   std::optional<std::string> no_switch;
-  /// Why faults cannot act on a GPU. It is tried only on request.
+  /// Why faults cannot act on a GPU. GPUs are probed only on request.
   std::optional<std::string> no_gpu;
   /// How to get a cgroup on this kind of host.
   std::optional<std::string> cgroup_advice;
@@ -37,11 +37,11 @@ struct HostFeatures {
 
 /// How a host carries out a fault or a limit.
 struct Mechanism {
-  /// Nothing if it cannot.
+  /// nullopt if the host has no mechanism for it.
   std::optional<std::string> name;
-  /// Done by stressrig where the kernel would be more faithful.
+  /// True if stressrig emulates what the kernel would do more faithfully.
   bool emulated = false;
-  /// Why there is no better one, and what to ask the administrator for.
+  /// Why no better mechanism is available, and what to ask the administrator for.
   std::optional<std::string> why;
   std::optional<std::string> advice;
 

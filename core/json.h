@@ -52,7 +52,7 @@ struct Writer {
 
   void operator()(const char* key, const auto& member) { object[key] = encode(member); }
 
-  /// For a key that is left out while it has its usual value.
+  /// Writes the member unless it equals `usual`.
   template <class T>
   void unless(const char* key, const T& member, const std::type_identity_t<T>& usual) {
     if (member != usual) (*this)(key, member);

@@ -16,7 +16,8 @@
 namespace stressrig {
 namespace {
 
-// Newer than the oldest kernel headers that we build with, and the same on every architecture.
+// These syscalls are missing from the oldest kernel headers that we build with. Their numbers are
+// the same on every architecture.
 constexpr long kPidfdSendSignal = 424;
 constexpr long kPidfdOpen = 434;
 constexpr long kPidfdGetfd = 438;
@@ -52,7 +53,7 @@ void append_listed_children(pid_t pid, std::vector<pid_t>& into) {
   }
 }
 
-/// The slow way, for kernels that do not list children.
+/// Scans all of /proc. This is the slow fallback for kernels without /proc/PID/task/TID/children.
 std::map<pid_t, std::vector<pid_t>> children_of_all() {
   std::map<pid_t, std::vector<pid_t>> children;
   for (const pid_t pid : all_pids()) {
@@ -145,7 +146,7 @@ bool Process::ignores(Signal signal) const {
 }
 
 bool Process::descends_from(pid_t ancestor) const {
-  // A second walk covers a parent that ends during the first and hands its children on.
+  // The second walk covers an ancestor that exits during the first, which reparents its children.
   for (int walk = 0; walk < 2; ++walk) {
     for (auto now = stat(); now && now->parent > 0;) {
       if (now->parent == ancestor) return true;

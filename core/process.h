@@ -19,14 +19,14 @@ struct ProcessStat {
   char state = '?';
   pid_t parent = 0;
   int64_t threads = 0;
-  /// Of all its threads.
+  /// The CPU time of all threads.
   Duration cpu{};
-  /// Dead, on its way out, or about to receive SIGKILL.
+  /// Dead, exiting, or with SIGKILL pending.
   bool dying = false;
-  /// Of a zombie. Reads 0 where the kernel withholds it.
+  /// A zombie's wait status. It is 0 if the kernel withholds it.
   int wait_status = 0;
 
-  /// A zombie whose other threads have gone too, so that its descriptors are closed.
+  /// True for a zombie whose other threads have also exited, so that its descriptors are closed.
   bool ended() const { return state == 'Z' && threads <= 1; }
 };
 
@@ -41,12 +41,12 @@ struct ProcessMemory {
 
 struct ThreadTimes {
   Duration running{};
-  /// Ready to run, and without a CPU.
+  /// Time spent runnable, waiting for a CPU.
   Duration queued{};
 };
 
-/// One particular process. It holds the process's folder in /proc open, so it never comes to mean
-/// another process that reuses the id. Queries give nothing once the process has been reaped.
+/// A handle to one process. It keeps /proc/PID open, so it never refers to a later process that
+/// reuses the pid. Queries return nullopt or empty results once the process has been reaped.
 class Process {
  public:
   static std::optional<Process> find(pid_t pid);
@@ -57,7 +57,7 @@ class Process {
   std::optional<std::string> read(const char* name) const;
   std::optional<ProcessStat> stat() const;
   std::optional<ProcessMemory> memory() const;
-  /// Of one thread, or else the main one. Zeros if the kernel does not count.
+  /// The times of `thread`, or of the main thread by default. Zeros if the kernel has no schedstat.
   ThreadTimes times(std::optional<pid_t> thread = std::nullopt) const;
   std::vector<pid_t> threads() const;
   std::vector<int> descriptors() const;

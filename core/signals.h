@@ -6,7 +6,7 @@
 
 namespace stressrig {
 
-/// Records name signals, because their numbers differ between architectures.
+/// Records store signals by name, because the numbers differ between architectures.
 struct Signal {
   int number = 0;
 
@@ -19,7 +19,7 @@ std::string signal_name(Signal signal);
 /// Accepts "SIGKILL", "kill" and "9". Throws InputError.
 Signal parse_signal(std::string_view text);
 
-/// One that a program brings on itself.
+/// Whether a program's own error raises this signal, as with SIGSEGV or SIGABRT.
 bool is_crash(Signal signal);
 
 /// How a process ended. Neither member is set if that could not be found out.

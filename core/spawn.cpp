@@ -40,8 +40,8 @@ pid_t checked_fork() {
   return pid;
 }
 
-/// Forks, and waits until the child has run `body` or replaced itself. If `body` throws, the child
-/// is reaped and the error is thrown here.
+/// Forks, and waits until the child has finished `body` or called exec. If `body` throws, the child
+/// is reaped and the error is rethrown in the parent.
 pid_t fork_and_confirm(const std::function<void(int report)>& body) {
   Pipe report;
   const pid_t pid = checked_fork();

@@ -20,22 +20,22 @@ struct Command {
   std::vector<std::string> argv;
   /// Set on top of this process's environment.
   std::map<std::string, std::string> env;
-  /// Empty for this process's own.
+  /// The working directory. Empty means that of this process.
   std::string cwd;
-  /// Standard streams; -1 is /dev/null. No other descriptor is inherited.
+  /// Standard streams; -1 is /dev/null.
   int input = -1;
   int output = -1;
   int errors = -1;
-  /// Except these, under the same numbers.
+  /// The only other descriptors that the child inherits. They keep their numbers.
   std::vector<int> more_descriptors;
-  /// Runs in the child. What it throws, spawn throws in the parent.
+  /// Runs in the child. If it throws, spawn throws an Error with the same message in the parent.
   std::function<void()> before_exec;
 };
 
-/// Starts `command` with every signal unblocked and at its default. The caller reaps it.
+/// Starts `command` with all signals unblocked and set to SIG_DFL. The caller must reap the child.
 pid_t spawn(const Command& command);
 
-/// Unblocks every signal, and gives it its default.
+/// Unblocks all signals and sets them to SIG_DFL.
 void reset_signals();
 
 /// Replaces this process. Returns only on failure, with `errno` set.
@@ -55,7 +55,7 @@ class Child {
 
   pid_t pid() const { return pid_; }
 
-  /// Nothing if the child is still running after `timeout`.
+  /// nullopt if the child is still running after `timeout`.
   std::optional<ExitStatus> wait(Duration timeout);
 
  private:
@@ -69,10 +69,10 @@ struct Captured {
   std::string errors;
 };
 
-/// Runs `command` to its end and collects what it prints. Throws if it outlasts `timeout`.
+/// Runs `command` to completion and collects its output. Throws if it runs longer than `timeout`.
 Captured capture(Command command, Duration timeout);
 
-/// Runs `attempt` in a throwaway child. Gives the text of what it threw, or nothing if it worked.
+/// Runs `attempt` in a throwaway child. Returns the error message, or nullopt on success.
 std::optional<std::string> try_in_child(const std::function<void()>& attempt);
 
 }  // namespace stressrig

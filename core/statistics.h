@@ -6,7 +6,7 @@
 
 namespace stressrig {
 
-/// Of an even number, the upper one. There must be some.
+/// For an even count, returns the upper of the two middle values. `values` must not be empty.
 template <class T, class Order = std::ranges::less>
 T median(std::vector<T> values, Order order = {}) {
   const auto middle = values.begin() + (std::ssize(values) / 2);
@@ -14,7 +14,7 @@ T median(std::vector<T> values, Order order = {}) {
   return *middle;
 }
 
-/// Of an even number, the lower one.
+/// For an even count, returns the lower of the two middle values.
 template <class T>
 T lower_median(std::vector<T> values) {
   return median(std::move(values), std::ranges::greater());

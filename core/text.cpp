@@ -48,7 +48,7 @@ size_t character_length(std::string_view text) {
   return overlong || unassignable ? 0 : length;
 }
 
-/// Of one valid character of 2 bytes or more.
+/// `character` must be one valid UTF-8 character of 2 bytes or more.
 uint32_t code_point(std::string_view character) {
   uint32_t point = static_cast<uint8_t>(character[0]) & (0x7FU >> character.size());
   for (const char byte : character.substr(1)) {
@@ -57,8 +57,8 @@ uint32_t code_point(std::string_view character) {
   return point;
 }
 
-/// The C1 controls, the line separators, and what Unicode calls default ignorable, less the
-/// variation selectors that follow emoji.
+/// True for the C1 controls, the line separators and Unicode's default-ignorable code points,
+/// except the variation selectors that follow emoji.
 bool is_invisible(uint32_t point) {
   using Range = std::pair<uint32_t, uint32_t>;
   constexpr std::array kRanges{

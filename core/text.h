@@ -28,11 +28,12 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
 /// Valid UTF-8: each byte that belongs to no character becomes U+FFFD.
 std::string valid_utf8(std::string_view text);
 
-/// Writes characters that are invisible or reorder text, such as U+202E, as JSON does: `\u202e`. So
-/// a JSON document keeps its meaning. ASCII is left alone.
+/// Escapes characters that are invisible or reorder text, such as U+202E. It uses JSON's notation,
+/// `\u202e`, so a JSON document keeps its meaning. ASCII is unchanged.
 std::string escape_invisible(std::string_view text);
 
-/// Text that cannot steer a terminal, cut to about `max_bytes` with "..." where it was longer.
+/// Escapes control characters, so that the text is safe to print on a terminal. Text longer than
+/// about `max_bytes` is truncated and ends in "...".
 std::string printable(std::string_view text, size_t max_bytes = std::string::npos);
 
 }  // namespace stressrig

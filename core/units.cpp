@@ -50,10 +50,10 @@ constexpr auto kTimeUnits = std::to_array<Unit>({
     {"d", 86'400'000'000},
 });
 
-/// Doubles count exactly up to here, and sums of such values cannot overflow.
+/// A double represents every integer up to this bound, and sums of such values cannot overflow.
 constexpr double kMaxQuantity = 9e15;
 
-/// Reads the number that starts `text` and leaves the rest.
+/// Parses the number at the start of `text`, and removes it from `text`.
 template <class Number>
 std::optional<Number> take_number(std::string_view& text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -106,7 +106,7 @@ int64_t parse_integer(std::string_view text) {
   std::erase(digits, '_');
   std::string_view rest = digits;
   if (const auto value = take_number<int64_t>(rest); value && rest.empty()) return *value;
-  // Generated files spell whole numbers as 12.0 or 1e3. "1.000" may mean a thousand: refused.
+  // Generated files write integers as 12.0 or 1e3. "1.000" is rejected, because it may mean 1000.
   rest = digits;
   const auto real = take_number<double>(rest);
   if (real && rest.empty() && std::floor(*real) == *real && std::abs(*real) <= kMaxQuantity &&

@@ -1,6 +1,6 @@
 #pragma once
 
-// `${NAME}` in a scenario's commands and paths. `$${` stands for the characters themselves.
+// Expands `${NAME}` in a scenario's commands and paths. `$${` is the escape for a literal `${`.
 
 #include <cstdint>
 #include <functional>
@@ -10,17 +10,17 @@
 
 namespace stressrig {
 
-/// Throws InputError for a `${` that is never closed; and whatever `value_of` throws.
+/// Throws InputError for an unclosed `${`. Exceptions from `value_of` propagate.
 std::string expand_variables(std::string_view text,
                              const std::function<std::string(const std::string&)>& value_of);
 
 /// The text that expands to `text`.
 std::string escape_variables(const std::string& text);
 
-/// Nothing if it is not set, or empty.
+/// The value of an environment variable, or nullopt if it is unset or empty.
 std::optional<std::string> optional_variable(const char* name);
 
-/// Nothing also if it holds no whole number.
+/// nullopt if the variable is unset or is not an integer.
 std::optional<int64_t> number_in_variable(const char* name);
 
 /// Throws InputError if it is not set.

@@ -33,12 +33,13 @@ bool names_memory(const fs::path& file) {
   return std::ranges::find(names, "memory") != names.end();
 }
 
-/// Whatever is still in one of our cgroups is a job that we started.
+/// Kills any remaining members first. That is safe because stressrig's cgroups hold only processes
+/// of jobs that it started.
 void remove_cgroup(const fs::path& cgroup) {
   const Duration deadline = monotonic_now() + 1s;
   while (rmdir(cgroup.c_str()) != 0 && errno == EBUSY && monotonic_now() < deadline) {
     for (const pid_t pid : members_of(cgroup)) {
-      // 0 stands for a process in another pid namespace.
+      // cgroup.procs lists a process of another pid namespace as 0.
       if (pid > 0) kill(pid, SIGKILL);
     }
     std::this_thread::sleep_for(2ms);
@@ -80,7 +81,7 @@ void enable_memory_for_children(const fs::path& home) {
   write_setting(control, "+memory");
 }
 
-/// Our own cgroup, or its parent if we are in the leaf.
+/// This process's cgroup, or its parent if the process has been moved into the kLeafName leaf.
 std::optional<CgroupPath> find_home() {
   auto home = own_cgroup();
   if (home && home->v2 && home->folder.filename() == kLeafName) {
@@ -93,10 +94,10 @@ class Cgroup : public MemoryGroup {
  public:
   explicit Cgroup(const CgroupPath& home)
       : folder_(home.folder, remove_cgroup), path_{home.v2, home.mount, folder_.path()} {
-    // With swap a full group would crawl instead of dying. These are absent where swap is not
-    // counted.
+    // With swap, a group at its limit would thrash instead of being OOM-killed. The file is absent
+    // on hosts without swap accounting.
     try_write_setting(path_.folder / (path_.v2 ? "memory.swap.max" : "memory.swappiness"), "0");
-    // A v1 child inherits a disabled OOM killer, as Slurm and Docker can set it.
+    // A v1 child cgroup inherits a disabled OOM killer, which Slurm and Docker can configure.
     if (!path_.v2) try_write_setting(path_.folder / "memory.oom_control", "0");
     if (access(path_.limit_file().c_str(), W_OK) != 0) {
       throw_errno("cannot use {}", path_.limit_file().string());
@@ -115,7 +116,7 @@ class Cgroup : public MemoryGroup {
   void set_limit(std::optional<Bytes> limit) override {
     const std::string none = path_.v2 ? "max" : "-1";
     const std::string value = limit ? std::to_string(limit->count) : none;
-    // v1's limit on memory plus swap may never be below the plain one.
+    // In v1 the limit on memory plus swap must never be below the memory limit.
     const fs::path with_swap = path_.folder / "memory.memsw.limit_in_bytes";
     if (!path_.v2) try_write_setting(with_swap, none);
     write_setting(path_.limit_file(), value);
@@ -138,7 +139,7 @@ CgroupPath prepare_cgroup_home() {
   if (!home) throw Error("no cgroup file system with the memory controller is mounted");
   if (home->v2) enable_memory_for_children(home->folder);
   const Cgroup trial(*home);
-  // Making a cgroup and moving a process into it are separate rights in v2.
+  // In v2, creating a cgroup and moving a process into it need separate permissions.
   if (const auto failure = home->v2 ? try_in_child([&] { trial.enter(); }) : std::nullopt) {
     throw Error("{}", *failure);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Memory groups that the kernel polices: children of stressrig's own cgroup.
+// Memory groups whose limits the kernel enforces. They are children of stressrig's own cgroup.
 
 #include <memory>
 
@@ -10,14 +10,14 @@
 
 namespace stressrig {
 
-/// Makes this process's cgroup ready for children with memory limits, and returns it. Throws with
+/// Prepares this process's cgroup for child cgroups with memory limits, and returns it. Throws with
 /// the reason if the host does not allow that.
 ///
-/// In v2 a cgroup cannot hold both processes and such children. So if all its processes are
-/// stressrig's own, they move into a leaf below it. Nobody else's are ever moved.
+/// A v2 cgroup cannot hold both processes and such children. If all of its processes belong to
+/// stressrig, they are moved into a leaf cgroup below it. Other processes are never moved.
 CgroupPath prepare_cgroup_home();
 
-/// Removes stale children, and undoes prepare_cgroup_home, whichever process called that.
+/// Removes stale child cgroups, and undoes prepare_cgroup_home even if another process called it.
 void restore_cgroup_home();
 
 std::unique_ptr<MemoryGroup> make_cgroup(const CgroupPath& home);

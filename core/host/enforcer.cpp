@@ -14,20 +14,21 @@ using namespace std::chrono_literals;
 
 /// An exact measurement walks page tables, which takes milliseconds.
 constexpr Duration kExactEvery = 1s;
-/// After a kill, time for its memory to be freed before judging again.
+/// The pause in enforcement after a kill, so that the victim's memory can be freed.
 constexpr Duration kRestAfterKill = 250ms;
 
 Bytes anonymous(const Process& process) {
   return process.memory().value_or(ProcessMemory{}).anonymous;
 }
 
-/// The process's fair part of the memory that it shares with others, as after a fork.
+/// The process's anonymous and shared memory as PSS: pages that several processes share, as after a
+/// fork, are divided among them.
 Bytes fair_share(const Process& process) {
   const std::string rollup = process.read("smaps_rollup").value_or("");
   if (const auto own = number_after(rollup, "Pss_Anon:")) {
     return kKiB * (*own + number_after(rollup, "Pss_Shmem:").value_or(0));
   }
-  // Before Linux 5.3 the share is not split by kind.
+  // Before Linux 5.3, smaps_rollup does not split PSS by kind of memory.
   const Bytes whole = anonymous(process);
   const auto all_kinds = number_after(rollup, "Pss:");
   return all_kinds ? std::min(whole, kKiB * *all_kinds) : whole;
@@ -44,8 +45,9 @@ class Enforcer : public MemoryGroup {
 
   Bytes usage() override {
     refresh_members();
-    // The job runs on meanwhile. What it allocates or frees must not pass for shared memory, or
-    // the cheap measure would miss the moment when the limit is crossed.
+    // The job keeps running during the measurement, so the cheap RSS sum is taken before and after.
+    // Memory allocated or freed in between must not be mistaken for shared memory, or the cheap sum
+    // would miss the moment when the limit is crossed.
     const Bytes before = sum(anonymous);
     const Bytes exact = sum(fair_share);
     counted_twice_ = std::min(before, sum(anonymous)) - exact;
@@ -97,7 +99,7 @@ class Enforcer : public MemoryGroup {
 
   std::map<pid_t, Process> members_;
   std::optional<Bytes> limit_;
-  /// By how much the cheap measure exceeded the exact one, when both were last taken.
+  /// How far the cheap RSS sum exceeded the exact PSS sum at the last exact measurement.
   Bytes counted_twice_;
   Duration measured_at_{};
   Duration resting_until_{};

@@ -7,9 +7,9 @@
 
 namespace stressrig {
 
-/// A memory group for hosts that give us no cgroup. Like earlyoom it measures, and when the group
-/// is over its limit it kills the member that the kernel would have chosen. It knows nothing of
-/// faults. Between two measurements the group can exceed its limit.
+/// A memory group for hosts without a writable cgroup. Like earlyoom, it polls memory usage. When
+/// the group is over its limit, it kills the member that the kernel's OOM killer would have chosen.
+/// It is independent of injected faults. The group can exceed its limit between two measurements.
 std::unique_ptr<MemoryGroup> make_enforcer();
 
 }  // namespace stressrig

@@ -13,7 +13,7 @@
 namespace stressrig {
 namespace {
 
-/// On a child, because the right depends on how the two processes are related.
+/// Tests pidfd_getfd on a child, because the permission depends on how the processes are related.
 void try_borrowing_a_descriptor() {
   const Pipe lifeline;
   const int waited_on = lifeline.reader.get();

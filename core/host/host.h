@@ -12,14 +12,14 @@ namespace stressrig {
 /// This machine, as the agent may use it.
 class Host {
  public:
-  /// Tries each feature. Call remove_leftovers when done.
+  /// Probes each host feature by trying it. Call remove_leftovers when done.
   Host();
 
   const HostFeatures& features() const { return features_; }
 
   void set_no_switch(std::optional<std::string> why) { features_.no_switch = std::move(why); }
 
-  /// The most faithful kind that the host allows.
+  /// A cgroup if the host allows one, and otherwise the user-space enforcer.
   std::unique_ptr<MemoryGroup> make_memory_group() const;
 
  private:
@@ -27,7 +27,7 @@ class Host {
   std::optional<CgroupPath> cgroup_home_;
 };
 
-/// Where pages shared with the job go: memory if possible, so that writing to one never waits.
+/// The folder for pages shared with the job: /dev/shm if writable, so that writes never block.
 fs::path shared_memory_folder();
 
 }  // namespace stressrig

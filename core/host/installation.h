@@ -1,7 +1,7 @@
 #pragma once
 
-// Where the other parts of stressrig are. They are found from this program's own place, so an
-// installation can be moved.
+// Paths of stressrig's other parts. They are relative to this executable, so an installation can be
+// moved.
 
 #include "core/files.h"
 
@@ -14,10 +14,11 @@ fs::path own_program();
 fs::path probe_home();
 fs::path installed_scenarios();
 
-/// What $STRESSRIG_WORKLOAD names, if it is set. Throws InputError if that is no file.
+/// The path in $STRESSRIG_WORKLOAD, if set. Throws InputError if it is not a regular file.
 std::optional<fs::path> chosen_workload();
 
-/// The chosen one, or the one beside this program, or the first in PATH. Throws if none.
+/// The workload executable: chosen_workload(), or else the one beside this program, or else the
+/// first in PATH. Throws if there is none.
 fs::path workload_program();
 
 }  // namespace stressrig

@@ -13,8 +13,8 @@
 namespace stressrig {
 namespace {
 
-/// A job outlives its run only if agent and keeper were killed together. Its processes are known by
-/// the folder that they were given, whose name no other run has.
+/// A job outlives its run only if the agent and the keeper were killed together. The job's
+/// processes are identified by the probe folder in their environment, which is unique to the run.
 void remove_with_its_job(const fs::path& folder) {
   const std::string mark =
       fmt::format("{0}{1}={2}{0}", '\0', probe::kFolderVariable, folder.string());

@@ -4,13 +4,14 @@
 
 namespace stressrig {
 
-/// In the probe's folder of a job that must not outlive its run. A watched job has none.
+/// A marker file in the probe folder. It means that the job must be killed once its run is over. A
+/// job under `watch` has no such file.
 inline constexpr const char* kOwnJobMark = "ends-with-its-run";
 
 /// Removes the processes, folders and cgroups of runs that are over, however they ended.
 void remove_leftovers(const fs::path& work_parent);
 
-/// Only those in shared memory.
+/// Like remove_leftovers, but only for the probe folders in shared memory and their jobs.
 void remove_stale_pages();
 
 }  // namespace stressrig

@@ -14,22 +14,22 @@ class MemoryGroup {
   MemoryGroup& operator=(const MemoryGroup&) = delete;
   virtual ~MemoryGroup() = default;
 
-  /// A new member calls enter() after fork, before it allocates: charges do not move. Its parent
-  /// calls admit(), which alone serves for a process that the job started. The member's later
-  /// descendants belong to the group too.
+  /// A new member calls enter() after fork and before it allocates, because memory that is already
+  /// charged does not move to the group. Its parent calls admit(). For a process that the job
+  /// started, admit() alone is used. The member's later descendants also belong to the group.
   virtual void enter() const = 0;
   virtual void admit(int pid) = 0;
 
-  /// What the group holds that cannot be reclaimed.
+  /// The group's unreclaimable memory.
   virtual Bytes usage() = 0;
 
   virtual std::optional<Bytes> limit() const = 0;
   virtual void set_limit(std::optional<Bytes> limit) = 0;
 
-  /// Kills so far. A kill is counted before its victim dies.
+  /// The number of OOM kills so far. A kill is counted before its victim dies.
   virtual int64_t oom_kills() const = 0;
 
-  /// Called often. A group that the kernel does not police does that here.
+  /// Called frequently. A group without kernel enforcement checks its limit here.
   virtual void enforce() {}
 };
 

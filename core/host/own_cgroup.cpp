@@ -12,7 +12,8 @@ bool lists_memory(std::string_view options) {
   return std::ranges::find(names, "memory") != names.end();
 }
 
-/// The hierarchy's version and this process's path in it. A hybrid host keeps memory in v1.
+/// Whether the hierarchy is v2, and the process's path in it. On a hybrid host the memory
+/// controller is in v1.
 std::optional<std::pair<bool, std::string>> membership(std::string_view cgroups) {
   std::optional<std::pair<bool, std::string>> found;
   for (const std::string& line : split(cgroups, '\n')) {
@@ -25,7 +26,7 @@ std::optional<std::pair<bool, std::string>> membership(std::string_view cgroups)
   return found;
 }
 
-/// `cgroup` and those above it, where they have a limit.
+/// `cgroup` and its ancestors, each with its memory limit. Those without a limit are omitted.
 std::vector<std::pair<CgroupPath, Bytes>> limits_over(CgroupPath cgroup) {
   // v1 spells "no limit" as a huge number.
   constexpr int64_t kNoLimit = int64_t{1} << 60;
@@ -59,7 +60,7 @@ std::optional<Bytes> CgroupPath::usage() const {
 
 std::optional<int64_t> CgroupPath::oom_kills(bool below) const {
   auto events = v2 && !below ? try_read_file(folder / "memory.events.local") : std::nullopt;
-  // Before Linux 5.2 there is one file, and it is local.
+  // Before Linux 5.2 there is no memory.events.local, and memory.events excludes descendants.
   if (!events) events = try_read_file(folder / (v2 ? "memory.events" : "memory.oom_control"));
   return number_after(events.value_or(""), "oom_kill");
 }

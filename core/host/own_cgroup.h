@@ -16,21 +16,22 @@ struct CgroupPath {
 
   fs::path limit_file() const { return folder / (v2 ? "memory.max" : "memory.limit_in_bytes"); }
 
-  /// What it and the cgroups below hold, less the file cache, which the kernel can take back.
+  /// The memory of this cgroup and its descendants, excluding the reclaimable file cache.
   std::optional<Bytes> usage() const;
-  /// The lowest of its own limit and those above.
+  /// The lowest memory limit of this cgroup and its ancestors.
   std::optional<Bytes> least_limit() const;
-  /// Kills among its own members; on v2 also among those `below`. Nothing if it has gone.
+  /// The number of OOM kills in this cgroup. On v2, `below` includes its descendants. nullopt if
+  /// the cgroup no longer exists.
   std::optional<int64_t> oom_kills(bool below) const;
 };
 
-/// From the text of /proc/PID/cgroup and /proc/PID/mountinfo.
+/// Finds a process's memory cgroup from the text of /proc/PID/cgroup and /proc/PID/mountinfo.
 std::optional<CgroupPath> locate_cgroup(std::string_view cgroups, std::string_view mounts);
 
 std::optional<CgroupPath> own_cgroup();
 
-/// What the members of `cgroup` can still take: the host's free memory, or the least room under its
-/// limit and those above.
+/// How much more the members of `cgroup` can allocate: the minimum of the host's available memory
+/// and the headroom under the limits of `cgroup` and its ancestors.
 Bytes available_memory(const std::optional<CgroupPath>& cgroup = own_cgroup());
 
 }  // namespace stressrig

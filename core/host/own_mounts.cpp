@@ -18,7 +18,7 @@ void enter_own_mounts() {
     write_setting("/proc/self/uid_map", fmt::format("{0} {0} 1", user));
     write_setting("/proc/self/gid_map", fmt::format("{0} {0} 1", group));
   }
-  // Without this a new mount would spread to the host.
+  // Without this, new mounts would propagate to the host.
   if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) {
     throw_errno("cannot detach the mount namespace from the host's");
   }

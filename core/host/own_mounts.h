@@ -4,11 +4,11 @@
 
 namespace stressrig {
 
-/// Moves the calling process into a mount namespace of its own. An ordinary user gets that inside a
-/// user namespace, and keeps their own ids.
+/// Moves the calling process into a new mount namespace. An unprivileged user also gets a new user
+/// namespace, with the same uid and gid.
 void enter_own_mounts();
 
-/// The same, with /dev/shm an empty tmpfs of `size`.
+/// Calls enter_own_mounts, and then mounts an empty tmpfs of `size` on /dev/shm.
 void enter_private_shm(Bytes size);
 
 }  // namespace stressrig

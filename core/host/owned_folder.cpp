@@ -16,9 +16,9 @@ namespace {
 constexpr size_t kRandomLength = 10;
 constexpr Duration kSharedRemovalTimeout = std::chrono::seconds(10);
 
-/// Names the host, because a shared file system may keep locks apart for each.
+/// Includes a hash of the host name, because locks on a shared file system may be local to a host.
 std::string name_prefix() {
-  // Taken once, so that a simulated node keeps the machine's.
+  // Computed once, so that a simulated node keeps using the real machine's host name.
   static const std::string prefix =
       fmt::format("stressrig-{:06x}-", stable_hash(host_name()) & 0xffffff);
   return prefix;
@@ -42,7 +42,7 @@ OwnedFolder::OwnedFolder(const fs::path& parent, Remover remover) : remover_(rem
     path_ = parent / (name_prefix() + random_name(kRandomLength));
     if (mkdir(path_.c_str(), 0700) != 0) throw_errno("cannot make a folder in {}", parent.string());
     lock_ = open_folder(path_);
-    // Where the file system has no locks, remove_stale gets none either and leaves the folder be.
+    // If the file system has no locks, remove_stale cannot lock the folder either, and skips it.
     const bool taken =
         !lock_ || (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK);
     if (!taken && fs::exists(path_)) return;
@@ -65,8 +65,8 @@ void OwnedFolder::remove_stale(const fs::path& parent, Remover remover) {
 }
 
 void OwnedFolder::remove_tree(const fs::path& path) {
-  // Nodes that share a folder remove it together, and remove_all gives up at the first file that
-  // another has taken.
+  // Nodes that share a folder remove it concurrently. remove_all fails at the first file that
+  // another node has already removed, so retry.
   const Duration deadline = monotonic_now() + kSharedRemovalTimeout;
   std::error_code error;
   do {

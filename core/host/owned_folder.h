@@ -4,13 +4,14 @@
 
 namespace stressrig {
 
-/// A private folder, or a cgroup, that lasts as long as this object. It is locked meanwhile, so
-/// that one left by a killed process can be told from one in use, also across pid namespaces.
+/// A private folder, or a cgroup, that lasts as long as this object. The object holds a flock() on
+/// it. The lock distinguishes a folder in use from one that a killed process left behind, even
+/// across pid namespaces.
 class OwnedFolder {
  public:
   using Remover = void (*)(const fs::path&);
 
-  /// Makes it in `parent`, under a name that no other has.
+  /// Creates the folder in `parent`, with a unique name.
   explicit OwnedFolder(const fs::path& parent, Remover remover = remove_tree);
   OwnedFolder(const OwnedFolder&) = delete;
   OwnedFolder& operator=(const OwnedFolder&) = delete;
@@ -20,7 +21,7 @@ class OwnedFolder {
   /// A child that keeps this descriptor keeps the folder from looking stale.
   int lock() const { return lock_.get(); }
 
-  /// Removes those in `parent` that this user made on this host and that nobody holds.
+  /// Removes the unlocked folders in `parent` that this user created on this host.
   static void remove_stale(const fs::path& parent, Remover remover = remove_tree);
 
   static void remove_tree(const fs::path& path);

@@ -1,18 +1,19 @@
 #pragma once
 
-// A login's cgroup holds the shell and belongs to root, so it can have no children with memory
-// limits. systemd hands out one that can.
+// A login session's cgroup holds the shell and belongs to root, so it cannot have children with
+// memory limits. systemd can provide a delegated scope, which can have them.
 
 #include "core/host/own_cgroup.h"
 
 namespace stressrig {
 
-/// The user-N.slice in which a scope would stand beside `own`. Nothing outside a login, so that a
-/// service's or a scheduler's cgroup is never left. Throws if leaving would shed a limit.
+/// The user-N.slice in which to create a scope to replace `own`. nullopt outside a login session,
+/// so that stressrig never leaves a service's or a scheduler's cgroup. Throws if leaving `own`
+/// would escape a resource limit.
 std::optional<fs::path> slice_for_scope(const CgroupPath& own);
 
-/// Has systemd move this process into a new scope that is delegated to it, in that slice. systemd
-/// removes the scope when it is empty. Throws with the reason if there is none to be had.
+/// Asks systemd to move this process into a new delegated scope in `slice`. systemd removes the
+/// scope when it is empty. Throws with the reason on failure.
 void enter_systemd_scope(const fs::path& slice);
 
 }  // namespace stressrig

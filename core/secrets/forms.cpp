@@ -15,20 +15,20 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// With the whole match.
+/// Includes group 0, the whole match.
 constexpr size_t kMaxGroups = 5;
 
 /// One match of a form's pattern.
 struct FormMatch {
   std::string_view text;
-  /// From 1. One that took no part is empty.
+  /// Capture groups start at index 1. A group that did not participate in the match is empty.
   std::array<std::string_view, kMaxGroups> groups;
   std::vector<std::string_view>* found;
 
   std::string_view before(std::string_view part) const {
     return text.substr(0, static_cast<size_t>(part.data() - text.data()));
   }
-  /// From the start of `part`, as far as a secret may reach.
+  /// The text from the start of `part`, up to kMaxSecretLength bytes.
   std::string_view from(std::string_view part) const {
     return text.substr(before(part).size(), kMaxSecretLength);
   }
@@ -43,8 +43,7 @@ std::string_view leading(const RE2& pattern, std::string_view text) {
   return text.substr(0, RE2::Consume(&rest, pattern) ? text.size() - rest.size() : 0);
 }
 
-/// A value without quotes ends where the shell's word, the query's parameter or the list's item
-/// does.
+/// An unquoted value. It ends at the end of the shell word, the query parameter or the list item.
 std::string_view bare_value(std::string_view text) {
   static const RE2 kWord(R"([^\s\x00"'`;&<({\[:=][^\s\x00"'`;&]*)", secret_pattern_options());
   static const RE2 kUpToNextItem(R"(.*?,[\w.-]+[=:])", secret_pattern_options());
@@ -55,14 +54,16 @@ std::string_view bare_value(std::string_view text) {
   return value.substr(0, value.find_last_not_of(",.:)]}>\\") + 1);
 }
 
-/// `text` follows `quote`, which has backslashes before it where it is inside another string.
+/// `text` starts after the opening `quote`. Inside another string, `quote` includes the backslashes
+/// that escape it.
 std::string_view quoted_value(std::string_view text, std::string_view quote) {
   text = text.substr(0, text.find_first_of("\n\0"sv));
   size_t end = text.find(quote);
   while (end != std::string_view::npos && end > 0 && text[end - 1] == '\\') {
     end = text.find(quote, end + 1);
   }
-  // Otherwise the quote closed a string, as in `"token: " + token`.
+  // A space, comma or bracket right after the quote means that the quote closed a string, as in
+  // `"token: " + token`.
   return text.find_first_of(" ,)") == 0 ? text.substr(0, 0) : text.substr(0, end);
 }
 
@@ -70,7 +71,7 @@ std::string_view rest_of_word(std::string_view text) {
   return text.substr(0, text.find('\0'));
 }
 
-/// `name` and the start of `text` are words of a sentence, as in "Invalid token: expired".
+/// Whether `name` and the start of `text` are words of a sentence, as in "Invalid token: expired".
 bool is_prose(std::string_view before, std::string_view name, std::string_view text) {
   static const RE2 kWord(R"((?-i)[A-Z]?[a-z]{1,15}[.,:]?( [a-z]|[ "']|$))",
                          secret_pattern_options());
@@ -80,7 +81,7 @@ bool is_prose(std::string_view before, std::string_view name, std::string_view t
   return (last >= 'a' && last <= 'z') || word.find(' ') < word.size() - 1;
 }
 
-/// `text` starts with an expression, as tracebacks show them: `token=get_token()`.
+/// Whether `text` starts with a code expression, as in a traceback's `token=get_token()`.
 bool is_code(std::string_view text) {
   static const RE2 kExpression(
       R"((?-i)[A-Za-z_][\w.]*[(\[]|(self|args|config|cfg|settings)\.\w|[a-z_.]*(token|key|secret|password)[,)])",
@@ -88,7 +89,7 @@ bool is_code(std::string_view text) {
   return !leading(kExpression, text).empty();
 }
 
-/// `before` ends where an argument starts, and that is no script for `sh -c`.
+/// Whether a new argument starts right after `before`. The script of `sh -c` does not count.
 bool starts_argument(std::string_view before) {
   if (!before.ends_with('\0')) return false;
   before.remove_suffix(1);
@@ -96,7 +97,7 @@ bool starts_argument(std::string_view before) {
   return !previous.starts_with('-') || previous.starts_with("--") || !previous.ends_with('c');
 }
 
-/// As a usage message has it: `--api-key API_KEY`.
+/// Whether `value` is a placeholder in a usage message, as in `--api-key API_KEY`.
 bool is_metavariable(std::string_view flag, std::string_view value) {
   std::string name = upper(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())));
   std::ranges::replace(name, '-', '_');
@@ -105,16 +106,16 @@ bool is_metavariable(std::string_view flag, std::string_view value) {
 
 Sensitivity sensitivity_at(std::string_view before, std::string_view name, char sign) {
   const Sensitivity own = sensitivity_of(name);
-  // The short names of a query are well known: `?key=` and `&sig=`.
+  // In a URL query, short names such as `?key=` and `&sig=` are known to hold secrets.
   if (own == Sensitivity::if_random && (before.ends_with('?') || before.ends_with('&'))) {
     return Sensitivity::always;
   }
   if (sign != 0 || name.starts_with('-')) return own;
-  // The next word is a value in `set aws_secret_access_key X`, and none in "token expired".
+  // The next word is a secret in `set aws_secret_access_key X`, but not in "token expired".
   return own == Sensitivity::always ? Sensitivity::if_random : Sensitivity::never;
 }
 
-/// The groups are a name, its `=` or `:`, or else another separator, and the start of its value.
+/// The groups are: the name; `=` or `:`; any other separator; and the start of the value.
 void read_named(const FormMatch& match) {
   static const RE2 kQuote(R"(b?\\*["'])", secret_pattern_options());
   static const RE2 kScheme(R"((basic|bearer|token|api-?key|negotiate|oauth) +)",
@@ -155,23 +156,24 @@ void read_bearer(const FormMatch& match) {
   if (leading(kAboutIt, value) != value) match.offer(Sensitivity::always, value);
 }
 
-/// The groups are the scheme, the user and the password of an address.
+/// The groups are the scheme, the user, the password and the `@` of a URL.
 void read_address(const FormMatch& match) {
   static const RE2 kPort(R"(\d{1,5}[/?,])", secret_pattern_options());
   const std::string_view user = match.groups[2];
   const std::string_view password = match.groups[3];
-  // An `@` in a path, or before a container image's digest.
+  // Skip an `@` that is in the URL's path, or before a container image's digest.
   if (!leading(kPort, password).empty() || match.from(match.groups[4]).starts_with("@sha256:")) {
     return;
   }
-  // Git hosts take a token in the user's place, with no password or a fixed one.
+  // Git hosts accept a token as the user name, with no password or a fixed one.
   const bool stands_alone = password.empty() || password == "x-oauth-basic";
   const bool may_be_token = stands_alone && lower(match.groups[1]).starts_with("http");
   match.offer(may_be_token ? Sensitivity::always : Sensitivity::if_random, user);
   if (!stands_alone) match.offer(Sensitivity::always, password);
 }
 
-/// The groups are what leads up to curl's `user:password`, its quote, the user, and the colon.
+/// Reads curl's `-u user:password`. The groups are the flag with its separator, the opening quote,
+/// the user and the colon.
 void read_user_flag(const FormMatch& match) {
   static const RE2 kNumbers(R"(\d+:\d+\b)", secret_pattern_options());
   const std::string_view user = match.groups[3];
@@ -179,7 +181,7 @@ void read_user_flag(const FormMatch& match) {
   const std::string_view password = !match.groups[2].empty() ? quoted_value(rest, match.groups[2])
                                     : match.groups[1].ends_with('\0') ? rest_of_word(rest)
                                                                       : bare_value(rest);
-  // Other programs take a user and a group, an address, or a remote path.
+  // Other programs use these flags for `user:group`, a URL or a remote path.
   if (password == user || password.starts_with('/') ||
       !leading(kNumbers, match.from(user)).empty()) {
     return;
@@ -218,8 +220,8 @@ class Forms {
   Forms() : any_(secret_pattern_options(), RE2::UNANCHORED) {
     constexpr auto kAlways = read_value<Sensitivity::always>;
     constexpr auto kIfRandom = read_value<Sensitivity::if_random>;
-    // Training logs count tokens on every line. So a value that is all digits is looked at only
-    // under a name that ends like a secret's.
+    // Training logs print token counts on every line. So an all-digit value is considered only if
+    // its name ends in a word such as `token` or `password`.
     add(named(std::string("(?:") + kSecretNameParts + R"()[\w.-]*)", R"([\d.,]*[^\s\x00\d.,])"),
         read_named);
     add(named("(?:token|secret|passw(?:or)?d|pass|pwd?|key)", R"(\d{6})"), read_named);
@@ -235,12 +237,12 @@ class Forms {
     add(R"(;pwd=([^\s\x00"';]+))", kAlways);
     add(R"((?:^|[\s\x00"'\[])((?:-u|--(?:proxy-)?user|--auth)(?:=|\\*["']?, ?|[ \t]*|\x00))(\\*["'])?([\w.@+-]*)(:))",
         read_user_flag);
-    // Programs that take a password under a name which says nothing.
+    // Programs that take a password in `-p`, a flag whose name does not suggest a secret.
     add(R"(\b(?:(?:sshpass|(?:docker|podman)[ \x00]login[^\n]*?)[ \x00]-p[ \x00]|mysql[^\n]*?[ \x00]-p)["']?([^\s\x00"']+))",
         kAlways);
     add(R"(\blogin[ \x00]([\w-]{6,})(?:[\s\x00"';]|$))", kIfRandom);
-    // Tokens that name their issuer: Hugging Face, OpenAI, GitHub, GitLab, Slack, AWS and Google.
-    // The last is a JWT.
+    // Tokens whose prefix identifies the issuer: Hugging Face, OpenAI, GitHub, GitLab, Slack, AWS
+    // and Google. The last alternative is a JWT.
     add(R"((?-i)\b((?:hf_[A-Za-z0-9]{20}|sk-[\w-]{20}|gh[opsur]_\w{20}|github_pat_|glpat-|xox[abprs]-|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{20}|eyJ[\w-]+\.[\w-]+\.)[\w-]*))",
         kIfRandom);
     add(R"((?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]+))", kAlways);

@@ -5,11 +5,11 @@
 
 namespace stressrig {
 
-/// The parts of `text` that their form shows to be secrets, such as the X of `--token X`,
-/// `"password": "X"`, `Bearer X` and `https://me:X@host`. They may overlap.
+/// The parts of `text` that are recognisable as secrets by their syntax ("form"), such as the X in
+/// `--token X`, `"password": "X"`, `Bearer X` and `https://me:X@host`. The parts may overlap.
 ///
-/// The text may be a line of output, a variable's value, or a command's words with NULs between
-/// them. One that has no such form costs a single pass of a DFA.
+/// `text` may be a line of output, a variable's value, or a command's NUL-separated arguments. Text
+/// without any such form costs a single pass of a DFA.
 std::vector<std::string_view> find_secrets(std::string_view text);
 
 }  // namespace stressrig

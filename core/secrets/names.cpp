@@ -32,7 +32,8 @@ std::string snake_case(std::string_view name) {
   return lower(words);
 }
 
-/// A run of letters and digits that changes between them, or in case, more often than names do.
+/// Whether a run of letters and digits looks random: it switches between letters and digits, or
+/// from lower to upper case, more often than ordinary names do.
 bool is_random_run(std::string_view run) {
   size_t digit_changes = 0;
   size_t case_changes = 0;
@@ -47,7 +48,7 @@ bool is_random_run(std::string_view run) {
 }
 
 bool looks_random(std::string_view value) {
-  // Many services start their secret keys so.
+  // Many services use this prefix for secret keys.
   if (value.starts_with("sk-")) return true;
   size_t start = 0;
   for (size_t end = 0; end <= value.size(); ++end) {
@@ -66,7 +67,8 @@ struct NameRule {
 
   RE2 pattern;
   Sensitivity in_lower_case;
-  /// Programs take their credentials from variables, and most other keys from flags and files.
+  /// For upper-case names, which are usually environment variables. Programs take credentials from
+  /// the environment, and most other keys from flags and files.
   Sensitivity in_capitals;
 };
 
@@ -80,9 +82,9 @@ RE2::Options secret_pattern_options() {
 
 Sensitivity sensitivity_of(std::string_view name) {
   using enum Sensitivity;
-  // On the name in snake case. The first that matches decides.
+  // The patterns apply to the name in snake case. The first matching rule decides.
   static const NameRule kRules[] = {
-      // Where a secret is, or something else about it.
+      // Names for a secret's location or other metadata, such as `token_file`.
       {"(file|path|dir|sock|ur[il]|name|type|length|count|size|limit|budget|method|mode|provider|"
        "version|algorithm|user(name)?|email|host|error|exception|warning)$|^(old)?pwd$",
        never, never},
@@ -91,7 +93,7 @@ Sensitivity sensitivity_of(std::string_view name) {
        "[a-z]*(api|access|private|license|account|secret|encryption|signing|master|subscription|"
        "client|auth|admin|wandb|openai|anthropic|hf)_?keys?",
        always, always},
-      // Of a tokenizer, a training step, or a look-up.
+      // Tokenizer tokens, training passes and lookup keys, such as `eos_token` or `sort_key`.
       {"(bos|eos|eo[dt]|pad|unk|sep|cls|mask|stop|start|end|special|per|max|min|num|next|image|"
        "video|audio|forward|backward)_(tokens?|pass)|token_ids?|"
        "(sort|cache|primary|foreign|partition|group|index|public|label|text|json|input|output|"
@@ -118,7 +120,7 @@ bool is_secret(Sensitivity sensitivity, std::string_view value) {
   if (sensitivity == Sensitivity::never || value.size() < kMinSecretLength) return false;
   const re2::StringPiece text(value.data(), value.size());
   if (RE2::FullMatch(text, kStandIn)) return false;
-  // Base64 has slashes too.
+  // Base64 contains slashes too, so a value that resembles a path is a secret if it looks random.
   return (sensitivity == Sensitivity::always && !RE2::FullMatch(text, kPath)) ||
          looks_random(value);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether a value is a secret, judged by the name that it goes under and by its own looks.
+// Decides whether a value is a secret, from its name and from how random it looks.
 
 #include <re2/re2.h>
 
@@ -9,25 +9,25 @@
 
 namespace stressrig {
 
-/// Hiding a shorter one would spoil ordinary text.
+/// Hiding shorter values would corrupt ordinary text.
 inline constexpr size_t kMinSecretLength = 6;
 inline constexpr size_t kMaxSecretLength = 16384;
 
-/// A name that `sensitivity_of` takes for a secret's has a match of this in it.
+/// Every name that `sensitivity_of` considers sensitive contains a match of this pattern.
 inline constexpr const char* kSecretNameParts =
     "token|secret|pass|pw|pat\\b|cred|jwt|auth|key|sig\\b|signature|cookie";
 
-/// When a value in some place is a secret. From the weakest to the strongest.
+/// The condition under which a value counts as a secret, from least to most sensitive.
 enum class Sensitivity : uint8_t { never, if_random, always };
 
-/// Of a variable, flag, key or header: `HF_TOKEN` is `always`, `--model-key` is `if_random`, and
-/// `--eos-token` is `never`.
+/// Classifies the name of a variable, flag, key or header: `HF_TOKEN` is `always`, `--model-key` is
+/// `if_random`, and `--eos-token` is `never`.
 Sensitivity sensitivity_of(std::string_view name);
 
-/// False also for what only stands for a secret, such as `${TOKEN}` or the path of a key file.
+/// False for placeholders and references, such as `${TOKEN}` or the path of a key file.
 bool is_secret(Sensitivity sensitivity, std::string_view value);
 
-/// Any bytes, in either case.
+/// Case-insensitive Latin-1, so that patterns work on arbitrary bytes.
 RE2::Options secret_pattern_options();
 
 }  // namespace stressrig

@@ -10,7 +10,8 @@
 namespace stressrig {
 namespace {
 
-/// `${NAME}` expands in and below it. Other keys take words and numbers of stressrig's own.
+/// Whether `${NAME}` is expanded in and below `key`. Other keys take only stressrig's own keywords
+/// and numbers.
 bool expands(std::string_view key) {
   constexpr auto kKeys =
       std::to_array<std::string_view>({"command", "env", "restart_args", "inject", "undo", "cwd",
@@ -31,7 +32,7 @@ void learn(const Node& node, Secrets& known) {
   if (expands(node.key)) known.learn_command(node.text);
 }
 
-/// Gives whether it found any.
+/// Returns true if it removed any secret.
 bool remove_secrets(Node& node, bool expanding) {
   std::string text = expanding                   ? secrets().refer_to(node.text)
                      : node.key == "description" ? hidden_by_form(node.text)
@@ -55,9 +56,10 @@ std::string matrix_label(const Node& scenario, const Node& axis, size_t index) {
   const Node& value = axis.children.at(index);
   const std::string plain = value.summary();
   const std::vector<std::string> keys = split(join(split(axis.key, '['), "."), '.');
-  // A password in the environment must not rename the run of `faults.0.kind: [memory_leak]`.
+  // A password in the environment may equal a stressrig keyword. It must not change the label of a
+  // value such as `faults.0.kind: [memory_leak]`.
   const bool is_own_word = value.children.empty() && std::ranges::none_of(keys, expands);
-  // A copy, so that no other scenario has a say in this one's names.
+  // Use a copy, so that one scenario's secrets do not affect another scenario's labels.
   Secrets known = is_own_word ? Secrets() : secrets();
   if (!is_own_word) learn(scenario, known);
   std::string label = plain;

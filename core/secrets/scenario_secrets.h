@@ -6,12 +6,12 @@
 
 namespace stressrig {
 
-/// A scenario's text without the secrets that it holds, which are learnt on the way.
+/// Returns the scenario's text with its secrets removed, and adds those secrets to secrets().
 std::string without_secrets(const std::string& scenario);
 
-/// How titles, results and baselines' file names show the value at `index` of a matrix's `axis`.
-/// `scenario` has been given that value. One with a secret gets its place in the list, as in
-/// "[hidden] #2", which tells it from the others and stays the same when the secret is replaced.
+/// The label for value `index` of a matrix `axis`, used in titles, results and baseline file names.
+/// `scenario` must already contain that value. A value with a secret is labelled with its position,
+/// as in "[hidden] #2". That label is unique, and stays the same when the secret changes.
 std::string matrix_label(const Node& scenario, const Node& axis, size_t index);
 
 }  // namespace stressrig

@@ -13,14 +13,14 @@
 namespace stressrig {
 namespace {
 
-/// A job may start a process with a newly signed address for each file that it fetches.
+/// A bound is needed: a job may start a process with a newly signed URL for each file it fetches.
 constexpr size_t kMaxSecrets = 1024;
-/// Nothing cuts a text that is shorter, without ending it with "...".
+/// A text shorter than this is never truncated without a trailing "...".
 constexpr size_t kMinCutLength = 390;
-/// With what stands between it and its value.
+/// Includes the separator between the name and its value.
 constexpr size_t kMaxNameLength = 64;
 
-/// Of the first kMinSecretLength bytes.
+/// A 16-bit hash of the first kMinSecretLength bytes, used as an index into a Filter.
 size_t slot_of(std::string_view text) {
   uint32_t head = 0;
   uint16_t tail = 0;
@@ -38,7 +38,7 @@ void add_occurrences(std::string_view text, std::string_view what,
   }
 }
 
-/// Those that `text` gives away, also where it repeats them without their form.
+/// The secrets that `find_secrets` recognises in `text`, and every other occurrence of them in it.
 std::vector<std::string_view> given_away_by(std::string_view text) {
   std::vector<std::string_view> values = find_secrets(text);
   std::vector<std::string_view> parts = values;
@@ -48,7 +48,7 @@ std::vector<std::string_view> given_away_by(std::string_view text) {
   return parts;
 }
 
-/// Parts that overlap each other, or a mark that is there already, get one mark.
+/// Replaces `parts` with kMark. Parts that overlap each other or an existing mark share one mark.
 std::string with_marks(std::string_view text, std::vector<std::string_view> parts) {
   if (!parts.empty()) add_occurrences(text, Secrets::kMark, parts);
   std::ranges::sort(parts, {}, [](std::string_view part) { return part.data(); });
@@ -69,7 +69,7 @@ void Secrets::add(std::string_view value, const std::string& variable) {
       known_.contains(value)) {
     return;
   }
-  // The first are the job's own settings, and the latest are those in use.
+  // Evict from the middle: the oldest secrets are the job's settings, and the newest are in use.
   if (order_.size() == kMaxSecrets) {
     const auto middle = order_.begin() + (kMaxSecrets / 2);
     known_.erase(*middle);
@@ -84,7 +84,7 @@ void Secrets::add(std::string_view value, const std::string& variable) {
   for (size_t at = 1; at + kMinSecretLength <= value.size(); ++at) {
     pieces_.set(slot_of(value.substr(at)));
   }
-  // Output is read line by line.
+  // Output is scanned line by line, so each line of a multi-line secret is also a secret.
   if (value.find('\n') == std::string_view::npos) return;
   for (const std::string& line : split(value, '\n')) add(trim(line));
 }
@@ -145,7 +145,7 @@ std::string_view Secrets::leading_piece(std::string_view text) const {
 }
 
 void Secrets::hide(std::string& text) const {
-  // Colours may stand between a name and its value. A line with a secret in it loses them.
+  // Colour codes may separate a name from its value. They are removed from a line with a secret.
   static const RE2 kColour(R"(\x1b\[[0-9;:]*[mK])", secret_pattern_options());
   if (text.find('\x1b') != std::string::npos) {
     std::string plain = text;
@@ -179,7 +179,7 @@ void Secrets::hide_in_plain_text(std::string& text) const {
 std::string Secrets::refer_to(std::string_view text) const {
   std::string result;
   while (!text.empty()) {
-    // They are in order, so the last that fits is the longest.
+    // The candidates are sorted, so the last match is the longest.
     const Known::value_type* longest = nullptr;
     for (const auto* known : starting_like(text)) {
       if (text.starts_with(known->first)) longest = known;
@@ -188,7 +188,7 @@ std::string Secrets::refer_to(std::string_view text) const {
     if (longest != nullptr) {
       length = longest->first.size();
     } else if (text.starts_with("${") && !result.ends_with('$')) {
-      // The name in a reference is no secret, whatever it spells.
+      // Skip the name in an existing `${NAME}`, even if it equals a secret.
       length = std::min(text.find('}'), text.size());
     }
     result +=

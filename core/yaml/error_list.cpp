@@ -5,7 +5,7 @@
 namespace stressrig {
 namespace {
 
-/// A file with more is not a scenario at all, and looking on would only take time.
+/// A file with more errors is not a scenario at all, so further checks would only waste time.
 constexpr size_t kMaxErrors = 100;
 
 ScenarioError joined(const std::vector<ScenarioError>& errors) {
@@ -14,7 +14,7 @@ ScenarioError joined(const std::vector<ScenarioError>& errors) {
   for (const ScenarioError& error : errors) {
     text += (text.empty() ? "" : "\n") + std::string(error.what());
   }
-  // The constructor puts the first position back.
+  // ScenarioError's constructor prepends the first position again, so strip it here.
   return {first, text.substr(first.text().size() + 2)};
 }
 

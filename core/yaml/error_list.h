@@ -7,8 +7,8 @@
 
 namespace stressrig {
 
-/// Several mistakes in one file, in the order of their lines. Its text has a line for each, and its
-/// position is that of the first.
+/// Several errors in one file, sorted by line. The message has one line for each error, and the
+/// position is that of the first error.
 class ScenarioErrors : public ScenarioError {
  public:
   explicit ScenarioErrors(std::vector<ScenarioError> errors);
@@ -16,10 +16,10 @@ class ScenarioErrors : public ScenarioError {
   std::vector<ScenarioError> all;
 };
 
-/// Collects a file's mistakes, so that the user can mend them all in one go.
+/// Collects a file's errors, so that the user can fix them all at once.
 class ErrorList {
  public:
-  /// Ignores one that it has already, as each run of a matrix repeats the others' mistakes.
+  /// Ignores duplicates, because every run of a matrix reports the same errors.
   void add(const ScenarioError& error);
 
   /// Calls `check`, and adds the ScenarioError that it throws. True if there was none.

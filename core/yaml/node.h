@@ -9,7 +9,7 @@
 
 namespace stressrig {
 
-/// Where something was written: a place in a file, or a flag, which has no line.
+/// Where a value was written: a place in a file, or a command-line flag, which has no line number.
 struct Position {
   std::shared_ptr<const std::string> source;
   int line = 0;
@@ -29,7 +29,7 @@ class ScenarioError : public InputError {
   Position position;
 };
 
-/// Calls `read`, and gives an InputError that it throws a position.
+/// Calls `read`. If it throws an InputError, rethrows that as a ScenarioError at `position`.
 auto at_position(const Position& position, const auto& read) {
   try {
     return read();
@@ -45,15 +45,15 @@ struct Node {
   Kind kind = Kind::null;
   Position position;
   std::string text;
-  /// Written in quotes, or to be.
+  /// The scalar was quoted in the source, or must be quoted when emitted.
   bool quoted = false;
-  /// Not written, but filled in.
+  /// The value is a default, and was not in the source.
   bool is_default = false;
-  /// Something in or below it was left out for a mistake.
+  /// An invalid value in or below this node was dropped.
   bool incomplete = false;
   /// A list's items, or a map's values.
   std::vector<Node> children;
-  /// Of a map's value.
+  /// The node's key, if its parent is a map.
   std::string key;
   Position key_position;
 

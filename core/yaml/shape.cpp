@@ -70,8 +70,8 @@ std::optional<std::string> path_below(const std::vector<Shape>& keys, std::strin
       fmt::format("unknown key '{}' in {}; {}", printable(child.key, 40), shape.param.name, hint));
 }
 
-/// Reports and removes the keys that `shape` lacks. A plain misspelling is read as the key that was
-/// meant, so that what depends on it is checked as the user intended.
+/// Reports and removes the keys that `shape` does not have. An obvious misspelling is read as the
+/// intended key, so that checks which depend on that key still run.
 Node with_known_keys(const Node& node, const Shape& shape, ErrorList& errors) {
   Node known{.kind = Node::Kind::map, .position = node.position};
   for (const Node& child : node.children) {
@@ -84,7 +84,7 @@ Node with_known_keys(const Node& node, const Shape& shape, ErrorList& errors) {
       if (!path_below(shape.keys, child.key)) meant = nearest(child.key, names_in(shape.keys));
       refuse_key(child, shape);
     });
-    // If the value does not fit that key either, the guess was wrong, and there is no more to say.
+    // If the value is invalid for the guessed key, the guess was wrong. Report no second error.
     const auto fits = [&] { normalise(child, *shape_named(shape.keys, meant.value_or(""))); };
     if (meant && node.find(*meant) == nullptr && ErrorList().check(fits)) {
       known.set(*meant, child);
@@ -95,7 +95,7 @@ Node with_known_keys(const Node& node, const Shape& shape, ErrorList& errors) {
   return known;
 }
 
-/// Gives `map` the value of `key`: the one that was written if it is sound, or else its default.
+/// Sets `key` in `map` to the user's value if that is valid, and otherwise to the default.
 void add_key(Node& map, const Node& written, const Shape& key, const Shape& parent,
              ErrorList& errors) {
   const Param& param = key.param;

@@ -8,27 +8,28 @@
 
 namespace stressrig {
 
-/// What may stand at one place in a YAML file. It can allow several forms: a single value, a
-/// mapping, a list.
+/// The schema of one place in a YAML file. It can allow several forms: a single value, a mapping or
+/// a list.
 struct Shape {
-  /// Its key, help, default and whether it is required; and the type of a single value.
+  /// The key's name, help, default and whether it is required, and the type of a single value.
   Param param;
   bool takes_value = false;
 
   /// A mapping with these keys.
   std::vector<Shape> keys;
-  /// A mapping whose `discriminator` key names one of these, and that has that one's keys.
+  /// A tagged union: the mapping's `discriminator` key names one of these shapes, and the mapping
+  /// has that shape's keys.
   std::vector<Shape> kinds;
-  /// The key's name, and then the names that users write in its place by mistake.
+  /// The discriminator key's name, followed by names that users often write for it by mistake.
   std::vector<std::string> discriminator;
   /// A mapping with keys of the user's choice, and values of this one shape.
   std::vector<Shape> any_key;
   /// A list of this one shape.
   std::vector<Shape> item;
 
-  /// Another mapping, which applies where the first of its keys is given.
+  /// An alternative mapping, which applies if its first key is present.
   std::vector<Shape> instead;
-  /// If absent it is taken to be empty, so that the defaults of its keys show in the plan.
+  /// If the key is absent, it is treated as empty, so that its defaults appear in the plan.
   bool always_filled = false;
   /// A key that has no value counts as absent.
   bool may_be_null = false;
@@ -36,13 +37,13 @@ struct Shape {
   bool takes_map() const { return !keys.empty() || !kinds.empty() || !any_key.empty(); }
 };
 
-/// Checks `node`, and gives it with defaults filled in, values in their one spelling, and keys in
+/// Validates `node`. Returns it with defaults filled in, values in canonical spelling, and keys in
 /// the shape's order. Throws ScenarioErrors.
 Node normalise(const Node& node, const Shape& shape);
 
-/// The same, but it adds mistakes to `errors` and gives what is sound, so that later checks can go
-/// on. A wrong key, value or item is left out, and all that holds it is `incomplete`. Throws
-/// ScenarioError if nothing can be made of `node`.
+/// Like the overload above, but adds errors to `errors` and returns the valid part, so that later
+/// checks can run. An invalid key, value or item is dropped, and its ancestors are marked
+/// `incomplete`. Throws ScenarioError if `node` itself is unusable.
 Node normalise(const Node& node, const Shape& shape, ErrorList& errors);
 
 }  // namespace stressrig

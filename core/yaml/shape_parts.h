@@ -1,6 +1,6 @@
 #pragma once
 
-// For declaring a Shape briefly.
+// Helpers for declaring a Shape concisely.
 
 #include <optional>
 #include <string>
@@ -53,7 +53,7 @@ inline Shape list_of(std::string name, std::string help, Shape item) {
   return {.param = {.name = std::move(name), .help = std::move(help)}, .item = {std::move(item)}};
 }
 
-/// One, or a list of them.
+/// Accepts either one value of `shape` or a list of them.
 inline Shape one_or_more(Shape shape) {
   shape.item = {shape};
   return shape;

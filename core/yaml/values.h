@@ -1,6 +1,6 @@
 #pragma once
 
-// Typed values from a normalised Node, whose spellings are known to be right.
+// Reads typed values from a normalised Node, whose values have already been validated.
 
 #include <optional>
 #include <string>
@@ -17,7 +17,8 @@ inline std::optional<std::string> text_in(const Node& map, std::string_view key)
   return node != nullptr ? std::optional(node->text) : std::nullopt;
 }
 
-/// Of a value that is one item or a list. Empty if the key is absent or the list is empty.
+/// The texts of a value that is one item or a list. Empty if the key is absent or the list is
+/// empty.
 inline std::vector<std::string> optional_texts_in(const Node& map, std::string_view key) {
   std::vector<std::string> texts;
   if (const Node* node = map.find(key)) {
@@ -26,7 +27,7 @@ inline std::vector<std::string> optional_texts_in(const Node& map, std::string_v
   return texts;
 }
 
-/// The same, but an empty list is an error.
+/// Like optional_texts_in, but throws for an empty list.
 inline std::vector<std::string> texts_in(const Node& map, std::string_view key) {
   std::vector<std::string> texts = optional_texts_in(map, key);
   if (const Node* node = map.find(key); node != nullptr && texts.empty()) {
@@ -40,7 +41,7 @@ inline std::optional<int64_t> integer_in(const Node& map, std::string_view key) 
   return text ? std::optional(parse_integer(*text)) : std::nullopt;
 }
 
-/// Nothing for `never` too.
+/// nullopt if the key is absent or its value is `never`.
 inline std::optional<Duration> duration_in(const Node& map, std::string_view key) {
   const auto text = text_in(map, key);
   return text && *text != "never" ? std::optional(parse_duration(*text)) : std::nullopt;

@@ -33,8 +33,8 @@ Measure measure(const Node& node) {
   return total;
 }
 
-/// Builds Nodes from the parser's events, because yaml-cpp's own tree keeps the last of two equal
-/// keys without a word and leaves aliases unmeasured.
+/// Builds Nodes from the parser's events. yaml-cpp's own tree is not used, because it silently
+/// keeps the last of two duplicate keys and does not limit the expansion of aliases.
 class Builder : public YAML::EventHandler {
  public:
   Builder(const std::string& source, bool is_file)
@@ -48,7 +48,7 @@ class Builder : public YAML::EventHandler {
   Node take() { return document_.value_or(Node{.position = position(YAML::Mark())}); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    // At a token that can start nothing, such as a stray comma, yaml-cpp finds documents for ever.
+    // At an unexpected token, such as a stray comma, yaml-cpp reports new documents endlessly.
     if (mark.pos == document_start_) {
       throw ScenarioError(position(mark), "this is not YAML: nothing can start here");
     }
@@ -187,7 +187,8 @@ class Builder : public YAML::EventHandler {
   size_t weight_ = 0;
 };
 
-/// YAML wants spaces for indentation, and yaml-cpp's word for a tab there is "illegal map value".
+/// A hint for common mistakes that yaml-cpp reports obscurely. For example, its message for a tab
+/// in the indentation is "illegal map value".
 std::string syntax_hint(const std::string& text, int line) {
   const std::vector<std::string> lines = split(text, '\n');
   const std::string_view at = line >= 0 && line < std::ssize(lines)
@@ -204,7 +205,8 @@ std::string syntax_hint(const std::string& text, int line) {
   return "";
 }
 
-/// YAML ends a line at a lone carriage return too, but yaml-cpp does not. UTF-16 is left to it.
+/// Converts lone carriage returns to line feeds. YAML treats them as line ends, but yaml-cpp does
+/// not. UTF-16 text, recognised by its NUL bytes, is left unchanged.
 std::string with_line_feeds(std::string text) {
   if (text.find('\0') != std::string::npos) return text;
   for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
