@@ -1,4 +1,4 @@
-# The kernels are one fat binary, which the driver loads. So nothing here links CUDA.
+# The kernels are one fat binary that the driver loads at run time, so no target here links CUDA.
 find_program(STRESSRIG_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
 set(STRESSRIG_NVCC_HOST "${CMAKE_CXX_COMPILER}" CACHE FILEPATH "A C++ compiler that nvcc accepts")
 add_library(stressrig_kernels STATIC kernel_image.cpp)
@@ -6,7 +6,7 @@ target_include_directories(stressrig_kernels PUBLIC "${PROJECT_SOURCE_DIR}")
 set_target_properties(stressrig_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 if(STRESSRIG_NVCC)
   set(image "${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin")
-  # Uncompressed, since a newer toolkit may compress in a way that an older driver cannot undo.
+  # Uncompressed, because an older driver may not support a newer toolkit's compression.
   add_custom_command(OUTPUT "${image}"
     COMMAND "${STRESSRIG_NVCC}" --fatbin --std c++17 --no-compress --Werror all-warnings
             --compiler-bindir "${STRESSRIG_NVCC_HOST}" -I "${PROJECT_SOURCE_DIR}"
@@ -15,7 +15,7 @@ if(STRESSRIG_NVCC)
             -o "${image}" kernels.cu
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     DEPENDS kernels.cu patterns.h VERBATIM)
-  # ccache does not see what the assembler includes, and leaves such a file alone.
+  # ccache cannot track files that the assembler includes, so it does not cache this source file.
   set_source_files_properties(kernel_image.cpp PROPERTIES
     OBJECT_DEPENDS "${image}" COMPILE_DEFINITIONS "STRESSRIG_KERNEL_FILE=\"${image}\"")
 else()

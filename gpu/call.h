@@ -6,13 +6,14 @@
 
 namespace stressrig::gpu {
 
-/// A function of a library that is loaded at run time. It returns a status, of which 0 is success.
+/// A function in a library that is loaded at run time. It returns a status code, with 0 for
+/// success.
 template <class... Args>
 struct Function {
   const char* name;
 };
 
-/// The status of a function that the library lacks. NVIDIA's own are never negative.
+/// The status returned if the library lacks the function. NVIDIA's status codes are never negative.
 inline constexpr int kNoSuchFunction = -1;
 
 template <class... Args>

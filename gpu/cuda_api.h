@@ -1,6 +1,6 @@
-// The part of the CUDA driver's interface that stressrig uses. It needs no C++ runtime, so the
-// probe can use it too. A test holds it to cuda.h. Nothing here makes managed memory, resets a GPU
-// or changes its settings.
+// The part of the CUDA driver API that stressrig uses. It needs no C++ runtime, so the probe can
+// use it too. A test checks these declarations against cuda.h. None of these calls allocates
+// managed memory, resets a GPU or changes its settings.
 #pragma once
 
 #include <array>
@@ -29,7 +29,8 @@ inline constexpr Function<int, const char**> kGetErrorName{"cuGetErrorName"};
 inline constexpr Function<int*> kDeviceGetCount{"cuDeviceGetCount"};
 inline constexpr Function<int*, int> kDeviceGet{"cuDeviceGet"};
 inline constexpr Function<char*, int, int> kDeviceGetName{"cuDeviceGetName"};
-/// Of the whole GPU; and of the MIG instance, where it is one.
+/// The first call returns the UUID of the whole GPU. The second returns that of the MIG instance,
+/// if the device is one.
 inline constexpr Function<Uuid*, int> kDeviceGetUuid{"cuDeviceGetUuid"};
 inline constexpr Function<Uuid*, int> kDeviceGetOwnUuid{"cuDeviceGetUuid_v2"};
 inline constexpr Function<int*, int, int> kDeviceGetAttribute{"cuDeviceGetAttribute"};
@@ -59,7 +60,7 @@ struct Grid {
   unsigned threads = 1;
 };
 
-/// On the default stream of the current context.
+/// Launches the kernel `name` on the default stream of the current context.
 template <class... Args>
 int launch(void* driver, Handle module, const char* name, Grid grid, Args... args) {
   Handle kernel = nullptr;
@@ -69,7 +70,7 @@ int launch(void* driver, Handle module, const char* name, Grid grid, Args... arg
               pointers.data(), nullptr);
 }
 
-/// "CUDA_ERROR_ILLEGAL_ADDRESS".
+/// The driver's name for `status`, such as "CUDA_ERROR_ILLEGAL_ADDRESS".
 inline const char* error_name(void* driver, int status) {
   const char* name = nullptr;
   if (status == kNoSuchFunction) return "the driver has no such function";
@@ -78,7 +79,7 @@ inline const char* error_name(void* driver, int status) {
 
 using UuidText = std::array<char, 48>;
 
-/// As NVML and CUDA_VISIBLE_DEVICES spell it: "GPU-..." or "MIG-...".
+/// Writes the device's UUID in the format of NVML and CUDA_VISIBLE_DEVICES: "GPU-..." or "MIG-...".
 inline int get_uuid(void* driver, int device, UuidText& text) {
   Uuid whole{};
   if (const int status = call(driver, kDeviceGetUuid, &whole, device)) return status;

@@ -1,5 +1,5 @@
-// GPUs through the CUDA driver, which is loaded when it is first needed. All of it throws Error,
-// with the driver's own name for what went wrong. This has run only against a stand-in.
+// Access to GPUs through the CUDA driver, which is loaded on first use. Failures throw Error with
+// the driver's name for the error. This code has run only against the stand-in driver.
 #pragma once
 
 #include <optional>
@@ -13,20 +13,20 @@
 
 namespace stressrig::gpu {
 
-/// Those that CUDA shows this process, in its order. It makes no context.
+/// The UUIDs of the GPUs visible to this process, in CUDA's order. Creates no context.
 std::vector<std::string> visible_uuids();
 
 /// The newest CUDA that the driver supports, as "13.0".
 std::optional<std::string> cuda_version();
 
-/// Why stressrig's kernels cannot run on any GPU here, if they cannot. Call it in a throwaway
-/// process: once CUDA has started, a fork cannot use it.
+/// Why stressrig's kernels cannot run on any GPU here, or nullopt if they can. Call it in a
+/// throwaway process, because a child forked after CUDA is initialised cannot use CUDA.
 std::optional<std::string> no_kernels();
 
-/// A context on one GPU. Each method makes it the current one.
+/// The primary context of one GPU. Methods that need the context make it current.
 class Device {
  public:
-  /// Among the visible ones.
+  /// `index` counts the visible GPUs.
   explicit Device(int index);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -35,11 +35,11 @@ class Device {
   std::string name() const;
   Bytes free_memory() const;
   void enter() const;
-  /// Waits for all its work, and throws that work's error.
+  /// Waits for all queued work, and throws if any of it failed.
   void synchronise() const;
-  /// Queues a kernel that keeps all its multiprocessors busy for so long.
+  /// Queues a kernel that keeps all multiprocessors busy for `length`.
   void spin(Duration length) const;
-  /// Lets it reach the other's memory directly. False if it cannot.
+  /// Enables peer access from this GPU to `other`'s memory. False if that is not supported.
   bool connect_to(const Device& other) const;
 
  private:
@@ -69,7 +69,7 @@ class PinnedBuffer {
 /// Memory on a GPU.
 class Buffer {
  public:
-  /// Where `size` cannot be had it takes a little less, down to `least`.
+  /// If `size` cannot be allocated, retries with slightly smaller sizes, down to `least`.
   Buffer(const Device& device, Bytes size, Bytes least);
   Buffer(const Device& device, Bytes size) : Buffer(device, size, size) {}
   Buffer(const Buffer&) = delete;
@@ -77,13 +77,13 @@ class Buffer {
   ~Buffer();
 
   Bytes size() const { return size_; }
-  /// Only queues the work.
+  /// Asynchronous: it only queues the kernel.
   void fill(Pattern pattern) const;
   Mismatches verify(Pattern pattern) const;
-  // `first` counts in pairs.
+  // `first` is an offset in WordPairs.
   void write(std::span<const WordPair> from, uint64_t first = 0) const;
   void read(std::span<WordPair> into, uint64_t first = 0) const;
-  /// Only queues the work. The other is as large, and may be on another GPU.
+  /// Asynchronous: it only queues the copy. `other` must be as large, and may be on another GPU.
   void copy_to(const Buffer& other) const;
 
  private:
@@ -92,7 +92,7 @@ class Buffer {
 
   const Device* device_;
   Bytes size_;
-  /// Its Mismatches follow it.
+  /// The allocation holds `size_` bytes of data, followed by the Mismatches that verify() fills in.
   cuda::Address address_ = 0;
 };
 

@@ -7,7 +7,7 @@ namespace stressrig::gpu {
 /// The fat binary of kernels.cu. Empty in a build without nvcc.
 std::string_view kernel_image();
 
-// Its kernels.
+// The names of the kernels in the image.
 inline constexpr const char* kFillKernel = "fill";
 inline constexpr const char* kVerifyKernel = "verify";
 inline constexpr const char* kSpinKernel = "spin";

@@ -31,7 +31,7 @@ extern "C" __global__ void verify(const WordPair* buffer, uint64_t pairs, Patter
   atomicOr(&all->bits, own.bits);
 }
 
-// It ends by itself, whatever becomes of the host.
+// The kernel stops by itself after `length_ns`, even if the host process dies.
 extern "C" __global__ void spin(uint64_t length_ns) {
   const uint64_t began = nanoseconds();
   while (nanoseconds() - began < length_ns) {

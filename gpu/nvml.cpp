@@ -33,7 +33,7 @@ std::string error_text(int status) {
              : "it lacks a function";
 }
 
-/// What a function gives in its last argument.
+/// Calls an NVML function, and returns the number that it writes to its last argument.
 template <class Number = unsigned>
 std::optional<int64_t> number_from(auto function, auto... args) {
   Number number{};
@@ -48,7 +48,7 @@ std::optional<std::string> text_from(auto function, auto... args) {
              : std::nullopt;
 }
 
-/// Its MIG instances; or itself, with MIG off.
+/// The device's MIG instances, or the device itself if MIG is off.
 std::vector<Handle> parts_of(Handle device) {
   unsigned divided = 0;
   unsigned pending = 0;
@@ -67,7 +67,7 @@ void add_gpu(unsigned index, Listing& listing) {
   Handle device = nullptr;
   nvml::PciInfo pci{};
   int status = ask(nvml::kGetByIndex, index, &device);
-  // It may count one that a cgroup keeps from this process.
+  // NVML's count may include a GPU that a cgroup forbids this process to use.
   if (status == nvml::kNoPermission) return;
   if (status == 0) status = ask(nvml::kGetPciInfo, device, &pci);
   if (status != 0) {
@@ -120,7 +120,7 @@ Listing list_gpus() {
   return listing;
 }
 
-// The handles are kept, since none can be looked up once any GPU has fallen off the bus.
+// The handles are cached, because every handle lookup fails once any GPU has fallen off the bus.
 Sensor::Sensor(std::string uuid) : uuid_(std::move(uuid)) {
   if (ask(nvml::kGetByUuid, uuid_.c_str(), &device_) != 0) {
     device_ = nullptr;
@@ -182,7 +182,7 @@ std::optional<std::vector<Tenant>> Sensor::tenants() const {
   unsigned count = 0;
   std::vector<nvml::ProcessInfo> processes;
   int status = nvml::kInsufficientSize;
-  // More may have come by the second call.
+  // More processes may start between two calls, so retry with a larger buffer.
   for (int tries = 0; tries < 3 && status == nvml::kInsufficientSize; ++tries) {
     processes.resize(count += 16);
     status = ask(nvml::kGetProcesses, device_, &count, processes.data());
@@ -192,7 +192,7 @@ std::optional<std::vector<Tenant>> Sensor::tenants() const {
   std::vector<Tenant> tenants;
   tenants.reserve(count);
   for (const nvml::ProcessInfo& process : processes) {
-    // A size that is not known reads as -1.
+    // NVML reports an unknown size as -1.
     tenants.push_back({static_cast<int>(process.pid),
                        {std::max<int64_t>(static_cast<int64_t>(process.memory), 0)}});
   }

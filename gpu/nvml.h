@@ -1,5 +1,5 @@
-// GPUs as NVML shows them. It is loaded when it is first needed. This has run only against a
-// stand-in.
+// Reads GPUs through NVML, which is loaded on first use. This code has run only against the
+// stand-in NVML.
 #pragma once
 
 #include <optional>
@@ -13,20 +13,21 @@ namespace stressrig::gpu {
 struct Listed {
   std::string uuid;
   std::string name;
-  /// As sysfs spells it. MIG instances have their GPU's.
+  /// The PCI address in sysfs format. A MIG instance has the address of its GPU.
   std::string bus_id;
 };
 
 struct Listing {
   std::optional<std::string> driver;
-  /// One that MIG divides is listed as its instances.
+  /// A GPU in MIG mode is listed as its instances.
   std::vector<Listed> gpus;
-  /// Why NVML cannot be used at all; or a line for each GPU that it counts and cannot use.
+  /// `no_nvml` says why NVML cannot be used at all. `failures` has a line for each GPU that NVML
+  /// counts but cannot use.
   std::optional<std::string> no_nvml;
   std::vector<std::string> failures;
 };
 
-/// All that this process may see. NVML pays no heed to CUDA_VISIBLE_DEVICES.
+/// All GPUs that this process may access. NVML ignores CUDA_VISIBLE_DEVICES.
 Listing list_gpus();
 
 struct Tenant {
@@ -34,7 +35,7 @@ struct Tenant {
   Bytes memory;
 };
 
-/// Reads one GPU, or one MIG instance. Where NVML fails, its readings are empty.
+/// Reads one GPU, or one MIG instance. A reading is empty if its NVML call fails.
 class Sensor {
  public:
   explicit Sensor(std::string uuid);
@@ -43,18 +44,18 @@ class Sensor {
   ~Sensor();
 
   bool works() const { return device_ != nullptr; }
-  /// Without the members that tell a job from others.
+  /// Leaves `own`, `others` and `strangers` unset, because they depend on the job's pids.
   GpuState state() const;
   std::optional<int64_t> utilisation() const;
-  /// Their ids may be those of another pid namespace.
+  /// The compute processes on the GPU. Their pids may belong to another pid namespace.
   std::optional<std::vector<Tenant>> tenants() const;
-  /// Those since it was made, or last asked.
+  /// The Xid errors since construction or the previous call.
   std::vector<Xid> take_xids();
 
  private:
   std::string uuid_;
   void* device_ = nullptr;
-  /// The GPU of which `device_` is an instance, or else the same.
+  /// The parent GPU if `device_` is a MIG instance, and otherwise equal to `device_`.
   void* whole_ = nullptr;
   void* events_ = nullptr;
 };

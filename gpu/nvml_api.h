@@ -1,5 +1,5 @@
-// The part of NVML's interface that stressrig uses, all of which only reads. A test holds it to
-// nvml.h.
+// The part of the NVML API that stressrig uses. All of these calls are read-only. A test checks the
+// declarations against NVIDIA's nvml.h.
 #pragma once
 
 #include <array>
@@ -82,7 +82,7 @@ inline constexpr Function<Handle, Utilization*> kGetUtilization{"nvmlDeviceGetUt
 inline constexpr GetNumberOf kGetTemperature{"nvmlDeviceGetTemperature"};
 inline constexpr GetNumberOf kGetClock{"nvmlDeviceGetClockInfo"};
 inline constexpr GetNumberOf kGetMaxClock{"nvmlDeviceGetMaxClockInfo"};
-/// Its newer name is missing from drivers before 535.
+/// This is the function's old name, because drivers before 535 lack the new one.
 inline constexpr Function<Handle, Count*> kGetThrottleReasons{
     "nvmlDeviceGetCurrentClocksThrottleReasons"};
 inline constexpr Function<Handle, int, int, Count*> kGetEccErrors{"nvmlDeviceGetTotalEccErrors"};

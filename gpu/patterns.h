@@ -11,19 +11,19 @@ namespace stressrig::gpu {
 #define STRESSRIG_ANYWHERE
 #endif
 
-/// What each 64-bit word of a buffer is to hold. It costs one addition a word.
+/// The expected value of each 64-bit word of a buffer. Computing it costs one addition per word.
 struct Pattern {
   uint64_t base;
   uint64_t step;
 
   STRESSRIG_ANYWHERE uint64_t at(uint64_t word) const { return base + (word * step); }
-  /// The rest of it, from that word on.
+  /// The same pattern, starting at `word`.
   STRESSRIG_ANYWHERE Pattern from(uint64_t word) const { return {at(word), step}; }
   STRESSRIG_ANYWHERE Pattern inverse() const { return {~base, 0 - step}; }
 };
 
-/// Each odd one is the inverse of that before it, so two passes try every bit both ways. The first
-/// gives each word a value of its own, which shows addresses that alias.
+/// Each odd pass uses the inverse of the previous pattern, so two passes test every bit as 0 and as
+/// 1. The first pattern gives each word a unique value, which reveals aliased addresses.
 inline Pattern pattern_of_pass(uint64_t pass) {
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   const uint64_t pair = pass / 2;
@@ -34,17 +34,17 @@ inline Pattern pattern_of_pass(uint64_t pass) {
   return pass % 2 == 0 ? pattern : pattern.inverse();
 }
 
-/// The widest that one thread of a GPU loads or stores at once.
+/// The widest unit that one GPU thread can load or store at once.
 struct alignas(16) WordPair {
   uint64_t low;
   uint64_t high;
 };
 
-/// The type is that of CUDA's atomics.
+/// The members are `unsigned long long` because CUDA's atomics require that type.
 struct Mismatches {
   unsigned long long words = 0;
   unsigned long long first_word = ~0ULL;
-  /// Those that were wrong in any word.
+  /// A mask of the bits that were wrong in any word.
   unsigned long long bits = 0;
 
   STRESSRIG_ANYWHERE void compare(uint64_t word, uint64_t found, uint64_t wanted) {

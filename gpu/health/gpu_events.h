@@ -10,18 +10,18 @@
 
 namespace stressrig {
 
-/// A GPU as NVML shows it. What that does not tell of this GPU is missing.
+/// A GPU's state as NVML reports it. A field is nullopt if NVML does not report it for this GPU.
 struct GpuState {
   static constexpr std::string_view kType = "gpu";
   std::string uuid;
-  /// It has fallen off the bus, and nothing else is known.
+  /// The GPU has fallen off the bus, so no other reading is available.
   bool lost = false;
   std::optional<Bytes> memory;
   std::optional<Bytes> used;
-  /// Held by the rank's processes, and by all others. Unknown in a pid namespace.
+  /// Memory held by the rank's processes, and by all other processes. Unknown in a pid namespace.
   std::optional<Bytes> own;
   std::optional<Bytes> others;
-  /// Processes on it that are no part of the job.
+  /// The number of processes on the GPU that are not part of the job.
   std::optional<int64_t> strangers;
   /// In percent.
   std::optional<int64_t> utilisation;
@@ -30,7 +30,7 @@ struct GpuState {
   std::optional<int64_t> max_clock_mhz;
   /// `power_cap`, `thermal`, `hardware` or `power_brake`.
   std::vector<std::string> throttled;
-  /// Since the driver was loaded.
+  /// ECC error counts since the driver was loaded.
   std::optional<int64_t> ecc_corrected;
   std::optional<int64_t> ecc_uncorrected;
   std::optional<int64_t> remapped_rows;
@@ -40,7 +40,7 @@ struct GpuState {
   std::optional<int64_t> pcie_width;
   std::optional<int64_t> pcie_max_width;
   std::optional<int64_t> pcie_replays;
-  /// Those that are up.
+  /// The number of active NVLinks.
   std::optional<int64_t> nvlinks;
 
   static void fields(auto& self, auto& field) {
@@ -69,7 +69,7 @@ struct GpuState {
   }
 };
 
-/// An error that the driver has reported of a GPU.
+/// An Xid error that the driver has reported for a GPU.
 struct Xid {
   static constexpr std::string_view kType = "xid";
   std::string uuid;

@@ -1,4 +1,4 @@
-// What a GPU's readings mean, for the detectors and for `validate` alike.
+// Interprets a GPU's readings. The detectors and `validate` share this code.
 #pragma once
 
 #include <optional>
@@ -9,21 +9,21 @@
 
 namespace stressrig {
 
-// Each of these gives clauses of which the GPU is the subject, as "has fallen off the bus".
+// The strings returned here are clauses whose subject is the GPU, such as "has fallen off the bus".
 
-/// What is wrong with it, whenever that came about.
+/// The hardware problems that the GPU shows, whenever they began.
 std::vector<std::string> damage_in(const GpuState& gpu);
 
-/// What has gone wrong with it between two readings.
+/// The hardware problems that appeared between two readings.
 std::vector<std::string> damage_since(const GpuState& before, const GpuState& now);
 
-/// Heat or its power supply keeps its clock well down. The power cap does not count: every busy GPU
-/// meets that.
+/// Describes throttling by heat or the power supply, if the clock is at most 80% of its maximum.
+/// The power cap is ignored, because every busy GPU reaches it.
 std::optional<std::string> slowdown_of(const GpuState& gpu);
 
 std::string describe(const Xid& xid);
 
-/// No program can bring it about.
+/// Whether the Xid indicates a hardware failure, which no program can cause.
 bool is_of_hardware(const Xid& xid);
 
 }  // namespace stressrig
