@@ -13,7 +13,7 @@ target_link_libraries(stressrig_probe PRIVATE
 # Fortified headers would define the very functions that the probe hooks.
 target_compile_options(stressrig_probe PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
-# Linking as C, with nothing left undefined, proves that it needs no C++ runtime.
+# Linking as C with no undefined symbols proves that the probe needs no C++ runtime.
 target_link_options(stressrig_probe PRIVATE -Wl,--no-undefined -Wl,--as-needed -Wl,-z,now)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 set_target_properties(stressrig_probe PROPERTIES
@@ -26,7 +26,7 @@ set_target_properties(stressrig_probe PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/stressrig")
 
 if(STRESSRIG_SANITIZERS)
-  # It is loaded into programs that have no sanitizer's runtime, so this one only traps.
+  # The probe is loaded into programs that have no sanitizer runtime, so UBSan only traps.
   set_target_properties(stressrig_probe stressrig_kernels PROPERTIES SANITIZE undefined)
   target_compile_options(stressrig_probe PRIVATE -fsanitize-trap=all -fno-sanitize=vptr,function)
   target_compile_options(stressrig_kernels PRIVATE -fsanitize-trap=all)

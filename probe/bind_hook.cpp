@@ -14,8 +14,8 @@ __attribute__((constructor)) void look_up_all() {
 
 }  // namespace
 
-// Programs try ports until one is free, so a taken one is no observation. It is only evidence for
-// the fault that took it.
+// Programs try ports until one is free, so EADDRINUSE is not reported as an observation. The port
+// is recorded only as evidence for the fault that occupied it.
 STRESSRIG_EXPORT int bind(int fd, const sockaddr* address, socklen_t size) noexcept {
   const int result = next_bind.get()(fd, address, size);
   if (result != 0 && errno == EADDRINUSE && node != nullptr &&

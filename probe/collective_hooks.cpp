@@ -1,7 +1,7 @@
-// Every backend of c10d makes a c10d::Work for each collective, and Gloo finishes it. Hooking those
-// functions, and Gloo's waits for a send or a receive, shows who waits for whom, in C++ and in
-// Python, with no thread in the job. Their mangled names hold their arguments, so a torch with
-// other ones simply never calls these.
+// Every c10d backend constructs a c10d::Work for each collective, and Gloo also calls its finish().
+// Hooks on those functions, and on Gloo's send and receive waits, show which ranks are waiting.
+// They work for C++ and Python jobs, and need no extra thread in the job. The mangled names encode
+// the argument types, so a torch with different signatures never calls these hooks.
 
 #include "probe/runtime.h"
 #include "probe/step_timing.h"
@@ -19,12 +19,13 @@
 namespace stressrig::probe {
 namespace {
 
-/// Of c10d::OpType. These involve only two ranks, and are no collectives.
+/// Values of c10d::OpType for point-to-point operations, which do not count as collectives.
 constexpr int kSend = 12;
 constexpr int kRecv = 13;
 constexpr int kRecvFromAny = 14;
 
-/// Python loads torch where RTLD_NEXT does not look, so then the caller's own libraries are asked.
+/// Finds and caches the real function. Python loads torch where RTLD_NEXT does not search, so the
+/// fallbacks are libtorch_cpu.so and the caller's library.
 template <class Function>
 Function* real(std::atomic<Function*>& kept, const char* name, void* caller) {
   if (Function* known = kept.load(std::memory_order_relaxed)) return known;

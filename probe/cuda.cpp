@@ -22,7 +22,7 @@ class Driver {
   }
 
   void* get() const { return library_; }
-  /// That of this thread's context.
+  /// Gets the device of this thread's current context.
   bool find_device(int& device) const { return call(library_, cuda::kCtxGetDevice, &device) == 0; }
 
  private:
@@ -54,7 +54,7 @@ void note_gpu() {
 }
 
 void apply_gpu_fault(InProcessRule& rule) {
-  // Never mapped, so no memory of the job's or of anyone else's is touched.
+  // This address is never mapped, so the write cannot corrupt any process's memory.
   constexpr uint64_t kNowhere = 8;
   const Driver driver;
   const auto fail = [&](const char* what, int status) {
@@ -79,7 +79,7 @@ void apply_gpu_fault(InProcessRule& rule) {
   if (status != 0) return fail("the kernel cannot be launched", status);
   std::array<char, 128> evidence{"a spinning kernel was queued on the trainer's default stream"};
   if (!spins) {
-    // The error sticks to the context, so the job meets it at its own next call.
+    // The error is sticky in the context, so the job's next CUDA call fails too.
     status = call(driver.get(), cuda::kCtxSynchronize);
     if (status == 0) return refuse(rule, "the kernel ran", "it raised no error");
     snprintf(evidence.data(), evidence.size(), "a kernel in the trainer's context failed with %s",

@@ -6,21 +6,21 @@
 
 namespace stressrig::probe {
 
-// Through the CUDA driver, in the calling thread's own context. They do nothing unless the thread
-// already uses a GPU, and have run only against a stand-in for the driver.
+// These functions call the CUDA driver in the calling thread's context. They have no effect on a
+// GPU unless the thread already uses one. They have run only against the stand-in driver.
 
-/// For a job that gave no way of its own.
+/// The default way to wait for the device, if the job has not called stressrig_on_sync.
 void synchronise_cuda();
 
-/// Says which GPU it is, in the page and as the note `gpu_uuid`, unless that has been done.
+/// Records the GPU's UUID in the page and as the note `gpu_uuid`, unless it is already recorded.
 void note_gpu();
 
-/// Carries out one of the deeds on a GPU, or gives the rule a refusal.
+/// Injects the rule's GPU fault. On failure, sets the rule's `refusal` to the reason.
 void apply_gpu_fault(InProcessRule& rule);
 
 enum class Allocation : uint8_t { made, no_room, no_gpu };
 
-/// Takes memory on the GPU for good.
+/// Allocates GPU memory that is never freed.
 Allocation take_gpu_memory(int64_t bytes);
 
 }  // namespace stressrig::probe

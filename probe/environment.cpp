@@ -11,7 +11,7 @@
 namespace stressrig::probe {
 namespace {
 
-/// These bound what goes on the stack.
+/// These limits bound the stack space that the execve hook uses.
 constexpr size_t kMaxVariables = 4096;
 constexpr size_t kMaxValueLength = 32768;
 
@@ -43,8 +43,8 @@ void put_python_hook_first() {
   free(both);
 }
 
-// A program built with AddressSanitizer refuses to start behind another library. ASAN_OPTIONS tells
-// it not to, and this does where the job has overwritten that variable.
+// A program built with AddressSanitizer refuses to start if another library is preloaded first.
+// ASAN_OPTIONS disables that check. This function disables it if the job overwrites that variable.
 STRESSRIG_EXPORT const char* asan_default_options() __asm__("__asan_default_options");
 
 __attribute__((no_sanitize_address)) const char* asan_default_options() {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Job scripts often overwrite PYTHONPATH and LD_PRELOAD. The probe puts its entries back, and
-// keeps theirs.
+// Job scripts often overwrite PYTHONPATH and LD_PRELOAD. The probe restores its own entries, and
+// keeps the script's entries too.
 
 namespace stressrig::probe {
 

@@ -14,7 +14,7 @@ namespace {
 
 using Action = FileRule::Action;
 
-/// A short read alone would just be retried: the next read of this descriptor finds the end.
+/// The job would simply retry a short read, so the next read of this descriptor returns EOF.
 __attribute__((tls_model("initial-exec"))) thread_local int truncated_fd = -1;
 
 /// The finaliser of SplitMix64.
@@ -29,7 +29,8 @@ uint64_t hash_text(const char* text, uint64_t seed) {
   return seed;
 }
 
-/// How often `key` has been counted before. Once the table is full the epoch stands in for that.
+/// Counts an access to `key`, and returns the previous count. If the table is full, returns the
+/// epoch number instead.
 uint64_t count_access(uint64_t key) {
   constexpr int kCountBits = 24;
   constexpr uint64_t kCountMask = (uint64_t{1} << kCountBits) - 1;
@@ -59,8 +60,8 @@ struct Choice {
   uint64_t rng = 0;
 };
 
-/// The first armed rule that picks this access. The choice depends on the rule's seed, the path
-/// below the rule's root and how often that path has been met, and on nothing else.
+/// The first armed rule that selects this access. The choice depends only on the rule's seed, the
+/// path below the rule's root, and the number of earlier accesses to that path.
 Choice choose(const char* path, Call call) {
   Choice choice;
   for (uint32_t armed = page->armed_files, i = 0; armed != 0 && i < kMaxFaults; armed >>= 1, ++i) {
@@ -143,7 +144,7 @@ size_t damage(const ReadFault& fault, int fd, void* data, size_t size) {
   const KeepErrno keep;
   auto* bytes = static_cast<unsigned char*>(data);
   const Action action = fault.rule->action;
-  // Only a read that really changes is a hit.
+  // A read counts as a hit only if its data actually changes.
   const auto is_zero = [](unsigned char byte) { return byte == 0; };
   if (size == 0 || (action == Action::zero && std::all_of(bytes, bytes + size, is_zero))) {
     return size;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Faults on files. They act between the real call and the probe's report of it, so that an injected
-// error and a natural one are reported by the same code.
+// File faults. They are applied before the probe reports a call's result, so the same code reports
+// injected errors and real ones.
 
 #include <sys/types.h>
 
@@ -27,13 +27,13 @@ inline bool file_faults_armed() {
   return page != nullptr && page->armed_files.load(std::memory_order_relaxed) != 0;
 }
 
-/// The error that opening `fd` for reading is to end in, or 0.
+/// The errno with which the open of `fd` for reading must fail, or 0 for no fault.
 int open_fault(int fd);
 
-/// The error that writing to `fd`, or making room in it, is to end in, or 0.
+/// The errno with which a write or posix_fallocate on `fd` must fail, or 0 for no fault.
 int write_fault(int fd);
 
-/// What a fault has planned for one read.
+/// The fault to apply to one read.
 struct ReadFault {
   enum class Kind : uint8_t { none, error, end_of_file, damage };
 
@@ -43,10 +43,10 @@ struct ReadFault {
   uint64_t rng = 0;
 };
 
-/// Decides before the read, so that one that fails consumes nothing.
+/// Call it before the read, so that a read with an injected error consumes no data.
 ReadFault read_fault(int fd);
 
-/// Damages what was read, and returns how much of it the caller is to get.
+/// Corrupts the data that was read, and returns the byte count to report to the caller.
 size_t damage(const ReadFault& fault, int fd, void* data, size_t size);
 
 }  // namespace stressrig::probe

@@ -62,7 +62,7 @@ uint64_t introduce(Report::Kind kind) {
 void await_admission(uint64_t number) {
   const int64_t began = now_us();
   while (node->admission && node->admitted < number && now_us() < began + kAdmissionTimeoutUs) {
-    // Ever longer, or a thousand waiting ranks would keep their agents from the CPUs.
+    // Back off, or a thousand polling ranks would starve their agents of CPU time.
     const timespec nap{.tv_nsec = std::clamp<int64_t>((now_us() - began) / 4, 200, 200'000) * 1000};
     nanosleep(&nap, nullptr);
   }
@@ -99,7 +99,7 @@ void claim(int rank, bool from_whoever) {
   if ((held && !from_whoever) || !wanted->trainer.compare_exchange_strong(holder, self)) return;
   if (holder != self) wanted->step = wanted->epoch = wanted->planned_steps = wanted->phase = 0;
   if (rank != own_rank) {
-    // The variable exists from the start, so this moves nothing that another thread may be reading.
+    // The variable already exists, so setenv does not reallocate `environ` under another thread.
     std::array<char, 16> text;
     snprintf(text.data(), text.size(), "%d", rank);
     setenv(kRankVariable, text.data(), 1);

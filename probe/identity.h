@@ -4,14 +4,15 @@
 
 namespace stressrig::probe {
 
-/// Whether this process's progress is its rank's. The first of a rank's processes to ask becomes
-/// the trainer, and stays so while it lives. One with no rank takes rank 0.
+/// Whether this process is its rank's trainer, which reports the rank's progress. The first of a
+/// rank's processes to call this becomes the trainer for its lifetime. A process without a rank
+/// claims rank 0.
 bool is_trainer();
 
-/// Like is_trainer, but never makes it one.
+/// Like is_trainer, but never claims the role.
 bool has_become_trainer();
 
-/// Makes this process the trainer of `rank`, whoever was before.
+/// Makes this process the trainer of `rank`, replacing any previous trainer.
 void claim_rank(int rank);
 
 }  // namespace stressrig::probe

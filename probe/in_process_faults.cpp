@@ -14,7 +14,7 @@ namespace {
 
 using InProcessFault = InProcessRule::InProcessFault;
 
-/// What this step and the one before it were slowed by.
+/// The delay injected into the current step, and into the previous step.
 int64_t delay_us = 0;
 int64_t last_delay_us = 0;
 bool slowed = false;
@@ -89,7 +89,7 @@ void apply_in_process_faults(int phase) {
 }
 
 void apply_faults_at_step_end() {
-  if (!slowed) slow_down();  // the job tells of no backward phase
+  if (!slowed) slow_down();  // the job reported no backward phase
   last_delay_us = delay_us;
   delay_us = 0;
   slowed = false;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int64_t kPageBytes = 4096;
 
-/// Taking nothing is a hit too: the leak has then met the end of its resource.
+/// Counts a hit even if `taken` is 0, which means that the leak has exhausted its resource.
 void count(LeakRule& rule, int64_t taken) {
   rule.total += taken;
   count_hit(rule.hits, INT64_MAX, "");
@@ -29,8 +29,8 @@ void touch(void* block, int64_t size) {
 
 // NOLINTBEGIN(clang-analyzer-unix.Malloc): leaking is the purpose
 
-/// Like native code that needs a buffer and scratch space and trusts malloc. The scratch space
-/// makes this the first allocation to fail, ahead of the job's own smaller ones.
+/// Imitates native code that allocates a buffer and scratch space without checking malloc's result.
+/// The scratch space makes this allocation fail before the job's own smaller ones.
 void leak_memory_unchecked(LeakRule& rule, int64_t size) {
   void* volatile scratch = malloc(static_cast<size_t>(rule.reserve));
   void* volatile block = malloc(static_cast<size_t>(size));
@@ -40,7 +40,7 @@ void leak_memory_unchecked(LeakRule& rule, int64_t size) {
   free(scratch);
 }
 
-/// Takes what is left where `size` cannot be had, so that the job's own next allocation fails.
+/// If `size` is not available, allocates all that is left, so that the job's next allocation fails.
 void leak_memory(LeakRule& rule, int64_t size) {
   for (int64_t piece = size; size > 0 && piece > 0; piece = std::min(piece, size)) {
     void* volatile block = malloc(static_cast<size_t>(piece));
@@ -57,7 +57,7 @@ void leak_memory(LeakRule& rule, int64_t size) {
 
 // NOLINTEND(clang-analyzer-unix.Malloc)
 
-/// Likewise.
+/// Like leak_memory, but on the GPU.
 void leak_gpu_memory(LeakRule& rule, int64_t size) {
   constexpr int64_t kMinChunkSize = int64_t{1} << 20;
   for (int64_t piece = size; piece > 0; piece = std::min(piece, size)) {
@@ -83,7 +83,7 @@ void* sleep_for_ever(void* /*unused*/) {
 }
 
 bool leak_thread() {
-  // The thread starts with every signal blocked, so it takes none that is meant for the job.
+  // The thread starts with all signals blocked, so it never receives one that is meant for the job.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

@@ -44,7 +44,7 @@ void enter_checkpoint_if_it_is_one(int fd) {
   if (match(page->checkpoints, path.data()) != nullptr) enter_checkpoint();
 }
 
-/// As in `open("/dev/stderr").readline()`.
+/// Handles a job that opens its terminal for reading, as in `open("/dev/stderr").readline()`.
 void see_to_terminal(int fd, const char* path) {
   if (node == nullptr || strncmp(path, "/dev/", strlen("/dev/")) != 0) return;
   const KeepErrno keep;

@@ -10,8 +10,8 @@
 
 namespace stressrig::probe {
 
-/// If `fd` is a connected unix stream socket, the process that made or accepted it; otherwise 0.
-/// The agent and the probe use it alike to tell a job's own connections from a driver's.
+/// If `fd` is a connected unix stream socket, returns the pid of its peer, and otherwise 0. Both
+/// the agent and the probe use it to distinguish a job's own connections from a driver's.
 inline pid_t unix_stream_peer(int fd) {
   sockaddr_storage address{};
   socklen_t size = sizeof address;
@@ -30,7 +30,7 @@ inline pid_t unix_stream_peer(int fd) {
 inline Peers::Address address_in(const sockaddr_in6& endpoint) {
   Peers::Address address{};
   if (endpoint.sin6_family == AF_INET) {
-    // An IPv4 address stands where IPv6 has its flow label.
+    // sockaddr_in has its address at the offset of sockaddr_in6's flow label.
     address[10] = address[11] = 0xff;
     memcpy(&address[12], &endpoint.sin6_flowinfo, 4);
   } else {
@@ -39,8 +39,8 @@ inline Peers::Address address_in(const sockaddr_in6& endpoint) {
   return address;
 }
 
-/// Resets `fd` if it is a TCP connection within this machine or to one of `peers`. Others are left
-/// alone: their far end may be anybody's.
+/// Resets `fd` if it is a TCP connection within this machine or to one of `peers`. Other
+/// connections are left alone, because their remote end may not belong to the job.
 inline bool reset_if_within_job(int fd, const Peers& peers) {
   sockaddr_in6 own{};
   sockaddr_in6 peer{};

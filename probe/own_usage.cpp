@@ -18,7 +18,7 @@ int64_t number_after(const char* text, const char* key) {
 int64_t count_descriptors() {
   struct stat folder{};
   if (stat("/proc/self/fd", &folder) == 0 && folder.st_size > 0) return folder.st_size;
-  // Before Linux 6.2 they have to be listed. ".", ".." and the listing's own do not count.
+  // Before Linux 6.2 the folder must be listed. ".", ".." and the listing's own fd do not count.
   const long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_CLOEXEC);
   if (fd < 0) return -1;
   constexpr size_t kEntrySizeOffset = 16;

@@ -4,8 +4,8 @@
 
 namespace stressrig::probe {
 
-/// Reports what this process holds. Taken at fixed places in the job, these samples make a trend
-/// that does not depend on when the agent happened to be scheduled.
+/// Reports this process's memory, thread and descriptor usage. Samples are taken at fixed points in
+/// the job, so their trend does not depend on when the agent is scheduled.
 void report_own_usage(Report::Kind place);
 
 }  // namespace stressrig::probe

@@ -1,8 +1,8 @@
 #pragma once
 
-// The memory that a job's processes share with their agent: the only thing that the probe and the
-// rest of stressrig have in common. There is one NodePage, and a Page for each rank. A page starts
-// as zeros. It holds no pointers and no locks, because any process that uses it may be killed at
+// The memory that a job's processes share with their agent. It is the only interface between the
+// probe and the rest of stressrig. There is one NodePage, and one Page for each rank. A page starts
+// zero-filled. It holds no pointers and no locks, because any process that uses it may be killed at
 // any instruction.
 
 #include <linux/futex.h>
@@ -18,22 +18,22 @@
 
 namespace stressrig::probe {
 
-/// Changes with the layout. A probe leaves a node of another version alone.
+/// Change it whenever the layout changes. A probe does not attach to a NodePage of another version.
 inline constexpr uint32_t kPageVersion = 0x53520007;
 
-/// Names the folder with the pages and the agent's doorbell, a FIFO.
+/// Names the folder that holds the pages and the doorbell, a FIFO that wakes the agent.
 inline constexpr const char* kFolderVariable = "STRESSRIG_PROBE_FOLDER";
 inline constexpr const char* kNodePageFile = "node";
 inline constexpr const char* kRankPagePrefix = "rank-";
 inline constexpr const char* kDoorbellFile = "bell";
-/// With a rank's number: the file to which its trainer writes its native stack.
+/// This prefix and a rank number name the file to which the rank's trainer writes its native stack.
 inline constexpr const char* kStacksPrefix = "stacks-";
 
-/// Passes a rank that no launcher's variable tells on to the programs that its trainer starts.
+/// Passes the rank to programs that the trainer starts, if no launcher variable provides it.
 inline constexpr const char* kRankVariable = "STRESSRIG_PROBE_RANK";
 inline constexpr int32_t kNoRank = -1;
 
-/// Rules are indexed by their fault's place in the scenario.
+/// Rules are indexed by their fault's position in the scenario.
 inline constexpr uint32_t kMaxFaults = 16;
 
 /// CLOCK_MONOTONIC, which all processes of a node share. Reading it takes no system call.
@@ -43,7 +43,7 @@ inline int64_t now_us(clockid_t clock = CLOCK_MONOTONIC) {
   return (now.tv_sec * 1'000'000) + (now.tv_nsec / 1'000);
 }
 
-/// Text in a fixed buffer. Longer text is cut.
+/// Text in a fixed buffer. Longer text is truncated.
 template <size_t Capacity>
 struct Text {
   static constexpr size_t kMaxLength = Capacity - 1;
@@ -64,23 +64,25 @@ inline constexpr const char* kWeightsPrefix = "weights-";
 
 struct TensorHead {
   int64_t count;
-  /// Of a float or a double.
+  /// The size in bytes of one value: a float or a double.
   int64_t value_size;
 };
 
-/// A place in the job's progress where the trainer stops until the agent lets it go on.
+/// A point in the job's progress where the trainer blocks until the agent releases it.
 struct Gate {
   enum class State : uint32_t { open, armed, reached, expired };
 
   std::atomic<State> state;
-  /// The gate is reached in `phase` (0: between steps) once both counts have been.
+  /// The trainer stops on entering `phase` (0: between steps), once it has reached both `step` and
+  /// `epoch`.
   int32_t phase;
   int64_t step;
   int64_t epoch;
-  /// The wait ends here, even if the trainer is stopped and wakes much later.
+  /// The time of release. The wait counts as ending then, even if the trainer is stopped and wakes
+  /// much later.
   std::atomic<int64_t> released_us;
 
-  /// Lets a waiting trainer go on. With `armed` it will stop here again.
+  /// Releases a waiting trainer. If `next` is `armed`, the trainer will stop at this gate again.
   void release(State next) {
     released_us = now_us();
     state.store(next);
@@ -88,7 +90,8 @@ struct Gate {
   }
 };
 
-/// What a fault inside the job has done. This goes to the fault journal, never to detectors.
+/// Evidence that a fault inside the job has fired. It goes to the fault journal, never to
+/// detectors.
 struct Hits {
   std::atomic<int64_t> count;
   /// CLOCK_MONOTONIC at the first hit. Set last: while it is 0, `first` is not ready.
@@ -99,7 +102,7 @@ struct Hits {
 };
 
 struct PathPattern {
-  /// A real folder with a slash at its end, and a glob for the rest of the path.
+  /// A folder with symlinks resolved and a trailing slash, and a glob for the rest of the path.
   Text<1024> root;
   Text<256> glob;
 };
@@ -109,7 +112,7 @@ struct FileRule {
 
   Action action;
   int32_t error;
-  /// Only processes of this role, or all of the rank's for the trainer's.
+  /// The rule applies only to processes with this role. STRESSRIG_TRAINER means the whole rank.
   int32_t role;
   /// Mixes the scenario's seed, the fault and the rank.
   uint64_t seed;
@@ -135,7 +138,7 @@ struct LeakRule {
   Hits hits;
 };
 
-/// Something that the trainer itself does at its next report of progress.
+/// A fault that the trainer applies to itself at its next progress report.
 struct InProcessRule {
   enum class InProcessFault : uint32_t {
     block,
@@ -147,7 +150,7 @@ struct InProcessRule {
     gpu_spin,
     gpu_stray_write,
     gpu_assertion,
-    // These need tensors, so the job's side of stressrig_probe.h does them.
+    // These need access to tensors, so the job applies them through stressrig_fault_due.
     nan_gradient,
     bit_flip,
     skip_collective,
@@ -155,15 +158,15 @@ struct InProcessRule {
   };
 
   InProcessFault fault_type;
-  /// An exit code, or a bit.
+  /// The exit code for `exit`, or the bit index for `bit_flip`.
   int32_t number;
   uint64_t seed;
-  /// A slow step takes this much longer, and `factor` times as long to compute. A kernel spins for
-  /// so long.
+  /// For `slow`, a step's compute time is multiplied by `factor`, and `delay_us` is added. For
+  /// `gpu_spin`, the kernel spins for `delay_us`.
   int64_t delay_us;
   double factor;
   Hits hits;
-  /// Why the trainer could not do it. Set before `refused`.
+  /// Why the trainer could not apply the fault. It is written before `refused` is set.
   Text<128> refusal;
   std::atomic<bool> refused;
 };
@@ -175,9 +178,9 @@ struct Peers {
   std::array<Address, 256> addresses;
 };
 
-/// Asks the trainer to shut its own connections, where the agent may not reach into it.
+/// Asks the trainer to cut its own connections, on hosts where the agent cannot use pidfd_getfd.
 struct CutRule {
-  /// Reset those over TCP, instead of shutting those within its rank.
+  /// True to reset TCP connections. False to shut down the unix sockets within the rank.
   bool tcp;
   Peers peers;
   std::atomic<bool> wanted;
@@ -185,7 +188,7 @@ struct CutRule {
   Hits hits;
 };
 
-/// Where one step's time went. Waits at gates are left out, a peer's too.
+/// The breakdown of one step's time. It excludes waits at gates, including those of other ranks.
 struct StepTimes {
   int32_t trainer;
   int64_t step;
@@ -201,20 +204,20 @@ struct StepTimes {
   bool bad_gradient;
 };
 
-/// How a rank is getting on. Only `reading_us` is written by any process but the trainer.
+/// A rank's step times and activity. Only the trainer writes it, except for `reading_us`.
 struct StepTiming {
   static constexpr uint64_t kSlots = 512;
 
-  /// Step number N of all that were ever written is in slot N % kSlots, until it is overwritten.
+  /// The number of steps written so far. Entry N is in slot N % kSlots until it is overwritten.
   std::atomic<uint64_t> written;
   std::array<StepTimes, kSlots> steps;
-  /// Counts reports of progress and collectives.
+  /// Incremented at each progress report and collective.
   std::atomic<int64_t> moves;
   std::atomic<int64_t> reading_us;
-  /// Begun in this step, and the latest one's c10d::OpType.
+  /// The number of collectives started in this step, and the c10d::OpType of the latest one.
   std::atomic<int64_t> collectives;
   std::atomic<int32_t> last_collective;
-  /// Whether one is under way. NCCL does not tell when one ends.
+  /// Whether a collective is in progress. Unknown with NCCL, which does not report completion.
   enum class Waiting : int32_t { unknown, no, yes };
   std::atomic<Waiting> waiting;
 };
@@ -226,16 +229,16 @@ struct ProgramInfo {
   /// The N of Python 3.N.
   int32_t python_minor;
   int32_t free_threaded;
-  /// It is in /usr/bin or the like.
+  /// Nonzero if the executable is in a system folder such as /usr/bin.
   int32_t in_system_folder;
   /// The inode of its standard output, if that is a pipe.
   uint64_t output_pipe;
 };
 
-/// Something that happened in the job, on its way to becoming an observation.
+/// An event in the job, which the agent turns into an observation.
 struct Report {
   enum class Kind : uint32_t {
-    // Through the node's ring, which keeps them in the order in which they caused each other.
+    // These go through the node's ring, which keeps them in causal order.
     forked,
     executed,
     claimed,
@@ -244,7 +247,7 @@ struct Report {
     signal_sent,
     signal_caught,
     child_ended,
-    // Through the rank's, if the process has a rank.
+    // These go through the rank's ring, if the process has a rank.
     note,
     action,
     failed_call,
@@ -254,14 +257,14 @@ struct Report {
 
   Kind kind;
   int32_t pid;
-  /// The parent of a new process; the child that ended; whom a signal is for, as `kill` takes it,
-  /// or from.
+  /// Depending on `kind`: the parent of a new process, the child that exited, the target of a sent
+  /// signal (as passed to `kill`), or the sender of a caught signal.
   int32_t other;
   int32_t rank;
   /// LOCAL_RANK. A launcher may itself have been given a RANK, which one of its ranks then shares.
   int32_t local_rank;
   int32_t role;
-  /// `errno` of a failed call; the wait status of a child; a signal.
+  /// Depending on `kind`: the `errno` of a failed call, a child's wait status, or a signal number.
   int32_t code;
   int64_t time_us;
   int64_t step;
@@ -270,16 +273,17 @@ struct Report {
   int64_t address_space_bytes;
   int64_t open_files;
   int64_t threads;
-  /// Of a new process.
+  /// Set in reports of a new process.
   ProgramInfo program;
-  /// A call and its path; a note's key and value; a mitigation and its deed; a program's name and
-  /// what it was invoked as; an error, in `text`.
+  /// Depending on `kind`: a call and its path, a note's key and value, a mitigation and what it
+  /// did, or a program's name and the name it was invoked by. `quit` has its error in `text`.
   Text<32> name;
   Text<400> text;
 };
 
-/// Many writers, one reader. A writer claims the number `head`, fills that slot, then stamps it
-/// with the number plus one. It needs no descriptor, so it works when the job has run out of them.
+/// A queue with many writers and one reader. A writer claims the number `head`, fills that slot,
+/// and then stamps it with the number plus one. Writing needs no descriptor, so it works when the
+/// job has run out of them.
 struct Ring {
   static constexpr uint64_t kSlots = 1024;
   struct Slot {
@@ -292,7 +296,7 @@ struct Ring {
   std::atomic<int64_t> dropped;
   std::array<Slot, kSlots> slots;
 
-  /// Gives what `tail` will be once the report is read, or 0 if there was no room.
+  /// Returns the value that `tail` will have once the report is read, or 0 if the ring is full.
   uint64_t push(const Report& report) {
     uint64_t number = head.load();
     do {
@@ -310,7 +314,7 @@ struct Ring {
 
 /// A pseudo-terminal that `watch` has put between the job's output and a real terminal.
 struct TerminalStandIn {
-  /// Its `st_rdev`, which is 0 if there is none, and its `st_dev`.
+  /// The pseudo-terminal's `st_rdev` and `st_dev`. `device` is 0 if this entry is unused.
   uint64_t device;
   uint64_t file_system;
   Text<128> real_path;
@@ -318,26 +322,26 @@ struct TerminalStandIn {
 
 struct NodePage {
   uint32_t version;
-  /// A new process of a rank waits until `admitted` has passed its report, so that limits and
-  /// faults are in place before it goes on. Unset, nothing ever waits for the agent.
+  /// If set, a rank's new process waits until `admitted` reaches the number of its report, so that
+  /// limits and faults are in place before it continues. If unset, no process waits for the agent.
   bool admission;
   std::atomic<uint64_t> admitted;
-  /// Process ids mean nothing to the agent outside this namespace.
+  /// The agent's pid namespace. Pids from any other namespace would be meaningless to the agent.
   uint64_t pid_namespace;
   /// What LD_PRELOAD and PYTHONPATH must hold.
   Text<PATH_MAX> library;
   Text<PATH_MAX> python_hook;
-  /// What trainers are to look at beyond the usual. 0 is no digests.
+  /// Optional checks that trainers perform. A `digest_every` of 0 turns digests off.
   bool check_gradients;
   int64_t digest_every;
-  /// Trainers may be asked for their native stack, by a signal.
+  /// Whether the agent may send trainers a signal to request their native stack.
   bool native_stacks;
   std::array<TerminalStandIn, 2> terminals;
   /// Errors inside the probe and the Python hook, which the job never sees.
   std::atomic<int64_t> hook_errors;
-  /// Where trainers leave their final weights. Empty if those are not wanted.
+  /// The folder to which trainers write their final weights. Empty if the weights are not wanted.
   Text<PATH_MAX> weights_folder;
-  /// The time in which any rank waited at a gate, and when that last ended.
+  /// The total time during which any rank waited at a gate, and the end of the latest such wait.
   std::atomic<int64_t> held_us;
   std::atomic<int64_t> held_until_us;
   /// The last port that a process could not bind because it was taken.
@@ -346,7 +350,7 @@ struct NodePage {
 };
 
 struct Page {
-  /// The process that the progress below is of.
+  /// The pid of the process that reports the progress below.
   std::atomic<int32_t> trainer;
 
   std::atomic<int64_t> step;
@@ -355,26 +359,30 @@ struct Page {
   std::atomic<int32_t> phase;
 
   StepTiming timing;
-  /// The UUID of the trainer's GPU, by the time that it waits at a gate. Empty if it has none.
+  /// The UUID of the trainer's GPU, set before the trainer waits at a gate. Empty if it has no GPU.
   Text<48> gpu;
-  /// Writing to these is the checkpoint phase. The root is empty if the job has named none.
+  /// Opening one of these files for writing starts the checkpoint phase. The root is empty if no
+  /// checkpoint path is configured.
   PathPattern checkpoints;
 
-  /// On `stack_signal` the trainer writes its native stack to `stack_fd`, and counts that.
+  /// On `stack_signal`, the trainer writes its native stack to `stack_fd` and increments
+  /// `stack_dumps`.
   std::atomic<int32_t> stack_signal;
   std::atomic<int32_t> stack_fd;
   std::atomic<int32_t> stack_dumps;
-  /// A stopped trainer is continued just for that, and must go no further.
+  /// Set while a stopped trainer is continued only to dump its stack. The trainer then waits in the
+  /// signal handler, so that the job does not advance.
   std::atomic<bool> stay_after_dump;
 
-  /// One for each distinct trigger, one for each fault that counts steps after that, and one for
-  /// limits that are set after the first step.
+  /// There is one gate for each distinct trigger, one for each fault that counts steps after its
+  /// trigger, and one for limits that are set after the first step.
   std::atomic<uint32_t> gate_count;
   std::array<Gate, (2 * kMaxFaults) + 1> gates;
-  /// Passed at the end of every step before it is counted, so that the agent can measure first.
+  /// A gate at the end of every step, before the step is counted, so that the agent can measure
+  /// first.
   Gate before_count;
 
-  /// Bit N: the rule of fault N is in force.
+  /// Bit N is set while the rule of fault N is armed.
   std::atomic<uint32_t> armed_files;
   std::atomic<uint32_t> armed_leaks;
   /// A blocked trainer sleeps on this as a futex.
@@ -386,7 +394,8 @@ struct Page {
 
   Ring ring;
 
-  /// How often each rule has met each path: a 40-bit key above a 24-bit count, open addressing.
+  /// Access counts for each rule and path, in an open-addressing hash table. Each entry has a
+  /// 40-bit key above a 24-bit count.
   std::array<std::atomic<uint64_t>, size_t{1} << 16> accesses;
 };
 

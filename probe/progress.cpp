@@ -25,7 +25,8 @@
 namespace stressrig::probe {
 namespace {
 
-/// Long enough to fill a large memory limit. After it the agent reports the fault as not landed.
+/// Long enough for a co-tenant to fill a large memory limit. After this timeout the trainer
+/// continues, and the agent reports that the injection failed.
 constexpr int64_t kGateTimeoutUs = 120'000'000;
 constexpr int kBetweenSteps = 0;
 
@@ -33,10 +34,11 @@ std::atomic<void (*)()> synchronise_device{synchronise_cuda};
 bool has_stepped = false;
 int64_t step_offset = 0;
 
-/// The thread that updates the weights. A prefetcher or a background writer beside it has no say in
-/// the rank's phase.
+/// The thread that updates the weights. Other threads, such as a prefetcher or a background writer,
+/// cannot change the rank's phase.
 std::atomic<pthread_t> training_thread{};
-/// This other thread writes a checkpoint, so a fault that waits for one can land in its writes.
+/// Set while a background thread writes a checkpoint, so that a fault with a checkpoint trigger can
+/// fire during that thread's writes.
 __attribute__((tls_model("initial-exec"))) thread_local bool saves_in_background = false;
 
 void become_training_thread() {
@@ -91,7 +93,7 @@ void enter(int phase) {
   }
   time_phase(phase);
   page->phase.store(phase, std::memory_order_relaxed);
-  // A checkpoint's gates are in the middle of its first write.
+  // The gates of the checkpoint phase are passed later, in the middle of its first write.
   if (phase != STRESSRIG_CHECKPOINT) pass_gates(phase);
 }
 
@@ -125,14 +127,15 @@ void on_begin(int64_t planned_steps) {
 
 void on_phase(int phase) {
   if (!is_trainer()) return;
-  // Later, autograd's own threads may run parts of a backward pass.
+  // After the first step, ignore backward here: autograd's own threads may run parts of that pass.
   if (phase == STRESSRIG_OPTIMIZER || (phase == STRESSRIG_BACKWARD && !has_stepped)) {
     become_training_thread();
   }
   enter(phase);
 }
 
-/// Sixteen steps in each doubling, which is 270 of a million: all others make no system call.
+/// Samples 16 times between steps 32 and 64, 16 times between 64 and 128, and so on. That is 270 of
+/// a million steps. The other steps make no syscall.
 bool worth_a_sample(uint64_t step) {
   return step % std::max<uint64_t>(std::bit_floor(step) / 16, 1) == 0;
 }
@@ -151,7 +154,7 @@ void on_step() {
 
 void on_resume(int64_t steps, int64_t epochs) {
   if (!is_trainer()) return;
-  // A job may also go back to a checkpoint without ending.
+  // A job may also roll back to a checkpoint without restarting.
   step_offset += steps - page->step;
   std::array<char, 24> text;
   snprintf(text.data(), text.size(), "%" PRId64, step_offset);
@@ -180,12 +183,12 @@ int on_wants(int measure) {
   if (measure == STRESSRIG_WEIGHTS) return weights_wanted() ? 1 : 0;
   if (!has_become_trainer()) return 0;
   if (measure == STRESSRIG_GRADIENT) return node->check_gradients ? 1 : 0;
-  // The first shows which ranks are replicas.
+  // The digest of step 1 shows which ranks are replicas of each other.
   const int64_t step = page->step + 1;
   return node->digest_every > 0 && (step == 1 || step % node->digest_every == 0) ? 1 : 0;
 }
 
-/// The bits are those of probe.py.
+/// The bits must match MAY_DISTURB and CHECKS_TENSORS in probe.py.
 int on_hook_options() {
   if (node == nullptr) return 0;
   return (node->admission ? 1 : 0) | (node->check_gradients || node->digest_every > 0 ? 2 : 0);

@@ -1,11 +1,11 @@
 #pragma once
 
-// The checkpoint phase, which the hooks on files begin and reach the middle of.
+// The checkpoint phase. The open hooks start it, and the write hooks pass its gates.
 
 namespace stressrig::probe {
 
 void enter_checkpoint();
-/// Whether the trainer is in that phase, and a fault waits for it to be in the middle of a write.
+/// Whether the trainer is writing a checkpoint, and a fault is waiting to fire during a write.
 bool checkpoint_gate_armed();
 void pass_checkpoint_gates();
 

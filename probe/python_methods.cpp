@@ -1,5 +1,5 @@
 // The calls that the Python hook makes in every step, as built-in functions. Through ctypes each
-// would take microseconds. Only CPython's stable ABI is used, so this fits every version.
+// call would take microseconds. They use only CPython's stable ABI, so they work in every version.
 
 #include "probe/runtime.h"
 #include "probe/stressrig_probe.h"

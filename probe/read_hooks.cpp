@@ -1,4 +1,4 @@
-// With no fault armed, a hook costs two looks at a coarse clock and a few comparisons.
+// With no fault armed, a hook costs two reads of a coarse clock and a few comparisons.
 
 #include <sys/uio.h>
 
@@ -30,7 +30,7 @@ __attribute__((constructor)) void look_up_all() {
           next_readv, next_preadv, next_preadv64, next_fread, next_fread_chk);
 }
 
-/// `real` makes the call. Damage is done to what lands in `target`, the call's first buffer.
+/// `real` makes the call. Corruption applies only to `target`, the call's first buffer.
 template <class Real>
 ssize_t read_with_faults(int fd, iovec target, Real real) {
   const ReadFault fault = read_fault(fd);

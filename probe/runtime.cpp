@@ -39,8 +39,9 @@ T* map(int fd) {
   return mapped == MAP_FAILED ? nullptr : static_cast<T*>(mapped);
 }
 
-/// Touching a hole on a full file system would be a SIGBUS in the job. Only file faults touch
-/// `accesses`, and an agent that arms those has made the page itself.
+/// Preallocates the page, because touching a hole on a full file system would raise SIGBUS in the
+/// job. `accesses` stays sparse: only file faults use it, and an agent that arms those has already
+/// created the page.
 bool give_room(int fd) {
   rlimit file_size{};
   getrlimit(RLIMIT_FSIZE, &file_size);
@@ -126,7 +127,7 @@ uint64_t announce(const Report& report) {
 }
 
 void ring_doorbell() {
-  // Being a reader too means that a vanished agent cannot raise SIGPIPE in the job.
+  // The FIFO is opened for reading too, so that a dead agent cannot cause SIGPIPE in the job.
   const int fd = open_raw(doorbell, O_RDWR | O_NONBLOCK);
   if (fd < 0) return;
   syscall(SYS_write, fd, "!", 1);

@@ -1,7 +1,7 @@
 #pragma once
 
-// What all parts of the probe share. The probe runs inside other people's programs: it uses no C++
-// runtime, takes no lock, and does its own I/O with raw system calls so as not to meet its hooks.
+// State and helpers shared by all parts of the probe. The probe runs inside the user's programs, so
+// it uses no C++ runtime and takes no lock. Its own I/O uses raw syscalls to bypass its hooks.
 
 #include <dlfcn.h>
 
@@ -23,41 +23,42 @@ extern NodePage* node;
 extern PagePointer page;
 extern std::atomic<int> own_rank;
 extern int own_local_rank;
-/// This process's role. Children inherit it until they say otherwise.
+/// This process's role. Children inherit it until they report their own.
 extern std::atomic<int> role;
 
-/// A report from this process, made now.
+/// A report with this process's identity, its progress and the current time filled in.
 Report new_report(Report::Kind kind);
 
 /// Maps the node's page. False outside stressrig.
 bool attach_to_node();
 
-/// Maps a rank's page, and makes it if the agent has not. Null on failure.
+/// Maps a rank's page, and creates it if the agent has not. Null on failure.
 Page* map_rank_page(int rank);
 
 /// Opens one of the probe's own files, whose name is `prefix` and the rank. -1 on failure.
 int open_own_file(const char* prefix, int rank, int flags);
 bool is_own_file(const char* path);
 
-/// Sends a report of what this process does in its rank.
+/// Queues a report in the rank's ring, or in the node's ring if the process has no rank.
 void send(const Report& report);
 
 void send_note(const char* key, const char* value);
-/// Counts a failure of the probe or the hook. The first few of a process are also described.
+/// Counts an error in the probe or the hook. A process's first few errors are also sent as notes.
 void report_error(const char* what);
-/// Sends a report of a process's life at once. The result is as Ring::push's.
+/// Queues a process lifecycle report in the node's ring, and wakes the agent. Returns the result of
+/// Ring::push.
 uint64_t announce(const Report& report);
 
-/// Wakes the agent. If that fails, it looks at the page within a few milliseconds anyway.
+/// Wakes the agent. If that fails, the agent still polls the page within a few milliseconds.
 void ring_doorbell();
 
-/// Signals do not cut it short.
+/// Sleeps for the full time, even if a signal interrupts the sleep.
 void sleep_for_us(int64_t microseconds);
 
-/// Counts a hit unless there have been `max` already, and says whether it did.
+/// Counts a hit and returns true, unless there have already been `max` hits.
 bool count_hit(Hits& hits, int64_t max, const char* what);
 
-/// Puts `errno` back when it goes out of scope.
+/// Restores `errno` when it goes out of scope.
 class KeepErrno {
  public:
   KeepErrno() = default;
@@ -69,8 +70,9 @@ class KeepErrno {
   int saved_ = errno;
 };
 
-/// The definition that a hook hides. Each file of hooks looks its own up when the probe loads,
-/// since dlsym is not safe in a signal handler; a hook that is called earlier looks it up then.
+/// The real function that a hook overrides. Each file of hooks resolves its functions when the
+/// probe loads, because dlsym is not async-signal-safe. A hook that runs earlier resolves on first
+/// use.
 template <class Function>
 class Next {
  public:

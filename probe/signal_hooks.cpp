@@ -1,5 +1,5 @@
-// A launcher ends the survivors of a failure, and a loader ends its workers. These hooks tell such
-// signals from those that come from outside the job.
+// A launcher kills the survivors of a failure, and a loader kills its workers. These hooks
+// distinguish such signals from signals that come from outside the job.
 
 #include <csignal>
 
@@ -18,7 +18,8 @@ __attribute__((constructor)) void look_up_all() {
   look_up(next_kill, next_killpg, next_sigaction, next_signal);
 }
 
-/// Before the call, so that the report comes before its effect, also on this very process.
+/// Call it before sending the signal, so that the report precedes the signal's effect, even if the
+/// target is this process.
 void report_signal(pid_t target, int signal) {
   if (node == nullptr || signal == 0) return;
   Report report = new_report(Report::Kind::signal_sent);
@@ -27,11 +28,11 @@ void report_signal(pid_t target, int signal) {
   node->ring.push(report);
 }
 
-/// The job's own handler of SIGTERM, while the kernel has `on_sigterm` in its place.
+/// The job's own SIGTERM handler. `on_sigterm` is installed in its place, and calls it.
 struct sigaction handler_of_sigterm{};
 
-/// A trainer that handles SIGTERM does not die of it, so nothing else would show that it came.
-/// Only the agent knows which process that is, where it reports no steps.
+/// A trainer that handles SIGTERM survives it, so only this report shows that the signal arrived.
+/// Every process reports it, because only the agent can identify a trainer that reports no steps.
 void on_sigterm(int signal, siginfo_t* info, void* context) {
   Report report = new_report(Report::Kind::signal_caught);
   report.other = info != nullptr ? info->si_pid : 0;

@@ -13,7 +13,7 @@
 namespace stressrig::probe {
 namespace {
 
-/// Programs take real-time signals from the low end, and a few from the very top.
+/// Programs use real-time signals from the low end of the range, and a few from the very top.
 constexpr int kBelowTheLastSignal = 5;
 constexpr std::array kMemoryFaults{SIGSEGV, SIGBUS};
 
@@ -32,12 +32,13 @@ void restore_fault_actions() {
 void on_memory_fault(int /*signal*/) {
   // NOLINTNEXTLINE(cert-err52-cpp): the only way out of a fault
   if (syscall(SYS_gettid) == getpid()) siglongjmp(before_unwinding, 1);
-  // Another thread's own fault. It happens again when this returns, with the job's action.
+  // Another thread faulted. It will fault again when this returns, and the job's action will run.
   restore_fault_actions();
 }
 
-/// Fills `frames`, and gives their number. Assembly and generated code may have wrong unwind
-/// tables, which make the unwinder read from anywhere. Then the stack ends there, and not the job.
+/// Fills `frames`, and returns their number. Assembly and generated code may have wrong unwind
+/// tables, which make the unwinder read invalid addresses. Such a fault truncates the stack instead
+/// of crashing the job.
 int unwind() {
   frames = {};
   struct sigaction action{};
@@ -55,7 +56,7 @@ void dump_stack(int /*signal*/) {
   const KeepErrno keep;
   if (!has_become_trainer()) return;
   const int count = unwind();
-  // All above the return from the signal is this handler.
+  // Skip the frames above the signal trampoline, which belong to this handler.
   int first = 0;
   for (int i = 0; i < count; ++i) {
     if (frames[static_cast<size_t>(i)] == __builtin_return_address(0)) first = i + 1;

@@ -2,11 +2,11 @@
 
 namespace stressrig::probe {
 
-/// Lets the agent ask this trainer for its native stack, by a signal that nothing else uses. It
-/// does nothing under `watch` unless the user has opted in.
+/// Installs a handler on an unused signal, with which the agent requests this trainer's native
+/// stack. Under `watch` it is a no-op unless the user has opted in.
 void offer_native_stack();
 
-/// The job has set its own action for `signal`, so the agent must not send that any more.
+/// Call it when the job sets its own action for `signal`, so that the agent stops sending it.
 void withdraw_stack_signal(int signal);
 
 }  // namespace stressrig::probe

@@ -1,6 +1,6 @@
-// A rank waits for the others from its latest collective's start until that ends. Earlier ones
-// overlap with its own work, as DDP's buckets do. Where the backend does not tell of ends, the wait
-// is taken to last until the end of the step.
+// A rank counts as waiting for the others from the start of its latest collective until that
+// collective ends. Earlier collectives overlap with the rank's own work, as DDP's buckets do. If
+// the backend does not report completion, the wait is assumed to last until the end of the step.
 
 #include "probe/step_timing.h"
 
@@ -23,11 +23,12 @@ int64_t reading_before_us = 0;
 int64_t own_time_us = 0;
 
 std::atomic<int64_t> unfinished{0};
-/// Some never end. Many end just after their step, so only the lowest count over several tells.
+/// Some collectives never report completion, and many complete just after their step. So the
+/// baseline is the lowest unfinished count over several steps.
 std::atomic<int64_t> always_unfinished{0};
 std::atomic<int64_t> fewest_unfinished{0};
 constexpr int64_t kStepsToTell = 16;
-/// More than this at the end of a step are those of a backend that does not tell.
+/// More unfinished collectives at the end of a step mean that the backend reports no completion.
 constexpr int64_t kMaxUnfinished = 4;
 std::atomic<bool> any_ended{false};
 std::atomic<bool> ends_are_told{false};
@@ -61,8 +62,9 @@ void time_phase(int next) {
   const int64_t now = now_us();
   if (page->phase == STRESSRIG_DATA) current.data_us += now - phase_began_us;
   phase_began_us = now;
-  if (awaits_transfer) transfer_wait_ended();  // by an exception
-  // Gloo wakes the trainer before it ends the collective, and may itself be scheduled much later.
+  if (awaits_transfer) transfer_wait_ended();  // an exception ended the wait
+  // Gloo wakes the trainer before it finishes the collective, and Gloo's thread may be scheduled
+  // much later.
   if (next == STRESSRIG_OPTIMIZER && ends_are_told) end_wait();
   ++page->timing.moves;
 }
@@ -112,7 +114,7 @@ void collective_began(int type) {
 }
 
 void collective_ended() {
-  // Work that was not counted may end too.
+  // Work that collective_began did not count may also finish, so never go below zero.
   int64_t before = unfinished;
   while (before > 0 && !unfinished.compare_exchange_weak(before, before - 1)) {
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Accounts for where each step's time goes. All of this is for the trainer alone.
+// Measures where each step's time goes. Only the trainer records it.
 
 #include <cstdint>
 
@@ -12,15 +12,16 @@ void start_step_clock();
 void time_phase(int next);
 /// Publishes the step that has just been counted, and starts the next.
 void finish_step_clock();
-/// The trainer has waited at a gate, which nobody is to see.
+/// Excludes a wait at a gate from the step times, so that detectors do not see it.
 void discount_hold(int64_t from_us, int64_t until_us);
-/// What the last step took without its waits for other ranks.
+/// The duration of the last step, excluding its waits for other ranks.
 int64_t last_own_time_us();
 
-/// These may come from any thread, and before the process is a trainer.
+/// These may be called from any thread, and before the process becomes a trainer.
 void collective_began(int type);
 void collective_ended();
-/// A wait for one other rank. It stays in the rank's own time: a pipeline's stages are never even.
+/// A point-to-point wait for one other rank. It counts as the rank's own time, because pipeline
+/// stages are never balanced.
 void transfer_wait_began(int type);
 void transfer_wait_ended();
 

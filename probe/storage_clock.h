@@ -4,11 +4,12 @@
 
 namespace stressrig::probe {
 
-/// Adds the time of one call on a file to what the rank has spent reading. The coarse clock costs a
-/// few nanoseconds. It ticks during few calls, and counts a whole tick then, so the sum is right.
+/// Adds the duration of one file call to the rank's reading time. Reading the coarse clock costs a
+/// few nanoseconds. Most calls measure zero and a few measure a whole tick, so the sum is right on
+/// average.
 class StorageClock {
  public:
-  /// `fd` is what the call was on.
+  /// `fd` is the descriptor that the call used.
   void stop(int fd) const {
     const int64_t spent = now() - began_;
     if (spent > 0 && began_ != 0 && is_regular_file(fd)) [[unlikely]] {

@@ -1,5 +1,5 @@
-/* How a job tells stressrig where it is. Usable from C and C++; link with -ldl before glibc 2.34.
- * Outside stressrig every call does nothing. */
+/* Reports a job's progress to stressrig. Usable from C and C++; link with -ldl before glibc 2.34.
+ * Outside stressrig every call is a no-op. */
 #ifndef STRESSRIG_PROBE_H
 #define STRESSRIG_PROBE_H
 
@@ -44,12 +44,12 @@ struct stressrig_probe_calls {
   void (*digest)(uint64_t digest);
   int (*fault_due)(int fault, uint64_t* dice, int* bit);
   void (*fault_done)(int fault, const char* evidence);
-  /* Always gives -1. It keeps the places of the later calls. */
+  /* Unused, and always returns -1. It remains so that the later calls keep their offsets. */
   int (*stack_file)(int* signal);
   void (*weights)(const void* values, int64_t count, int value_size);
   void (*weights_done)(void);
   void (*mitigated)(const char* mitigation, const char* what);
-  /* For the Python hook alone. */
+  /* Only for the Python hook. */
   void (*hook_error)(const char* what);
   int (*hook_options)(void);
 };
@@ -65,7 +65,8 @@ static __inline__ const struct stressrig_probe_calls* stressrig_probe(void) {
   return (const struct stressrig_probe_calls*)__atomic_load_n(&found, __ATOMIC_RELAXED);
 }
 
-/* Says what the calling process does for its rank. One that reports progress is the trainer. */
+/* Declares the calling process's role in its rank. A process that reports progress is the
+ * trainer. */
 static __inline__ void stressrig_role(int role) {
   if (stressrig_probe()) stressrig_probe()->role(role);
 }
@@ -75,12 +76,12 @@ static __inline__ void stressrig_rank(int rank) {
   if (stressrig_probe()) stressrig_probe()->rank(rank);
 }
 
-/* The job has loaded a checkpoint, and goes on counting from there. Call it before begin. */
+/* Continues the step and epoch counts from a loaded checkpoint. Call it before stressrig_begin. */
 static __inline__ void stressrig_resume(int64_t steps, int64_t epochs) {
   if (stressrig_probe()) stressrig_probe()->resume(steps, epochs);
 }
 
-/* The calling process is about to exit, because of `error` unless that is null. */
+/* Reports that the calling process is about to exit. `error` is the reason, or null if none. */
 static __inline__ void stressrig_quit(const char* error) {
   if (stressrig_probe()) stressrig_probe()->quit(error);
 }
@@ -90,7 +91,8 @@ static __inline__ void stressrig_note(const char* key, const char* value) {
   if (stressrig_probe()) stressrig_probe()->note(key, value);
 }
 
-/* `synchronise` waits for queued device work. It is called only where a fault is about to land. */
+/* Registers a function that waits for queued device work. The probe calls it only just before a
+ * fault is injected. */
 static __inline__ void stressrig_on_sync(void (*synchronise)(void)) {
   if (stressrig_probe()) stressrig_probe()->on_sync(synchronise);
 }
@@ -100,8 +102,8 @@ static __inline__ void stressrig_begin(int64_t planned_steps) {
   if (stressrig_probe()) stressrig_probe()->begin(planned_steps);
 }
 
-/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD, _OPTIMIZER or _CHECKPOINT.
- * It counts only from the thread that trains. */
+/* The step in progress enters STRESSRIG_DATA, _FORWARD, _BACKWARD, _OPTIMIZER or _CHECKPOINT. Only
+ * calls from the training thread change the phase. */
 static __inline__ void stressrig_phase(int phase) {
   if (stressrig_probe()) stressrig_probe()->phase(phase);
 }
@@ -137,14 +139,14 @@ static __inline__ void stressrig_digest(uint64_t digest) {
   if (stressrig_probe()) stressrig_probe()->digest(digest);
 }
 
-/* Whether the job is to carry out STRESSRIG_NAN_GRADIENT, _BIT_FLIP, _SKIP_COLLECTIVE or
- * _NCCL_ABORT now. For a flip, `dice` chooses the weight and `bit` is its bit. Either may be null.
- */
+/* Whether the job must inject STRESSRIG_NAN_GRADIENT, _BIT_FLIP, _SKIP_COLLECTIVE or _NCCL_ABORT
+ * now. For a bit flip, `dice` receives a random number for choosing the weight, and `bit` receives
+ * the index of the bit. Either pointer may be null. */
 static __inline__ int stressrig_fault_due(int fault, uint64_t* dice, int* bit) {
   return stressrig_probe() && stressrig_probe()->fault_due(fault, dice, bit);
 }
 
-/* The job has carried it out. `evidence` says what it did. */
+/* Reports that the job has injected the fault. `evidence` says what it did. */
 static __inline__ void stressrig_fault_done(int fault, const char* evidence) {
   if (stressrig_probe()) stressrig_probe()->fault_done(fault, evidence);
 }
@@ -155,12 +157,12 @@ static __inline__ void stressrig_weights(const void* values, int64_t count, int 
   if (stressrig_probe()) stressrig_probe()->weights(values, count, value_size);
 }
 
-/* That was the last tensor. Without this call none of them counts. */
+/* Call it after the last tensor. Without this call, all the tensors are discarded. */
 static __inline__ void stressrig_weights_done(void) {
   if (stressrig_probe()) stressrig_probe()->weights_done();
 }
 
-/* The job has dealt with trouble by itself. If it then completes, it has recovered. */
+/* Reports that the job handled a failure itself. If it completes, it counts as recovered. */
 static __inline__ void stressrig_mitigated(const char* mitigation, const char* what) {
   if (stressrig_probe()) stressrig_probe()->mitigated(mitigation, what);
 }

@@ -1,7 +1,8 @@
 // Under `watch`, output to a terminal goes through a pseudo-terminal so that it can be recorded.
-// That stand-in is good for writing only: it has no keyboard, and its modes affect nothing. So
-// questions about it are answered by the real terminal. A process that sets modes on it, as a
-// pager or curses does, gets the real terminal from then on. So does a descriptor that is read.
+// That stand-in supports only writing: it has no keyboard, and its modes have no effect. So these
+// hooks redirect queries to the real terminal. A process that sets terminal modes, as a pager or
+// curses does, is switched to the real terminal from then on. A descriptor that is read is also
+// switched.
 
 #include "probe/terminal.h"
 
@@ -26,7 +27,7 @@ __attribute__((constructor)) void look_up_all() {
           next_ttyname_r);
 }
 
-/// The terminal that a descriptor stands in for, if it does.
+/// Opens the real terminal, if the given descriptor is a stand-in for one.
 class RealTerminal {
  public:
   explicit RealTerminal(int fd) : given_(fd) {
@@ -36,7 +37,7 @@ class RealTerminal {
     if (fstat(fd, &file) != 0 || !S_ISCHR(file.st_mode)) return;
     for (const TerminalStandIn& stand_in : node->terminals) {
       if (file.st_rdev != stand_in.device || file.st_dev != stand_in.file_system) continue;
-      // After `su`, the user may open the terminal only under its second name.
+      // After `su`, the user may be able to open the terminal only as /dev/tty.
       for (const char* path : {stand_in.real_path.data(), "/dev/tty"}) {
         real_ =
             static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_NOCTTY | O_CLOEXEC));

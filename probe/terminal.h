@@ -2,7 +2,7 @@
 
 namespace stressrig::probe {
 
-/// If `fd` is watch's stand-in for a terminal, puts the real one in its place.
+/// If `fd` is the pseudo-terminal of `watch`, replaces it with the real terminal.
 void read_from_real_terminal(int fd);
 
 }  // namespace stressrig::probe

@@ -1,5 +1,5 @@
-// Once a parent has reaped its child, nobody else can learn how the child ended. These hooks pass
-// that on, on any kernel.
+// Once a parent has reaped its child, no other process can get the child's exit status. These hooks
+// report the status to the agent, and work on any kernel.
 
 #include <sys/resource.h>
 #include <sys/wait.h>

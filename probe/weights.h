@@ -4,8 +4,8 @@
 
 namespace stressrig::probe {
 
-// Keeps a trainer's final weights for the comparison with its twin's. The file appears whole or not
-// at all, and no fault on files reaches it.
+// Saves a trainer's final weights for comparison with the twin's. The file appears atomically, and
+// file faults do not affect it.
 
 bool weights_wanted();
 

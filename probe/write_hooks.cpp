@@ -1,4 +1,4 @@
-// Hooks on the calls that write to a file or make room in one.
+// Hooks on the calls that write to a file or allocate space in one.
 
 #include <fcntl.h>
 #include <sys/uio.h>
@@ -27,7 +27,7 @@ __attribute__((constructor)) void look_up_all() {
           next_fwrite, next_posix_fallocate, next_posix_fallocate64);
 }
 
-/// The job's output may well be a file.
+/// Excludes the standard streams, because the job's output may be redirected to a regular file.
 bool is_gated_write(int fd) {
   return checkpoint_gate_armed() && fd > STDERR_FILENO && is_regular_file(fd);
 }
@@ -45,7 +45,7 @@ ssize_t hooked_write(int fd, Real real) {
   return count;
 }
 
-/// This family returns its error, and leaves `errno` alone.
+/// posix_fallocate returns its error number, and does not change `errno`.
 template <class Real>
 int hooked_fallocate(int fd, Real real) {
   const KeepErrno keep;
@@ -63,7 +63,7 @@ STRESSRIG_EXPORT ssize_t write(int fd, const void* data, size_t size) {
     return hooked_write(
         fd, [&] { return next_write.get()(fd, static_cast<const char*>(data) + from, to - from); });
   };
-  // A checkpoint that is one write must be half written at its gate too.
+  // Split the write, so that a checkpoint written in one call is also half written at the gate.
   if (size < 2 || !is_gated_write(fd)) return write_part(0, size);
   const ssize_t first = write_part(0, size / 2);
   if (first != static_cast<ssize_t>(size / 2)) return first;

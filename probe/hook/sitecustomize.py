@@ -1,6 +1,6 @@
-"""Starts stressrig's hook, and then steps aside for the `sitecustomize` that this one hides.
+"""Starts stressrig's hook, and then imports the `sitecustomize` that this file shadows.
 
-Any Python may load this file, so it has nothing in it that an old one cannot parse.
+Any Python version may load this file, so it uses only syntax that old versions can parse.
 """
 
 import os
@@ -10,7 +10,7 @@ if sys.version_info >= (3, 9):  # noqa: UP036
     try:  # noqa: SIM105
         __import__("_stressrig_hook")
     except Exception:
-        pass  # without the hook there is nothing to count this with, and the job must still run
+        pass  # the error cannot be counted without the hook, and the job must still run
 
 _here = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _here]

@@ -1,7 +1,7 @@
-"""How a Python job that uses neither PyTorch nor Keras tells stressrig where it is.
+"""Reports progress to stressrig from a Python job that uses neither PyTorch nor Keras.
 
-Copy this file into your project. Outside stressrig every call does nothing. Importing it turns
-off the automatic counting of steps and epochs, so that none is counted twice.
+Copy this file into your project. Outside stressrig every call is a no-op. Importing this module
+turns off the automatic counting of steps and epochs, so that they are not counted twice.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import sys
 from typing import Any
 
 _PHASES = {"data": 1, "forward": 2, "backward": 3, "optimizer": 4, "checkpoint": 5}
-# The places of the calls in `struct stressrig_probe_calls`, which only ever grows.
+# The indices of the calls in `struct stressrig_probe_calls`. That struct is append-only.
 _BEGIN, _PHASE, _STEP, _EPOCH, _RANK, _RESUME = range(3, 9)
 _LOSS, _MITIGATED = 11, 19
 
@@ -41,7 +41,7 @@ def rank(number: int) -> None:
 
 
 def resume(steps: int, epochs: int = 0) -> None:
-    """The job has loaded a checkpoint, and goes on counting from there. Call it before begin."""
+    """Continues the step and epoch counts from a loaded checkpoint. Call it before `begin`."""
     _resume(int(steps), int(epochs))
 
 
@@ -71,5 +71,5 @@ def epoch() -> None:
 
 
 def mitigated(mitigation: str, what: str) -> None:
-    """The job has dealt with trouble by itself. If it then completes, it has recovered."""
+    """Reports that the job handled a failure itself. If it completes, it counts as recovered."""
     _mitigated(mitigation.encode(errors="replace"), what.encode(errors="replace"))

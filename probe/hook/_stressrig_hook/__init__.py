@@ -1,12 +1,12 @@
-"""Reports the progress of a job that knows nothing of stressrig.
+"""Reports the progress of a job that has not been modified for stressrig.
 
-It imports no framework: each part is attached when the job itself has imported its module.
+The hook imports no framework. Each part is attached after the job imports the relevant module.
 
-Every part keeps to these rules, so that the job behaves as it does without the hook:
+Every part follows these rules, so that the job behaves as it does without the hook:
 
 - It calls none of the job's code: no method, property, `__len__`, `__hash__` or `__str__`.
-  `passive` has the ways to look at the job's objects.
-- It keeps none of the job's objects alive. `identity_map` holds what it knows of them.
+  `passive` has helpers that inspect the job's objects safely.
+- It keeps none of the job's objects alive. Data about them is stored in an `identity_map`.
 - It runs through `guard.guarded`, which keeps it out of graphs, and counts its errors.
 """
 
@@ -29,7 +29,7 @@ guarded(imports.watch)(
             ("jax", "keras", "lightning", "tensorflow", "transformers"),
             ("processes", "note_version"),
         ),
-        # Keras 3; Keras 2 beside it; Keras 2.13 and later; earlier ones.
+        # In order: Keras 3, Keras 2 installed beside Keras 3, Keras 2.13 and later, older Keras.
         "keras.src.callbacks.callback_list": ("keras_fit", "attach"),
         "tf_keras.src.callbacks": ("keras_fit", "attach"),
         "keras.src.callbacks": ("keras_fit", "attach"),

@@ -1,4 +1,4 @@
-"""What an epoch is for PyTorch, which has no such notion. docs/jobs.md explains."""
+"""Infers epochs in PyTorch, which has no such concept. See docs/jobs.md."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ _ITERABLE_DATASET = 1
 class _Loader:
     def __init__(self, loader: Any) -> None:
         self.weak = ref(loader)
-        # The hook never asks: `__len__` may shuffle, or read a whole data set. This is the answer
-        # that the job got, if it has asked.
+        # The hook never calls `__len__`, which may shuffle or read a whole data set. This is the
+        # result of the job's own call, or -1 if it has made none.
         self.length = -1
         self.batches_of_last_epoch = -1
 
@@ -35,15 +35,15 @@ class _Pass:
 
 
 class Epochs:
-    """An epoch is a pass over the DataLoader whose batches the steps follow."""
+    """An epoch is one pass over the DataLoader whose batches feed the training steps."""
 
     def __init__(self) -> None:
-        # Backward passes and steps.
+        # The number of backward passes and steps so far.
         self.work = 0
         self._loaders: IdentityMap[_Loader] = IdentityMap()
         self._passes: IdentityMap[_Pass] = IdentityMap()
         self._latest: _Pass | None = None
-        # Another that has given a batch since the last step.
+        # A pass other than `_latest` that has also yielded a batch since the last step.
         self._earlier: _Pass | None = None
         self._fed_since_step = False
         self._training: _Pass | None = None
@@ -54,7 +54,7 @@ class Epochs:
     def count_step(self) -> None:
         self.work += 1
         source = self._latest
-        # A look at another loader, as by `next(iter(other))`, is no pass to train on.
+        # A peek at another loader, as in `next(iter(other))`, is not the training pass.
         if self._earlier is not None and source is not None and source.iterator() is None:
             source = self._earlier
         self._earlier, self._fed_since_step = None, False
@@ -63,12 +63,12 @@ class Epochs:
         step()
 
     def note_length(self, length: Any, loader: Any) -> None:
-        # The length of a stream may be a guess.
+        # The length of an IterableDataset may be only an estimate.
         if type(length) is int and stored(loader, "_dataset_kind") != _ITERABLE_DATASET:
             self._loader(loader).length = length
 
     def begin_pass(self, iterator: Any, loader: Any) -> None:
-        # A loop that knows the length, or that breaks off, never meets the end of the data.
+        # A loop that counts its batches or breaks early never reaches StopIteration.
         if self._training is not None:
             trained_on = self._training.loader.weak()
             self._training.exhausted |= trained_on is None or trained_on is loader
@@ -99,7 +99,7 @@ class Epochs:
         if current is None:
             return
         current.exhausted = True
-        # A loop that reads ahead, as Accelerate's does, still has its last batch to train on.
+        # A loop that prefetches, as Accelerate's does, has not yet trained on its last batch.
         if current is self._training and not current.reads_ahead:
             self._settle()
 
@@ -110,7 +110,7 @@ class Epochs:
         self._settle()
 
     def _settle(self) -> None:
-        """Counts the training pass if it is over."""
+        """Counts an epoch if the training pass has ended."""
         last = self._training
         if last is not None and last.exhausted:
             last.counted = True

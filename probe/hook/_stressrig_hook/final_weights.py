@@ -1,4 +1,4 @@
-"""Hands the probe a PyTorch job's weights as it exits, where a scenario compares them."""
+"""Passes a PyTorch job's weights to the probe at exit, if the scenario compares them."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from . import probe, processes
 from .passive import parameter_groups
 from .probe import calls
 
-# A model is often freed before its process ends, so this holds on to the parameters.
+# A model is often freed before its process exits, so this keeps the parameters alive.
 _groups: dict[int, tuple[ref[Any], list[dict[str, Any]]]] = {}
 _holder = 0
 
 
 def hold(optimizer: Any) -> None:
-    """Call it for a new optimizer and at each update, since loading a state replaces the groups."""
+    """Call it for each new optimizer and at each update: loading a state replaces the groups."""
     global _holder
     if not calls.wants(probe.WEIGHTS):
         return
     _holder = os.getpid()
-    # What a discarded optimizer trained was a trial or an earlier stage, or has been loaded anew.
+    # A freed optimizer's parameters belong to a trial or an earlier stage, or were reloaded.
     for discarded in [key for key, (owner, _) in _groups.items() if owner() is None]:
         del _groups[discarded]
     _groups[id(optimizer)] = ref(optimizer), parameter_groups(optimizer)
@@ -30,7 +30,7 @@ def hold(optimizer: Any) -> None:
 
 
 def _as_floats(parameter: Any) -> Any:
-    """This rank's part. A float holds every value of a narrower type exactly."""
+    """This rank's shard. Narrower types become float32, which holds their values exactly."""
     torch = sys.modules["torch"]
     values = getattr(parameter, "_local_tensor", parameter).detach().cpu()
     if values.is_complex():
@@ -41,7 +41,7 @@ def _as_floats(parameter: Any) -> Any:
 def _hand_over() -> None:
     if _holder != os.getpid():
         return
-    # Newest first, since a resumed job may not have made the older ones.
+    # Newest optimizer first, because a resumed job may not have created the older ones.
     parameters = {
         id(parameter): parameter
         for _, groups in reversed(_groups.values())

@@ -1,4 +1,4 @@
-"""Tells the guard when PyTorch is tracing or capturing a graph."""
+"""Lets `guard` detect when PyTorch is tracing or capturing a graph."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def attach(torch: Any) -> None:
 
 
 def _is_in_full_graph() -> bool:
-    """Dynamo runs this for real while it traces, and takes the result for a constant."""
+    """Dynamo calls this at trace time, and treats the result as a constant."""
     tracer = sys.modules["torch._dynamo.symbolic_convert"].InstructionTranslator.current_tx()
     return bool(tracer.one_graph or tracer.export or getattr(tracer, "error_on_graph_break", False))
 
@@ -47,14 +47,14 @@ def attach_to_dynamo(eval_frame: Any) -> None:
     torch = sys.modules["torch"]
 
     def break_graph() -> None:
-        # A fault must land on its step, so `run` has the hook run between two graphs if it can.
+        # A fault must fire at its exact step, so `run` breaks the graph here if that is allowed.
         if not _is_in_full_graph():
             torch._dynamo.graph_break()
 
     for entry in _entries:
         eval_frame.skip_code(entry.__code__)
     guard.set_frame_compiler = torch._C._dynamo.eval_frame.set_eval_frame
-    # Dynamo knows these by identity, and traces them as True.
+    # Dynamo recognises these functions by identity, and evaluates them to True while tracing.
     guard.is_dynamo_tracing = getattr(torch.compiler, "is_dynamo_compiling", None) or (
         torch._utils.is_compiling
     )

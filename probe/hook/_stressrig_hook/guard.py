@@ -1,4 +1,4 @@
-"""The one way into the hook. It keeps the hook out of graphs, and its errors from the job."""
+"""The hook's only entry point. It keeps the hook out of graphs, and hides the hook's errors."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def nothing(*_: Any) -> Any:
     return None
 
 
-# `graphs` replaces these once PyTorch is there.
+# `graphs` replaces these once the job has imported PyTorch.
 is_dynamo_tracing: Function = nothing
 leave_traced_graph: Function = nothing
 is_recording_graph: Function = nothing
@@ -41,14 +41,14 @@ def _frames_of(error: BaseException) -> list[TracebackType]:
 
 
 def _is_signal_handler(frame: FrameType) -> bool:
-    """Whether a frame that has run inside the hook is there because a signal interrupted that."""
+    """Whether `frame` belongs to a signal handler that interrupted the hook."""
     if frame.f_code.co_filename.startswith(_HOOK_FOLDER):
         return False
-    # The hook calls nothing but these two.
+    # The hook calls only torch and the standard library, so any other code is a signal handler.
     is_torch = str(frame.f_globals.get("__name__")).partition(".")[0] == "torch"
     if not is_torch and not is_standard_library(frame.f_code.co_filename):
         return True
-    # Those have handlers too, which are known by the frame that they are given.
+    # Both also have signal handlers, which are recognised by their frame argument.
     return any(type(value) is type(frame) for value in frame.f_locals.values())
 
 
@@ -64,17 +64,19 @@ def _count(error: Exception) -> None:
 
         calls.hook_error(f"{place}: {type(error).__name__}: {error}".encode(errors="replace"))
     except Exception:
-        return  # this Python cannot reach the probe, as without ctypes
+        return  # this Python cannot call the probe, for example because it lacks ctypes
 
 
 def guarded(
     function: Function, when_traced: Function = nothing, also_in_graphs: bool = False
 ) -> Function:
-    """`function`, returning nothing and raising nothing of its own.
+    """Wraps `function` so that it returns None, and its errors are counted instead of raised.
 
-    It is not called while a graph is traced or captured: what happens there is not training, and
-    what the hook did there would become part of the graph. Dynamo traces `when_traced` instead.
-    `also_in_graphs` saves the check for other graphs, where `function` does no harm in one.
+    An exception from a signal handler that interrupts `function` still propagates.
+
+    `function` is not called while a graph is traced or captured. Tracing is not training, and the
+    hook's operations would become part of the graph. Dynamo traces `when_traced` instead. Set
+    `also_in_graphs` if `function` is harmless in graphs other than Dynamo's, to skip that check.
     """
 
     def call(*args: Any) -> None:

@@ -11,7 +11,8 @@ Value = TypeVar("Value")
 class IdentityMap(Generic[Value]):
     """A WeakKeyDictionary that needs neither `__hash__` nor `__eq__`.
 
-    It has no callbacks either, in which Python would swallow a signal handler's exception.
+    It uses no weakref callbacks, because Python would swallow an exception that a signal handler
+    raised inside one.
     """
 
     def __init__(self) -> None:
@@ -32,5 +33,5 @@ class IdentityMap(Generic[Value]):
         self._entries.pop(id(key), None)
 
     def values(self) -> list[Value]:
-        """Those whose keys are alive, oldest first."""
+        """The values whose keys are still alive, oldest first."""
         return [value for weak, value in list(self._entries.values()) if weak() is not None]

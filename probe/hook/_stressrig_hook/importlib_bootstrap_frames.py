@@ -1,7 +1,7 @@
 """The only code of the hook that is on the stack while the job's own code runs.
 
-Python passes over frames whose file name has "importlib" and "_bootstrap" in it when it works out
-whose line a warning or a log record is from. This file's name therefore keeps those unchanged.
+When Python finds the source line of a warning or a log record, it skips frames whose file name
+contains "importlib" and "_bootstrap". This file is named so that those source lines do not change.
 """
 
 from __future__ import annotations
@@ -46,8 +46,8 @@ def surround(
 ) -> None:
     """Wraps a function or method.
 
-    Each part gets its positional arguments: `after` behind its result, and `failed` behind its
-    exception.
+    Each callback receives the call's positional arguments. `after` receives the result before them,
+    and `failed` receives the exception before them.
     """
     from functools import wraps
 
@@ -59,7 +59,7 @@ def surround(
 
 
 class LoaderProxy:
-    """Stands in for a module's loader until the module is loaded, and leaves no trace then."""
+    """A proxy for a module's loader. It restores the real loader when the module is executed."""
 
     def __init__(self, loader: Any, loaded: Function) -> None:
         self._stressrig = loader, loaded
@@ -78,7 +78,7 @@ class LoaderProxy:
 
     def exec_module(self, module: Any) -> None:
         loader, loaded = self._stressrig
-        # A lazy module would be loaded again by a look at its attributes.
+        # Ordinary attribute access would make a lazy module load again.
         names = object.__getattribute__(module, "__dict__")
         if names.get("__loader__") is self:
             names["__loader__"] = loader

@@ -20,12 +20,12 @@ def _attach_part(parts: Parts, name: str, module: Any) -> None:
         getattr(__import__(file, globals(), level=1), function)(module)
 
 
-# Its module is imported only once, wherever that happens to be.
+# A module is imported only once, so attach even if the import happens inside a graph.
 _attach = guarded(_attach_part, also_in_graphs=True)
 
 
 class _Finder:
-    """Finds nothing itself. It asks the other finders, and wraps the loader that they give."""
+    """Delegates to the other finders, and wraps the loader that they return."""
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -39,13 +39,13 @@ class _Finder:
             spec = self._ask_the_others(name, path, target)
         finally:
             self._searching.discard(name)
-        # A mere folder of that name has no loader.
+        # A plain folder of that name (a namespace package) has no loader.
         if spec is not None and hasattr(spec.loader, "exec_module"):
             spec.loader = LoaderProxy(spec.loader, lambda done: _attach(self._parts, name, done))
         return spec
 
     def _ask_the_others(self, name: str, path: Any, target: Any) -> Any:
-        # Those before this one have been asked already.
+        # The finders before this one have already been tried.
         finders = sys.meta_path
         for finder in finders[finders.index(self) + 1 :] if self in finders else list(finders):
             find = getattr(finder, "find_spec", None)
@@ -56,7 +56,7 @@ class _Finder:
 
 
 def watch(parts: Parts) -> None:
-    """`parts` gives, for a module's name, the file and function of the hook that is to get it."""
+    """`parts` maps a module's name to the hook's file and function to call with that module."""
     for name in [name for name in parts if name in sys.modules]:
         _attach(parts, name, sys.modules[name])
     sys.meta_path.insert(0, _Finder(parts))

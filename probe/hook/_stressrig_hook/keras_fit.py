@@ -1,4 +1,4 @@
-"""Attaches to Keras's `fit`, on any backend, through the list that calls its callbacks."""
+"""Attaches to Keras's `fit`, on any backend, by wrapping the methods of `CallbackList`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .passive import stored
 from .probe import calls
 
 attached: set[type] = set()
-# The callback lists of the fits in progress, each with the batches of its current epoch.
+# Maps the callback list of each running `fit` to the number of batches done in its current epoch.
 _fits: IdentityMap[int] = IdentityMap()
 _batches = 0
 
@@ -24,7 +24,7 @@ def _train_begin(_result: Any, callbacks: Any, *_: Any) -> None:
     if probe.job_counts():
         return
     _fits.put(callbacks, 0)
-    # Not the planned steps: `fit` is often called once for each epoch or fold.
+    # The total is reported as unknown, because `fit` is often called once per epoch or fold.
     calls.begin(0)
 
 
@@ -34,7 +34,7 @@ def _batch_begin(_result: Any, callbacks: Any, *_: Any) -> None:
 
 
 def _batches_per_update(callbacks: Any) -> int:
-    # Keras 3 has it under the first name.
+    # Keras 3 stores the model as `_model`, and Keras 2 as `model`.
     model = stored(callbacks, "_model", stored(callbacks, "model"))
     return stored(stored(model, "optimizer"), "gradient_accumulation_steps") or 1
 
@@ -45,7 +45,7 @@ def _batch_end(_result: Any, callbacks: Any, batch: int, *_: Any) -> None:
     if done is None:
         return
     per_update = _batches_per_update(callbacks)
-    # With `steps_per_execution` one call stands for several batches, and the last may overshoot.
+    # With `steps_per_execution`, one call covers several batches, and the last may overshoot.
     reached = int(batch) + 1
     in_epoch = (stored(callbacks, "params") or {}).get("steps")
     if type(in_epoch) is int and done < in_epoch:

@@ -1,4 +1,4 @@
-"""Ways to look at the job's objects that run none of its code."""
+"""Helpers that inspect the job's objects without running any of the job's code."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def stored(owner: Any, name: str, default: Any = None) -> Any:
-    """An attribute as the object itself holds it, past any property or `__getattr__`."""
+    """Reads an attribute from the object's `__dict__`, bypassing properties and `__getattr__`."""
     try:
         return object.__getattribute__(owner, "__dict__").get(name, default)
     except AttributeError:
@@ -16,6 +16,6 @@ def stored(owner: Any, name: str, default: Any = None) -> Any:
 
 
 def parameter_groups(optimizer: Any) -> list[dict[str, Any]]:
-    """None for a wrapper that only passes on those of another optimizer."""
+    """The optimizer's `param_groups`. Empty for a wrapper that forwards another optimizer's."""
     groups = stored(optimizer, "param_groups")
     return groups if type(groups) is list else []

@@ -20,7 +20,7 @@ _int, _pointer = ctypes.c_int, ctypes.c_void_p
 
 
 class _Calls(ctypes.Structure):
-    # These keep the GIL. Giving it up could cost a busy job milliseconds at every call.
+    # PYFUNCTYPE keeps the GIL. Releasing it could cost a busy job milliseconds at every call.
     _fields_ = (
         ("role", ctypes.PYFUNCTYPE(None, _int)),
         ("note", ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)),
@@ -51,13 +51,13 @@ def _load() -> ctypes.CDLL:
     process = ctypes.CDLL(None)
     if hasattr(process, "stressrig_probe_v1"):
         return process
-    # Something dropped LD_PRELOAD. Progress still works; the hooks on the C library do not.
+    # LD_PRELOAD was dropped. Progress reports still work, but the hooks on the C library do not.
     beside = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     return ctypes.CDLL(os.path.join(beside, "libstressrig_probe.so"))
 
 
 def _built_in(name: str) -> Callable[..., None]:
-    """One of python_methods.cpp."""
+    """Creates a built-in function from a PyMethodDef in python_methods.cpp."""
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, _pointer, _pointer, _pointer)
     make = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
     definition = ctypes.c_char.in_dll(_library, f"stressrig_python_{name}")
@@ -69,7 +69,7 @@ _library = _load()
 calls = _Calls.in_dll(_library, "stressrig_probe_v1")
 phase, loss, step = map(_built_in, ("phase", "loss", "step"))
 
-# Under `run`: faults may come, and the job need not be spared.
+# True under `run`, where faults may be injected and the hook may affect the job.
 MAY_DISTURB = bool(calls.hook_options() & 1)
 # The user has asked for checks of gradients or weights.
 CHECKS_TENSORS = bool(calls.hook_options() & 2)

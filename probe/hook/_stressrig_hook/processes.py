@@ -1,4 +1,4 @@
-"""Says what a process is for, and why it ends."""
+"""Reports each process's role, and the reason for its exit."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _message_of(error: BaseException) -> str:
-    """As `str` gives it, unless that would run the job's code."""
+    """`str(error)`, or the error's longest string member if `str` would run the job's code."""
     arguments = BaseException.args.__get__(error)  # type: ignore[attr-defined]
     code = getattr(type(error).__str__, "__code__", None)
     is_pythons = code is None or is_standard_library(code.co_filename)
@@ -50,11 +50,11 @@ def _message_of(error: BaseException) -> str:
 
 
 def _lines_of(error: BaseException) -> list[str]:
-    """Its first line and then its last ones, which hold a worker's or an operator's own error."""
+    """The message's first line and last lines. A worker's or an operator's error is at the end."""
     first, *rest = _message_of(error).strip().splitlines() or [""]
     rest = [line for line in rest if line.strip() and not line.startswith((" ", "Traceback"))]
     name = type(error).__name__
-    # What torch.load raises on an empty or a short file says nothing without its traceback.
+    # torch.load's error for an empty or truncated file is meaningless without its traceback.
     where = " (in torch.load)" if _came_from_torch_load(error) else ""
     return [(f"{name}: {first}" if first else name) + where, *rest[-_MOST_LINES:]]
 
@@ -80,12 +80,12 @@ def _report(error: BaseException | None) -> None:
 
 @guarded
 def report_exit() -> None:
-    # Python leaves an uncaught exception here, whoever has replaced sys.excepthook.
+    # Python stores an uncaught exception in sys.last_value, even if sys.excepthook is replaced.
     _report(None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
 
 
 def attach_to_threading(threading: Any) -> None:
-    # These run before Python waits for other threads, which after a failure may be for ever.
+    # These callbacks run before Python joins other threads, which may hang after a failure.
     threading._register_atexit(report_exit)
 
 
@@ -100,7 +100,7 @@ def _announce_role(process: Any, *_: Any) -> None:
     module, name = (
         (target.__module__, target.__name__) if type(target) is FunctionType else ("", "")
     )
-    # torch.compile has a pool of its own, and torch's `spawn` starts ranks.
+    # These are not loader workers: torch.compile's own pool, and ranks that torch's `spawn` starts.
     main = stored(sys.modules.get("__main__"), "__file__") or ""
     if "/_inductor/" in main or module == "torch.multiprocessing.spawn":
         return
@@ -109,7 +109,7 @@ def _announce_role(process: Any, *_: Any) -> None:
 
 
 def _report_failure(error: BaseException, _process: Any) -> None:
-    # torch's `spawn` catches a rank's exception, and exits while it handles it.
+    # torch's `spawn` catches a rank's exception and calls sys.exit in the handler.
     if isinstance(error, SystemExit):
         _report(error.__context__ if error.code else None)
     else:

@@ -23,7 +23,7 @@ _backward_announced = False
 
 
 class _Compiled:
-    """Dynamo leaves a plain assignment out of the graph, and repeats it after each run of that."""
+    """Dynamo keeps a plain assignment out of the graph, and replays it after each graph run."""
 
     def __init__(self) -> None:
         self.has_updated = False
@@ -37,7 +37,7 @@ def _trace_update() -> None:
 
 
 def _is_counting() -> bool:
-    """Whether progress is this file's to report. If so, it first catches up with compiled code."""
+    """Whether this module reports progress. If so, first counts any update in compiled code."""
     if probe.job_counts() or (keras_fit.attached and keras_fit.fitting()):
         return False
     if _compiled.has_updated:
@@ -61,7 +61,7 @@ _steps = Steps(partial(_enter, probe.OPTIMIZER), _epochs.count_step)
 
 
 def _joined(_result: None, group: Any) -> None:
-    # The methods of a subclass would be the job's.
+    # Calling the methods of a subclass would run the job's code.
     if type(group) is not _torch.distributed.ProcessGroup:
         return
     if group.size() > 1:
@@ -163,7 +163,7 @@ def _attach_to_autograd() -> None:
     before, run_backward = guarded(_begin_backward), engine.run_backward
 
     def get_run_backward(_engine: Any) -> Any:
-        # Megatron calls the engine directly, and so passes none of `torch.autograd`'s functions.
+        # Megatron calls the engine directly, bypassing the functions of `torch.autograd`.
         global _backward_announced
         if _backward_announced:
             _backward_announced = False
@@ -188,7 +188,7 @@ def _made(_result: None, optimizer: Any, *_: Any) -> None:
     _has_optimizer = True
     module = sys.modules["torch.optim.optimizer"]
     module.register_optimizer_step_pre_hook(guarded(_before_update))
-    # It ignores an update whose beginning it was not told of.
+    # The post-hook may run in graphs, because Steps ignores an update whose start it did not see.
     module.register_optimizer_step_post_hook(
         guarded(_after_update, _trace_update, also_in_graphs=True)
     )
@@ -200,7 +200,7 @@ def attach(torch: Any) -> None:
     probe.note("pytorch", torch.__version__)
     graphs.attach(torch)
     surround(torch.optim.Optimizer, "__init__", after=_made)
-    # One that is unpickled from a checkpoint is never initialised.
+    # An optimizer that is unpickled from a checkpoint never runs `__init__`.
     surround(torch.optim.Optimizer, "__setstate__", after=_made)
     loaders = torch.utils.data.dataloader
     surround(loaders.DataLoader, "__len__", after=_epochs.note_length)
@@ -217,7 +217,7 @@ def attach(torch: Any) -> None:
     )
     surround(torch.serialization, "_save", before=_before_saving)
     atexit.register(guarded(_at_exit))
-    # A build without torch.distributed has neither.
+    # A build without torch.distributed has neither of these two modules.
     join = stored(sys.modules.get("torch.distributed.algorithms.join"), "Join")
     if join is not None and probe.CHECKS_TENSORS:
         surround(join, "__init__", after=tensor_checks.stop_digests)

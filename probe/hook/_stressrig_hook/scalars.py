@@ -1,4 +1,4 @@
-"""Reads a tensor's value without an operator, which a profiler, a tracer or a mode would see."""
+"""Reads a tensor's value directly, because profilers, tracers and modes would see an operator."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _READERS: dict[Any, Callable[[int], float]] = {
 
 
 def read_scalar(tensor: Any) -> float | None:
-    """None unless it is a plain tensor of one float in host memory."""
+    """The tensor's value, or None unless it is a plain tensor of one float in host memory."""
     if type(tensor) is not _Tensor:
         return None
     if _has_function_mode():
@@ -33,5 +33,5 @@ def read_scalar(tensor: Any) -> float | None:
     if read is None or not (tensor.is_cpu and _has_storage(tensor)) or tensor.numel() != 1:
         return None
     address = tensor.data_ptr()
-    # A storage that has been freed, as FSDP does it, leaves only the offset.
+    # If the storage has been freed, as FSDP does, data_ptr() is only the offset.
     return read(address) if address >> 36 or address > tensor.storage_offset() * 8 else None

@@ -1,4 +1,4 @@
-"""What a step is for PyTorch, which has no such notion. docs/jobs.md explains."""
+"""Infers training steps in PyTorch, which has no such concept. See docs/jobs.md."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ _MAX_PARTS = 4096
 
 
 class _Optimizer:
-    """An optimizer, and how far its latest update is.
+    """An optimizer, and the progress of its latest update.
 
-    An update is usually one call of `step`. DeepSpeed makes it in parts: several calls with no
-    backward pass between them, each with other parameters in the optimizer's groups.
+    An update is usually one call of `step`. DeepSpeed splits it into parts: several calls with no
+    backward pass between them, each with different parameters in the optimizer's groups.
     """
 
     def __init__(self, optimizer: Any) -> None:
@@ -42,12 +42,12 @@ class Steps:
         self._known: IdentityMap[_Optimizer] = IdentityMap()
         self._expected: set[_Optimizer] = set()
         self._updated: set[_Optimizer] = set()
-        # The one whose `step` is running. It may do its work through others, as ZeRO's does.
+        # The optimizer whose `step` is running. It may call other optimizers, as ZeRO's does.
         self._outermost: _Optimizer | None = None
         self._begun = False
-        # Stands for all that update inside compiled code, which are not told apart.
+        # Represents all optimizers that update inside compiled code, which are indistinguishable.
         self._compiled = _Optimizer(self)
-        # The usual case, which is kept short: one optimizer, whose updates have one part.
+        # Set in the usual case, which has a fast path: one optimizer, with single-part updates.
         self._alone: _Optimizer | None = None
 
     def made(self, optimizer: Any) -> _Optimizer:
@@ -94,7 +94,7 @@ class Steps:
                 self._alone = known
 
     def _leave_usual_case(self) -> None:
-        # If its update is under way, as when that makes another optimizer, it is yet to be counted.
+        # An update may be in progress, as when `step` creates an optimizer. It must still count.
         if self._alone is not None and self._alone is self._outermost and self._begun:
             self._alone.finished = False
         self._alone = None
@@ -108,7 +108,7 @@ class Steps:
         self._finish_update(self._compiled)
 
     def _begin_call(self, known: _Optimizer, optimizer: Any) -> bool:
-        """False for a call that trains nothing."""
+        """Returns False for a `step` call that does not train."""
         groups = parameter_groups(optimizer)
         no_new_gradients = known.backward_passes == self.backward_passes
         # torch.distributed.checkpoint makes an optimizer allocate its state in this way.
@@ -124,9 +124,9 @@ class Steps:
             known.parts.add(part)
         else:
             if not known.finished:
-                self._finish_update(known)  # it had fewer parts than the one before
+                self._finish_update(known)  # the update had fewer parts than the previous one
             if known in self._updated:
-                self._finish_round()  # one that was expected sits this round out
+                self._finish_round()  # an expected optimizer skipped this round
             known.expected_parts = len(known.parts)
             known.parts, known.finished = {part}, False
         self._on_update()

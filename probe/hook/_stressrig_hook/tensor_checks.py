@@ -33,7 +33,7 @@ def local_part(tensor: Any) -> Any:
 
 
 def weights_of(optimizer: Any) -> list[Any]:
-    """Call it, and use its result, in `unobserved`."""
+    """Call this function, and use its result, inside `unobserved()`."""
     parameters = [each for group in parameter_groups(optimizer) for each in group["params"]]
     return [local_part(each).detach() for each in parameters if _has_values(local_part(each))]
 
@@ -65,7 +65,7 @@ def _check_gradient(gradient: Any) -> None:
 
 
 def _watch_gradients() -> None:
-    """A NaN anywhere in the backward pass flows on to the first layer, so one look is enough."""
+    """A NaN in the backward pass propagates to the first layer, so only that layer is checked."""
     while _unwatched:
         groups = parameter_groups(_unwatched.pop()())
         trained = (each for group in groups for each in group["params"] if each.requires_grad)
@@ -79,7 +79,7 @@ def before_backward(loss: Any) -> None:
     if not calls.wants(probe.GRADIENT):
         return
     with unobserved():
-        # Reading a number from a GPU makes the job wait for it, so only this check does that.
+        # Reading a value from a GPU blocks the job, so only this opt-in check does it.
         on_device = type(loss) is _torch.Tensor and not loss.is_cpu and _has_values(loss)
         if on_device and loss.numel() == 1:
             probe.loss(loss.item())
@@ -87,7 +87,7 @@ def before_backward(loss: Any) -> None:
 
 
 def stop_digests(*_: Any) -> None:
-    """Under DDP's `join`, ranks take different numbers of steps, so equal numbers are no match."""
+    """Under DDP's `join`, ranks run different numbers of steps, so digests are not comparable."""
     global _steps_match
     _steps_match = False
 
@@ -95,7 +95,7 @@ def stop_digests(*_: Any) -> None:
 def after_update(optimizer: Any) -> None:
     if not _steps_match or not calls.wants(probe.DIGEST):
         return
-    # Sums of bit patterns are exact, and are taken where the weights are.
+    # Integer sums of the bit patterns are exact, and are computed on the weights' device.
     with unobserved():
         sums = [bits_of(weight).sum(dtype=_torch.int64).item() for weight in weights_of(optimizer)]
     text = repr(sums).encode()

@@ -18,7 +18,7 @@ _can_skip = False
 
 
 def _abort_nccl() -> None:
-    """As a watchdog does that has given up on a collective."""
+    """Aborts the communicators, as a watchdog does when a collective times out."""
     distributed = sys.modules["torch"].distributed
     if distributed.is_initialized() and "nccl" in distributed.get_backend():
         distributed.group.WORLD.abort()
@@ -48,7 +48,7 @@ def before_update(optimizer: Any) -> None:
 def _flip_bit(optimizer: Any, dice: int, wanted_bit: int) -> None:
     weights = [weight for weight in weights_of(optimizer) if weight.numel() > 0]
     if not weights:
-        return  # it only wraps another optimizer, whose turn comes next
+        return  # this optimizer only wraps another, which gets the fault in its own update
     which = dice % len(weights)
     weight = weights[which]
     place = tuple((dice >> (8 + axis)) % size for axis, size in enumerate(weight.shape))
@@ -79,7 +79,7 @@ def _after_replica_forward(_output: Any, replica: Any, *_: Any) -> None:
 
 
 def prepare_to_skip() -> None:
-    """DDP is left as it is until that fault is due."""
+    """Wraps DDP's forward methods, but only once a `skip_collective` fault is due."""
     global _can_skip
     if _can_skip or not calls.fault_due(probe.SKIP_COLLECTIVE, None, None):
         return
