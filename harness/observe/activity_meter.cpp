@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr Duration kMinInterval = 150ms;
 constexpr size_t kRecentSteps = 15;
 
-/// By c10d::OpType.
+/// Indexed by c10d::OpType.
 constexpr auto kCollectives = std::to_array<const char*>(
     {"broadcast",  "all_reduce",     "all_reduce", "reduce",         "all_gather",     "all_gather",
      "all_gather", "gather",         "scatter",    "reduce_scatter", "all_to_all",     "all_to_all",
@@ -24,7 +24,7 @@ constexpr auto kCollectives = std::to_array<const char*>(
 
 int64_t io_of(const Process& process) {
   const std::string io = process.read("io").value_or("");
-  // The last is for mapped files.
+  // read_bytes covers mapped files, which rchar does not count.
   return number_after(io, "rchar:").value_or(0) + number_after(io, "wchar:").value_or(0) +
          number_after(io, "read_bytes:").value_or(0);
 }
@@ -79,7 +79,7 @@ std::optional<Activity> ActivityMeter::measure(int rank, const std::list<JobProc
   if (!recent_steps_.empty()) {
     activity.usual_step = lower_median(std::vector(recent_steps_.begin(), recent_steps_.end()));
   }
-  // A step that is merely long would fill the journal.
+  // Skip steps that are only a little slow, or they would fill the journal.
   if (still_ < activity.usual_step.value_or(Duration{}) * 2) return std::nullopt;
   if (const auto waiting = timing.waiting.load(); waiting != probe::StepTiming::Waiting::unknown) {
     activity.waiting = waiting == probe::StepTiming::Waiting::yes;
@@ -91,7 +91,7 @@ std::optional<Activity> ActivityMeter::measure(int rank, const std::list<JobProc
   const int64_t moves = timing.moves;
   activity.moved = std::exchange(moves_, moves) != moves;
   add_processes(rank, members, activity);
-  // The first measurement is only what the second is compared with.
+  // The first measurement is only the baseline for the second.
   return std::exchange(measured_at_, still_) ? std::optional(activity) : std::nullopt;
 }
 

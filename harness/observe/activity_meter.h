@@ -9,13 +9,15 @@
 
 namespace stressrig {
 
-/// Measures what one rank does while it finishes no step. A rank that keeps pace costs nothing.
+/// Measures what one rank does while it finishes no step. A rank that is making normal progress is
+/// not measured, so it costs nothing.
 class ActivityMeter {
  public:
-  /// Call it at every look. While `held`, stressrig itself keeps a rank waiting, and time stands.
-  /// `printed` steps come many at once.
+  /// Call this on every poll. `held` means that stressrig itself is pausing a rank, so the time
+  /// does not count as a stall. `printed` means that steps are parsed from output, where they
+  /// arrive in batches.
   void follow(int64_t step, bool printed, bool held);
-  /// A report, if one is due.
+  /// Returns a report if one is due.
   std::optional<Activity> measure(int rank, const std::list<JobProcess>& members,
                                   const probe::StepTiming& timing);
 
@@ -31,7 +33,8 @@ class ActivityMeter {
   Duration looked_at_{};
   Duration still_{};
   std::deque<Duration> recent_steps_;
-  /// What `still_`, the rank's moves and its processes' counters were at the last measurement.
+  /// The values of `still_`, the rank's move count and its processes' counters at the last
+  /// measurement.
   std::optional<Duration> measured_at_;
   int64_t moves_ = 0;
   std::map<pid_t, Counters> counters_;

@@ -51,7 +51,7 @@ std::vector<std::string> preferred_addresses() {
     }
     freeaddrinfo(first);
   }
-  // The client's address and port, and then the server's.
+  // The fields are the client's address and port, then the server's address and port.
   const auto ssh = split(optional_variable("SSH_CONNECTION").value_or(""), ' ');
   if (ssh.size() == 4) preferred.push_back(ssh[2]);
   return preferred;

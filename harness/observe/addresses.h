@@ -5,11 +5,12 @@
 
 namespace stressrig {
 
-/// This node's addresses but those of its loopback and link-local ones. The first is the likeliest
-/// to be in reach of other nodes: what its name resolves to, or else what ssh came in on.
+/// This node's addresses, excluding loopback and link-local ones. The address that other nodes can
+/// most likely reach comes first: the one that the host name resolves to, or else the one that ssh
+/// connected to.
 std::vector<std::string> own_addresses();
 
-/// The text of an in_addr or an in6_addr. An IPv4 address that is mapped into IPv6 reads as IPv4.
+/// Formats an in_addr or an in6_addr. An IPv4-mapped IPv6 address is formatted as IPv4.
 std::string address_text(int family, const void* address);
 
 }  // namespace stressrig

@@ -7,10 +7,11 @@
 
 namespace stressrig {
 
-/// Adds up what the scheduler counts for each thread of a trainer.
+/// Sums the kernel scheduler's running and queued times over a trainer's threads.
 class CpuMeter {
  public:
-  /// A report, if one is due. It reads a file for each thread, so with many it is due less often.
+  /// Returns a report if one is due. A measurement reads one file per thread, so the interval grows
+  /// with the number of threads.
   std::optional<CpuUse> measure(const Process& trainer, Duration since_launch);
 
  private:

@@ -5,7 +5,8 @@
 
 namespace stressrig {
 
-/// What can be read without trying anything, so it has no `features`. The free disk is `folder`'s.
+/// Describes the host without running any capability test, so `features` is left unset. Free disk
+/// space is measured at `folder`.
 HostReport describe_host(const fs::path& folder);
 
 }  // namespace stressrig

@@ -14,7 +14,7 @@ void GpuMeter::share_out(int rank, const std::list<JobProcess>& members) {
   int64_t strangers = 0;
   for (const gpu::Tenant& tenant : *tenants) {
     const auto member = std::ranges::find(members, tenant.pid, &JobProcess::pid);
-    // An injector's process has no role, and must look like any other stranger.
+    // A fault's helper process has no role, and must be counted like any process outside the job.
     const bool of_job = member != members.end() && member->role;
     const bool of_rank = of_job && member->rank == rank;
     knows_pids_ = knows_pids_ || of_rank;

@@ -11,19 +11,20 @@
 
 namespace stressrig {
 
-/// Follows the GPU that one rank uses.
+/// Monitors the GPU that one rank uses.
 class GpuMeter {
  public:
   explicit GpuMeter(const std::string& uuid) : sensor_(uuid) {}
 
-  /// Its Xids and then its state, if a reading is due or `at_once`. `age` is the job's.
+  /// Returns the GPU's new Xids and then its state, if a reading is due or `at_once` is set. `age`
+  /// is the time since the job's launch.
   std::vector<Event> measure(int rank, const std::list<JobProcess>& members, Duration age,
                              bool at_once);
 
-  /// Whether any kernel ran on it in the driver's last period of sampling.
+  /// Whether any kernel ran on the GPU in the driver's last sampling period.
   std::optional<bool> busy() const;
 
-  // As last measured: what the rank holds, and the most that it could.
+  // From the last measurement: the GPU memory that the rank holds, and the most that it could hold.
   std::optional<Bytes> own() const { return latest_.own; }
   std::optional<Bytes> ceiling() const;
 
@@ -33,7 +34,7 @@ class GpuMeter {
   gpu::Sensor sensor_;
   GpuState latest_;
   Duration next_{};
-  /// NVML has named one of the rank's processes, so its ids are this namespace's.
+  /// NVML has listed one of the rank's processes, so NVML's pids belong to this pid namespace.
   bool knows_pids_ = false;
 };
 

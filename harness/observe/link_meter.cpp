@@ -10,9 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A dead link must be known before the ranks that wait on it look hung.
+/// A dead link must be detected before the ranks that wait on it look hung.
 constexpr Duration kMeasureLinksEvery = 500ms;
-/// In an all-to-all every node is a peer. The worst stand for the rest.
+/// In an all-to-all every node is a peer, so only the worst links are reported.
 constexpr size_t kMaxPeers = 8;
 
 }  // namespace
@@ -52,7 +52,7 @@ void LinkMeter::count(const std::vector<TcpConnection>& connections, Duration ag
     LinkUse& link = links_[now.peer];
     link.in_flight = link.in_flight || now.in_flight;
     link.stuck = std::max(link.stuck, age - followed.sound_at);
-    // What is sent again to a peer that never answers is no measure of loss.
+    // Retransmissions to a peer that never answers do not measure packet loss.
     if (bytes == 0) continue;
     link.bytes.count += bytes;
     link.segments += static_cast<uint32_t>(now.segments - followed.counted.segments);
@@ -75,7 +75,8 @@ std::vector<LinkUse> LinkMeter::measure(const std::list<JobProcess>& members, Du
   }
   count(inodes_.empty() ? std::vector<TcpConnection>() : tcp_connections(), age);
 
-  // Less often as the job grows old, so that the journal grows slowly; but trouble at once.
+  // Report less often as the job ages, so that the journal grows slowly. Report a stuck link
+  // immediately.
   const bool is_due =
       age - reported_at_ >= std::min<Duration>(age / 50, 5s) ||
       std::ranges::any_of(links_, [](const auto& each) { return each.second.stuck > Duration{}; });

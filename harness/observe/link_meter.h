@@ -11,17 +11,17 @@
 
 namespace stressrig {
 
-/// Measures the trainers' TCP connections to other nodes. RDMA and NVLink do not show here.
+/// Measures the trainers' TCP connections to other nodes. RDMA and NVLink traffic is not visible.
 class LinkMeter {
  public:
-  /// The reports that are due. `age` is the job's.
+  /// Returns the reports that are due. `age` is the time since the job's launch.
   std::vector<LinkUse> measure(const std::list<JobProcess>& members, Duration age);
 
  private:
   struct Followed {
-    /// As it was when it last got an answer.
+    /// The connection's counters when the peer last acknowledged data.
     TcpConnection counted;
-    /// When it was last seen not to be retrying.
+    /// When the connection was last seen making progress or not retransmitting.
     Duration sound_at{};
   };
 
@@ -30,7 +30,7 @@ class LinkMeter {
 
   std::set<uint64_t> inodes_;
   std::map<uint64_t, Followed> followed_;
-  /// By peer, since the last reports.
+  /// Totals since the last report, keyed by peer.
   std::map<std::string, LinkUse> links_;
   Duration looked_at_{};
   Duration reported_at_{};

@@ -7,9 +7,9 @@
 namespace stressrig {
 namespace {
 
-/// What the journal spends on a line besides its text.
+/// The bytes that a line takes in the journal in addition to its text.
 constexpr int64_t kLineOverhead = 80;
-/// Enough for a secret and its name.
+/// Long enough to hold a secret and its name.
 constexpr size_t kCutContext = 1024;
 
 }  // namespace
@@ -17,7 +17,8 @@ constexpr size_t kCutContext = 1024;
 std::vector<Event> LogReader::feed(std::string_view bytes, bool congested) {
   std::vector<Event> events;
   for (const char byte : bytes) {
-    // A progress bar's carriage return ends a line too. An overlong one is cut between characters.
+    // A progress bar's carriage return also ends a line. An overlong line is split at a UTF-8
+    // character boundary.
     const bool ends_line = byte == '\n' || byte == '\r';
     const size_t slack = (byte & 0xC0) == 0x80 ? 3 : 0;
     if (ends_line || line_.size() >= kMaxLineLength + slack) end_line(congested, events);

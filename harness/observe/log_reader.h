@@ -10,8 +10,8 @@
 
 namespace stressrig {
 
-/// Turns a job's output into lines, at a bounded cost however much it prints. Past its budget it
-/// keeps only the latest lines, for `flush`, because the error that matters comes last.
+/// Splits a job's output into lines, at a bounded cost however much the job prints. Once the budget
+/// is spent, only the latest lines are kept for `flush`, because the error that matters comes last.
 class LogReader {
  public:
   static constexpr size_t kMaxLineLength = 4096;
@@ -19,15 +19,15 @@ class LogReader {
   static constexpr Bytes kBudget = kMiB * 16;
   using OnLine = std::function<void(const std::string&)>;
 
-  /// `on_line` sees every line, also those that are dropped.
+  /// `on_line` is called for every line, including dropped lines.
   explicit LogReader(Bytes budget = kBudget, OnLine on_line = nullptr)
       : budget_left_(budget.count), on_line_(std::move(on_line)) {}
 
   /// While `congested`, lines are held back as if the budget were spent.
   std::vector<Event> feed(std::string_view bytes, bool congested);
-  /// An unfinished line, and what was held back.
+  /// Returns the lines that were held back, and any unfinished line.
   std::vector<Event> flush();
-  /// Raises what is left of the budget to `least`.
+  /// Raises the remaining budget to at least `least`.
   void top_up(Bytes least) { budget_left_ = std::max(budget_left_, least.count); }
 
  private:
@@ -37,7 +37,7 @@ class LogReader {
   int64_t budget_left_;
   OnLine on_line_;
   std::string line_;
-  /// The end of the previous line, if it was cut and `line_` goes on from it.
+  /// The end of the previous line, if that line was split for length and `line_` continues it.
   std::string cut_line_;
   std::deque<std::string> held_;
   int64_t dropped_ = 0;

@@ -11,7 +11,7 @@ namespace stressrig {
 namespace {
 
 constexpr Duration kTickEvery = std::chrono::seconds(1);
-/// Half of the silence after which a controller gives up on an agent.
+/// Half of the silence timeout after which the controller gives up on an agent.
 constexpr Duration kStacksTimeout = std::chrono::milliseconds(7500);
 
 using namespace std::chrono_literals;
@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 constexpr int64_t kReportsPerTick = 500;
 constexpr size_t kMaxRanks = 256;
 constexpr Duration kLookEvery = 100ms;
-/// A watched job's record is capped where it is written, so its output may go on at this rate.
+/// The writer caps a watched job's record, so the output budget can be refilled at this rate.
 constexpr Bytes kWatchedOutputPerTick = kKiB * 64;
 
 }  // namespace
@@ -108,14 +108,14 @@ JobProcess* Monitor::discover(pid_t pid, pid_t parent, bool is_vital) {
 void Monitor::take(const probe::Report& report) {
   if (report.kind == ReportKind::child_ended) {
     table_.note_end(report.other, ExitStatus::from_wait(report.code));
-    // At once, since what the script does next depends on it.
+    // Check now, since the roles of the script's next commands depend on this failure.
     if (report.code != 0) roles_.consider_failures();
     return;
   }
   if (report.kind == ReportKind::signal_sent) {
     return table_.note_signal(report.pid, report.other, report.code);
   }
-  // Each of these would become an observation, and a job can make them without end.
+  // Rate-limit these reports: each becomes an observation, and a job can send any number of them.
   if (report.kind >= ReportKind::role && --reports_allowed_ < 0) {
     reports_allowed_ = 0;
     ++reports_refused_;
@@ -157,7 +157,7 @@ void Monitor::take_start(JobProcess& member, const probe::Report& start, int num
                             start.program.output_pipe != member.kind->output_pipe;
   if (has_new_pipe) member.piped = true;
   member.kind = start.program;
-  // The process may have gone by now, and its command line with it.
+  // Use the reported name, since the process and its command line may be gone by now.
   if (start.kind == ReportKind::forked) {
     if (member.invoked_as.empty()) member.invoked_as = text_of(start.text);
     return;
@@ -170,7 +170,7 @@ void Monitor::take_start(JobProcess& member, const probe::Report& start, int num
 }
 
 void Monitor::take_quit(JobProcess& member, const std::string& error) {
-  // An exit that a signal from the job brought about is not of its own accord.
+  // An exit that another process of the job requested with a signal is not a voluntary quit.
   if (!member.exit_start && member.told_to_end()) return;
   member.exit_start = true;
   if (!error.empty()) roles_.raised(member);
@@ -200,7 +200,8 @@ void Monitor::look_around() {
     }
   }
   if (monotonic_now() < next_search_) return;
-  // For those that do not load the probe. Listing children reads a file for each thread.
+  // Search for processes that do not load the probe. This is done rarely, since listing children
+  // reads one file per thread.
   next_search_ = monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 5, 500ms, 30s);
   std::vector<pid_t> launched;
   for (const JobProcess& member : table_.members()) {
@@ -217,7 +218,7 @@ void Monitor::look_around() {
 
 void Monitor::observe(bool last) {
   folder_->silence_doorbell();
-  // Ends are found first and reported last, so all that a process did comes before its exit.
+  // Exits are detected first and reported last, so that a process's events precede its exit.
   table_.look_for_ends();
   for (const probe::Report& report : reports_.take(last)) take(report);
   for (const auto& [pid, status] : std::exchange(reaped_, {})) table_.note_end(pid, status);
@@ -283,11 +284,11 @@ void Monitor::report_end(const JobProcess& member) {
   const ProcessExit exit = member.exit();
   const bool has_rank = member.rank && seen_ranks_.contains(*member.rank);
   if (kill && !(has_rank && rank(*member.rank).has_memory_group())) report(member.rank, *kill);
-  // What its GPU says by now may be why it has ended.
+  // The GPU's current state may explain the trainer's exit.
   if (member.role == Role::trainer && has_rank) {
     rank(*member.rank).observe_gpu(table_.members(), true);
   }
-  // Scripts start children without end, and most say nothing by ending.
+  // Scripts start any number of children, and most of their exits are of no interest.
   if (member.role != Role::child || (exit.status.signal && !exit.ended_by_harness)) {
     report(member.rank, exit);
   }
@@ -311,7 +312,7 @@ void Monitor::note_lost_output(int64_t bytes) {
 void Monitor::report_lines(std::optional<int> number, std::vector<Event> events) {
   for (Event& event : events) {
     const auto* line = number ? nullptr : std::get_if<LogLine>(&event);
-    // In a shared stream only its label tells whose a line is.
+    // In a shared stream, only a line's label identifies the rank that wrote it.
     const bool has_one_writer = seen_ranks_.size() == 1 && !has_foreign_output_;
     const auto speaker = line == nullptr  ? number
                          : has_one_writer ? *seen_ranks_.begin()
@@ -324,7 +325,7 @@ void Monitor::read_progress(std::optional<int> number, const std::string& line) 
   const auto printed = pattern_ ? pattern_->match(line) : std::nullopt;
   if (!printed) return;
   if (!number) number = printed->rank ? printed->rank : rank_label(line);
-  // Often one rank prints for all.
+  // One rank often prints for all, so a line without a rank applies to every rank.
   for (const int each : seen_ranks_) {
     if (!number || each == number) rank(each).take(*printed);
   }

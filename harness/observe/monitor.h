@@ -14,21 +14,22 @@
 
 namespace stressrig {
 
-/// Observes one node's part of a job, whoever started it. It only looks: `run` adds limits and
-/// faults on top, and `watch` nothing.
+/// Observes one node's part of a job, whoever started the job. The monitor is passive: `run` adds
+/// limits and faults on top of it, and `watch` adds nothing.
 class Monitor : private RoleResolver::Listener {
  public:
-  /// The job's processes are all below `root`.
+  /// All processes of the job are descendants of `root`.
   Monitor(const ProbeFolder& folder, pid_t root, Reporter& reporter);
 
-  /// Called for a process that waits to be let into its rank.
+  /// Called for a process that is waiting to be admitted to its rank.
   std::function<void(const JobProcess&)> on_joined;
-  /// Called before ends and output are reported, to fetch the output that has been written by then.
+  /// Called before exits and output are reported, to fetch the output written so far.
   std::function<void()> fetch_output;
-  /// Called before that when a trainer has ended, with true if it was launched itself.
+  /// Called before `fetch_output` when a trainer or a launched process has exited. The argument is
+  /// true if stressrig launched that process.
   std::function<void(bool)> await_output;
   std::function<void(pid_t)> on_ended;
-  /// Called with each rank that begins another attempt.
+  /// Called for each rank that begins a new attempt.
   std::function<void(int)> on_restarted;
   /// Called for every line of the job's output.
   std::function<void(const std::string&)> on_line;
@@ -36,39 +37,41 @@ class Monitor : private RoleResolver::Listener {
   void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
   /// See RoleResolver::use_default_rank.
   void use_default_rank(int rank) { roles_.use_default_rank(rank); }
-  /// For a job that has other nodes.
+  /// Enables TCP link measurements, for a job with several nodes.
   void follow_links(std::vector<std::string> own_addresses);
 
   int attempt() const { return attempt_; }
   ProcessTable& table() { return table_; }
   const ProcessTable& table() const { return table_; }
-  /// Makes it if it is new.
+  /// Creates the rank's monitor on first use.
   RankMonitor& rank(int number);
 
   /// See RoleResolver::launched.
   void add_launched(pid_t pid, std::optional<int> rank, RankVariables variables);
-  /// Output of one rank; or, without a rank, of a stream that all share. `stream` tells those
-  /// apart.
+  /// Takes the output of one rank or, with no rank, of a stream that all ranks share. `stream`
+  /// distinguishes the shared streams.
   void take_output(std::optional<int> rank, int stream, std::string_view bytes);
-  /// Ranks that are not watched here write to the shared streams too.
+  /// Declares that ranks outside this monitor also write to the shared streams.
   void expect_foreign_output() { has_foreign_output_ = true; }
   void note_lost_output(int64_t bytes);
   void note_action(Action action) { report(std::nullopt, std::move(action)); }
 
-  /// The whole job is about to be started again. All its processes must have been reported ended.
+  /// Call this before the whole job is restarted. The exits of all its processes must have been
+  /// reported.
   void begin_attempt(int attempt);
-  /// Of a process that was reaped outside the job. It takes effect at the next `observe`.
+  /// Notes the exit of a process that was reaped outside the job. It takes effect at the next
+  /// `observe`.
   void note_end(pid_t pid, const ExitStatus& status) { reaped_.emplace_back(pid, status); }
 
-  /// Reports what is new. With `last`, nothing more will come.
+  /// Reports new events. `last` means that no more events will follow.
   void observe(bool last = false);
   uint64_t reports_read() const { return folder_->node().ring.tail; }
-  /// Lets the processes go on that wait for this many reports to have been acted on.
+  /// Releases the processes that are waiting for this many reports to be handled.
   void admit(uint64_t reports) { folder_->node().admitted = reports; }
-  /// Of every rank that is still there.
+  /// Returns the stacks of every rank that is still running.
   std::vector<Stacks> take_stacks(const MemoryOpener& open = open_memory);
 
-  /// Whether a launched process or a trainer is left.
+  /// Whether a launched process or a trainer is still running.
   bool running() const;
 
  private:
@@ -83,7 +86,7 @@ class Monitor : private RoleResolver::Listener {
   void take_quit(JobProcess& member, const std::string& error);
   void take_signal(const JobProcess& member, const probe::Report& caught);
   void look_around();
-  /// Once in each attempt, since those are analysed apart.
+  /// Called once per attempt, since attempts are analysed separately.
   void report_addresses();
   void report_news(bool last);
   void report_end(const JobProcess& member);

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 constexpr Duration kAnswerTimeout = 300ms;
 constexpr size_t kMaxNativeText = size_t{64} << 10;
 
-/// From "libc.so.6(_Z3foov+0x1f)[0x7f..]" to "foo() +0x1f in libc.so.6".
+/// Converts "libc.so.6(_Z3foov+0x1f)[0x7f..]" to "foo() +0x1f in libc.so.6".
 std::string readable(const std::string& line) {
   static const RE2 frame(R"((.*)\((\w*)(\+\w+)?\) ?\[\w+\])");
   std::string file;
@@ -39,9 +39,9 @@ bool is_stopped(const Process& process) {
   return process.stat().value_or(ProcessStat{}).state == 'T';
 }
 
-/// After a signal's handler these calls fail with EINTR even under SA_RESTART (see signal(7)), and
-/// many programs do not make them again. Sockets' calls do so only with a timeout, which cannot be
-/// seen from here.
+/// After a signal handler runs, these syscalls fail with EINTR even under SA_RESTART (see
+/// signal(7)), and many programs do not retry them. Socket calls fail only if the socket has a
+/// timeout, which cannot be seen from here.
 bool is_in_interruptible_call(const Process& process) {
   constexpr auto kCalls = std::to_array<long>({
 #ifdef SYS_poll
@@ -62,7 +62,7 @@ std::optional<std::string_view> why_not_signal(const Process& trainer, const pro
   }
   if (page.trainer != trainer.pid()) return "the trainer reports no progress";
   const int signal = page.stack_signal;
-  // The job may have closed the descriptor, and have a file of its own at that number.
+  // The job may have closed the descriptor and reused its number for another file.
   std::error_code ignored;
   if (signal < SIGRTMIN || !trainer.handles(Signal{signal}) ||
       !fs::equivalent(fmt::format("/proc/{}/fd/{}", trainer.pid(), page.stack_fd.load()), file,
@@ -78,7 +78,7 @@ std::optional<std::string_view> why_not_signal(const Process& trainer, const pro
   return std::nullopt;
 }
 
-/// A stopped trainer is continued for just as long as that takes.
+/// A stopped trainer is resumed only for as long as the dump takes.
 bool ask_for_dump(const Process& trainer, probe::Page& page) {
   const bool stopped = is_stopped(trainer);
   const int32_t before = page.stack_dumps;

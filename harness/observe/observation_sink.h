@@ -4,8 +4,8 @@
 
 namespace stressrig {
 
-/// Takes what a monitor observes: the link to the controller under `run`, the recorder under
-/// `watch`.
+/// Receives a monitor's observations. The sink is the link to the controller under `run`, and the
+/// recorder under `watch`.
 class ObservationSink {
  public:
   ObservationSink() = default;
@@ -15,7 +15,8 @@ class ObservationSink {
 
   virtual void take(Observation observation) = 0;
 
-  /// The reader is behind, so the monitor holds back what a job can produce without bound.
+  /// True if the reader is behind. The monitor then holds back events that a job can produce
+  /// without bound.
   virtual bool congested() const { return false; }
 };
 

@@ -6,7 +6,7 @@
 namespace stressrig {
 namespace {
 
-/// The kernel counts a kill, and sends the signal at once.
+/// The kernel sends SIGKILL immediately after it counts a kill.
 constexpr Duration kKillFollowsCount = std::chrono::milliseconds(250);
 constexpr size_t kMaxCgroups = 256;
 
@@ -38,7 +38,7 @@ OuterCgroups::Counter* OuterCgroups::counter_for(const std::string& membership) 
 }
 
 void OuterCgroups::locate(const JobProcess& member) {
-  // A dying process is shown in the root cgroup.
+  // /proc shows a dying process in the root cgroup.
   const auto membership = member.process ? member.process->read("cgroup") : std::nullopt;
   if (membership && !member.dying()) {
     places_[member.pid] = counter_for(*membership);

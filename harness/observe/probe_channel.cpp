@@ -18,8 +18,8 @@ namespace {
 constexpr Duration kWriterTimeout = std::chrono::seconds(1);
 constexpr const char* kLibrary = "libstressrig_probe.so";
 
-/// The first `used` bytes are allocated now: on a full file system, touching a hole would be a
-/// SIGBUS in the job.
+/// Allocates the first `used` bytes now. On a full file system, touching a hole would raise SIGBUS
+/// in the job.
 template <class T>
 Mapped<T> map_file(const fs::path& path, size_t used = sizeof(T)) {
   const Fd file = open_file(path, O_RDWR | O_CREAT);
@@ -32,7 +32,7 @@ Mapped<T> map_file(const fs::path& path, size_t used = sizeof(T)) {
   return {static_cast<T*>(mapped), Unmap{sizeof(T)}};
 }
 
-/// Puts `ours` before what the job would have had in a list that colons separate.
+/// Prepends `ours` to the colon-separated list that the job would otherwise get.
 void prepend(std::map<std::string, std::string>& env, const char* name, const std::string& ours) {
   const char* inherited = std::getenv(name);
   const std::string theirs = env.contains(name) ? env[name] : inherited != nullptr ? inherited : "";
@@ -103,9 +103,10 @@ void ProbeFolder::add_variables(std::map<std::string, std::string>& env) const {
   env[probe::kFolderVariable] = folder_.path();
   env[probe::kRankVariable] = std::to_string(probe::kNoRank);
   prepend(env, "LD_PRELOAD", text_of(node_->library));
-  // The probe does this too, but a static program, such as a launcher, does not load it.
+  // The probe also sets this, but a statically linked program, such as a launcher, does not load
+  // the probe.
   prepend(env, "PYTHONPATH", text_of(node_->python_hook));
-  // A program built with AddressSanitizer would refuse to start behind another library.
+  // A program built with AddressSanitizer would refuse to start with another library preloaded.
   prepend(env, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The agent's end of the probe's pages. The job can write anything there, so nothing read from them
-// is trusted.
+// The agent's side of the pages that it shares with the probe. The job can write anything to these
+// pages, so no value read from them is trusted.
 
 #include <algorithm>
 #include <map>
@@ -28,10 +28,11 @@ struct Unmap {
 template <class T>
 using Mapped = std::unique_ptr<T, Unmap>;
 
-/// Whether the job is stressrig's to hold up and to end.
+/// Whether stressrig may pause and kill the job (`own`), or only observe it (`watched`).
 enum class MonitorMode : uint8_t { own, watched };
 
-/// The folder that a job's probes find: the node's page, the ranks' pages and the doorbell.
+/// The folder that a job's probes open. It holds the node's page, the ranks' pages and the doorbell
+/// FIFO.
 class ProbeFolder {
  public:
   ProbeFolder(const fs::path& parent, MonitorMode mode);
@@ -41,18 +42,19 @@ class ProbeFolder {
   int doorbell() const { return doorbell_.get(); }
   void silence_doorbell() const;
   probe::NodePage& node() const { return *node_; }
-  /// Makes the page unless a probe has.
+  /// Creates the rank's page unless a probe already has.
   Mapped<probe::Page> map_rank(int rank) const;
 
   fs::path stacks_file(int rank) const;
   bool offers_native_stacks() const { return native_stacks_; }
   // Call these before the job starts.
-  /// A job that is stressrig's own offers them anyway.
+  // Native stacks are always enabled in MonitorMode::own.
   void ask_for_native_stacks();
   void ask_for(const ObserveOptions& observe_options) const;
   void ask_for_weights(const fs::path& folder) const;
 
-  /// Adds to a job's variables what loads the probe. Its own LD_PRELOAD stays in force.
+  /// Adds the variables that load the probe to a job's environment. The job's own LD_PRELOAD stays
+  /// in effect.
   void add_variables(std::map<std::string, std::string>& env) const;
 
  private:
@@ -63,7 +65,7 @@ class ProbeFolder {
   Mapped<probe::NodePage> node_;
 };
 
-/// A count from a page, held to where sums of such cannot overflow.
+/// Clamps a count read from a page, so that sums of counts cannot overflow.
 inline int64_t count_from_page(int64_t value) {
   return std::clamp<int64_t>(value, 0, int64_t{1} << 48);
 }
@@ -72,9 +74,10 @@ class RingReader {
  public:
   explicit RingReader(probe::Ring& ring) : ring_(&ring) {}
 
-  /// The reports that have arrived. With `last`, no writer is left to finish a half-written one.
+  /// Returns the reports that have arrived. `last` means that no writer is left to finish a
+  /// half-written report.
   std::vector<probe::Report> take(bool last);
-  /// How many were lost since the last call.
+  /// How many reports were lost since the last call.
   int64_t take_dropped() { return count_from_page(ring_->dropped.exchange(0)); }
 
  private:
@@ -87,7 +90,7 @@ std::string text_of(const probe::Text<Capacity>& text) {
   return {text.data(), text.size()};
 }
 
-/// An enumerator from the page; the first one if it is out of range.
+/// Converts a value from a page to an enumerator. An out-of-range value gives the first enumerator.
 template <NamedEnum Enum>
 Enum enum_from_page(int32_t value) {
   return value >= 0 && static_cast<size_t>(value) < names_of(Enum{}).size()
@@ -97,8 +100,8 @@ Enum enum_from_page(int32_t value) {
 
 Progress progress_in(const probe::Page& page);
 
-/// The observation that a note, an action, a failed call or a sample makes. Other reports make
-/// none.
+/// Converts a note, an action, a failed call or a sample to an event. Returns nullopt for other
+/// reports.
 std::optional<Event> event_of(const probe::Report& report);
 
 }  // namespace stressrig

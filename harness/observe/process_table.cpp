@@ -14,7 +14,7 @@
 namespace stressrig {
 namespace {
 
-/// Each holds a descriptor, and the usual limit on those is 1,024.
+/// Each entry holds a descriptor, and the usual limit on descriptors is 1,024.
 constexpr size_t kMaxProcesses = 768;
 constexpr size_t kPlacesForVital = 128;
 /// A parent's probe reports a reaped child a moment after the child has vanished.
@@ -25,8 +25,9 @@ constexpr uint64_t bit_of(int signal) {
   return signal >= 1 && signal <= 64 ? uint64_t{1} << (signal - 1) : 0;
 }
 
-/// Lower goes first: deaths from outside, then exits, then what the job did about them. A rank's
-/// loaders go before its trainer, and launchers last, the outermost at the very end.
+/// Lower values sort first. The order is trainers killed from outside, then trainers that exited or
+/// aborted, then trainers that the job killed in response. Loaders come before trainers. Launchers
+/// come last, with the outermost at the very end.
 int causal_order(const JobProcess& member) {
   if (member.role == Role::launcher) return 4;
   if (member.role != Role::trainer) return 0;
@@ -57,7 +58,7 @@ void describe(JobProcess& member) {
   const std::string command_line = member.process->read("cmdline").value_or("");
   member.command_line = command_line.substr(0, kMaxCommandLineLength);
   member.invoked_as = fs::path(command_line.substr(0, command_line.find('\0'))).filename();
-  // A script may have fetched one that stressrig was never given.
+  // A script may have fetched a secret that stressrig was never given.
   secrets().learn_command(command_line);
   secrets().learn_environment(member.process->read("environ").value_or(""));
 }
@@ -104,7 +105,7 @@ void ProcessTable::note_signal(pid_t sender, pid_t target, int signal) {
     if (member.end_reported) continue;
     const auto leads = [&](const JobProcess* above) { return above->pid == -target; };
     const pid_t group = target < 0 ? getpgid(member.pid) : 0;
-    // The group of a process that has gone can only be inferred.
+    // The process group of a process that is gone can only be inferred from its ancestors.
     const bool in_group =
         target < 0 &&
         (group > 0 ? group == -target
@@ -119,7 +120,8 @@ void ProcessTable::look_for_ends() {
   for (JobProcess& member : members_) {
     if (member.end) continue;
     if (const auto stat = member.process ? member.process->stat() : std::nullopt) {
-      // A status of 0 may have been withheld, so for that one wait until somebody reaps it.
+      // The kernel may hide the status and show 0, so in that case wait until the process is
+      // reaped.
       if (stat->ended() && stat->wait_status != 0) {
         member.end = ExitStatus::from_wait(stat->wait_status);
       }

@@ -12,7 +12,7 @@
 
 namespace stressrig {
 
-/// What a process's variables say of its rank.
+/// A process's rank according to its environment variables.
 struct RankVariables {
   int rank = probe::kNoRank;
   int local_rank = probe::kNoRank;
@@ -24,33 +24,35 @@ struct RankVariables {
 struct JobProcess {
   pid_t pid = 0;
   pid_t parent = 0;
-  /// Nothing if it had gone before it was heard of.
+  /// Empty if the process was already gone when it was added.
   std::optional<Process> process;
   Duration seen_at = monotonic_now();
   std::string program;
-  /// Its first argument, less folders. For a script that is run by its name, this is the shell.
+  /// The base name of argv[0]. For a script that is run by its name, this is the shell.
   std::string invoked_as;
-  /// Nothing until its probe has reported.
+  /// Empty until the process's probe has reported.
   std::optional<probe::ProgramInfo> kind;
-  /// Its parent has put a new pipe on its output. A shell then never sees its exit status.
+  /// The parent redirected this process's output to a new pipe. A shell does not see the exit
+  /// status of such a process.
   bool piped = false;
-  /// When it last ran another program.
+  /// When the process last called exec.
   Duration executed_at{};
   /// Never recorded: it may hold secrets.
   std::string command_line;
 
   RankVariables variables;
   std::optional<int> rank;
-  /// Nothing for a fault's helper, of which nothing is observed.
+  /// Empty for a fault's helper process, which is never observed.
   std::optional<Role> role = Role::child;
-  /// stressrig started it.
+  /// stressrig started this process.
   bool launched = false;
-  /// A trainer that has said so itself. Others are a guess, until a better one comes.
+  /// The process has identified itself as a trainer. Any other trainer is a guess, and may be
+  /// replaced by a better one.
   bool claimed = false;
-  /// A fault refers to it.
+  /// A fault refers to this entry, so it is never removed from the table.
   bool pinned = false;
 
-  /// The signals that processes of the job sent it, a bit for each, and the last sender.
+  /// A bit mask of the signals that the job's processes sent to this one, and the last sender.
   uint64_t signals = 0;
   pid_t sender = 0;
   bool exit_start = false;
@@ -62,44 +64,46 @@ struct JobProcess {
 
   bool is_python() const { return kind && kind->python_runtime != 0; }
   bool dying() const { return end || !process || process->dying(); }
-  /// A process of the job has asked it to end.
+  /// Whether a process of the job has sent this one a termination signal.
   bool told_to_end() const;
   ProcessExit exit() const;
 };
 
-/// The known processes of a job on this node, and how each ended. That is learnt by reaping, by
-/// finding a zombie, or from the probe in the parent that reaped it.
+/// The known processes of a job on this node, and the exit status of each. A status comes from
+/// reaping the process, from finding it as a zombie, or from the probe in the parent that reaped
+/// it.
 class ProcessTable {
  public:
-  /// All members are below `root`.
+  /// All members are descendants of `root`.
   explicit ProcessTable(pid_t root) : root_(root) {}
 
-  /// Null if the table is full, or if `pid` lives outside the job. The last places are kept for
-  /// vital ones, such as trainers.
+  /// Returns null if the table is full, or if `pid` is a live process outside the job. The last
+  /// slots are reserved for vital processes, such as trainers.
   JobProcess* add(pid_t pid, pid_t parent, bool is_vital);
-  /// How often it has been full since the last call.
+  /// How many additions a full table has refused since the last call.
   int64_t take_turned_away() { return std::exchange(turned_away_, 0); }
-  /// The latest with that id, unless its end has been reported.
+  /// Returns the newest member with this pid whose exit has not been reported, or null.
   JobProcess* find(pid_t pid);
-  /// Nearest first.
+  /// The nearest ancestor comes first.
   std::vector<JobProcess*> ancestors_of(const JobProcess& member);
   std::list<JobProcess>& members() { return members_; }
   const std::list<JobProcess>& members() const { return members_; }
 
-  /// Ignored unless `pid` is known and was not known to have ended.
+  /// Does nothing if `pid` is unknown or already has an exit status.
   void note_end(pid_t pid, const ExitStatus& status);
-  /// `target` is as `kill` takes it.
+  /// `target` has the same meaning as the pid argument of kill(2).
   void note_signal(pid_t sender, pid_t target, int signal);
-  /// Looks for processes that have ended and that are not ours to reap.
+  /// Looks for processes that have exited and that stressrig cannot reap itself.
   void look_for_ends();
-  /// The harness is about to end all that are still running. One that is already on its way out
-  /// is not condemned: its end is its own.
+  /// Call this before the harness kills the remaining processes. A process that is already dying is
+  /// not marked, because the harness did not cause its exit.
   void mark_ended_by_harness();
-  /// Those that have gone and whose end nobody reported get an unknown one.
+  /// Gives an unknown exit status to each process that is gone and has no status yet.
   void close();
 
-  /// Ends that have not been taken yet, in an order in which they can have caused each other. The
-  /// pointers last until the next call; those to pinned members, as long as the table.
+  /// Returns the members that have exited since the last call, in a plausible causal order. The
+  /// pointers are valid until the next call. Pointers to pinned members are valid for the table's
+  /// lifetime.
   std::vector<JobProcess*> take_ends();
 
  private:
@@ -108,7 +112,7 @@ class ProcessTable {
   int64_t turned_away_ = 0;
 };
 
-/// Reads `program`, `invoked_as` and `command_line` again, as after exec.
+/// Rereads `program`, `invoked_as` and `command_line`, for example after exec.
 void describe(JobProcess& member);
 
 }  // namespace stressrig

@@ -7,16 +7,16 @@
 
 namespace stressrig {
 
-/// What one line of output says of a job's progress.
+/// The progress parsed from one line of a job's output.
 struct PrintedProgress {
   std::optional<int> rank;
-  /// With neither, the line stands for one more step.
+  /// A line with neither `step` nor `epoch` counts as one more step.
   std::optional<int64_t> step;
   std::optional<int64_t> epoch;
 };
 
-/// A scenario's `progress`. Its groups are `step`, `epoch` and `rank`; a lone unnamed one is
-/// `step`.
+/// A scenario's `progress` regular expression. Its named groups are `step`, `epoch` and `rank`. A
+/// single unnamed group is taken as `step`.
 class ProgressPattern {
  public:
   explicit ProgressPattern(const std::string& pattern) : pattern_(pattern, RE2::Quiet) {}

@@ -5,8 +5,8 @@
 namespace stressrig {
 namespace {
 
-/// 3.9 and 3.10 have pairs of bytes: a distance in the bytecode, and a change of line. In 3.9 the
-/// change comes after that distance, and in 3.10 before it.
+/// The tables of 3.9 and 3.10 consist of byte pairs: a bytecode delta and a line delta. The line
+/// delta applies after the bytecode delta in 3.9, and before it in 3.10.
 std::optional<int64_t> line_in_pairs(bool change_first, std::string_view table, int64_t line,
                                      int64_t offset) {
   constexpr int8_t kNoLine = -128;
@@ -21,7 +21,7 @@ std::optional<int64_t> line_in_pairs(bool change_first, std::string_view table, 
   return line;
 }
 
-/// Six bits a byte, lowest first, with the sign in the lowest bit of all.
+/// Six bits per byte, least significant first. The lowest bit of the result is the sign.
 int64_t signed_varint(std::string_view bytes) {
   constexpr size_t kMaxBytes = 6;
   int64_t value = 0;
@@ -32,8 +32,8 @@ int64_t signed_varint(std::string_view bytes) {
   return (value & 1) != 0 ? -(value >> 1) : value >> 1;
 }
 
-/// From 3.11 an entry begins with the only byte in it whose top bit is set. That byte has the
-/// entry's form, and the number of instructions that it covers.
+/// From 3.11, only the first byte of an entry has its top bit set. That byte holds the entry's form
+/// and the number of instructions that the entry covers.
 std::optional<int64_t> line_in_locations(std::string_view table, int64_t line, int64_t offset) {
   constexpr int kOneLine = 10;
   constexpr int kNoColumns = 13;

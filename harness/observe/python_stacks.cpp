@@ -1,6 +1,6 @@
-// Walks CPython's own structures in another process: runtime, interpreter, threads, frames, code.
-// A running thread changes them under the reader, so every pointer is distrusted, every walk is
-// bounded, and a stack that does not hold together is read again.
+// Walks CPython's own structures in another process: runtime, interpreter, threads, frames, code. A
+// running thread changes them during the read. So no pointer is trusted, every walk is bounded, and
+// an inconsistent stack is read again.
 
 #include "harness/observe/python_stacks.h"
 
@@ -33,7 +33,8 @@ struct PythonLayout {
   int minor;
   /// _PyRuntimeState.interpreters.main, and PyInterpreterState.threads.head.
   Address main_interpreter, first_thread;
-  /// In PyThreadState. In 3.11 and 3.12 `frame` leads to a _PyCFrame, and `cframe` on from there.
+  /// In PyThreadState. In 3.11 and 3.12, `frame` points to a _PyCFrame, and `cframe` is the offset
+  /// of the frame pointer in that.
   Address thread_id, frame;
   std::optional<Address> cframe;
   /// In a frame. Before 3.11 `instruction` is an offset, and frames have no `owner`.
@@ -54,14 +55,14 @@ constexpr auto kPythonLayouts = std::to_array<PythonLayout>({
     {15, 944, 7336, 176, 72, {}, 8, 0, 56, 74, 112, 120, 68, 136, 208, 40, 56},
 });
 
-// These are the same in all of those versions.
+// These offsets are the same in all supported versions.
 constexpr Address kNextThread = 8;
 constexpr Address kObjectType = 8;
 constexpr Address kObjectSize = 16;
 constexpr Address kTypeName = 24;
 constexpr Address kBytesData = 32;
 constexpr Address kStringState = 32;
-/// Frames with this owner or a later one are the interpreter's own, and run no Python code.
+/// Frames with this owner value or a higher one belong to the interpreter, and run no Python code.
 constexpr uint8_t kOwnedByInterpreter = 3;
 /// From 3.14 the low bits of a frame's reference to its code are flags.
 constexpr Address kReferenceFlags = 3;
@@ -124,7 +125,7 @@ class PythonReader {
 
   Address pointer(Address address) const { return read<Address>(address); }
 
-  /// Characters beyond ASCII are escaped, as `faulthandler` does it.
+  /// Non-ASCII characters are escaped, as in `faulthandler`.
   std::string string(Address object) const {
     const auto state = read<uint8_t>(object + kStringState);
     const size_t width = (state >> 2) & 7;
@@ -163,7 +164,7 @@ class PythonReader {
     const Address address = pointer(frame + layout_->code) & ~kReferenceFlags;
     const Code& code = code_at(address);
     const Address at = frame + layout_->instruction;
-    // In bytes. 3.10 counts in instructions, of two bytes each.
+    // The offset is in bytes. Python 3.10 counts in instructions of two bytes each.
     const int64_t offset = layout_->minor >= 11
                                ? static_cast<int64_t>(pointer(at) - address - layout_->bytecode)
                                : int64_t{read<int32_t>(at)} * (layout_->minor == 10 ? 2 : 1);
@@ -177,7 +178,7 @@ class PythonReader {
   std::map<Address, Code> codes_;
 };
 
-/// Nothing if `read` fails every time.
+/// Retries `read`, and returns nullopt if every attempt fails.
 template <class Read>
 auto read_consistently(Read read) -> std::optional<decltype(read())> {
   for (int attempt = 0; attempt < kMaxReadAttempts; ++attempt) {

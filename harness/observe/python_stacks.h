@@ -6,9 +6,9 @@
 
 namespace stressrig {
 
-/// The stack of each thread of a CPython process, as `faulthandler` prints it; or one line that
-/// says why there are none. `memory` is the process's /proc/PID/mem. The process is only read, and
-/// runs on meanwhile.
+/// Returns the stack of each thread of a CPython process in `faulthandler`'s format, or one line
+/// that says why the stacks are unavailable. `memory` is the process's /proc/PID/mem. The process
+/// is neither modified nor paused.
 std::string read_python_stacks(int memory, const probe::ProgramInfo& program);
 
 }  // namespace stressrig

@@ -10,9 +10,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A job can fail calls without end; the journal takes this many reports from a rank.
+/// A job can make any number of failed calls, so the journal takes at most this many reports per
+/// rank.
 constexpr int64_t kMaxReports = 200'000;
-/// A trainer that reports no steps is sampled by the clock.
+/// A trainer that reports no steps is sampled on a timer.
 constexpr Duration kMinIntervalWithoutSteps = 40ms;
 
 }  // namespace
@@ -53,7 +54,7 @@ void RankMonitor::take(const probe::Report& report) {
       note != nullptr && note->key == "gpu_uuid") {
     gpu_.emplace(note->value);
   }
-  // Detectors must know the step of a failed call, and the ceilings above a sample.
+  // Detectors need the current step before a failed call, and the resource limits before a sample.
   if (std::holds_alternative<FailedCall>(*event)) report_step();
   if (is_sample && monotonic_now() >= next_limits_) report_resource_limits();
   reporter_->observe(
@@ -65,7 +66,8 @@ void RankMonitor::take(const PrintedProgress& printed) {
   read_progress();
   if (!printed_ && current_.step > 0) return;
   if (!std::exchange(printed_, true) && printed.step) {
-    // Its first number ever tells how many steps go before a line, or that it counts from 0.
+    // The first number ever printed shows how many steps each line covers, or that the job counts
+    // from 0.
     first_printed_ = first_printed_.value_or(*printed.step);
     const int64_t offset = *printed.step - std::max<int64_t>(*first_printed_, 1);
     if (offset != 0) report(JobNote{kStepOffsetNote, std::to_string(offset)});
@@ -75,7 +77,7 @@ void RankMonitor::take(const PrintedProgress& printed) {
 }
 
 void RankMonitor::read_progress() {
-  // The page may already be that of a successor, of whom the agent has yet to hear.
+  // The page may already belong to a new trainer that the agent does not know of yet.
   const auto is_trainers = [&] { return trainer_ != nullptr && page_->trainer == trainer_->pid; };
   if (!is_trainers()) return;
   const Progress progress = progress_in(*page_);
@@ -102,7 +104,7 @@ void RankMonitor::observe(bool last) {
 }
 
 void RankMonitor::report_steps() {
-  // The page may already be that of a successor, whose steps belong to the next attempt.
+  // The page may already belong to a new trainer, whose steps are part of the next attempt.
   if (trainer_ == nullptr || page_->trainer != trainer_->pid || reporter_->congested()) return;
   const auto& process = trainer_->process;
   std::vector<StepReport> steps = steps_.take(page_->timing, process ? &*process : nullptr);
@@ -121,7 +123,7 @@ bool RankMonitor::held() const {
 
 void RankMonitor::observe_activity(const std::list<JobProcess>& members, bool held, bool alone) {
   if (trainer_ == nullptr || trainer_->end) return;
-  // Of a program that has not told of training, stillness says nothing unless it is stopped.
+  // If a program has shown no sign of training, inactivity matters only when it is stopped.
   const bool trains = trainer_->claimed || printed_;
   if (std::exchange(trains_, trains) != trains) activity_ = {};
   if (!trains && alone) return;
@@ -161,7 +163,7 @@ void RankMonitor::sample() {
   const bool stepless = current_.step == 0;
   if (current_ == reported_ && !stepless) return;
   if (current_ != reported_) report(reported_ = current_);
-  // Often while the run is young, and then less, so that the journal grows slowly.
+  // Sample often early in the run and less often later, so that the journal grows slowly.
   next_sample_ =
       monotonic_now() + std::clamp<Duration>(reporter_->since_launch() / 50,
                                              stepless ? kMinIntervalWithoutSteps : 10ms, 1s);

@@ -15,7 +15,7 @@
 
 namespace stressrig {
 
-/// Turns what one rank reports, and what its trainer holds, into observations.
+/// Turns one rank's probe reports and its trainer's resource usage into observations.
 class RankMonitor {
  public:
   RankMonitor(int number, int attempt, const ProbeFolder& folder, const OuterCgroups& cgroups,
@@ -24,29 +24,29 @@ class RankMonitor {
   int number() const { return number_; }
   int attempt() const { return attempt_; }
   probe::Page& page() const { return *page_; }
-  /// Where it was last seen.
+  /// The rank's last known progress.
   const Progress& progress() const { return current_; }
-  /// Its progress is read from its output, where it lags.
+  /// Whether progress is parsed from the rank's output, which lags behind the rank.
   bool progress_is_printed() const { return printed_; }
-  /// `memory` is the rank's own group, whose kills are then reported from here.
+  /// `memory` is the rank's own memory group. This class then reports the group's OOM kills.
   void set_memory(MemoryGroup* memory) { memory_ = memory; }
   bool has_memory_group() const { return memory_ != nullptr; }
 
-  /// `trainer` is null when there is none.
+  /// `trainer` is null when the rank has no trainer.
   void follow(const JobProcess* trainer);
   void begin_attempt(int attempt);
 
   void report(Event event) const { reporter_->observe(number_, attempt_, std::move(event)); }
   void take(const probe::Report& report);
   void take(const PrintedProgress& printed);
-  /// Reports what is new. With `last`, all of its processes are gone.
+  /// Reports new events. `last` means that all of the rank's processes are gone.
   void observe(bool last);
-  /// See ActivityMeter. It is `alone` if the job has no other rank here.
+  /// See ActivityMeter. `alone` means that the job has no other rank on this node.
   void observe_activity(const std::list<JobProcess>& members, bool held, bool alone);
   void observe_gpu(const std::list<JobProcess>& members, bool at_once);
-  /// Its trainer waits for the agent at a gate.
+  /// Whether the trainer is waiting for the agent at a gate.
   bool held() const;
-  /// Call it before reporting anything that detectors must know the step of.
+  /// Call this before reporting any event whose step the detectors need.
   void report_step();
   void report_resource_limits();
 
@@ -66,7 +66,7 @@ class RankMonitor {
   Progress current_;
   Progress reported_;
   bool printed_ = false;
-  /// The first step number that it ever printed.
+  /// The first step number that the rank printed in any attempt.
   std::optional<int64_t> first_printed_;
   bool trains_ = false;
   StepReader steps_;

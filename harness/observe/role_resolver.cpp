@@ -9,10 +9,11 @@
 namespace stressrig {
 namespace {
 
-/// Shorter-lived and smaller processes are a script's tools, such as `sleep` and `tee`.
+/// Shorter-lived or smaller processes are taken to be a script's tools, such as `sleep` and `tee`.
 constexpr Duration kMinLifetime = std::chrono::milliseconds(500);
 constexpr Bytes kMinSize = kMiB * 6;
-/// A program that fails sooner, and that the script goes on from, was a check or a preparation.
+/// A program that fails within this time is taken to be a pre-flight check or a setup step, if the
+/// script continues after it.
 constexpr Duration kMaxPreflightTime = std::chrono::seconds(60);
 
 bool is_shell(const JobProcess& member) {
@@ -21,7 +22,7 @@ bool is_shell(const JobProcess& member) {
   return std::ranges::find(kShells, member.invoked_as) != kShells.end();
 }
 
-/// Such as `grep` or `timeout`.
+/// A system utility, such as `grep` or `timeout`.
 bool is_tool(const JobProcess& member) {
   return member.kind && member.kind->in_system_folder != 0 && !member.is_python();
 }
@@ -35,7 +36,7 @@ bool is_crash(const ExitStatus& status) {
   return status.signal && std::ranges::count(kCrashes, status.signal->number) > 0;
 }
 
-/// Scripts test things with the exit codes of their tools.
+/// Scripts use their tools' exit codes as conditions, so a tool counts only if it crashes.
 bool could_be_failure_of_job(const JobProcess& member) {
   const ExitStatus status = member.end.value_or(ExitStatus{});
   const bool ended_by_the_job = member.told_to_end() && member.sender != member.pid;
@@ -69,13 +70,14 @@ void RoleResolver::appeared(JobProcess& member) {
 
 void RoleResolver::executed(JobProcess& member, RankVariables variables) {
   const bool given_a_rank = variables.rank != probe::kNoRank && variables != member.variables;
-  // A trainer that found its rank by itself passes it on in a variable.
+  // A trainer that determined its own rank exports it to its children in a variable.
   const bool inherited = member.rank == variables.rank && variables.local_rank == probe::kNoRank &&
                          trainers_.contains(variables.rank) && trainers_[variables.rank].claimed &&
                          trainers_[variables.rank].pid != 0;
   member.variables = variables;
   member.executed_at = monotonic_now();
-  // A shell becomes its last command, which shows that what failed at once before was a check.
+  // A shell execs its last command. A program that failed immediately before that exec was
+  // therefore only a pre-flight check.
   if (member.role == Role::launcher && member.rank && is_candidate(member) && !is_script(&member)) {
     const TrainerInfo& trainer_info = trainers_[*member.rank];
     if (!trainer_info.piped && !trainer_info.end.signal &&
@@ -90,7 +92,7 @@ void RoleResolver::executed(JobProcess& member, RankVariables variables) {
   if (member.role == Role::child) member.rank = variables.rank;
   const pid_t pid = member.pid;
   const JobProcess* parent = table_->find(member.parent);
-  // A script that exports RANK hands it to each of its lines.
+  // A script that exports RANK passes it to every command, so RANK does not identify the trainer.
   const bool from_script = parent != nullptr && is_shell(*parent);
   if (given_a_rank && !inherited && (!from_script || member.launched)) {
     make_trainer(pid, variables.rank, false);
@@ -125,7 +127,8 @@ void RoleResolver::make_trainer(pid_t pid, int rank, bool claimed) {
       return;
     }
   }
-  // The wrapper of an earlier guess belongs to that, and must be on record before this trainer.
+  // The wrapper of an earlier guessed trainer belongs with that trainer. Its exit must be reported
+  // before the new trainer starts.
   const auto is_ended_wrapper = [&](const JobProcess& each) {
     return each.role == Role::launcher && each.rank == rank && each.end && !each.end_reported;
   };
@@ -138,7 +141,7 @@ void RoleResolver::install_trainer(JobProcess& member, int rank, bool claimed) {
   if (trainer_info.restarted_by(member)) listener_->restarted(rank);
 
   for (JobProcess* above : table_->ancestors_of(member)) {
-    // A rank may start the others, as Lightning's first does.
+    // One rank may start the others, as rank 0 does in Lightning.
     if (above->role == Role::trainer && above->claimed && above->rank != rank) break;
     const bool same_rank = above->variables == member.variables && above->rank == rank;
     give_role(*above, Role::launcher, same_rank ? std::optional(rank) : std::nullopt);
@@ -178,15 +181,17 @@ bool RoleResolver::may_replace_trainer(const JobProcess& member, int rank) {
   const JobProcess* current = table_->find(trainer_info.pid);
   if (current == nullptr) {
     if (member.command_line == trainer_info.command_line) return true;
-    // After a failure comes either a retry, or what the script does about it, or the real work.
+    // The program that follows a failure may be a retry, the script's error handling, or the real
+    // training.
     const bool outranks = !trainer_info.end.failed() || trainer_info.life < kMaxPreflightTime ||
                           monotonic_now() - member.seen_at > trainer_info.life;
     return !trainer_info.claimed && !trainer_info.end.signal && outranks;
   }
-  // A guess that is no shell keeps its place against its own children, which may be its loaders.
+  // A guessed trainer that is not a shell is not replaced by a larger child, which may be one of
+  // its loaders.
   const bool below = std::ranges::count(table_->ancestors_of(member), current) > 0;
   if (current->claimed) return false;
-  // A script may have ended by the time that its child's failure is heard of.
+  // A script may have exited by the time its child's failure is reported.
   if (current->dying()) return below && is_script(current);
   return is_shell(*current) ||
          (below ? size_of(*current) < kMinSize : size_of(member) > size_of(*current) * 2);
@@ -194,7 +199,7 @@ bool RoleResolver::may_replace_trainer(const JobProcess& member, int rank) {
 
 bool RoleResolver::is_candidate(const JobProcess& member) const {
   if (member.role == Role::child) return true;
-  // A script that has become another program since its guessed trainer began.
+  // A script is a candidate if it has called exec since its guessed trainer started.
   const auto trainer_info =
       member.role == Role::launcher && member.rank ? trainers_.find(*member.rank) : trainers_.end();
   if (trainer_info == trainers_.end() || trainer_info->second.claimed ||
@@ -220,12 +225,13 @@ void RoleResolver::promote_failed(JobProcess& member, bool crashed) {
   if (!member.rank) give_default_rank(member);
   if (!member.rank) return;
   const int rank = *member.rank;
-  // The end of an earlier trainer must be on record before this one follows it.
+  // The exit of an earlier trainer must be reported before this process replaces it.
   if (const JobProcess* last = table_->find(trainers_[rank].pid);
       last != nullptr && last->end && std::ranges::count(table_->ancestors_of(member), last) == 0) {
     catch_up_before(member);
   }
-  // Once its work is done a script tolerates much, but not what a pipeline hides from it.
+  // After the trainer has succeeded, the script may tolerate failing commands. A failure that a
+  // pipeline hides from the script still counts.
   const TrainerInfo& trainer_info = trainers_[rank];
   const bool work_is_done =
       trainer_info.pid == 0 && trainer_info.life > Duration{} && !trainer_info.end.failed();
@@ -250,13 +256,14 @@ void RoleResolver::consider_failures() {
 void RoleResolver::give_default_rank(JobProcess& member) {
   const std::vector<JobProcess*> scripts = table_->ancestors_of(member);
   if (!trainers_.empty() || !std::ranges::all_of(scripts, is_script)) return;
-  // Their later children inherit it, and so can show that this was only a check.
+  // The scripts' later children inherit the rank, so one of them can show that this process was
+  // only a pre-flight check.
   for (JobProcess* above : scripts) above->rank = default_rank_;
   member.rank = default_rank_;
 }
 
 void RoleResolver::catch_up_before(JobProcess& newcomer) {
-  // The newcomer's own end must wait until it has been given its role, and its wrappers' with it.
+  // Hold back the exits of the newcomer and its wrappers until the newcomer has its role.
   std::vector<std::pair<JobProcess*, std::optional<ExitStatus>>> held_back{
       {&newcomer, newcomer.end}};
   for (JobProcess* above : table_->ancestors_of(newcomer)) {

@@ -9,11 +9,11 @@ namespace stressrig {
 
 /// Decides each process's rank and role.
 ///
-/// A process has its parent's rank unless its own variables differ. A rank's trainer is the process
-/// that claims to be, by reporting progress or joining a process group. Until one does, and in jobs
-/// where none ever does, it is a guess: the process that a launcher gave the rank to, or a much
-/// larger one below it, or one below a script that fails before it can be measured. Whatever stands
-/// above a trainer is a launcher.
+/// A process has its parent's rank unless its own variables differ. A process claims to be its
+/// rank's trainer by reporting progress or joining a process group. Until a process does so, which
+/// in some jobs is never, the trainer is a guess. The guess is the process that a launcher gave the
+/// rank to, or a much larger descendant of that process, or a script's child that fails before it
+/// can be measured. A trainer's ancestors are launchers.
 class RoleResolver {
  public:
   class Listener {
@@ -23,52 +23,53 @@ class RoleResolver {
     Listener& operator=(const Listener&) = delete;
     virtual ~Listener() = default;
 
-    /// A process with a rank waits to be let in.
+    /// A process with a rank is waiting to be admitted.
     virtual void joined_rank(const JobProcess& member) = 0;
-    /// Reports all that is known, the ends too, before a trainer is replaced.
+    /// Must report all pending events, including exits. Called before a trainer is replaced.
     virtual void catch_up() = 0;
     virtual void restarted(int rank) = 0;
-    /// `rank_before` is set if it was that rank's trainer.
+    /// The role or rank of `member` has changed. `rank_before` is set if `member` was that rank's
+    /// trainer.
     virtual void recast(const JobProcess& member, std::optional<int> rank_before) = 0;
   };
 
   RoleResolver(ProcessTable& table, Listener& listener) : table_(&table), listener_(&listener) {}
 
-  /// The rank of a process that crashes before a launcher has started any rank.
+  /// Sets the rank for a process that crashes before a launcher has started any rank.
   void use_default_rank(int rank) { default_rank_ = rank; }
-  /// stressrig has started it: as that rank's trainer, or with none as a launcher.
+  /// stressrig has started `member` as the trainer of `rank` or, with no rank, as a launcher.
   void launched(JobProcess& member, std::optional<int> rank, RankVariables variables);
-  /// A process that has forked from `member.parent`, or that was found there.
+  /// `member` has forked from `member.parent`, or was found as its child.
   void appeared(JobProcess& member);
   void executed(JobProcess& member, RankVariables variables);
   void claimed(JobProcess& member, int rank);
   void became_loader(JobProcess& member, Role role);
-  /// A process has raised an exception that nothing caught. It may be a trainer that did not live
-  /// long enough to be taken for one.
+  /// `member` has raised an uncaught exception. It may be a trainer that did not live long enough
+  /// to be recognised as one.
   void raised(JobProcess& member) { promote_failed(member, true); }
-  /// Likewise for all that have failed. Call it before their ends are reported.
+  /// Like `raised`, for all processes that have failed. Call this before their exits are reported.
   void consider_failures();
   void ended(const JobProcess& member);
-  /// The next trainers are no successors of the ones so far.
+  /// After this call, new trainers do not count as restarts of earlier ones.
   void forget_trainers() { trainers_.clear(); }
 
-  /// Improves the guesses. Call it now and then.
+  /// Improves the trainer guesses. Call this periodically.
   void reconsider();
 
  private:
   /// A rank's latest trainer.
   struct TrainerInfo {
-    /// 0 once it has ended.
+    /// 0 once the trainer has exited.
     pid_t pid = 0;
     std::string command_line;
     bool claimed = false;
     Duration seen_at{};
     bool piped = false;
-    /// How it ended, and after how long.
+    /// The trainer's exit status and lifetime.
     ExitStatus end;
     Duration life{};
 
-    /// Whether `successor` is the rank started again, and not just the next line of a script.
+    /// Whether `successor` is a restart of the rank, and not just the next command of a script.
     bool restarted_by(const JobProcess& successor) const {
       return pid == 0 &&
              (claimed || end.signal || (end.failed() && successor.command_line == command_line));
@@ -77,7 +78,7 @@ class RoleResolver {
 
   void make_trainer(pid_t pid, int rank, bool claimed);
   void give_role(JobProcess& member, Role role, std::optional<int> rank);
-  /// Whether it may yet be taken for its rank's trainer.
+  /// Whether `member` can still become its rank's trainer.
   bool is_candidate(const JobProcess& member) const;
   bool is_in_pipeline(const JobProcess& member) const;
   void promote_failed(JobProcess& member, bool crashed);

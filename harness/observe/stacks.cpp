@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMaxStackText = size_t{128} << 10;
 constexpr int kMaxLoadersRead = 8;
 
-/// The stack is to show where the job is, as it would without stressrig.
+/// Removes stressrig's frames, so that the stack looks as it would without stressrig.
 std::string without_own_frames(const std::string& stacks) {
   std::vector<std::string> lines = split(stacks, '\n');
   std::erase_if(lines, [](const std::string& line) {

@@ -11,11 +11,11 @@ namespace stressrig {
 /// Opens /proc/PID/mem for reading. The result is empty, with `errno` set, on failure.
 using MemoryOpener = std::function<Fd(pid_t)>;
 
-/// Where the kernel has Yama, as Ubuntu's does, this works only in an ancestor of the process.
+/// On a kernel with Yama, such as Ubuntu's, only an ancestor of the process can do this.
 Fd open_memory(pid_t pid);
 
-/// Where a rank's processes are, and their stacks, as text for people. It says why for each stack
-/// that it lacks. It takes milliseconds, and at most a second.
+/// Returns the states and stacks of a rank's processes as readable text, with a reason for each
+/// missing stack. The call usually takes milliseconds, and at most a second.
 std::string stacks_of(int rank, const std::list<JobProcess>& members, probe::Page& page,
                       const ProbeFolder& folder, const MemoryOpener& open);
 

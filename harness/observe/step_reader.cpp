@@ -18,7 +18,7 @@ Duration time_of(int64_t microseconds) {
   return Duration{count_from_page(microseconds)};
 }
 
-/// The page may hold any byte where a bool should be.
+/// A bool in the page may hold any byte value.
 bool is_set(const bool& flag) {
   return *reinterpret_cast<const unsigned char*>(&flag) != 0;
 }
@@ -53,9 +53,9 @@ Duration StepReader::queued_since_last(const Process* trainer) {
 std::vector<StepReport> StepReader::take(const probe::StepTiming& timing, const Process* trainer) {
   const uint64_t written = timing.written;
   if (written <= read_) return {};
-  // The oldest slots are about to be written again.
+  // Skip the oldest slots, which are about to be overwritten.
   read_ = std::max(read_, written - std::min(written, probe::StepTiming::kSlots - 64));
-  // The kernel gives only a total, so the steps since the last look share it.
+  // The kernel gives only a total, so divide it evenly among the steps since the last poll.
   const Duration queued = queued_since_last(trainer) / static_cast<int64_t>(written - read_);
   const Duration now = monotonic_now();
   allowance_ =
@@ -64,13 +64,13 @@ std::vector<StepReport> StepReader::take(const probe::StepTiming& timing, const 
   std::vector<StepReport> reports;
   for (; read_ < written; ++read_) {
     const probe::StepTimes& times = timing.steps[read_ % probe::StepTiming::kSlots];
-    // The last steps of a trainer that has been replaced since.
+    // Skip the last steps of a trainer that has since been replaced.
     if (trainer != nullptr && times.trainer != trainer->pid()) continue;
     StepReport report = report_of(times);
     report.queued = queued;
     const bool stands_out = std::exchange(collectives_, report.collectives) != report.collectives ||
                             report.digest || report.non_finite;
-    // Those may overdraw it, but not without end.
+    // A step that stands out may overdraw the allowance, up to a limit.
     if (allowance_ < (stands_out ? -kStepsAtOnce : 1)) continue;
     allowance_ -= 1;
     reports.push_back(std::move(report));

@@ -11,7 +11,8 @@ namespace stressrig {
 /// Turns the steps that a trainer has published into observations.
 class StepReader {
  public:
-  /// `trainer` may be null. Of very fast steps only some are given, and all that stand out.
+  /// `trainer` may be null. Very fast steps are sampled, but steps with a digest, a non-finite
+  /// value or a changed number of collectives have priority.
   std::vector<StepReport> take(const probe::StepTiming& timing, const Process* trainer);
 
  private:

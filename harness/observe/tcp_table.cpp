@@ -19,10 +19,10 @@ namespace stressrig {
 namespace {
 
 constexpr uint32_t kEstablishedOrOpening = (1 << 1) | (1 << 2);
-/// Where tcp_info has tcpi_dsack_dups, which is newer than the oldest headers that we build with.
+/// The offset of tcpi_dsack_dups in tcp_info. The oldest headers that we build with lack the field.
 constexpr size_t kDuplicatesOffset = 216;
 
-/// The T at `offset`. What an older kernel leaves out reads as zero.
+/// Reads the T at `offset`. Fields that an older kernel omits read as zero.
 template <class T>
 T read_at(std::string_view bytes, size_t offset = 0) {
   T value{};

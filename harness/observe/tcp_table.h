@@ -8,22 +8,23 @@
 
 namespace stressrig {
 
-/// What `ss --info` shows of a connection. The counts are from its start.
+/// A connection as `ss --info` shows it. The counters are totals since the connection opened.
 struct TcpConnection {
   uint64_t inode = 0;
   std::string own;
   std::string peer;
   int64_t acknowledged_bytes = 0;
   int64_t segments = 0;
-  /// Sent again, and not reported by the peer as received twice.
+  /// Retransmitted segments, excluding those that the peer reported as duplicates.
   int64_t lost = 0;
   Duration round_trip{};
   bool in_flight = false;
-  /// Its timer has run out since the last answer.
+  /// The retransmission timer has expired since the last acknowledgement.
   bool retrying = false;
 };
 
-/// The open and opening connections of this network namespace. None if the kernel does not tell.
+/// The established and connecting TCP sockets of this network namespace. Empty if the kernel does
+/// not report them.
 std::vector<TcpConnection> tcp_connections();
 
 }  // namespace stressrig

@@ -10,11 +10,11 @@
 
 namespace stressrig {
 
-// Both give nothing once the trainer is dying.
+// Both functions return nullopt once the trainer is dying.
 
 std::optional<Sample> sample_of(const Process& trainer, const Progress& progress);
 
-/// `group` is the rank's memory group, or null; `cgroup` is the one that the trainer is in.
+/// `group` is the rank's memory group, or null. `cgroup` is the trainer's cgroup.
 std::optional<ResourceLimits> resource_limits_of(const Process& trainer, MemoryGroup* group,
                                                  const std::optional<CgroupPath>& cgroup);
 

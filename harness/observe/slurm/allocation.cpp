@@ -13,7 +13,7 @@ std::optional<int64_t> allocated_nodes() {
 }
 
 bool in_slurm_step() {
-  // The batch script and salloc's shell have numbers from here on, or negative ones.
+  // The batch script and salloc's shell have step ids that are at least this large, or negative.
   constexpr int64_t kFirstSpecialStep = 0xfffffff0;
   const int64_t step = number_in_variable("SLURM_STEP_ID").value_or(-1);
   return slurm_job() && step >= 0 && step < kFirstSpecialStep;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What Slurm's variables say of the allocation that this process is in.
+// Reads this process's Slurm allocation from Slurm's environment variables.
 
 #include <optional>
 #include <string>
@@ -9,12 +9,12 @@
 
 namespace stressrig {
 
-/// Nothing outside an allocation.
+/// Returns nullopt outside an allocation.
 std::optional<std::string> slurm_job();
 std::optional<int64_t> allocated_nodes();
-/// This process is one of srun's tasks, or below one. salloc's shell is not.
+/// Whether this process is an srun task or a descendant of one. False in salloc's shell.
 bool in_slurm_step();
-/// On this node. Not every site holds a job to it with a cgroup.
+/// The memory that Slurm granted on this node. Not every site enforces it with a cgroup.
 std::optional<Bytes> granted_memory();
 
 }  // namespace stressrig

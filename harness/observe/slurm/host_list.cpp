@@ -20,7 +20,7 @@ void check_count(size_t count) {
   if (count > kMaxHosts) throw InputError("that is more than {} hosts", kMaxHosts);
 }
 
-/// `01-04,7`. A number is as wide as the first of its range.
+/// Expands text such as `01-04,7`. Each number is zero-padded to the width of its range's start.
 std::vector<std::string> expand_ranges(std::string_view ranges) {
   const auto is_number = [](const std::string& text) {
     return !text.empty() && text.size() < 10 &&
@@ -60,7 +60,7 @@ std::vector<std::string> expand_name(std::string_view name) {
   return names;
 }
 
-/// ssh would take one that starts with a hyphen for an option.
+/// ssh would parse a name that starts with a hyphen as an option.
 void check_host(const std::string& host) {
   const auto fits = [](unsigned char c) {
     return std::isalnum(c) != 0 ||
@@ -107,7 +107,7 @@ std::vector<std::string> expand_host_list(std::string_view list) {
 std::vector<std::string> read_host_file(const std::string& path) {
   const auto bytes = try_read_file(path, size_t{16} << 20);
   if (!bytes) throw InputError("cannot read {}: {}", printable(path), std::strerror(errno));
-  // Names are ASCII, so this also reads UTF-16.
+  // Host names are ASCII, so removing NUL bytes and the byte order mark also decodes UTF-16.
   std::string text = *bytes;
   std::erase(text, '\0');
   text.erase(0, text.find_first_not_of("\xef\xbb\xbf\xff\xfe"));

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A job that is being ended has 30 s by default.
+/// By default, a job that Slurm is ending has only 30 s before SIGKILL.
 constexpr Duration kBriefWait = 3s;
 constexpr Duration kLongWait = 60s;
 
@@ -25,14 +25,14 @@ std::string ask(const std::vector<std::string>& argv, Duration timeout) {
   throw Error("{} {}: {}", argv[0], answer.status.describe(), printable(trim(answer.errors), 200));
 }
 
-/// What `scontrol show job` says. Of a job array, that is its first record.
+/// The output of `scontrol show job`. For a job array, the first record is used.
 class JobRecord {
  public:
   JobRecord(const std::string& job, Duration timeout)
       : text_(ask({"scontrol", "show", "job", job}, timeout)) {}
 
   std::string word(const std::string& key) const { return find(key + R"(=(\S*))"); }
-  /// A path has a line to itself, and may hold spaces.
+  /// A path is on a line of its own, and may contain spaces.
   std::string path(const std::string& key) const { return find(key + "=(.*)"); }
 
  private:
@@ -49,7 +49,7 @@ std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
-/// Gives where sbatch puts the job's log by default.
+/// Returns the default path of the job's sbatch log.
 std::string add_accounting(const std::string& job, SlurmFacts& facts) {
   const std::string table =
       ask({"sacct", "--jobs", job, "--noheader", "--parsable2",
@@ -104,7 +104,7 @@ SlurmFacts slurm_facts(const std::string& job) {
                              .requested_memory = unless_empty(record.word("MinMemoryNode"))});
     }
   } catch (const Error& error) {
-    // It forgets a job minutes after its end.
+    // scontrol forgets a job a few minutes after the job ends.
     if (facts.steps.empty()) {
       throw InputError("Slurm tells nothing of job {}; {}; {}", job, facts.gaps.front(),
                        error.what());
@@ -153,7 +153,7 @@ std::map<std::string, std::string> unavailable_nodes(const std::vector<std::stri
   std::map<std::string, std::string> unavailable;
   for (const std::string& line : split(table, '\n')) {
     const std::vector<std::string> cells = split(line, '|');
-    // A star marks one that does not answer.
+    // An asterisk marks a node that is not responding.
     if (cells.size() >= 3 && std::ranges::count(nodes, cells[0]) > 0 &&
         RE2::PartialMatch(cells[1], R"(^(down|drain|fail|inval)|\*)")) {
       unavailable[cells[0]] = printable(fmt::format(

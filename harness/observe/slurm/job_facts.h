@@ -1,6 +1,7 @@
 #pragma once
 
-// What Slurm knows of a job. `explain --json` prints these keys: add to them, but never rename one.
+// Slurm's information about a job. `explain --json` prints these keys, so add keys but never rename
+// one.
 
 #include <map>
 #include <optional>
@@ -11,19 +12,19 @@
 
 namespace stressrig {
 
-/// The job as a whole, or one of its steps. All is spelled as Slurm does.
+/// The job as a whole, or one of its steps. All values use Slurm's spelling.
 struct SlurmStep {
   std::string id;
   std::string state;
-  /// The code and the signal: "0:9".
+  /// The exit code and the signal, such as "0:9".
   std::string exit_code;
   std::string nodes;
-  /// Of its largest task.
+  /// The peak memory of the largest task.
   std::optional<std::string> peak_memory;
   std::optional<std::string> peak_memory_node;
   std::optional<std::string> requested_memory;
 
-  /// In the manner of `scontrol show job`, which the table of signatures knows.
+  /// Formats the step like `scontrol show job`, so that the log signatures match it.
   std::string line() const;
 
   static void fields(auto& self, auto& field) {
@@ -38,11 +39,11 @@ struct SlurmStep {
 };
 
 struct SlurmFacts {
-  /// The job comes first.
+  /// The first entry is the job as a whole.
   std::vector<SlurmStep> steps;
-  /// Those that exist.
+  /// The paths of the job's log files that exist.
   std::vector<std::string> logs;
-  /// What could not be found out, and why.
+  /// Which information is unavailable, and why.
   std::vector<std::string> gaps;
 
   static void fields(auto& self, auto& field) {
@@ -52,17 +53,17 @@ struct SlurmFacts {
   }
 };
 
-/// From sacct and scontrol. Throws InputError if neither knows the job.
+/// Queries sacct and scontrol. Throws InputError if neither knows the job.
 SlurmFacts slurm_facts(const std::string& job);
 
-/// Whether Slurm is ending the job or has ended it, and why. Ask only of one that has just failed:
-/// a job that is winding up by itself looks cancelled for a moment.
+/// Returns the reason if Slurm is ending the job or has ended it. Call this only for a job that has
+/// just failed, because a job that is finishing normally looks cancelled for a moment.
 std::optional<SchedulerEnd> ask_why_slurm_ended(const std::string& job);
 
-/// Those of `nodes` on which Slurm would start nothing, each with the reason.
+/// Returns the members of `nodes` on which Slurm would not start a job, each with the reason.
 std::map<std::string, std::string> unavailable_nodes(const std::vector<std::string>& nodes);
 
-/// Why Slurm has ended a job, from what srun has printed.
+/// Parses srun's output for the reason why Slurm ended a job.
 std::optional<SchedulerEnd> slurm_end_in(std::string_view printed);
 
 }  // namespace stressrig
