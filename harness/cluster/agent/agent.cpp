@@ -18,11 +18,11 @@
 namespace stressrig {
 namespace {
 
-/// How soon the agent notices what no descriptor announces: a grandchild's end, memory over a
-/// limit.
+/// The polling interval for events that no descriptor signals, such as a grandchild's exit or
+/// memory use above a limit.
 constexpr Duration kTick = std::chrono::milliseconds(5);
 
-/// Many agents on one machine would leave the job no CPU at that rate.
+/// Many agents that poll at kTick on one machine would leave no CPU for the job.
 Duration tick_at(const AgentConfig& config) {
   constexpr int kAgentsAtFullRate = 4;
   return kTick * std::max(config.simulated_nodes / kAgentsAtFullRate, 1);
@@ -51,7 +51,7 @@ class Agent {
     if (job_) job_->end();
     job_.reset();
     remote_commands_.reset();
-    // First, since whoever sent SIGTERM follows it with SIGKILL.
+    // Report before cleaning up, since the sender of a SIGTERM follows it with SIGKILL.
     if (failure) link_.send(Finished{failure});
     link_.flush();
     workspace_.reset();
@@ -60,7 +60,7 @@ class Agent {
   }
 
  private:
-  /// One turn of the event loop. False when the agent's work is done.
+  /// Runs one iteration of the event loop. Returns false when the agent's work is done.
   bool turn() {
     std::vector<pollfd> waits{{.fd = signals_.fd(), .events = POLLIN},
                               {.fd = keeper_.get(), .events = POLLIN}};
@@ -166,9 +166,9 @@ class Agent {
 
 int keep(pid_t agent, const AgentConfig& config) {
   prctl(PR_SET_NAME, "stressrig-keep");
-  // A scheduler sends it to all, and the agent deals with it.
+  // A scheduler sends SIGTERM to every process. The agent handles it, so the keeper must not die.
   std::ignore = std::signal(SIGTERM, SIG_IGN);
-  // The controller must see the agent's streams end when the agent does.
+  // The controller must see EOF on the agent's streams when the agent exits.
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
   int status = 0;
@@ -178,7 +178,7 @@ int keep(pid_t agent, const AgentConfig& config) {
   return status == 0 ? 0 : 1;
 }
 
-/// `query_hosts` runs in the agent, since it may move that into another cgroup.
+/// `query_hosts` is called in the agent process, since it may move its caller into another cgroup.
 int serve(const AgentConfig& config, const std::function<Host()>& query_hosts) {
   become_subreaper();
   Pipe keeper_alive;

@@ -4,14 +4,15 @@
 
 namespace stressrig {
 
-/// The body of `stressrig agent` on a real node: runs one job for the controller on its standard
-/// streams.
+/// The body of `stressrig agent` on a real node. Runs one job for the controller, which is
+/// connected to stdin and stdout.
 ///
-/// It forks into a keeper and the agent proper. Each ends the job if the other dies, and the agent
-/// does so too when the controller hangs up or falls silent.
+/// The process forks into a keeper (the parent) and the agent itself. Each kills the job if the
+/// other dies. The agent also kills the job when the controller disconnects or goes silent.
 int run_agent(int node, const fs::path& work_parent);
 
-/// The same on a simulated node, whose machine has been surveyed and is tidied by another.
+/// Like `run_agent`, on a simulated node. The caller has already examined the host, and cleans up
+/// leftovers on it.
 int run_simulated_agent(const AgentConfig& config, const Host& host);
 
 }  // namespace stressrig

@@ -10,17 +10,17 @@
 
 namespace stressrig {
 
-/// Where an agent stands.
+/// Describes the node on which an agent runs.
 struct AgentConfig {
   int node = 0;
   fs::path work_parent;
-  /// How many simulated nodes share this machine; 0 if it is a real one.
+  /// How many simulated nodes share this machine, or 0 on a real node.
   int simulated_nodes = 0;
-  /// Null unless they have a switch.
+  /// Null unless the simulated nodes have a switch.
   LinkRules* links = nullptr;
 };
 
-/// Keeps the ranks of different simulated nodes to the network between them.
+/// Makes ranks on different simulated nodes communicate only through the simulated network.
 inline void add_simulation_variables(const AgentConfig& config,
                                      std::map<std::string, std::string>& env) {
   if (config.simulated_nodes == 0) return;

@@ -8,7 +8,8 @@
 
 namespace stressrig {
 
-/// The way from a node's monitor to the controller. While the node is dark no observation takes it.
+/// Sends a node's observations and other messages to the controller. No observation is sent while
+/// the node is muted.
 class ControllerSink : public ObservationSink {
  public:
   explicit ControllerSink(Link& link) : link_(&link) {}
@@ -27,13 +28,14 @@ class ControllerSink : public ObservationSink {
   bool congested() const override { return link_->backlog_bytes() > kMaxBacklog; }
   bool muted() const { return muted_; }
 
-  /// A node that goes on tells what its monitor would have found on waking.
+  /// Unmuting sends the observations that were held back, as a monitor that resumed would report
+  /// them.
   void set_muted(bool muted) {
     muted_ = muted;
     for (const Observation& observation : std::exchange(held_, {})) send(observation);
   }
 
-  /// One that starts afresh knows nothing of that.
+  /// Unmutes and discards the held observations, which a rebooted node would not remember.
   void reboot() {
     held_.clear();
     muted_ = false;

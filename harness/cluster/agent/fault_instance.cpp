@@ -90,7 +90,7 @@ void FaultInstance::follow() {
     reporter_->record({undone});
     changed = true;
   }
-  // A gate that was set for the undoing may be in another phase than the fault's.
+  // A gate that was armed to undo the fault may be in a different phase from the fault's trigger.
   const bool in_phase = at_gate && gate_->phase == static_cast<int32_t>(plan().at.phase);
   if (!pending() && is_over(plan().every, in_phase) && has_target()) {
     undo();

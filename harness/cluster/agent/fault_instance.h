@@ -8,24 +8,24 @@
 
 namespace stressrig {
 
-/// One fault on one rank, from its first injection on: its evidence, its `for` and its `every`.
-/// Methods throw, after recording it, if the fault cannot be carried out.
+/// Manages one fault on one rank from its first injection: its evidence, its `for` and its `every`.
+/// If the fault cannot be carried out, methods record the failure and throw.
 class FaultInstance {
  public:
   FaultInstance(Rank& rank, Injection injection, Monitor& monitor, AgentReporter& reporter);
 
   Rank& rank() const { return *rank_; }
   bool injected() const { return injected_at_.has_value(); }
-  /// That of the last injection.
+  /// The attempt of the last injection.
   int attempt() const { return attempt_; }
-  /// The fault is not in place yet, so its target must go on waiting.
+  /// Whether the fault is not in place yet, so that its target must keep waiting.
   bool pending() const { return effect_.pending; }
   bool has_target() const;
 
   void inject();
-  /// Call it often once it has been injected.
+  /// Call this often once the fault has been injected.
   void follow();
-  /// Records the last evidence, and runs what must be run to undo it.
+  /// Records the final evidence, and runs the fault's undo action.
   void conclude();
   [[noreturn]] void fail(const std::string& why);
 
@@ -40,7 +40,8 @@ class FaultInstance {
   Injection injection_;
   Monitor* monitor_;
   AgentReporter* reporter_;
-  /// For a fault that counts steps. It stops the rank at each later step where something is due.
+  /// Set if `for` or `every` is in steps. The gate pauses the rank at each later step where the
+  /// fault is to be undone or repeated.
   probe::Gate* gate_ = nullptr;
   FaultRecord record_;
   std::unique_ptr<Fault> fault_;

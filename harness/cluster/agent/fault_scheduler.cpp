@@ -12,7 +12,8 @@ namespace {
 
 using GateState = probe::Gate::State;
 
-/// How long ranks wait for the others of their cue. One of those may need the waiting ones to move.
+/// How long ranks wait for the other ranks of their TriggerGroup. The wait is bounded because a
+/// late rank may be blocked on a waiting one.
 constexpr Duration kTriggerSyncTimeout = std::chrono::seconds(5);
 
 probe::Gate& place_gate(Rank& rank, const Trigger& trigger) {
@@ -115,7 +116,7 @@ bool FaultScheduler::follow_rank(const Trigger& trigger, RankGate& rank_gate) {
   }
   const bool anew = std::exchange(rank_gate.armed_for, seen.attempt()) != seen.attempt();
   if (anew) gate.state = GateState::armed;
-  // A rank that only prints its progress meets no gate, so nobody waits at this one.
+  // A rank that only prints its progress never stops at a gate, so mark the gate as reached for it.
   if (seen.progress_is_printed() && gate.state == GateState::armed &&
       trigger.phase == Phase::none && seen.progress().step >= trigger.step.value_or(0) &&
       seen.progress().epoch >= trigger.epoch.value_or(0)) {
@@ -151,7 +152,7 @@ void FaultScheduler::advance(TriggerGroup& group) {
         group.rank_gates, std::back_inserter(waiting),
         [](const RankGate& rank_gate) { return rank_gate.gate->state == GateState::reached; });
   }
-  // What a rank reported on its way to the gate, such as a new loader process, must be known.
+  // First read what the ranks reported before they reached the gate, such as a new loader process.
   if (!waiting.empty()) monitor_->observe();
 
   bool pending = false;
@@ -183,7 +184,7 @@ bool FaultScheduler::advance(const TriggerGroup& group, FaultInstance& instance,
   }
   if (!instance.has_target()) {
     if (!target_waits || !instance.rank().has(Role::trainer)) return false;
-    // A loader process that has just been started needs a moment to say what it is.
+    // A newly started loader process needs a moment to report its role.
     if (monotonic_now() < group.first_arrival.value_or(Duration{}) + kTriggerSyncTimeout * 2) {
       return true;
     }

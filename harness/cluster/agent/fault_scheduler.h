@@ -12,26 +12,27 @@
 
 namespace stressrig {
 
-/// Lands each fault of a node at its trigger. From there its FaultInstance takes over.
+/// Injects each of a node's faults at its trigger. The fault's FaultInstance then takes over.
 ///
-/// Faults with the same trigger share a TriggerGroup, and a gate in each of their ranks. They are
-/// injected when all those ranks wait there, so that killing one cannot keep another from arriving,
-/// and the ranks go on when all the faults are in place. Every node makes the same cues, and tells
-/// the others when it has come to one that they share.
+/// Faults with the same trigger share a TriggerGroup, which has one gate in each of their ranks.
+/// The faults are injected when all those ranks are waiting at their gates, so that killing one
+/// rank cannot keep another from arriving. The ranks resume when all the faults are in place. Every
+/// node builds the same groups, and notifies the other nodes when it reaches a shared trigger.
 class FaultScheduler {
  public:
-  /// Arms the gates, and injects what comes before launch. The ranks must not have started.
+  /// Arms the gates, and injects the faults that are due before launch. The ranks must not have
+  /// started.
   FaultScheduler(const Launch& job, const std::vector<std::unique_ptr<Rank>>& ranks,
                  const NodeResources& site, Bytes memory_budget, Monitor& monitor,
                  AgentReporter& reporter);
 
-  /// Throws, after recording it, if a fault cannot be carried out.
+  /// If a fault cannot be carried out, records the failure and throws.
   void advance();
 
-  /// A line of the job's output, which may be a trigger.
+  /// Matches a line of the job's output against the log triggers.
   void see_line(const std::string& line);
   void hear(const TriggerReached& news);
-  /// Records the last evidence. Call it before the harness ends any process.
+  /// Records the final evidence. Call this before the harness kills any process.
   void conclude();
 
  private:
@@ -50,7 +51,7 @@ class FaultScheduler {
     std::unique_ptr<RE2> pattern;
     /// The last attempt in which the pattern matched.
     int line_seen_in = 0;
-    /// The nodes that have targets, each with the last attempt in which it arrived.
+    /// Maps each node that has targets to the last attempt in which it reached the trigger.
     std::map<int, int> nodes;
   };
 
@@ -58,10 +59,10 @@ class FaultScheduler {
   static void add_rank_gate(TriggerGroup& group, Rank& rank);
   void announce(const TriggerGroup& group, int attempt) const;
   void advance(TriggerGroup& group);
-  /// Whether it has armed the gate just now.
+  /// Returns true if this call armed the gate.
   static bool follow_rank(const Trigger& trigger, RankGate& rank_gate);
   bool all_arrived(TriggerGroup& group);
-  /// Whether the rank must go on waiting.
+  /// Returns true if the rank must keep waiting.
   bool advance(const TriggerGroup& group, FaultInstance& instance, bool target_waits);
 
   int node_;

@@ -18,17 +18,18 @@
 namespace stressrig {
 namespace {
 
-/// How long a loader may outlive the last trainer, to say what it has to say.
+/// How long a loader may outlive the last trainer, so that it can print its error.
 constexpr Duration kLinger = std::chrono::seconds(1);
 
-/// Those of a launcher around stressrig. They would make the job's own launcher pass for a rank,
-/// and tell a framework that srun had started one task for each node.
+/// Variables that an outer launcher set for stressrig itself. If the job inherited them, its own
+/// launcher would look like a rank, and a framework would assume that srun had started one task per
+/// node.
 constexpr auto kOuterVariables = std::to_array<const char*>(
     {"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
      "SLURM_PROCID", "SLURM_LOCALID", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE",
      "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NODELIST"});
 
-/// Together the faults on this machine that take memory may have half of what is free.
+/// The faults on this machine that allocate memory share half of the free memory.
 Bytes memory_budget(const Launch& job, const AgentConfig& config) {
   const auto is_here = [&](int rank) {
     return config.simulated_nodes > 0 || job.node_of(rank) == config.node;
@@ -93,7 +94,7 @@ Job::Job(Launch plan, const Host& host, const AgentConfig& config, const JobWork
     const auto number = static_cast<size_t>(member.rank.value_or(-1) - first_rank());
     if (running_ && number < ranks_.size() && !member.dying()) ranks_[number]->admit(member.pid);
   };
-  // An earlier attempt's weights are no final ones, also if this attempt leaves none.
+  // Delete the previous attempt's weights. They are not final, even if the new attempt writes none.
   monitor_.on_restarted = [this](int rank) {
     if (const auto& folder = workspace_->weights()) {
       unlink(fmt::format("{}/{}{}", folder->string(), probe::kWeightsPrefix, rank).c_str());
@@ -105,7 +106,7 @@ Job::Job(Launch plan, const Host& host, const AgentConfig& config, const JobWork
 }
 
 Job::~Job() {
-  // A node that was still dark at the end has no last words.
+  // A node that is still muted at the end must not send its held observations.
   sink_.reboot();
   end_descendants([](pid_t, const ExitStatus&) {});
 }
@@ -195,7 +196,7 @@ void Job::restart(const Restart& request) {
   told_to_end_by_.reset();
   monitor_.begin_attempt(request.attempt);
   if (config_->node == 0) monitor_.note_action(request.action);
-  // Undoes the last attempt's faults and arms this one's, before any process can meet either.
+  // Undo the last attempt's faults and arm this attempt's faults before any process starts.
   if (scheduler_) scheduler_->advance();
   start_all();
 }
@@ -208,7 +209,7 @@ void Job::start_all() {
 
 void Job::fetch_output() {
   for (Output& output : outputs_) {
-    // One read empties a pipe, so it gets all that a process wrote before it ended.
+    // One read empties a pipe, so it returns everything that a process wrote before it exited.
     std::string bytes;
     if (output.pipe && read_some(output.pipe.get(), bytes) == ReadState::ended) output.pipe.close();
     if (!bytes.empty()) monitor_.take_output(output.rank, 0, bytes);
@@ -239,7 +240,7 @@ void Job::tell_to_end(const EndAttempt& request) {
   told_to_end_by_ = monotonic_now() + request.grace;
   if (request.action && request.speaker == config_->node) monitor_.note_action(*request.action);
   if (!request.warning) return;
-  // From here on, however they end is the harness's doing.
+  // From here on, every exit is attributed to the harness.
   monitor_.table().mark_ended_by_harness();
   for (const auto& rank : ranks_) {
     if (rank->has(Role::trainer)) rank->process(Role::trainer).send_signal(request.warning->number);

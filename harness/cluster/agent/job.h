@@ -26,18 +26,20 @@ class Job : private NodeControl {
 
   void launch();
 
-  /// Reaps, observes, and lands the faults that are due.
+  /// Reaps children, observes the job, and injects the faults that are due.
   void advance();
 
-  /// The attempt is due to be ended: all trainers and launched processes have ended, and their
-  /// helpers have too or have had time to; or it was told to end, and its grace is up.
+  /// Whether the attempt should be ended now. This is true once all trainers and launched processes
+  /// have exited, and the ranks' other processes have exited or had time to. It is also true once
+  /// the grace period of an EndAttempt has expired.
   bool over() const;
-  /// A fault has taken the node away.
+  /// Whether a fault has muted the node, so that it sends no observations.
   bool muted() const { return sink_.muted(); }
 
   void tell_to_end(const EndAttempt& request);
 
-  /// Ends whatever is left, and reports the rest. Gives the error of a fault that has just failed.
+  /// Kills the remaining processes, and reports the remaining events. Returns the error if a fault
+  /// failed while it was being concluded.
   std::optional<std::string> end();
 
   void restart(const Restart& request);
@@ -51,13 +53,13 @@ class Job : private NodeControl {
   void set_muted(bool muted) override { sink_.set_muted(muted); }
 
   int first_rank() const { return config_->node * plan_.ranks_per_node; }
-  /// With a rank, for `per: rank` and the built-in workload.
+  /// `rank` is set for `per: rank` and for the built-in workload.
   Command command_for(std::optional<int> rank) const;
   void start(Rank* rank);
   void start_all();
   void fetch_output();
 
-  /// What one launched process and all below it write to.
+  /// The pipe to which one launched process and its descendants write.
   struct Output {
     std::optional<int> rank;
     Fd pipe;

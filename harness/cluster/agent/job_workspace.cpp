@@ -11,8 +11,8 @@
 namespace stressrig {
 namespace {
 
-/// A bound socket that never listens. The kernel hands its port to nobody else, yet rank 0 can
-/// bind it too, so two runs cannot pick the same one.
+/// Returns a bound socket that never listens. The kernel assigns its port to no other socket, so
+/// two runs cannot pick the same port. Rank 0 can still bind the port explicitly.
 Fd reserve_port(in_addr_t address) {
   Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in any_port{.sin_family = AF_INET, .sin_addr = {htonl(address)}};
@@ -31,7 +31,7 @@ int port_of(const Fd& socket) {
   return ntohs(address.sin_port);
 }
 
-/// In a folder such as /tmp, somebody else could have made one of that name.
+/// In a shared folder such as /tmp, another user could have created a folder with the same name.
 bool is_own_folder(const fs::path& path) {
   struct stat info{};
   return lstat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid();
@@ -40,7 +40,8 @@ bool is_own_folder(const fs::path& path) {
 }  // namespace
 
 JobWorkspace::~JobWorkspace() {
-  // If the controller was killed, ranks here may have written to it after its owner removed it.
+  // If the controller was killed, this node's ranks may have written to the shared work folder
+  // after the first node removed it.
   if (!own_work_ && !work_.empty()) OwnedFolder::remove_tree(work_);
 }
 

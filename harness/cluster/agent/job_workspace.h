@@ -8,8 +8,8 @@
 
 namespace stressrig {
 
-/// A job's work folder, its master's port, and what it leaves for a twin. They last until the
-/// controller hangs up, when the job has ended on all nodes.
+/// Holds a job's work folder, its master port, and the outputs to compare with a twin. They are
+/// kept until the controller disconnects, by which time the job has ended on all nodes.
 class JobWorkspace {
  public:
   explicit JobWorkspace(const AgentConfig& config) : config_(&config) {}
@@ -17,22 +17,23 @@ class JobWorkspace {
   JobWorkspace& operator=(const JobWorkspace&) = delete;
   ~JobWorkspace();
 
-  /// On the first node. `addresses` are its own, if there are other nodes.
+  /// Called on the first node. `addresses` are that node's addresses, or empty if loopback is
+  /// enough.
   Rendezvous reserve(const std::vector<std::string>& addresses);
-  /// On every node.
+  /// Called on every node.
   void prepare(const Launch& plan);
 
   const fs::path& work() const { return work_; }
-  /// Where trainers leave their final weights, if they are to.
+  /// The folder for the trainers' final weights, if the plan keeps them.
   const std::optional<fs::path>& weights() const { return weights_; }
-  /// Answers Collect.
+  /// Handles the Collect message.
   void send_outputs(Link& link) const;
 
  private:
   const AgentConfig* config_;
   Fd port_;
   fs::path work_;
-  /// Nothing where the work folder is the first node's.
+  /// Empty if this node uses the first node's work folder.
   std::optional<OwnedFolder> own_work_;
   std::optional<fs::path> weights_;
   std::optional<OwnedFolder> own_weights_;

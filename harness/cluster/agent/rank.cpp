@@ -33,7 +33,7 @@ bool needs_memory_group(const Launch& job, int rank) {
 }  // namespace
 
 void become_part_of_job() {
-  // The keeper sees to this too, but not if it is killed together with the agent.
+  // The keeper also kills the job when the agent dies, but cannot if both are killed together.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -46,8 +46,9 @@ Rank::Rank(int number, const Launch& job, const Host& host, Monitor& monitor,
       memory_(needs_memory_group(job, number) ? host.make_memory_group() : nullptr),
       limits_(job.limits, number, memory_.get(), host.features(), reporter) {
   seen_->set_memory(memory_.get());
-  // The kernel stops a rank at the very allocation that is too much. An enforcer comes later, so
-  // the rank waits for it before each step is counted: otherwise the step of its death would vary.
+  // The kernel kills a rank at the exact allocation that exceeds the limit, but the enforcer
+  // notices later. So the rank waits for the enforcer before each step is counted. Otherwise the
+  // step at which the rank dies would vary.
   if (memory_ && host.features().memory_control == MemoryControl::userspace) {
     seen_->page().before_count.state = GateState::armed;
   }
@@ -89,7 +90,7 @@ JobProcess* Rank::find(Role role) const {
     return above.empty() || above.front()->dying() ? nullptr : above.front();
   }
   for (JobProcess& member : table_->members()) {
-    // Another fault may have just killed one.
+    // Skip dying processes, since another fault may have just killed one.
     if (member.rank == number() && member.role == role && !member.dying()) return &member;
   }
   return nullptr;

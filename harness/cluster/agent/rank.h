@@ -10,7 +10,7 @@
 
 namespace stressrig {
 
-/// One planned rank, as limits and faults reach it.
+/// One planned rank, as the target of limits and faults.
 class Rank : public Target {
  public:
   /// Prepares the rank, so that rules can be armed in its page before it starts.
@@ -21,7 +21,7 @@ class Rank : public Target {
   /// Puts a process of the rank under its limits.
   void admit(pid_t pid);
   void enforce_memory_limit();
-  /// The trainer waits meanwhile.
+  /// The trainer waits at a gate during this call.
   void apply_limits_after_first_step();
 
   int number() const override { return seen_->number(); }
@@ -48,7 +48,7 @@ class Rank : public Target {
   bool started_ = false;
 };
 
-/// For every process that the agent starts, between fork and exec.
+/// Call this between fork and exec in every process that the agent starts.
 void become_part_of_job();
 
 }  // namespace stressrig

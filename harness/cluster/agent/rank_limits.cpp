@@ -22,7 +22,8 @@ RankLimits::RankLimits(const std::vector<Limit>& all, int rank, MemoryGroup* mem
 }
 
 void RankLimits::before_exec() const {
-  // Backwards, so that the mount comes before the limits that would hinder making it.
+  // Apply in reverse order, so that /dev/shm is mounted before the rlimits that could make the
+  // mount fail.
   for (const Limit& limit : std::views::reverse(limits_)) {
     if (limit.resource != Resource::memory && !limit.headroom) set(limit.resource, limit.amount, 0);
   }

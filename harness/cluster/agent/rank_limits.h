@@ -10,7 +10,7 @@
 
 namespace stressrig {
 
-/// Puts the limits of one rank in force, and records each.
+/// Applies the limits of one rank, and records each.
 class RankLimits {
  public:
   /// `memory` may be null unless one of `all` limits this rank's memory.
@@ -21,11 +21,11 @@ class RankLimits {
 
   /// Runs in a process that stressrig starts for the rank, between fork and exec.
   void before_exec() const;
-  /// For a process that the job started, and that waits meanwhile.
+  /// Applies the rlimits to a process that the job started. The process waits during this call.
   void impose_on(pid_t pid) const;
-  /// Records the limits that need no first step.
+  /// Records the absolute limits, which do not depend on the first step.
   void rank_has_started() const;
-  /// Turns headroom into a limit, which later attempts keep.
+  /// Converts each headroom limit to an absolute limit, which later attempts keep.
   void after_first_step(const Process& trainer);
 
  private:

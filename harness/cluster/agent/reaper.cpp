@@ -43,10 +43,10 @@ bool reap(const OnReaped& on_reaped) {
 }
 
 void end_descendants(const OnReaped& on_reaped) {
-  // A process that is stuck in the kernel cannot be waited for. It dies when it comes out.
+  // The wait is bounded because a process may be stuck in the kernel. It dies when it returns.
   const Duration deadline = monotonic_now() + 10s;
   while (reap(on_reaped) && monotonic_now() < deadline) {
-    // Stopping all first keeps them from forking, and from complaining of each other's death.
+    // Stop all processes first, so that they cannot fork or log errors about each other's death.
     signal_descendants(SIGSTOP);
     signal_descendants(SIGKILL);
     std::this_thread::sleep_for(1ms);

@@ -1,7 +1,7 @@
 #pragma once
 
-// The agent and its keeper are both subreapers, so no process of the job can leave their care: not
-// by setsid, and not by outliving its parent.
+// The agent and its keeper are both subreapers. Every process of the job therefore remains their
+// descendant, even if it calls setsid or outlives its parent.
 
 #include <sys/types.h>
 
@@ -18,10 +18,10 @@ void become_subreaper();
 /// Removes the file that LLVM's and Intel's OpenMP runtimes leave when their process is killed.
 void tidy_after(pid_t pid);
 
-/// Reaps the children that have ended. False if there are no children left.
+/// Reaps the children that have exited. Returns false if no children are left.
 bool reap(const OnReaped& on_reaped);
 
-/// Stops, kills and reaps everything below this process.
+/// Stops, kills and reaps all descendants of this process.
 void end_descendants(const OnReaped& on_reaped);
 
 }  // namespace stressrig

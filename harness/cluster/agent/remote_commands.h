@@ -12,8 +12,8 @@
 
 namespace stressrig {
 
-/// The processes that this node runs for `validate`. It never waits for one, since a check that is
-/// stuck in a driver may not even die of SIGKILL.
+/// The processes that this node runs for `validate`. This class never blocks on a process, since a
+/// check that is stuck in a driver may not exit even on SIGKILL.
 class RemoteCommands {
  public:
   RemoteCommands(const AgentConfig& config, Link& link) : config_(&config), link_(&link) {}
@@ -24,7 +24,7 @@ class RemoteCommands {
   bool any() const { return !running_.empty(); }
   void start(const RemoteCommand& remote);
   void cancel(int id);
-  /// Reads their output, and answers for those that have ended or are out of time.
+  /// Reads the commands' output, and sends RemoteCommandDone for each that has exited or timed out.
   void advance();
   void add_waits(std::vector<pollfd>& waits) const;
 

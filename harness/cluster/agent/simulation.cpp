@@ -16,7 +16,7 @@
 namespace stressrig {
 namespace {
 
-/// Gives its keeper.
+/// Returns the pid of the agent's keeper.
 pid_t start_agent(Fd stream, const AgentConfig& config, const Host& host) {
   return fork_into(
       [&] {
@@ -34,7 +34,8 @@ int run_simulation(const std::vector<int>& streams, const fs::path& work_parent)
   prctl(PR_SET_NAME, "stressrig-net");
   remove_leftovers(work_parent);
   become_subreaper();
-  // Before there is a user namespace, from which systemd could not be asked for a cgroup.
+  // Examine the host before entering a user namespace, from which systemd cannot be asked for a
+  // cgroup.
   Host host;
   host.set_no_switch(no_simulated_nodes());
   const bool has_switch = !host.features().no_switch;
@@ -45,7 +46,7 @@ int run_simulation(const std::vector<int>& streams, const fs::path& work_parent)
   SignalReader signals({SIGCHLD, SIGTERM});
   std::set<pid_t> keepers;
   for (int node = 0; const int stream : streams) {
-    // The agent stays behind in the namespaces that this process is in at the moment.
+    // The agent inherits this process's current namespaces, and stays in them.
     if (has_switch) network.plug(enter_simulated_node(node));
     keepers.insert(start_agent(
         Fd(stream), {node++, work_parent, count, has_switch ? &network.rules() : nullptr}, host));

@@ -6,9 +6,9 @@
 
 namespace stressrig {
 
-/// The body of `stressrig agent` for several nodes on this machine. It starts an agent on a
-/// simulated node for each of the sockets in `streams`, and is their switch until all have ended.
-/// Where the host allows no such nodes, the agents share its own network.
+/// The body of `stressrig agent` for several nodes on this machine. Starts an agent on a simulated
+/// node for each socket in `streams`, and acts as their network switch until all have exited. If
+/// the host cannot create simulated nodes, the agents share the host's network.
 int run_simulation(const std::vector<int>& streams, const fs::path& work_parent);
 
 }  // namespace stressrig

@@ -11,7 +11,7 @@
 namespace stressrig {
 namespace {
 
-/// Finds modules without the seconds that importing them takes.
+/// Finds modules without importing them, which would take seconds.
 constexpr const char* kListMissing =
     "import importlib.util, sys\n"
     "print(*[name for name in sys.argv[1:] if importlib.util.find_spec(name) is None])";
@@ -28,7 +28,7 @@ Command expand_command(const JobCommand& job, const std::map<std::string, std::s
     };
   };
   command.cwd = expand_variables(job.cwd, in(from_node));
-  // Into a pipe Python would print only when it exits, and not at all when it is killed.
+  // Python buffers output to a pipe until it exits, and the buffer is lost if it is killed.
   if (std::getenv("PYTHONUNBUFFERED") == nullptr) command.env["PYTHONUNBUFFERED"] = "1";
   for (const auto& [name, value] : job.env) {
     command.env[name] = expand_variables(value, in(from_node));

@@ -9,11 +9,12 @@
 
 namespace stressrig {
 
-/// A user's job as it is to be started, given the variables that the node sets.
+/// Builds the command for a user's job, expanding the variables that the node sets.
 Command expand_command(const JobCommand& job, const std::map<std::string, std::string>& from_node,
                        bool restarted = false);
 
-/// Which of its `python_modules` this host lacks, if any.
+/// Returns why the job cannot start on this host: its working directory or one of its
+/// `python_modules` is missing. Returns nullopt otherwise.
 std::optional<std::string> missing_for(const JobCommand& job);
 
 }  // namespace stressrig

@@ -5,8 +5,9 @@
 namespace stressrig {
 namespace {
 
-/// Runs the agent, and then says how that ended: srun does not tell which task has gone. The `echo`
-/// ends whatever a login script has printed. It is one line, for the sake of csh.
+/// Runs the agent and then reports its exit code, because srun does not say which task has exited.
+/// The first `echo` terminates any partial line from a login script. The script is a single line so
+/// that csh accepts it.
 constexpr const char* kWrapper =
     R"sh(trap : TERM; n=${1:-$SLURM_PROCID} p=$2; command -v "$p" >/dev/null || p=$3; shift 3; )sh"
     R"sh(echo; "$p" agent --node "$n" "$@"; c=$?; echo; )sh"

@@ -14,8 +14,8 @@ std::string agent_program(const LaunchSettings& settings);
 
 std::vector<std::string> agent_flags(const LaunchSettings& settings);
 
-/// A shell command that runs the agent on another machine and then reports its exit code. An empty
-/// `node` stands for Slurm's task number.
+/// A shell command that runs the agent on another machine and then reports its exit code. If `node`
+/// is empty, Slurm's task number is used.
 std::vector<std::string> wrapped_agent(const LaunchSettings& settings, const std::string& node);
 
 inline void append_words(std::vector<std::string>& words, const std::vector<std::string>& more) {

@@ -19,10 +19,10 @@ using namespace std::chrono_literals;
 /// Removing a large data set takes a while.
 constexpr Duration kCleanUpTimeout = 60s;
 constexpr Duration kCheckEvery = 100ms;
-/// Whatever is done for all nodes in each turn is done no more often than this.
+/// The minimum time per loop iteration, which limits how often work is done for all nodes.
 constexpr Duration kMinLoopTime = 10ms;
 constexpr Duration kRestPerChannel = 200us;
-/// An agent that has missed this many heartbeats is not waited for at the end.
+/// An agent that has been silent for this long is not waited for at shutdown.
 constexpr Duration kBriefSilence = kHeartbeatEvery * 3;
 constexpr int kNotAProgram = 126;
 constexpr int kNotFound = 127;
@@ -32,7 +32,7 @@ bool is_ready(int fd) {
   return poll(&pending, 1, 0) > 0;
 }
 
-/// srun gives its reason first, and then a line that says only that it has failed.
+/// Returns the last two lines, because srun prints the reason and then a generic failure line.
 std::string last_error(const LauncherProcess& process) {
   std::vector<std::string> lines = split(trim(process.printed()), '\n');
   if (lines.size() > 2) lines.erase(lines.begin(), lines.end() - 2);
@@ -55,7 +55,7 @@ Fleet::Fleet(const LaunchSettings& settings, int nodes, int ranks_per_node)
 Fleet::~Fleet() {
   try {
     close();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the starters are killed next
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the launchers are killed next
   }
 }
 
@@ -135,13 +135,13 @@ void Fleet::check(Channel& channel) {
                                                  static_cast<size_t>(channel.count));
   const bool closed = channel.link.closed();
   if (std::ranges::all_of(agents, &AgentState::gone)) return;
-  // A launcher closes its streams a moment before its end is seen.
+  // A launcher closes its streams shortly before its exit status is available.
   const auto status = process.follow(closed && !traits_.same_machine ? 200ms : 0ms);
   for (AgentState& agent : agents) {
     if (closed && traits_.same_machine) {
       lose(agent, agent_of(agent) + " died", true);
     } else if (status && (closed || status->signal)) {
-      // The keeper's death is for its agent to tell.
+      // This process is the keeper. Its agent is still alive, and reports the keeper's death.
       if (traits_.only_this_host) continue;
       lose(agent,
            fmt::format("{} {}{}", process.name(), status->describe(),
@@ -155,7 +155,7 @@ void Fleet::check(Channel& channel) {
 }
 
 void Fleet::exchange(Duration longest, int interrupt, std::vector<ReceivedMessage>& messages) {
-  // Until an agent answers, srun may be waiting in the queue.
+  // Send no heartbeats until an agent answers, since srun may still be waiting in the queue.
   if (any_heard_ && monotonic_now() >= beat_at_ + kHeartbeatEvery) beat();
   std::vector<pollfd> waits{{.fd = interrupt, .events = POLLIN}};
   for (const Channel& channel : channels_) channel.link.add_waits(waits);
@@ -230,7 +230,7 @@ void Fleet::check_answers() {
   }
 }
 
-/// While the nodes are still idle, so that round trips are quick.
+/// Runs while the nodes are still idle, so that round trips are quick.
 void Fleet::measure_clocks() {
   constexpr int kRounds = 4;
   std::vector<ReceivedMessage> none;
@@ -314,8 +314,8 @@ void Fleet::hang_up() {
   for (LauncherProcess& process : processes_) process.follow(deadline - monotonic_now());
 }
 
-/// The scheduler's client would wait for a dead node, or in the queue, so it is ended once the live
-/// agents have exited.
+/// The scheduler's client would keep waiting for a dead node or in the queue, so terminate it once
+/// the live agents have exited.
 void Fleet::end_scheduled_job(const std::vector<const AgentState*>& awaited, Duration deadline) {
   LauncherProcess& process = processes_.front();
   const auto has_left = [](const AgentState* agent) { return agent->has_left; };

@@ -10,10 +10,12 @@
 
 namespace stressrig {
 
-/// An agent on each node, and the conversation with them. It never waits for one of them.
+/// Starts an agent on each node and exchanges messages with the agents. It never blocks on a single
+/// agent.
 ///
-/// An agent or a launcher that is seen to die is a `failure` of the harness. A node that falls
-/// silent or whose connection breaks is only gone: that may be what the job dies of.
+/// An agent or a launcher that is seen to die is a `failure` of the harness. A node that goes
+/// silent or whose connection breaks is only marked `gone`, since that may be the cause of the
+/// job's failure.
 class Fleet {
  public:
   Fleet(const LaunchSettings& settings, int nodes, int ranks_per_node = 1);
@@ -21,17 +23,19 @@ class Fleet {
   Fleet& operator=(const Fleet&) = delete;
   ~Fleet();
 
-  /// Asks each node about itself, and gives each a name that no other has. Throws, naming the
-  /// nodes, unless all answer as this version of stressrig. Nothing if `interrupt` became readable.
+  /// Asks each node for its host report, and gives each node a unique name. Throws an error that
+  /// names the nodes if any fails to answer or runs another version of stressrig. Returns nullopt
+  /// if `interrupt` became readable.
   std::optional<std::vector<HostAnswer>> query_hosts(HostQuery request, int interrupt = -1);
 
-  /// Likewise, but a node that does not is only gone, with its `loss_reason`.
+  /// Like `query_hosts`, but a node that fails is marked `gone`, with a `loss_reason`, and nothing
+  /// is thrown for it.
   std::optional<std::vector<std::optional<HostAnswer>>> query_each_host(HostQuery request,
                                                                         int interrupt);
 
-  /// To all.
+  /// Sends to all nodes.
   void send(const Message& message);
-  /// Others that share the node's stream get it too.
+  /// Other nodes that share this node's stream also receive the message.
   void send_to(int node, const Message& message);
 
   /// Waits up to `longest` for messages, or for `interrupt`.
@@ -44,10 +48,10 @@ class Fleet {
   ClockOffset clock(int node) const;
   const std::optional<std::string>& failure() const { return failure_; }
 
-  /// Hangs up, and waits until the nodes that still answer have been cleaned up.
+  /// Disconnects, and waits until the nodes that still respond have cleaned up.
   void close();
 
-  /// The last of what srun or ssh has printed.
+  /// The most recent stderr output of srun or ssh.
   std::string printed() const;
 
  private:
@@ -56,13 +60,13 @@ class Fleet {
     Channel* channel = nullptr;
     std::optional<HostAnswer> host_answer;
     NodeClock clock;
-    /// Zero until it has been heard.
+    /// Zero until the agent's first message.
     Duration heard_at{};
     Duration echoed{};
     bool gone = false;
-    /// Its agent on another machine has ended.
+    /// The remote agent's wrapper shell has reported that the agent exited.
     bool has_left = false;
-    /// Why it is gone.
+    /// Set when `gone` is.
     std::string loss_reason;
   };
 

@@ -14,18 +14,18 @@ STRESSRIG_NAMED_ENUM(LauncherKind, local, slurm, ssh)
 /// Where and how agents are started.
 struct LaunchSettings {
   LauncherKind launcher = LauncherKind::local;
-  /// A job takes the first ones. Under Slurm there may be none.
+  /// A job uses the first hosts of this list. Under Slurm the list may be empty.
   std::vector<std::string> hosts;
-  /// For srun or ssh.
+  /// Extra arguments for srun or ssh.
   std::vector<std::string> arguments;
   std::optional<std::string> agent_path;
-  /// On the nodes. Without it each takes its own temporary folder.
+  /// A path on the nodes. If unset, each node uses its own temporary folder.
   std::optional<fs::path> work_parent;
 
   bool local() const { return launcher == LauncherKind::local; }
 };
 
-/// What the command line says of that.
+/// The command-line flags from which LaunchSettings is built.
 struct LaunchFlags {
   std::optional<std::string> launcher;
   std::optional<std::string> hosts;
@@ -33,13 +33,13 @@ struct LaunchFlags {
   std::optional<std::string> agent_path;
 };
 
-/// In place of a number of ranks: Slurm is to grant all of each node.
+/// Passed in place of a number of ranks, to ask Slurm for exclusive use of each node.
 inline constexpr int kWholeNode = 0;
 
-/// Those of a list, or of a file with lists. Throws InputError.
+/// Expands `given`, which is a host list or the path of a host file. Throws InputError.
 std::vector<std::string> hosts_in(const std::string& given);
 
-/// Chooses a launcher if none is named. Throws InputError for flags that do not go together.
+/// Chooses a launcher if none is named. Throws InputError for incompatible flags.
 LaunchSettings launch_settings_of(const LaunchFlags& flags);
 
 }  // namespace stressrig

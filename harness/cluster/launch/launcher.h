@@ -26,8 +26,8 @@ struct LauncherTraits {
   bool scheduled = false;
 };
 
-/// One way of starting an agent on each node. A new one is a file with a class like this, a value
-/// of LauncherKind, and a line in make_launcher.
+/// One way of starting an agent on each node. To add a launcher, write a subclass in a new file,
+/// add a LauncherKind value, and add a case to make_launcher.
 class Launcher {
  public:
   Launcher(LaunchSettings settings, LauncherTraits traits)
@@ -44,7 +44,8 @@ class Launcher {
 
   /// How many nodes are available, where that is known.
   virtual std::optional<int> available_nodes() const;
-  /// If there are too few for the job: "4 nodes, and the allocation has 2".
+  /// If there are too few nodes for the job, returns text such as "4 nodes, and the allocation has
+  /// 2".
   virtual std::optional<std::string> lack_of_nodes(int nodes) const;
   /// The hosts that cannot take a job now, each with the reason.
   virtual std::map<std::string, std::string> unavailable_hosts(int /*nodes*/) const { return {}; }
@@ -58,11 +59,12 @@ class Launcher {
   virtual std::vector<Channel> start(int nodes, int ranks_per_node,
                                      std::list<LauncherProcess>& processes) const = 0;
 
-  /// A starter that ends like this has lost its node. Any other end is a failure of the harness.
+  /// Whether this exit status of a LauncherProcess means that its node was lost. Any other exit is
+  /// a failure of the harness.
   virtual bool means_lost_node(const ExitStatus& /*status*/) const { return false; }
-  /// Ends an agent that no longer answers, and so would not notice that its stream has closed.
+  /// Kills an agent that no longer responds, and so would not notice that its stream has closed.
   virtual void kill_agent(LauncherProcess& /*process*/, std::optional<int> /*agent_pid*/) const {}
-  /// A starter that ends like this takes its agents with it, before they can clean up.
+  /// Whether this exit of a LauncherProcess killed its agents before they could clean up.
   virtual bool leaves_files_behind(const ExitStatus& /*status*/,
                                    const std::string& /*printed*/) const {
     return false;
@@ -77,7 +79,8 @@ class Launcher {
   LauncherTraits traits_;
 };
 
-/// For a job of so many nodes. `local` simulates them if there are several.
+/// Returns the launcher for a job with `nodes` nodes. `local` simulates the nodes if there are
+/// several.
 std::unique_ptr<Launcher> make_launcher(const LaunchSettings& settings, int nodes);
 
 }  // namespace stressrig

@@ -21,7 +21,7 @@ LauncherProcess::LauncherProcess(std::string name, Command command, bool relays_
   Pipe errors;
   command.errors = relays_errors ? errors.writer.get() : STDERR_FILENO;
   command.before_exec = [limit = raise_descriptor_limit(), more = command.before_exec] {
-    // So that Ctrl-C reaches only the controller, which ends things in order.
+    // A new session makes Ctrl-C reach only the controller, which then shuts down in order.
     setsid();
     setrlimit(RLIMIT_NOFILE, &limit);
     if (more) more();

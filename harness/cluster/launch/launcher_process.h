@@ -12,22 +12,23 @@
 
 namespace stressrig {
 
-/// A child through which agents are reached: srun, an ssh, or a local agent's keeper or switch.
+/// A child process through which agents are reached: srun, ssh, a local agent's keeper, or the
+/// switch of simulated nodes.
 class LauncherProcess {
  public:
-  /// With `relays_errors`, what it prints on standard error is kept as well as passed on.
+  /// With `relays_errors`, the child's stderr is stored as well as forwarded.
   LauncherProcess(std::string name, Command command, bool relays_errors);
 
-  /// "srun", "ssh to n1".
+  /// For example "srun" or "ssh to n1".
   const std::string& name() const { return name_; }
   pid_t pid() const { return child_ ? child_->pid() : 0; }
 
-  /// Passes on what it has printed. Gives how it has ended, if it does so within `timeout`.
+  /// Forwards the child's stderr. Returns the exit status if the child exits within `timeout`.
   std::optional<ExitStatus> follow(Duration timeout = {});
 
   void send_signal(int signal);
 
-  /// The last of it.
+  /// The most recent part of the child's stderr.
   const std::string& printed() const { return printed_; }
 
  private:
@@ -38,7 +39,7 @@ class LauncherProcess {
   std::string printed_;
 };
 
-/// A stream to the agents of `count` nodes, from `first` on.
+/// A stream to the agents of `count` consecutive nodes, starting at `first`.
 struct Channel {
   Link link;
   LauncherProcess* process;
@@ -51,7 +52,7 @@ struct Channel {
 rlimit raise_descriptor_limit();
 
 /// Starts `command` with its stdin and stdout as the stream to one agent. A `remote` command's
-/// stderr is kept as well as passed on.
+/// stderr is stored as well as forwarded.
 Channel start_on_pipes(std::string name, Command command, bool remote,
                        std::list<LauncherProcess>& processes);
 

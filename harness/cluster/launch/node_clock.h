@@ -7,12 +7,12 @@
 
 namespace stressrig {
 
-/// Estimates how far a node's clocks are ahead of this machine's, as NTP does. The node read them
-/// at some point of a heartbeat's round trip, so the quickest trip gives the best estimate. That
-/// loses worth with age, since clocks drift.
+/// Estimates how far a node's clocks are ahead of this machine's, as NTP does. The node reads its
+/// clocks at some point during a heartbeat's round trip, so the fastest round trip gives the best
+/// estimate. An estimate's error grows with its age, since clocks drift.
 class NodeClock {
  public:
-  /// The last two are this machine's clocks when `echo` came back.
+  /// `monotonic` and `wall` are this machine's clocks at the time that `echo` arrived.
   void add(const Heartbeat& echo, Duration monotonic, Duration wall) {
     const Duration half = (monotonic - echo.sent) / 2;
     if (best_ &&
@@ -26,7 +26,7 @@ class NodeClock {
   ClockOffset offset() const { return best_.value_or(ClockOffset{}); }
 
  private:
-  /// 100 parts in a million: two poor crystals that drift apart.
+  /// Assumes a drift of 100 ppm, as between two poor crystals.
   static constexpr int kTimePerDrift = 10'000;
 
   std::optional<ClockOffset> best_;

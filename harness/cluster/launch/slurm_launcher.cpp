@@ -14,7 +14,8 @@
 namespace stressrig {
 namespace {
 
-/// They describe the tasks of the batch script's own steps, or would change srun's streams.
+/// These variables describe the tasks of the batch script's own steps, or would change srun's
+/// streams.
 constexpr auto kNotForAgents = std::to_array<const char*>(
     {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_CORE",
      "SLURM_NTASKS_PER_SOCKET", "SLURM_NTASKS_PER_GPU", "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK",
@@ -39,14 +40,14 @@ Command srun_command(const LaunchSettings& settings, int nodes, int ranks_per_no
                "--cpu-bind=none", "--kill-on-bad-exit=0", "--no-kill", "--wait=0", "--export=ALL"},
       .before_exec = [] { std::ranges::for_each(kNotForAgents, unsetenv); }};
   if (slurm_job()) {
-    // A variable, since a Slurm from before the flag would refuse that.
+    // Use the variable, since older Slurm versions would reject the --overlap flag.
     command.env["SLURM_OVERLAP"] = "1";
   } else {
     command.argv.push_back(ranks_per_node == kWholeNode
                                ? "--exclusive"
                                : fmt::format("--cpus-per-task={}", ranks_per_node));
   }
-  // An agent stands for all the tasks of its node, and needs the GPUs of them all.
+  // One agent replaces all the tasks of its node, so it needs all their GPUs.
   if (const auto each = optional_variable("SLURM_GPUS_PER_TASK")) {
     const size_t count = each->rfind(':') + 1;
     const int64_t tasks = number_in_variable("SLURM_NTASKS").value_or(1) /

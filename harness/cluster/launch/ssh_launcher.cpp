@@ -19,7 +19,7 @@ std::string quoted_for_shell(const std::string& word) {
 Command ssh_command(const LaunchSettings& settings, int node) {
   std::vector<std::string> words = wrapped_agent(settings, std::to_string(node));
   std::ranges::transform(words, words.begin(), quoted_for_shell);
-  // The first value that ssh is given for an option holds, so the user's go first.
+  // ssh uses the first value given for an option, so the user's arguments go first.
   Command command{.argv = {"ssh"}};
   append_words(command.argv, settings.arguments);
   append_words(command.argv,

@@ -38,7 +38,7 @@ std::string from_hex(const std::string& hex) {
 void send_files(const fs::path& folder, const fs::path& prefix, Link& link) {
   for (const fs::path& path : files_below(folder)) {
     const Fd file = open_file(path, O_RDONLY);
-    // The last piece is empty, so that an empty file has one.
+    // The last chunk is always empty, so that an empty file is sent too.
     for (bool more = true; more;) {
       std::string bytes;
       errno = 0;

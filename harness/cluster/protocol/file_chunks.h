@@ -1,16 +1,16 @@
 #pragma once
 
-// Files that travel from a node to the controller, which may share no file system with it.
+// Transfers files from a node to the controller, since the two may share no file system.
 
 #include "core/files.h"
 #include "harness/cluster/protocol/link.h"
 
 namespace stressrig {
 
-/// Sends the files below `folder`, to be put below `prefix`. It blocks until they have gone out.
+/// Sends the files below `folder`, to be stored below `prefix`. Blocks until all have been sent.
 void send_files(const fs::path& folder, const fs::path& prefix, Link& link);
 
-/// Adds it to its file below `folder`. Throws if it would land elsewhere.
+/// Appends the chunk to its file below `folder`. Throws if the chunk's path is outside `folder`.
 void store_piece(const FileChunk& piece, const fs::path& folder);
 
 }  // namespace stressrig

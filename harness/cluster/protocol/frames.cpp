@@ -15,7 +15,7 @@ constexpr std::string_view kVersion = "SR1 ";
 constexpr std::string_view kLaneLetters = "CB";
 constexpr size_t kMaxPayloadSize = kMaxFrameSize - 32;
 constexpr size_t kMaxMessageSize = size_t{4} << 20;
-/// Control waits for at most this much bulk.
+/// A control frame waits behind at most about this many bytes of bulk frames.
 constexpr size_t kWriteBatch = 16384;
 
 void check_length(const std::string& text) {

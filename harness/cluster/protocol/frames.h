@@ -1,14 +1,14 @@
 #pragma once
 
-// Controller and agent talk in lines of text that survive any launcher; srun cuts lines at 1,024
-// bytes. A frame is
+// The controller and the agents exchange short lines of text, which any launcher passes on intact.
+// srun splits lines at 1,024 bytes. A frame is
 //
 //   SR1 <node> <lane><more> <payload>
 //
-// where node is the sender's index, since under srun all agents share one stream. The controller's
-// frames are for all of them. lane is C (control) or B (bulk), and more is + if the message goes on
-// in that lane's next frame, or . if it ends here. Each lane keeps its order, and control overtakes
-// bulk.
+// `node` is the sender's index, since under srun all agents share one stream. The controller's
+// frames are addressed to all agents. `lane` is C (control) or B (bulk). `more` is + if the message
+// continues in that lane's next frame, or . if it ends here. Each lane keeps its order, and control
+// frames overtake bulk frames.
 
 #include <array>
 #include <cstdint>
@@ -29,10 +29,10 @@ class FrameWriter {
  public:
   explicit FrameWriter(int node) : node_(node) {}
 
-  /// `message` must hold no line break.
+  /// `message` must not contain a line break.
   void queue(Lane lane, std::string_view message);
 
-  /// False if the reader has gone.
+  /// Returns false if the reader has closed the stream.
   bool flush(int fd);
 
   size_t backlog_bytes() const { return backlog_bytes_; }
@@ -44,11 +44,12 @@ class FrameWriter {
   size_t backlog_bytes_ = 0;
 };
 
-/// Puts messages together again. Lines that are no frames are skipped, such as a login banner.
-/// Throws on a frame of another version, and on an endless line or message.
+/// Reassembles messages from frames. Lines that are not frames, such as a login banner, are
+/// skipped. Throws on a frame of another version, and on a line or message that exceeds the size
+/// limit.
 class FrameReader {
  public:
-  /// Each with its sender.
+  /// Pairs of a sender's index and a message.
   using Texts = std::vector<std::pair<int, std::string>>;
 
   Texts feed(std::string_view bytes);
@@ -57,7 +58,7 @@ class FrameReader {
   void take_line(std::string_view line, Texts& messages);
 
   std::string line_;
-  /// By sender and lane.
+  /// Incomplete messages, keyed by sender and lane.
   std::map<std::pair<int, size_t>, std::string> partial_;
 };
 

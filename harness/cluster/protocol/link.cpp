@@ -16,7 +16,7 @@ bool is_one_of(const Message& message) {
   return (std::holds_alternative<Types>(message) || ...);
 }
 
-/// What must keep its place among the observations goes with them.
+/// Messages that must stay in order with the observations use the bulk lane too.
 Lane lane_of(const Message& message) {
   return is_one_of<Observation, Busy, AttemptEnded, Finished, FileChunk, Collected>(message)
              ? Lane::bulk

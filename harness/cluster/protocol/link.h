@@ -23,16 +23,16 @@ class Link {
 
   void send(const Message& message) { send_to_all({this}, message); }
   static void send_to_all(const std::vector<Link*>& links, const Message& message);
-  /// Writes what it can.
+  /// Writes as much as possible without blocking.
   void flush();
 
-  /// Writes what it can, and returns the messages that have arrived.
+  /// Flushes, and returns the messages that have arrived.
   std::vector<ReceivedMessage> exchange();
 
-  /// Waits until all is written, the other end has gone, or `timeout` is over.
+  /// Waits until everything is written, the other end has closed, or `timeout` expires.
   void drain(Duration timeout);
 
-  /// Adds what to wait for before the next exchange.
+  /// Adds the descriptors to poll before the next `exchange`.
   void add_waits(std::vector<pollfd>& waits) const;
 
   /// Nothing more will be sent.

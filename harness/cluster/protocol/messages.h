@@ -1,14 +1,14 @@
 #pragma once
 
-// One conversation: HostQuery, answered by HostAnswer; then Launch, answered by Launched and a
-// stream of observations and fault entries, perhaps with TakeStacks and EndAttempt, up to
-// AttemptEnded. Restart begins another such stream. Stop, at any point, is answered by Finished,
-// and Collect may follow. An agent cleans up when the controller hangs up, which it may do at any
-// point.
+// The controller sends HostQuery, and each agent answers with HostAnswer. The controller then sends
+// Launch. Each agent answers with Launched, streams observations and fault entries, and ends with
+// AttemptEnded. During an attempt, the controller may send TakeStacks and EndAttempt. Restart
+// begins another attempt. Stop may be sent at any point and is answered by Finished. Collect may
+// follow it. An agent cleans up when the controller disconnects, which may happen at any point.
 //
-// Under `validate` the HostQuery is followed by RemoteCommands instead.
+// Under `validate`, HostQuery is followed by RemoteCommand messages instead.
 //
-// All agents get each of the controller's messages.
+// All agents receive each of the controller's messages.
 
 #include <map>
 #include <optional>
@@ -29,7 +29,7 @@
 namespace stressrig {
 
 inline constexpr Duration kHeartbeatEvery = std::chrono::seconds(1);
-/// Either side gives the other up after this much silence.
+/// Each side considers the other lost after this much silence.
 inline constexpr Duration kSilenceTimeout = std::chrono::seconds(15);
 
 /// Loading a CUDA build of libtorch from a cold network disk can take a minute.
@@ -42,9 +42,9 @@ struct HostQuery {
   /// The job, if it is not the built-in one.
   std::optional<JobCommand> command;
   int nodes = 1;
-  /// Also try whether faults can act on a GPU.
+  /// Also test whether faults can act on a GPU.
   bool ask_gpu = false;
-  /// Each node sets a Rendezvous aside, and not only the first.
+  /// Every node reserves a Rendezvous, not only the first.
   bool all_host = false;
 
   static void fields(auto& self, auto& field) {
@@ -56,11 +56,11 @@ struct HostQuery {
   }
 };
 
-/// What the first node has set aside for the job.
+/// The address, port and work folder that the first node has reserved for the job.
 struct Rendezvous {
   std::string address = "127.0.0.1";
   int port = 0;
-  /// A node that sees this folder uses it too.
+  /// Other nodes that can see this folder also use it.
   std::string work_dir;
 
   static void fields(auto& self, auto& field) {
@@ -73,7 +73,7 @@ struct Rendezvous {
 struct HostAnswer {
   static constexpr std::string_view kType = "surveyed";
   HostReport host;
-  /// From the first node.
+  /// Set by the first node, or by every node with `HostQuery::all_host`.
   std::optional<Rendezvous> rendezvous;
   int agent_pid = 0;
 
@@ -96,8 +96,8 @@ struct NodePlace {
   }
 };
 
-/// The plan, of which each node takes its part. It holds neither the scenario's name nor its
-/// expectations.
+/// The plan, from which each node takes its own part. It contains neither the scenario's name nor
+/// its expectations.
 struct Launch {
   static constexpr std::string_view kType = "launch";
   std::vector<NodePlace> nodes;
@@ -112,10 +112,10 @@ struct Launch {
   std::vector<Limit> limits;
   std::vector<PlannedFault> faults;
   ObserveOptions observe_options;
-  /// A folder of the controller's for what is compared with a twin, if the nodes are on its
-  /// machine.
+  /// The controller's folder for the outputs to compare with a twin. Set only if the nodes are on
+  /// the controller's machine.
   std::optional<std::string> keep_in;
-  /// Trainers leave their final weights.
+  /// Whether trainers save their final weights.
   bool keep_weights = false;
 
   int node_of(int rank) const { return rank / ranks_per_node; }
@@ -138,14 +138,14 @@ struct Launch {
 
 struct Launched {
   static constexpr std::string_view kType = "launched";
-  /// What the node's times count from, by its monotonic clock.
+  /// The zero point of the node's timestamps, on its monotonic clock.
   Duration origin{};
 
   static void fields(auto& self, auto& field) { field("origin_s", self.origin); }
 };
 
-/// A token or password that a node has seen. It goes ahead of any text that may hold it, as the
-/// controller hides secrets only when it stores or prints that text.
+/// A token or password that a node has seen. It is sent before any text that may contain it,
+/// because the controller redacts secrets only when it stores or prints the text.
 struct SecretSeen {
   static constexpr std::string_view kType = "secret_seen";
   std::string value;
@@ -153,14 +153,14 @@ struct SecretSeen {
   static void fields(auto& self, auto& field) { field("value", self.value); }
 };
 
-/// The agent is about to do something long, and its next Tick may be late.
+/// The agent is about to start a slow operation, so its next Tick may be late.
 struct Busy {
   static constexpr std::string_view kType = "busy";
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-/// A node has come to a trigger that others share: its targets wait there, or it has seen the line.
-/// The controller passes this on.
+/// A node has reached a trigger that other nodes share: its targets are waiting at their gates, or
+/// it has seen the log line. The controller forwards this message to all nodes.
 struct TriggerReached {
   static constexpr std::string_view kType = "cue_reached";
   int group = 0;
@@ -180,12 +180,12 @@ struct TakeStacks {
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-/// End the job's processes. It is ignored if they have ended already.
+/// Kill the job's processes. Ignored if they have already exited.
 struct EndAttempt {
   static constexpr std::string_view kType = "end_attempt";
-  /// To be observed, if a mitigation is the reason.
+  /// The action to record as an observation, if a mitigation is ending the attempt.
   std::optional<Action> action;
-  /// Trainers get this first, and `grace` to act on it.
+  /// Trainers receive this signal first, and have `grace` to act on it.
   std::optional<Signal> warning;
   Duration grace{};
   /// The node that reports the action.
@@ -199,7 +199,7 @@ struct EndAttempt {
   }
 };
 
-/// No process of the job is left, and all that they did has been reported.
+/// No process of the job is left, and all events of the attempt have been reported.
 struct AttemptEnded {
   static constexpr std::string_view kType = "attempt_ended";
   static void fields(auto& /*self*/, auto& /*field*/) {}
@@ -224,10 +224,10 @@ struct Stop {
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-/// An agent sends each of the controller's back, with its own clocks added.
+/// An agent echoes each of the controller's heartbeats, with its own clock readings added.
 struct Heartbeat {
   static constexpr std::string_view kType = "heartbeat";
-  /// By the controller's monotonic clock.
+  /// On the controller's monotonic clock.
   Duration sent{};
   Duration monotonic{};
   Duration wall{};
@@ -239,8 +239,9 @@ struct Heartbeat {
   }
 };
 
-/// Hand over what a twin is compared with: the final weights, or else the work folder, as
-/// kKeptWork. Answered by Collected; without `Launch::keep_in`, after the Pieces of those files.
+/// Requests the outputs to compare with a twin: the final weights, or else the work folder under
+/// the name kKeptWork. Answered by Collected. Without `Launch::keep_in`, the files are first sent
+/// as FileChunk messages.
 struct Collect {
   static constexpr std::string_view kType = "collect";
   static void fields(auto& /*self*/, auto& /*field*/) {}
@@ -263,7 +264,7 @@ struct Collected {
   static void fields(auto& /*self*/, auto& /*field*/) {}
 };
 
-/// From the shell that started an agent on another machine, when that has ended or was not found.
+/// Sent by the wrapper shell of a remote agent, when the agent has exited or was not found.
 struct Exited {
   static constexpr std::string_view kType = "exited";
   std::string node;
@@ -278,7 +279,7 @@ struct Exited {
 /// No process of the job is left.
 struct Finished {
   static constexpr std::string_view kType = "finished";
-  /// Set if the agent had to end the run. It then leaves.
+  /// Set if the agent had to abort the run. The agent then exits.
   std::optional<std::string> error;
 
   static void fields(auto& self, auto& field) { field("error", self.error); }

@@ -11,10 +11,10 @@
 
 namespace stressrig {
 
-/// The node's own `stressrig`, its workload, or the first of the words.
+/// What to run: the node's own `stressrig`, its built-in workload, or the program in `words[0]`.
 STRESSRIG_NAMED_ENUM(Program, stressrig, workload, named)
 
-/// Has one node run a process to its end. Answered by RemoteCommandDone.
+/// Asks one node to run a process to completion. Answered by RemoteCommandDone.
 struct RemoteCommand {
   static constexpr std::string_view kType = "errand";
   int id = 0;
@@ -23,8 +23,9 @@ struct RemoteCommand {
   std::vector<std::string> words;
   std::map<std::string, std::string> env;
   Duration timeout{};
-  // What `validate --plant` does from outside: it stops the process for most of the time, or has
-  // the switch narrow this node's link to that one meanwhile.
+  // Faults that `validate --plant` applies from outside the process. `throttled` keeps the process
+  // stopped most of the time. `narrow_link_to` makes the switch limit the bandwidth to that node
+  // while the process runs.
   bool throttled = false;
   std::optional<int> narrow_link_to;
 
@@ -40,7 +41,7 @@ struct RemoteCommand {
   }
 };
 
-/// Ends it at once.
+/// Kills a RemoteCommand's process immediately.
 struct CancelRemoteCommand {
   static constexpr std::string_view kType = "cancel_errand";
   int id = 0;
@@ -51,10 +52,10 @@ struct CancelRemoteCommand {
 struct RemoteCommandDone {
   static constexpr std::string_view kType = "errand_done";
   int id = 0;
-  /// What became of it, unless it exited with 0: "was killed by SIGSEGV".
+  /// How the process failed, such as "was killed by SIGSEGV". Empty if it exited with code 0.
   std::optional<std::string> failure;
   bool cancelled = false;
-  /// The end of its output and errors.
+  /// The tail of the process's combined stdout and stderr.
   std::string output;
 
   static void fields(auto& self, auto& field) {
