@@ -31,7 +31,7 @@ class Controller {
       writer_ = std::make_unique<RunWriter>(
           new_run_folder(settings_->out, plan_.name), plan_.yaml,
           RecordLayout{.shared_output = plan_.command && plan_.command->per_node});
-      // This stands if the controller is killed.
+      // This placeholder result remains if the controller is killed.
       writer_->write_result(result_of(
           {.aborted = "the run has not finished: it is still going, or stressrig was killed"}));
       Twin twin(plan_, *settings_, *interruption_);
@@ -108,7 +108,8 @@ class Controller {
       writer_->write_environment(hosts_, ranks.begin()->second.notes);
     }
     writer_->flush();
-    // First, so that no result says `pass` in a record that the disk has refused a part of.
+    // Write the result last, so that it never says `pass` when a part of the record failed to be
+    // written.
     write_run_page(StoredRun(writer_->dir()), result);
     writer_->write_result(result);
   }

@@ -9,7 +9,7 @@
 
 namespace stressrig {
 
-/// Where a run leaves its work folder, and perhaps its final weights, to be compared.
+/// Where a run stores its work folder, or with `weights` its final weights, for comparison.
 struct KeepOutputs {
   fs::path folder;
   bool weights = false;
@@ -17,7 +17,7 @@ struct KeepOutputs {
 
 struct RunSettings {
   fs::path out;
-  /// On this machine.
+  /// A path on the controller's machine.
   fs::path work_parent;
   LaunchSettings launch;
   bool allow_emulation = true;
@@ -33,11 +33,11 @@ struct RunSettings {
 struct Run {
   RunResult result;
   JobView view;
-  /// By the furthest rank, over all attempts.
+  /// The steps that the furthest rank took, summed over all attempts.
   int64_t steps_taken = 0;
 };
 
-/// Runs one plan and stores its record. Whatever goes wrong makes the result inconclusive.
+/// Runs one plan and stores its record. Any error in the harness makes the result inconclusive.
 Run run_plan(const Plan& plan, const RunSettings& settings, Interruption& interruption);
 
 }  // namespace stressrig

@@ -14,7 +14,7 @@ class Interruption {
  public:
   int fd() const { return reader_.fd(); }
 
-  /// The first such signal, once there has been one.
+  /// The first signal that was caught, if any.
   std::optional<Signal> signal() {
     for (int number = reader_.take(); number != 0; number = reader_.take()) {
       first_ = first_.value_or(Signal{number});
@@ -22,7 +22,7 @@ class Interruption {
     return first_;
   }
 
-  /// For a run that it has broken off.
+  /// The reason to record for an interrupted run, or nullopt if no signal was caught.
   std::optional<std::string> reason() {
     const auto first = signal();
     return first ? std::optional("stopped by " + signal_name(*first)) : std::nullopt;

@@ -31,7 +31,7 @@ struct Share {
   }
 };
 
-/// A rank under an absolute limit, or under headroom, cannot take all that it would like to.
+/// A memory limit, whether absolute or given as headroom, caps what a rank can use.
 Bytes memory_needed(const Plan& plan, Share share) {
   Bytes total = plan.workload.memory_per_rank * share.count;
   for (const Limit& limit : plan.limits) {
@@ -98,7 +98,8 @@ std::optional<std::string> unfitness(const Plan& plan, const HostReport& host, S
   return std::nullopt;
 }
 
-/// Ranks with different libraries or backends would fail to meet, for no fault of the scenario's.
+/// Ranks with different libraries or backends would fail to rendezvous, for a reason unrelated to
+/// the scenario.
 std::optional<std::string> difference(const Plan& plan, const HostReport& first,
                                       const HostReport& other) {
   const auto torch = [](const HostReport& host) {

@@ -10,13 +10,13 @@
 
 namespace stressrig {
 
-/// Puts their names in the plan, and aims the faults whose target is a node's name. Throws if the
-/// job has no such node.
+/// Stores the nodes' names in the plan, and resolves the faults that target a node by name. Throws
+/// if the job has no such node.
 void find_named_nodes(Plan& plan, const std::vector<HostReport>& hosts,
                       const LaunchSettings& launch);
 
-/// Why these hosts cannot run the plan, with what would help, if they cannot. `local` ones are all
-/// this machine.
+/// If these hosts cannot run the plan, returns the reason and what would help. `local` means that
+/// all hosts are this machine.
 std::optional<std::string> reason_to_skip(const Plan& plan, const std::vector<HostReport>& hosts,
                                           bool local, bool allow_emulation);
 

@@ -9,9 +9,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Well above the way through srun or ssh, and the controller's own turn.
+/// Well above the latency of srun or ssh plus one iteration of the controller's loop.
 constexpr Duration kHold = 100ms;
-/// A better estimate sets a node's times back by no more than this at once.
+/// One clock update moves a node's times backwards by at most this much.
 constexpr Duration kMaxSlew = 1ms;
 constexpr Duration kMinReportedOffset = 10ms;
 
@@ -62,7 +62,7 @@ void Sequencer::find_silence(Duration now) {
   for (Source& node : nodes_) {
     const Duration length = now - node.heard_at;
     const Duration most = std::max(node_timeout_, kSilenceTimeout);
-    // If the others have not gone on either, it is more likely this machine that stood still.
+    // If the other nodes have not advanced either, it is more likely that this machine stalled.
     const bool is_behind = !node.busy && latest_place_ - node.place > node_timeout_;
     if (node.silent || length < (is_behind ? node_timeout_ : most)) continue;
     node.silent = true;

@@ -9,16 +9,17 @@
 
 namespace stressrig {
 
-/// Makes one stream of the nodes' observations, on the controller's clock.
+/// Merges the nodes' observations into one stream, on the controller's clock.
 ///
-/// Each is held for a moment, so that those which are still on their way can take their places
-/// before it. It never waits longer: a node that is behind is late in the stream, with the right
-/// times. A node's own order is always kept. All times here count from the launch.
+/// Each observation is held briefly, so that earlier ones still in transit can be placed before it.
+/// The hold is never extended: a slow node's observations appear late in the stream, with their
+/// correct times. Each node's own order is always kept. All times here are relative to the launch.
 class Sequencer {
  public:
   Sequencer(const std::vector<std::string>& names, Duration node_timeout);
 
-  /// `shift` takes the node's times to the controller's. `clock` is what that rests on.
+  /// Adding `shift` converts the node's times to the controller's. `clock` is the estimate from
+  /// which `shift` was computed.
   void set_clock(int node, Duration shift, const ClockOffset& clock, Duration now);
   Duration shift(int node) const { return at(node).shift.value_or(Duration{}); }
 
@@ -27,24 +28,25 @@ class Sequencer {
   /// The node has said that its next Tick may be late.
   void excuse(int node) { nodes_.at(static_cast<size_t>(node)).busy = true; }
 
-  /// Those that are due, or `all`, numbered. A node that has fallen silent adds a NodeSilent.
+  /// Returns the observations that are due, or `all` of them, with sequence numbers. Adds a
+  /// NodeSilent for each node that has gone silent.
   std::vector<Observation> take(Duration now, bool all = false);
 
   bool silent(int node) const { return at(node).silent; }
 
-  /// The nodes have been told to stop, so their silence means nothing from now on.
+  /// Call this once the nodes have been told to stop. Their silence is ignored from then on.
   void expect_no_more() { stopped_ = true; }
 
-  /// All nodes are about to speak again, in this attempt.
+  /// Resets the silence timers, since all nodes are about to report again in this attempt.
   void begin_attempt(int attempt, Duration now);
 
  private:
   struct Source {
     std::string name;
     std::optional<Duration> shift;
-    /// As it was when it was last put in the stream.
+    /// The shift that was last reported in the stream.
     std::optional<Duration> told_shift;
-    /// Of its latest observation: the place in the stream, and when it came.
+    /// The stream position and the arrival time of the node's latest observation.
     Duration place{};
     Duration heard_at{};
     bool busy = false;

@@ -11,7 +11,7 @@ namespace stressrig {
 namespace {
 
 constexpr Duration kMaxWait = std::chrono::milliseconds(50);
-/// The time of an external detector's finding is when it is read.
+/// Poll often, because an external detector's finding is timestamped when it is read.
 constexpr Duration kMaxWaitWithDetectors = std::chrono::milliseconds(3);
 
 }  // namespace
@@ -162,7 +162,8 @@ void Session::run(const RunSettings& settings, const std::optional<KeepOutputs>&
     for (ReceivedMessage& received : fleet_->receive(longest_wait, interruption.fd()))
       take(received);
     keep_clocks();
-    // A signal that has come by now is the reason, also for what has become of the agents.
+    // Check for a signal first. It takes precedence as the reason, since it may also have killed
+    // the agents.
     if (const auto reason = interruption.reason()) history_->mark_aborted(*reason);
     if (const auto& failure = fleet_->failure()) history_->mark_aborted(hidden(*failure));
     if (history_->aborted) aborted_at_ = aborted_at_.value_or(now());

@@ -13,18 +13,18 @@
 
 namespace stressrig {
 
-/// A job on a fleet that has been surveyed, from its launch to its end. What the nodes tell goes
-/// into the record and the history, and what the supervisor decides goes to the nodes.
+/// Runs a job from launch to end on a fleet whose hosts have been queried. The nodes' messages go
+/// into the record and the history, and the supervisor's decisions go to the nodes.
 class Session {
  public:
   Session(const Plan& plan, Fleet& fleet, const std::vector<HostAnswer>& nodes, RunWriter& writer,
           History& history, FaultJournal& faults);
 
-  /// Returns when no process of the job is left, or no agent.
+  /// Returns when all processes of the job have exited, or no agent is left.
   void run(const RunSettings& settings, const std::optional<KeepOutputs>& keep,
            Interruption& interruption);
 
-  /// Adds it to the stream, at the time when the run was broken off.
+  /// Adds `end` to the observation stream, at the time when the run was aborted.
   void note(const SchedulerEnd& end);
 
  private:
@@ -34,7 +34,8 @@ class Session {
   void set_clock(int node);
   void keep_clocks();
   void observe(const std::vector<Observation>& observations);
-  /// It has neither gone, nor fallen silent together with its agent.
+  /// False if the node is gone, or if both its observations and its agent's heartbeats have
+  /// stopped.
   bool answers(int node) const;
   bool all_have(const std::set<int>& done) const;
   void end_attempt_if_over();
@@ -53,7 +54,7 @@ class Session {
   Duration launched_at_{};
   Duration clocks_set_at_{};
   std::optional<Duration> aborted_at_;
-  /// By node: its launch, by its own clock.
+  /// Each node's launch time, on that node's own clock.
   std::map<int, Duration> origins_;
   std::set<int> attempt_ended_;
   std::set<int> finished_;

@@ -15,7 +15,7 @@ void Supervisor::see(const Observation& observation) {
   latest_ = std::max(latest_, observation.time);
   if (observation.attempt > attempt_ && state_ == State::restarting) state_ = State::running;
   attempt_ = std::max(attempt_, observation.attempt);
-  // A new trainer in a failed one's place: the job has restarted itself.
+  // A new trainer that replaces a failed one means that the job has restarted itself.
   if (const auto* start = std::get_if<ProcessStart>(&observation.event);
       start != nullptr && start->process == Role::trainer &&
       ended_ranks_.erase(observation.rank) > 0) {
@@ -29,8 +29,8 @@ void Supervisor::see(const Observation& observation) {
     grace_began_.reset();
   }
   const auto* exit = std::get_if<ProcessExit>(&observation.event);
-  // The grace starts when a rank fails or a node falls silent, and starts again at each exit after
-  // that.
+  // The survivor grace period starts when a rank fails or a node goes silent. Each later trainer
+  // exit restarts the period.
   if (exit != nullptr && exit->process == Role::trainer && observation.attempt == attempt_ &&
       (grace_began_ || exit->status.failed())) {
     grace_began_ = monotonic_now();
@@ -77,7 +77,7 @@ bool Supervisor::is_alarming(const WatchdogPlan& watchdog, const Finding& findin
   if (finding.cause == Cause::straggler && latest_ < finding.time + kMinStraggling) {
     return false;
   }
-  // Some findings come only as a rank finishes, which is too late to be worth an attempt.
+  // Some findings arrive only as a rank finishes successfully, when a restart would be wasted.
   const auto& ranks = attempt.view().ranks();
   const auto rank = finding.rank ? ranks.find(*finding.rank) : ranks.end();
   const ExitRecord* ending = rank != ranks.end() ? rank->second.trainer_exit() : nullptr;
@@ -87,7 +87,7 @@ bool Supervisor::is_alarming(const WatchdogPlan& watchdog, const Finding& findin
 std::optional<EndAttempt> Supervisor::watch(const Analysis& attempt,
                                             const std::vector<Finding>& external_findings) const {
   for (const WatchdogPlan& watchdog : plan_->watchdogs) {
-    // With no restart left, the job's best chance is to go on.
+    // With no restart left, the job is better off running on than saving and exiting.
     if (watchdog.warning && !may_restart()) continue;
     for (const std::vector<Finding>* findings : {&attempt.findings(), &external_findings}) {
       const auto found = std::ranges::find_if(*findings, [&](const Finding& finding) {

@@ -9,17 +9,18 @@
 
 namespace stressrig {
 
-/// Decides when an attempt is ended, whether another follows, and when the run is over: by the
-/// plan's times, its watchdogs and its restarts. It knows nothing of faults.
+/// Decides when to end an attempt, whether to restart, and when the run is over. The decisions
+/// follow the plan's timeouts, watchdogs and restart policy. The supervisor does not know of
+/// faults.
 class Supervisor {
  public:
   explicit Supervisor(const Plan& plan) : plan_(&plan) {}
 
   void see(const Observation& observation);
-  /// Only a job whose nodes are `all_there` can be started again.
+  /// The job is restarted only if `all_there`, which means that every node still responds.
   void attempt_ended(const History& history, bool all_there = true);
 
-  /// What the agents must be told now, if anything. After Stop there is nothing more. It sets
+  /// Returns the next message for the agents, if any. No message follows Stop. Also sets
   /// `history.timed_out`.
   std::optional<Message> order(History& history, const std::vector<Finding>& external_findings);
 

@@ -27,7 +27,8 @@ Plan undisturbed(const Plan& plan) {
   return make_plan(scenario, kPlanFile);
 }
 
-/// Two numbers add up alike in any order, and the built-in workload keeps its order.
+/// The sum of two ranks' numbers does not depend on their order, and the built-in workload sums in
+/// a fixed order.
 bool may_round_differently(const Plan& plan) {
   const auto changes_numbers = [](const PlannedFault& fault) {
     return std::ranges::any_of(fault_kind(fault.kind).causes, [](Cause cause) {
@@ -38,7 +39,7 @@ bool may_round_differently(const Plan& plan) {
   return plan.command && plan.ranks > 2 && std::ranges::none_of(plan.faults, changes_numbers);
 }
 
-/// A power of ten with some room to spare.
+/// Suggests a tolerance: a power of ten that is comfortably above `difference`.
 std::string offer_tolerance(double difference) {
   return fmt::format("'same_result: {{tolerance: {:.0e}}}'",
                      std::pow(10.0, std::ceil(std::log10(difference * 3))));
@@ -106,7 +107,7 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
           "same_result cannot be told, as the twin does not even equal itself: " + itself.text;
       return;
     }
-    // A difference blames the recovery only if the job gives the same result twice without one.
+    // A difference is the recovery's fault only if two undisturbed runs give the same result.
     const std::optional<Outputs> second = run_one("second twin", record, report);
     if (!second) return;
     if (const Comparison control = second->compare_with(twin); control.same != true) {
@@ -138,8 +139,9 @@ std::optional<TwinReport> Twin::ask(const History& history, const RunResult& res
   TwinReport report;
   const std::optional<Outputs> twin = run_one("twin", *result.dir, report);
   if (own_ && twin) compare(*own_, *twin, *result.dir, report);
-  // A twin that loads the run's own checkpoint ends with the run's own result, right or wrong.
-  // A faulty resume may take too many steps itself, but the first attempt cannot.
+  // A twin that loads the main run's checkpoint reproduces that run's result, right or wrong, and
+  // takes too few steps. If the results differ, compare with the first attempt only, since a faulty
+  // resume may itself take too many steps.
   const int64_t longest = report.same == false ? history.recovery.steps_in(1)
                                                : history.recovery.most_steps_in_one_attempt();
   if (!report.inconclusive && report.steps < longest) {

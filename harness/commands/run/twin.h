@@ -9,25 +9,25 @@
 
 namespace stressrig {
 
-/// Runs a scenario's job again with no fault, limit or mitigation, to learn what an undisturbed run
-/// takes and gives.
+/// Runs a scenario's job again with no fault, limit or mitigation, to get the step count and the
+/// outputs of an undisturbed run.
 class Twin {
  public:
-  /// Before the run itself.
+  /// Construct this before the main run starts.
   Twin(const Plan& plan, const RunSettings& settings, Interruption& interruption);
 
-  /// What the run itself must keep.
+  /// The outputs that the main run must keep.
   std::optional<KeepOutputs> keep() const;
 
-  /// Nothing if the plan asks for nothing that only a twin can tell. Twins' records go into the
-  /// run's own.
+  /// Returns nullopt if the job did not complete, or if no expectation needs a twin. The twins'
+  /// records are stored inside the main run's record.
   std::optional<TwinReport> ask(const History& history, const RunResult& result);
 
  private:
   std::optional<KeepOutputs> keep_for(const std::optional<Outputs>& outputs) const;
   std::optional<Outputs> new_outputs(const char* name) const;
 
-  /// Fills in `report.steps`, or why the twin failed.
+  /// Sets `report.steps`, or `report.inconclusive` if the twin failed.
   std::optional<Outputs> run_one(const char* name, const fs::path& record, TwinReport& report);
   void compare(const Outputs& own, const Outputs& twin, const fs::path& record, TwinReport& report);
 

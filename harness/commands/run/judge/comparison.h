@@ -5,13 +5,13 @@
 
 namespace stressrig {
 
-/// Of two runs' results.
+/// The outcome of comparing two runs' outputs.
 struct Comparison {
-  /// Nothing if it cannot be told.
+  /// Empty if the comparison was inconclusive.
   std::optional<bool> same;
-  /// What was found, or why nothing could be.
+  /// What the comparison found, or why it was inconclusive.
   std::string text;
-  /// The largest between two weights.
+  /// The largest difference between two corresponding weights.
   std::optional<double> difference;
 };
 

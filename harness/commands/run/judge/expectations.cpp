@@ -13,7 +13,7 @@ bool all_ok(const std::vector<Check>& checks) {
   return std::ranges::all_of(checks, &Check::ok);
 }
 
-/// Holds if any of the `actual` words is among the `wanted` ones.
+/// The check passes if any of the `actual` words is among the `wanted` ones.
 Check any_of(std::string expect, const Words& wanted, const Words& actual) {
   const bool ok = std::ranges::find_first_of(actual, wanted) != actual.end();
   return {std::move(expect), join_or(wanted), join(actual, ", "), ok};
@@ -26,7 +26,7 @@ std::vector<Check> check_way(const RankExpectation& wanted, const RankResult& ra
       checks.push_back(any_of(fmt::format("ranks.{}.{}", rank.rank, key), alternatives, actual));
     }
   };
-  // The harness's own SIGKILL must not pass for the one that a scenario is waiting for.
+  // The harness's own SIGKILL must not satisfy a scenario that expects SIGKILL.
   const bool unasked_end = rank.ended_by_harness && wanted.ended_by_harness != true;
   const std::string other_end =
       unasked_end ? "none: the harness ended it" : "none: it " + rank.status.describe();
@@ -44,7 +44,8 @@ std::vector<Check> check_way(const RankExpectation& wanted, const RankResult& ra
   return checks;
 }
 
-/// The checks of the first alternative that holds, or else of the one that comes closest.
+/// Returns the checks of the first alternative that passes, or else of the one with the fewest
+/// failed checks.
 std::vector<Check> check_rank(const std::vector<RankExpectation>& ways, const RankResult& rank) {
   std::vector<std::vector<Check>> tried;
   tried.reserve(ways.size());
@@ -54,7 +55,7 @@ std::vector<Check> check_rank(const std::vector<RankExpectation>& ways, const Ra
   });
 }
 
-/// What a finding and a diagnosis have in common.
+/// The fields that a finding and a diagnosis have in common.
 struct Claim {
   std::optional<std::string> detector;
   std::optional<Cause> cause;
@@ -65,7 +66,7 @@ struct Claim {
   Words node;
 };
 
-/// A node's index and its name, by either of which it may be expected.
+/// Returns a node's index and its name, since an expectation may use either.
 Words words_for_node(const std::optional<std::string>& node, const Plan& plan) {
   if (!node) return {"none"};
   const auto found = std::ranges::find(plan.node_names, *node);
@@ -151,7 +152,8 @@ Check check_finding(size_t index, const Plan& plan, const RunResult& result) {
           list_findings(result, wanted.within.has_value()), made};
 }
 
-/// What could not be measured of a completed job gives no check. The judge deals with that.
+/// If the job completed, a value that could not be measured gives no check. `judge` then makes the
+/// run inconclusive.
 std::vector<Check> check_recovery(const Expectations& expect, const RunResult& result) {
   const Recovery actual = result.recovery.value_or(Recovery{});
   const RecoveryExpectation wanted = expect.recovery.value_or(RecoveryExpectation{});

@@ -80,7 +80,8 @@ std::optional<std::string> missed_fault(const Plan& plan, const RunResult& resul
   return std::nullopt;
 }
 
-/// What was planned and did not happen, so that the run shows nothing about it.
+/// Describes the first planned fault, rank or limit that did not occur, and that the run therefore
+/// did not test.
 std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) {
   if (auto missed = missed_fault(plan, result)) return missed;
   const auto end_of = [&](int rank) { return end_of_rank(rank, plan, result); };
@@ -103,7 +104,7 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
   return std::nullopt;
 }
 
-/// Why what is expected of the recovery cannot be told, if it cannot.
+/// Returns the reason if the recovery expectations cannot be checked.
 std::optional<std::string> unmeasured(const Plan& plan, const History& history,
                                       const RunResult& result) {
   if (history.twin && history.twin->inconclusive) return history.twin->inconclusive;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one place where what was injected meets what was detected.
+// The only place where injected faults are compared with what the detectors found.
 
 #include <optional>
 #include <string>
@@ -15,13 +15,14 @@ namespace stressrig {
 
 RunResult judge(const Plan& plan, const History& history, const FaultJournal& faults);
 
-/// The job ran to an end with all its faults and limits, so that it can be judged.
+/// Whether the job ran to an end with all its faults and limits applied, so that it can be judged.
 bool ran_as_planned(const Plan& plan, const History& history, const FaultJournal& faults);
 
 /// Adds a check to a run that passed or failed, and updates its verdict.
 void add_check(RunResult& result, Check check);
 
-/// A check could not be made, so a run that has passed the others is inconclusive.
+/// Call this when a check could not be made. A run that passed its other checks becomes
+/// inconclusive.
 void leave_undecided(RunResult& result, std::string why);
 
 }  // namespace stressrig

@@ -9,15 +9,15 @@
 
 namespace stressrig {
 
-/// What one run leaves behind, kept for as long as it may have to be compared.
+/// The outputs of one run, kept for as long as they may be needed for a comparison.
 class Outputs {
  public:
-  /// Before the run. `folder` is made, and is the `keep_in` of its launch.
+  /// Construct this before the run. Creates `folder`, which becomes the run's `Launch::keep_in`.
   Outputs(const SameResult& how, fs::path folder);
 
   const fs::path& folder() const { return folder_; }
 
-  /// Right after the run, since the next may overwrite files outside its work folder.
+  /// Call this right after the run, since the next run may overwrite files outside the work folder.
   void collect();
 
   Comparison compare_with(const Outputs& other) const;
@@ -28,7 +28,7 @@ class Outputs {
 
   const SameResult* how_;
   fs::path folder_;
-  /// What was there before is no result of this run.
+  /// Modification times from before the run. A file that is unchanged is not an output of this run.
   std::map<fs::path, fs::file_time_type> stale_;
   std::map<std::string, uint64_t> digests_;
   std::optional<std::string> unmatched_;

@@ -55,7 +55,7 @@ void compare_values(std::istream& first, std::istream& second, int64_t count, Ta
   tally.values += count;
 }
 
-/// False if the tensors are not of the same number, sizes and types.
+/// Returns false if the tensors differ in number, size or type.
 bool compare_files(const fs::path& first_path, const fs::path& second_path, Tally& tally) {
   std::ifstream first(first_path, std::ios::binary);
   std::ifstream second(second_path, std::ios::binary);

@@ -5,8 +5,8 @@
 
 namespace stressrig {
 
-/// Compares the final weights that the probe has left in two folders, each rank's with the same
-/// rank's. With no tolerance they must be equal in every bit.
+/// Compares the final weights that the probe saved in two folders, rank by rank. With a tolerance
+/// of 0 they must be bitwise equal.
 Comparison compare_weights(const fs::path& first, const fs::path& second, double tolerance);
 
 }  // namespace stressrig
