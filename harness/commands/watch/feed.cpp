@@ -50,7 +50,7 @@ bool FeedWriter::try_send(const FeedItem& item) {
   const Header header{item.value, item.number, static_cast<int32_t>(item.kind)};
   std::string message(reinterpret_cast<const char*>(&header), sizeof header);
   message += item.bytes;
-  // Any other error means that the recorder has gone, and then nothing needs keeping.
+  // Any error but EAGAIN means that the recorder is gone, so the item can be discarded.
   return ::send(fd_, message.data(), message.size(), MSG_NOSIGNAL) >= 0 || errno != EAGAIN;
 }
 

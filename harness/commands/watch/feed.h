@@ -1,6 +1,7 @@
 #pragma once
 
-// What the recorder is told. A sender never waits for it: what does not fit is lost, and counted.
+// Messages to the recorder. A sender never blocks on the recorder: output that does not fit is
+// dropped and counted.
 
 #include <cstdint>
 #include <deque>
@@ -14,15 +15,15 @@ namespace stressrig {
 
 struct FeedItem {
   enum class Kind : uint8_t {
-    /// `bytes` of the stream `number`.
+    /// `bytes` were written to the stream `number`.
     output,
-    /// `value` bytes of output did not fit.
+    /// `value` bytes of output were dropped.
     lost,
     /// The process `number` was reaped, with the wait status `value`.
     ended,
-    /// The parent has got SIGTERM.
+    /// The job's parent has received SIGTERM.
     terminated,
-    /// The job is over. `value` is 1 if the user needs no word on why.
+    /// The job is over. `value` is 1 if the user needs no explanation.
     done,
   };
 
@@ -32,7 +33,7 @@ struct FeedItem {
   std::string bytes;
 };
 
-/// A pair of sockets that keep items whole.
+/// A socket pair that preserves message boundaries.
 struct Feed {
   static constexpr size_t kMaxBytes = 32768;
 
@@ -46,12 +47,13 @@ class FeedWriter {
  public:
   explicit FeedWriter(int fd) : fd_(fd) {}
 
-  /// Behind a slow reader the oldest output is dropped, because the error that matters comes last.
+  /// If the reader is slow, the oldest output is dropped, because the error that matters comes
+  /// last.
   void send(FeedItem item);
   void flush();
-  /// Goes on flushing for a moment, if need be.
+  /// Flushes until the backlog is empty or a short timeout expires.
   void drain();
-  /// To wait on for room; -1 if nothing is left to send.
+  /// The descriptor to poll for writing, or -1 if nothing is left to send.
   int waiting_fd() const { return backlog_.empty() ? -1 : fd_; }
 
  private:
@@ -63,7 +65,7 @@ class FeedWriter {
   int64_t lost_ = 0;
 };
 
-/// Nothing if none is waiting. Closes `reader` once all writers have gone.
+/// Returns nullopt if no item is waiting. Closes `reader` once all writers have closed.
 std::optional<FeedItem> receive(Fd& reader);
 
 }  // namespace stressrig

@@ -65,7 +65,7 @@ std::optional<std::string> what_is_missing(const std::vector<Part>& parts) {
                      tasks - done, tasks);
 }
 
-/// The result goes last, so that it never speaks of files that are not there yet.
+/// The result is moved last, so that it never refers to files that are not there yet.
 void move_into_place(const fs::path& draft, const fs::path& run) {
   for (const char* name : {kLogsFolder, kStacksFolder, kPlanFile, kEnvironmentFile, kFaultsFile,
                            kObservationsFile, kResultFile}) {
@@ -110,7 +110,7 @@ WatchResult gather(const fs::path& run) {
   const auto missing = what_is_missing(parts);
   if (history.latest_outcome() == Outcome::completed) history.aborted = missing;
   WatchResult watched = watch_result_of(history, run);
-  // A failure needs no more parts to be one, but its cause may be in them.
+  // A failure is certain even if parts are missing, but its cause may be in the missing parts.
   if (std::ssize(parts) < parts.front().label.tasks) watched.result.reason = missing;
 
   const fs::path draft = run / (".draft-" + random_name(6));

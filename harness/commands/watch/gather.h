@@ -9,7 +9,7 @@ namespace stressrig {
 
 inline constexpr const char* kWatchName = "watch";
 
-/// A watched job's result, with the view that its diagnosis is of.
+/// A watched job's result, and the view on which its diagnosis is based.
 struct WatchResult {
   RunResult result;
   JobView view;
@@ -17,13 +17,13 @@ struct WatchResult {
 
 WatchResult watch_result_of(const History& history, const std::optional<std::string>& dir);
 
-/// Of all the parts' journals.
+/// The total size of all parts' journals.
 Bytes size_of_parts(const fs::path& run);
 
-/// Writes the run's own files from its parts, as far as those have come; all but the page.
+/// Writes the run's own files, except the report page, from the parts recorded so far.
 WatchResult gather(const fs::path& run);
 
-/// Gathers the run if it has parts, and they have grown since that was last done.
+/// Gathers the run if it has parts that have changed since the last gather.
 void gather_stale(const fs::path& run);
 
 }  // namespace stressrig

@@ -48,7 +48,7 @@ void MemoryAccess::serve() const {
 
 Fd MemoryAccess::open(pid_t pid) const {
   if (send(recorder_end(), &pid, sizeof pid, MSG_NOSIGNAL) < 0) return {};
-  // An answer that came too late for an earlier request is passed over.
+  // Skip any late answer to an earlier request.
   for (pollfd ready{.fd = recorder_end(), .events = POLLIN};
        poll(&ready, 1, kAnswerTimeoutMs) > 0;) {
     MemoryAnswer answer;

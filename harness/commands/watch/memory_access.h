@@ -4,17 +4,18 @@
 
 namespace stressrig {
 
-/// Lets the recorder read the job's memory where only an ancestor of a process may open that: the
-/// job's parent opens it, and passes the descriptor on. Nothing changes in the job.
+/// Lets the recorder read the job's memory on hosts where only an ancestor may open /proc/PID/mem.
+/// The job's parent opens the file and passes the descriptor to the recorder. The job is not
+/// affected.
 class MemoryAccess {
  public:
-  /// For the parent to wait on.
+  /// The descriptor that the parent polls.
   int parent_end() const { return sockets_.reader.get(); }
   int recorder_end() const { return sockets_.writer.get(); }
 
-  /// In the parent: answers the requests that have come.
+  /// Called in the parent. Answers the pending requests.
   void serve() const;
-  /// In the recorder: a MemoryOpener.
+  /// Called in the recorder, as a MemoryOpener.
   Fd open(pid_t pid) const;
 
  private:

@@ -15,21 +15,21 @@ using namespace std::chrono_literals;
 constexpr size_t kStepsCompared = 50;
 /// A recorder sees a step's end up to 250 ms late.
 constexpr Duration kMinCorrection = 500ms;
-/// A recorder writes every second. A shared file system may take a minute to show that.
+/// A recorder writes every second, but a shared file system may take a minute to show the writes.
 constexpr Duration kSilenceAfterFailure = 3s;
 constexpr Duration kSilenceOtherwise = 90s;
 
-/// What a part comes to.
+/// The facts about a part that merging needs.
 struct PartSummary {
   PartJournal* part;
   Duration end{};
   int attempts = 1;
-  /// Each with whether it has shown itself to be that rank, and is not just guessed to be.
+  /// Maps each rank to true if the process has confirmed the rank, or to false if it is a guess.
   std::map<int, bool> ranks;
-  /// When its latest steps with collectives ended, by attempt and step.
+  /// The end times of the latest steps with collectives, keyed by attempt and step.
   std::map<std::pair<int, int64_t>, Duration> steps;
   bool failed = false;
-  /// How many parts have had its place before it.
+  /// How many earlier parts ran the same task or ranks.
   int generation = 0;
 };
 
@@ -48,7 +48,7 @@ PartSummary outline_of(PartJournal& part) {
   }
   for (const auto& [attempt, view] : views) {
     outline.failed = view.launcher().in_trouble();
-    if (view.sees_all_ranks()) outline.steps.clear();  // it is a job of its own
+    if (view.sees_all_ranks()) outline.steps.clear();  // an independent job
     for (const auto& [number, rank] : view.ranks()) {
       outline.ranks[number] =
           outline.ranks[number] || rank.progress.step > 0 || !rank.notes.empty();
@@ -58,7 +58,8 @@ PartSummary outline_of(PartJournal& part) {
   return outline;
 }
 
-/// As when a pod is started again, or a script watches one command after another.
+/// Whether `later` replaces `earlier`, as when a pod restarts or a script watches one command after
+/// another.
 bool follows(const PartSummary& later, const PartSummary& earlier) {
   const bool same_place = later.part->task
                               ? later.part->task == earlier.part->task
@@ -68,8 +69,8 @@ bool follows(const PartSummary& later, const PartSummary& earlier) {
   return same_place && earlier.part->origin + earlier.end < later.part->origin;
 }
 
-/// Ranks that meet in collectives end each step together, whatever their clocks say. That helps
-/// where a file is dated by the node that writes it, as on Lustre.
+/// Ranks that share collectives end each step together, so step times reveal clock offsets. This
+/// helps where a file's timestamp comes from the node that writes it, as on Lustre.
 void correct_clocks(std::vector<PartSummary>& outlines) {
   const auto reference =
       std::ranges::find_if(outlines, [](const PartSummary& each) { return !each.steps.empty(); });
@@ -83,7 +84,7 @@ void correct_clocks(std::vector<PartSummary>& outlines) {
         gaps.push_back(outline.part->origin + time - reference->part->origin - same->second);
       }
     }
-    // A task that was started again takes the same steps later.
+    // A restarted task repeats the same steps later, so compare only within a generation.
     if (gaps.size() < 3 || outline.generation != reference->generation) continue;
     std::ranges::sort(gaps);
     const Duration gap = gaps[gaps.size() / 2];
@@ -96,8 +97,8 @@ void correct_clocks(std::vector<PartSummary>& outlines) {
   }
 }
 
-/// A task is taken for the rank of its number until it starts ranks of its own. Where that rank is
-/// really another task's, it was a launcher.
+/// A task is assumed to be the rank with its task number until it starts ranks of its own. If that
+/// rank really belongs to another task, this task was a launcher.
 void resolve_ranks(std::vector<PartSummary>& outlines) {
   std::set<std::pair<int, int>> taken;
   for (const bool sure : {true, false}) {
@@ -109,7 +110,7 @@ void resolve_ranks(std::vector<PartSummary>& outlines) {
   }
 }
 
-/// False if it says nothing of a launcher.
+/// Reassigns the observation to the launcher. Returns false if it does not apply to a launcher.
 bool give_to_launcher(Observation& observation) {
   observation.rank.reset();
   return std::visit(
@@ -132,7 +133,7 @@ void place(const PartSummary& outline, Duration start, int attempts_before, Plac
   Duration latest = shift;
   int attempt = 1;
   for (Observation& observation : std::exchange(outline.part->observations, {})) {
-    if (observation.node.empty()) {  // the mark of a gap
+    if (observation.node.empty()) {  // marks a gap in the journal
       observation = {.time = latest - shift,
                      .node = outline.part->node,
                      .event = observation.event,
@@ -150,7 +151,8 @@ void place(const PartSummary& outline, Duration start, int attempts_before, Plac
   }
 }
 
-/// A node none of whose parts has an end, and whose parts stop while others go on.
+/// Adds a NodeSilent for each node that has no finished part and whose observations stop while
+/// other nodes continue.
 void add_silences(const std::vector<PartSummary>& outlines, Duration start, Placed& stream) {
   std::map<std::string, Duration> last_heard;
   for (const PartSummary& outline : outlines) {

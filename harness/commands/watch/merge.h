@@ -11,15 +11,16 @@ namespace stressrig {
 struct PartJournal {
   std::string node;
   std::optional<int64_t> task;
-  /// What its times count from, on the clock that all are put on; and how far its own is ahead.
+  /// The zero point of the part's times on the common clock, and how far the node's clock is ahead
+  /// of the common clock.
   Duration origin{};
   Duration clock_offset{};
   bool done = false;
   std::vector<Observation> observations;
 };
 
-/// One numbered stream, as if one monitor had seen all nodes. Its times count from the first task's
-/// start.
+/// Merges the parts into one numbered stream, as if one monitor had seen all nodes. Times are
+/// relative to the start of the first task.
 std::vector<Observation> merge(std::vector<PartJournal> parts);
 
 }  // namespace stressrig

@@ -14,7 +14,7 @@
 namespace stressrig {
 namespace {
 
-/// Of a longer backlog only the end is read, because the error that matters comes last.
+/// Only this much of the end of a backlog is read, because the error that matters comes last.
 constexpr int64_t kMaxFileBacklog = int64_t{8} << 20;
 
 }  // namespace
@@ -33,7 +33,7 @@ bool OutputFile::is_shared(pid_t own_parent) {
   next_search_ = now + (now - opened_at_);
   const auto is_other_watch = [&](pid_t pid) {
     const fs::path folder = fmt::format("/proc/{}", pid);
-    // Files of other programs are not looked at: one may be on a mount that hangs.
+    // Do not stat other programs' files, since one may be on a hung mount.
     if (pid == own_parent || try_read_file(folder / "comm") != "stressrig\n") return false;
     std::error_code ignored;
     return std::ranges::any_of(numbers_, [&](int number) {
@@ -53,7 +53,7 @@ bool OutputFile::is_shared(pid_t own_parent) {
 OutputFile::Addition OutputFile::read_new() {
   struct stat status{};
   if (fstat(file_.get(), &status) != 0) return {};
-  // It has been emptied, as by `echo >/dev/stdout` or logrotate.
+  // The file was truncated, for example by `echo >/dev/stdout` or logrotate.
   if (status.st_size < position_) position_ = 0;
   Addition added{.lost = std::max<int64_t>(status.st_size - position_ - kMaxFileBacklog, 0)};
   position_ += added.lost;

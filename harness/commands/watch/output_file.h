@@ -9,29 +9,30 @@
 
 namespace stressrig {
 
-/// A regular file that the job has as its standard output or error. The job writes to the file
-/// itself, so it can sync it, seek in it and see its errors. The recorder reads what is added.
+/// A regular file that is the job's stdout or stderr. The job writes to the file directly, so
+/// fsync, seek and write errors work as usual. The recorder reads what the job appends.
 class OutputFile {
  public:
-  /// `numbers` are this process's descriptors that lead to one file. Nothing unless that is a
-  /// regular file which may also be read.
+  /// `numbers` are this process's descriptors that refer to one file. Returns nullopt unless that
+  /// file is a readable regular file.
   static std::optional<OutputFile> follow(std::vector<int> numbers);
 
   int fd() const { return file_.get(); }
   const std::vector<int>& numbers() const { return numbers_; }
 
   struct Addition {
-    /// Bytes that were passed over, because the job writes faster than they can be recorded.
+    /// Bytes that were skipped because the job writes faster than they can be recorded.
     int64_t lost = 0;
     std::string bytes;
   };
   Addition read_new();
 
-  /// Whether another `watch` than `own_parent` has been seen to have this file as its output. It
-  /// looks ever more rarely.
+  /// Whether a `watch` other than `own_parent` has been seen with this file as its output. The
+  /// interval between searches doubles each time.
   bool is_shared(pid_t own_parent);
 
-  /// stressrig is about to write this to the file, and it is no output of the job's.
+  /// Call this before stressrig writes `own_text` to the file, so that the text is not recorded as
+  /// the job's output.
   void leave_out(const std::string& own_text) { own_texts_.push_back(own_text); }
 
  private:

@@ -29,12 +29,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// It looks often while the job is young, and then less, to keep off the job's CPUs.
+/// The recorder polls often early in the job and less often later, to use little of the job's CPU.
 constexpr Duration kMinTick = 40ms;
 constexpr Duration kMaxTick = 250ms;
-/// With this many pieces of output between two looks, it looks again at once.
+/// After this many output items in one poll, the recorder polls again immediately.
 constexpr int kMuchOutput = 128;
-/// The least time between two looks, however often a busy job rings.
+/// The minimum time between polls, however often a busy job rings the doorbell.
 constexpr Duration kRest = 5ms;
 constexpr Duration kDrainTimeout = 2s;
 constexpr int kMaxItemsAtOnce = 1024;
@@ -77,7 +77,7 @@ class Recorder : private ObservationSink {
     monitor_.fetch_output = [this] { fetch_output(); };
     monitor_.await_output = [this](bool of_job) { await_output(of_job); };
     if (task_) monitor_.follow_links(own_addresses());
-    // It is that rank until something shows otherwise.
+    // Assume that the command is this rank until there is evidence to the contrary.
     const int64_t rank =
         number_in_variable("RANK").value_or(number_in_variable("SLURM_PROCID").value_or(0));
     monitor_.add_launched(pids.job,
@@ -126,7 +126,7 @@ class Recorder : private ObservationSink {
     if (task_) task_->join();
   }
 
-  /// Without a disk there is still a diagnosis to print.
+  /// A write error is not fatal, since the diagnosis can be printed without a record.
   void store(const std::function<void()>& write) {
     try {
       if (!unwritable_) write();
@@ -176,7 +176,7 @@ class Recorder : private ObservationSink {
     }
   }
 
-  /// On a line of its own, also where the job draws a progress bar.
+  /// Prints the warning on a line of its own, even if the job is drawing a progress bar.
   void warn(const std::string& warning) {
     const std::string text = (std::exchange(in_mid_line_, false) ? "\n" : "") + warning;
     for (OutputFile& file : files_) {
@@ -185,8 +185,8 @@ class Recorder : private ObservationSink {
     errors_.write(text);
   }
 
-  /// The last words of a process that has ended may still be with the relay. Of the job itself, the
-  /// parent tells when they are through.
+  /// The last output of a process that has exited may still be in the relay. For the job's top
+  /// process (`of_job`), the parent sends `done` once that output has been delivered.
   void await_output(bool of_job) {
     const Duration until = monotonic_now() + (of_job ? kDrainTimeout : kRest * 2);
     while (!done_ && events_ && monotonic_now() < until) {
@@ -204,7 +204,7 @@ class Recorder : private ObservationSink {
     }
   }
 
-  /// At once, since SIGKILL may follow before the job has ended.
+  /// Asks immediately, since SIGKILL may arrive before the job has ended.
   void ask_slurm() {
     const auto job = slurm_job();
     if (!job || knows_of_end_) return;
@@ -243,7 +243,7 @@ class Recorder : private ObservationSink {
     }
     if (unwritable_) own.result.dir.reset();
     publish(own, true);
-    // Last, since the parent waits only so long.
+    // Write the page last, since the parent kills the recorder after a timeout.
     store([&] { write_run_page(StoredRun(writer_->dir()), own.result); });
   }
 
@@ -300,7 +300,8 @@ void warn_of_no_record(const std::string& why) {
 void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
             RecorderInputs inputs) {
   prctl(PR_SET_NAME, "stressrig-rec");
-  // Out of reach of the terminal's keys, and behind the job in the queue for a CPU.
+  // Leave the terminal's session so that Ctrl-C does not reach the recorder, and give the job
+  // priority for the CPU.
   setsid();
   std::ignore = nice(kNiceness);
   try {

@@ -19,13 +19,13 @@ struct RecorderInputs {
   /// From the job's parent.
   Fd events;
   std::vector<OutputFile> files;
-  /// The number under which the job's standard error comes.
+  /// The stream number under which the job's stderr arrives.
   int errors_number;
   const MemoryAccess* memory;
 };
 
-/// The recorder's process: observes the job, warns while it runs, and at its end stores the result
-/// and tells why it failed.
+/// The body of the recorder process. Observes the job and prints warnings while it runs. When the
+/// job ends, stores the result and explains any failure.
 void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
             RecorderInputs inputs);
 

@@ -21,13 +21,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Slurm and systemd signal each process in turn, so the witness may be a little later.
+/// Slurm and systemd signal each process in turn, so the relay may get a signal after the parent.
 constexpr Duration kSameSignal = 100ms;
-/// On the line to the parent, any other byte is a signal's number.
+/// On the socket to the parent, every other byte value is a signal number.
 constexpr char kDrained = 0;
-/// The exit code is this plus the index of a stream whose reader has gone.
+/// The relay exits with this code plus the index of a stream whose reader has closed it.
 constexpr int kStreamBroken = 10;
-/// Enough to empty the largest pipe, and a bound where something goes on writing.
+/// Enough reads to empty the largest pipe. The bound matters if a process keeps writing.
 constexpr int kMaxReadsToDrain = 64;
 
 int line_to_parent = -1;
@@ -39,7 +39,8 @@ void testify(int signal) {
   errno = saved;
 }
 
-/// `pkill stressrig` must reach the parent and not its witness, or the job would hear nothing.
+/// `pkill stressrig` must match the parent but not the relay. Otherwise the parent would take the
+/// signal for a group signal, and would not forward it to the job.
 void shed_name() {
   prctl(PR_SET_NAME, "watch-relay");
   const size_t size = try_read_file("/proc/self/cmdline").value_or("").size();
@@ -49,7 +50,8 @@ void shed_name() {
   kName.copy(program_invocation_name, kName.size());
 }
 
-/// False if the reader has gone. After any other error, such as a full disk, the bytes are lost.
+/// Returns false if the reader has closed the stream. After any other error, such as a full disk,
+/// the bytes are lost.
 bool deliver(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(fd, bytes.data(), bytes.size());
@@ -65,7 +67,7 @@ bool deliver(int fd, std::string_view bytes) {
   return true;
 }
 
-/// What runs in the relay's process.
+/// The main loop of the relay process.
 class Copier {
  public:
   Copier(std::vector<Stream>& streams, int feed) : streams_(&streams), feed_(feed) {}
@@ -104,7 +106,7 @@ class Copier {
     testify(kDrained);
   }
 
-  /// False if there was nothing.
+  /// Returns false if nothing was copied.
   bool copy(size_t index) {
     Stream& stream = (*streams_)[index];
     std::array<char, Feed::kMaxBytes> buffer;
@@ -117,7 +119,7 @@ class Copier {
     const std::string_view bytes(buffer.data(), static_cast<size_t>(count));
     feed_.send({.number = stream.numbers[0], .bytes = std::string(bytes)});
     if (deliver(stream.destination.get(), bytes)) return true;
-    // The parent holds the stream too. Once both have let go, the job gets its SIGPIPE.
+    // The parent also holds the stream open. The job gets SIGPIPE once both have closed it.
     stream = {};
     if (!parent_gone_) broken_ = index;
     return false;
@@ -165,7 +167,7 @@ void Relay::start() {
         }
         sigprocmask(SIG_UNBLOCK, &witnessed, nullptr);
         const int code = Copier(streams_, feed_).run();
-        // With nothing left to copy it is still needed as a witness.
+        // With nothing left to copy, the relay is still needed as a witness for signals.
         for (std::string request; code == 0 && request.empty();) {
           pollfd parent{.fd = line_to_parent, .events = POLLIN};
           poll(&parent, 1, -1);

@@ -10,37 +10,38 @@
 
 namespace stressrig {
 
-/// A process that copies the job's output to where it was going, and to the recorder.
+/// A process that copies the job's output to its original destination and to the recorder.
 ///
-/// It is apart from the job's parent so that the job survives the death of either: it goes on
-/// without the parent, and the parent starts it anew. It also stays for as long as something that
-/// the job left running holds a stream.
+/// The relay is separate from the job's parent, so that the job survives the death of either. The
+/// relay keeps running without the parent, and the parent restarts a dead relay. The relay also
+/// keeps running while any process that the job left behind holds a stream open.
 ///
-/// It shares the job's process group, and so is a witness: a signal that it gets too was sent to
-/// the whole group, as Ctrl-C is, and must not be passed on a second time.
+/// The relay is in the job's process group, so it acts as a witness for signals. A signal that the
+/// relay also receives was sent to the whole group, as Ctrl-C is, and the parent must not forward
+/// it to the job again.
 class Relay {
  public:
-  /// `signals` are those to witness. The relay keeps `lock` open.
+  /// `signals` are the signals to witness. The relay keeps `lock` open.
   Relay(std::vector<Stream> streams, std::vector<int> signals, int feed, int lock);
 
-  /// In the job's process, between fork and exec.
+  /// Call this in the job's process, between fork and exec.
   void become_streams() const;
-  /// Once the job has its ends of the streams; and again whenever `pid()` is 0.
+  /// Call this once the job has its ends of the streams, and again whenever `pid()` is 0.
   void start();
   pid_t pid() const { return pid_; }
-  /// Call it when `pid()` has been reaped. True if the reader of a stream has gone.
+  /// Call this when `pid()` has been reaped. Returns true if the reader of a stream has closed it.
   bool ended(int wait_status);
-  /// True if a terminal has changed its size.
+  /// Returns true if a terminal's size has changed.
   bool copy_sizes() const;
 
-  /// Whether the relay got this signal at about the same time. Waits a moment for that.
+  /// Whether the relay received this signal at about the same time. Waits briefly to find out.
   bool witnessed(int signal);
 
-  /// Asks for all that has been written so far to be passed on.
+  /// Asks the relay to deliver all output written so far.
   void request_drain() const;
   int fd() const { return line_.get(); }
   bool drained();
-  /// Call it when `fd()` is ready.
+  /// Call this when `fd()` is readable.
   void listen();
 
  private:

@@ -13,7 +13,7 @@ namespace stressrig {
 namespace {
 
 constexpr const char* kLabelFile = "part.json";
-/// It has an entry for each part that has ended, so that one listing counts them.
+/// This folder has one entry per finished part, so that one listing counts them.
 constexpr const char* kDoneFolder = ".done";
 constexpr const char* kClaimsFolder = ".claims";
 

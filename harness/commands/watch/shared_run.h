@@ -9,18 +9,19 @@
 
 namespace stressrig {
 
-// Tasks that are watched apart make one run through a folder that they share. Each records a part
-// there, as if it were alone, and whoever comes last gathers the parts. There is no other channel.
+// Tasks that are watched separately form one run through a shared folder. Each task records its own
+// part there, independently, and the last task to finish gathers the parts. The tasks have no other
+// way to communicate.
 
 inline constexpr const char* kPartsFolder = "parts";
 
-/// part.json.
+/// The contents of part.json.
 struct PartLabel {
   std::string node;
-  /// The task's number, and how many there are, where a launcher tells.
+  /// The task's number and the number of tasks, if a launcher provides them.
   std::optional<int64_t> task;
   std::optional<int64_t> tasks;
-  /// By the node's time of day: what the part's times count from, and when this was written.
+  /// On the node's wall clock: the zero point of the part's times, and when this label was written.
   Duration origin{};
   Duration written_at{};
 
@@ -36,26 +37,27 @@ struct PartLabel {
 struct Part {
   fs::path dir;
   PartLabel label;
-  /// How far the node's clock is ahead of that which dates the shared folder's files.
+  /// How far the node's clock is ahead of the clock that timestamps the shared folder's files.
   Duration clock_offset{};
   bool done = false;
 };
 
-/// Makes a new part's folder in the run's.
+/// Creates a folder for a new part inside the run's folder.
 fs::path new_part_folder(const fs::path& run, const PartLabel& label);
 
-/// Once its other files can be read. Only then does it count as a part.
+/// Call this once the part's other files are readable. A folder counts as a part only once it has a
+/// label.
 void label_part(const fs::path& part, const PartLabel& label);
 
 void mark_done(const fs::path& part);
 
-/// In the order of their tasks.
+/// Returns the parts in task order.
 std::vector<Part> parts_of(const fs::path& run);
 
-/// Every task is there, and has ended. It is cheap while they have not.
+/// Whether every task has a part and has finished. The check is cheap while some have not.
 bool all_done(const fs::path& run, std::optional<int64_t> tasks);
 
-/// True for only the first of all tasks to ask for it. It needs no locks of the file system.
+/// Returns true only for the first task that claims `duty`. Needs no file system locks.
 bool claim(const fs::path& run, const std::string& duty);
 bool is_claimed(const fs::path& run, const std::string& duty);
 

@@ -22,15 +22,16 @@ bool same_file(int a, int b) {
          first.st_ino == second.st_ino;
 }
 
-/// The job keeps the real terminal as its input and its controlling one, so keys and job control
-/// never pass through here. probe/terminal.cpp sees to programs that expect them from their output.
+/// The job keeps the real terminal as its stdin and its controlling terminal, so keys and job
+/// control never pass through here. probe/terminal.cpp handles programs that expect those on their
+/// output descriptor.
 void open_terminal(Stream& stream, termios settings) {
   stream.source = Fd(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   if (!stream.source || grantpt(stream.source.get()) != 0 || unlockpt(stream.source.get()) != 0) {
     throw_errno("cannot open a terminal");
   }
   stream.job_end = open_file(ptsname(stream.source.get()), O_RDWR | O_NOCTTY);
-  settings.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // the real terminal does that
+  settings.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // the real terminal processes output
   tcsetattr(stream.job_end.get(), TCSANOW, &settings);
   stream.copy_size();
 }

@@ -8,21 +8,23 @@
 
 namespace stressrig {
 
-/// Stands between the job and where its standard output or error leads, unless that is a
-/// regular file. It is a terminal if that is one, and otherwise a pipe.
+/// Sits between the job and the destination of its stdout or stderr, unless the destination is a
+/// regular file. The job gets a pseudo-terminal if the destination is a terminal, and otherwise a
+/// pipe.
 struct Stream {
-  /// The job's descriptors that lead here. Where both lead to one file they share a Stream, which
-  /// keeps their order.
+  /// The job's descriptors that write to this stream. If stdout and stderr refer to the same file,
+  /// they share a Stream, which preserves their order.
   std::vector<int> numbers;
   Fd job_end;
   Fd source;
   Fd destination;
 
-  /// Gives the job's terminal the size of the real one. True if that is a change.
+  /// Copies the real terminal's size to the job's pseudo-terminal. Returns true if the size
+  /// changed.
   bool copy_size() const;
 };
 
-/// How the job's standard output and error come to be recorded.
+/// The streams and files through which the job's stdout and stderr are recorded.
 struct JobOutput {
   std::vector<Stream> streams;
   std::vector<OutputFile> files;
@@ -30,7 +32,8 @@ struct JobOutput {
   int errors_number = STDERR_FILENO;
 };
 
-/// For this process's own, except those in `closed`. It tells the probe of terminals.
+/// Prepares to record this process's stdout and stderr, except the descriptors in `closed`. Lists
+/// any pseudo-terminals in `node` for the probe.
 JobOutput prepare_job_output(const std::vector<int>& closed, probe::NodePage& node);
 
 }  // namespace stressrig

@@ -17,10 +17,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Survivors of a dead peer fail within this, and a node that has not written for so long is lost.
+/// Ranks fail within this time of a peer's death. A node that has not written for this long is
+/// considered lost.
 constexpr Duration kWaitForOthers = 3500ms;
 constexpr Bytes kAllJournals = kMiB * 64;
-/// More would hold the job's nodes up for too long.
+/// Gathering more than this would keep the job's nodes busy for too long.
 constexpr Bytes kMaxGatheredAtOnce = kMiB * 96;
 
 std::optional<int64_t> tasks_in_step() {

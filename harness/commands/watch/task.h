@@ -11,37 +11,40 @@
 
 namespace stressrig {
 
-/// That of the Slurm step, if this is one of several tasks in it.
+/// Returns an id for the Slurm step, if this process is one of several tasks in that step.
 std::optional<std::string> default_run_id();
 
-/// For the recorders of a failed job to gather their parts. Slurm's SIGKILL comes after 30 s.
+/// How long the recorders of a failed job have to gather their parts. Slurm sends SIGKILL after 30
+/// s.
 inline constexpr Duration kGatherTimeout = std::chrono::seconds(20);
 
-/// One of the tasks that make a run together.
+/// One of the tasks that together form a run.
 class Task {
  public:
-  /// Makes its part's folder, and the run's if it is the first. `origin` is when the job began, by
-  /// monotonic_now().
+  /// Creates the task's part folder, and also the run's folder if this is the first task. `origin`
+  /// is the job's start time, from monotonic_now().
   Task(const fs::path& run, const std::string& plan_yaml, Duration origin);
 
   const fs::path& run() const { return run_; }
   const fs::path& part() const { return part_; }
   Bytes journal_cap() const;
 
-  /// Once the part's files are there.
+  /// Call this once the part's files exist.
   void join();
 
-  /// Whether this task is the one to do it.
+  /// Claims `duty`, and returns true if this task is the one to perform it.
   bool takes(const std::string& duty) const { return claim(run_, named(duty)); }
 
-  /// The first task to fail waits a moment for the others and gathers what is there, since srun
-  /// may kill them all once it has gone. The last to end gathers again. `still_here` is called
-  /// after that wait, and `on_gathered` with each result and whether it is news.
+  /// The first task to fail waits briefly for the others and gathers the existing parts, since srun
+  /// may kill all tasks once that one has exited. The last task to finish gathers again.
+  /// `still_here` is called after the wait. `on_gathered` is called with each result, and with true
+  /// if that result has not been printed before.
   void finish(bool failed, const std::function<void()>& still_here,
               const std::function<void(const WatchResult&, bool)>& on_gathered) const;
 
  private:
-  /// Tasks that are started again under one id have all duties anew.
+  /// Adds a generation number, so that tasks restarted under the same run id can claim each duty
+  /// again.
   std::string named(const std::string& duty) const;
 
   fs::path run_;

@@ -37,7 +37,7 @@ std::vector<std::string> Warnings::follow(const Observation& observation,
         finding.cause == Cause::straggler && observation.time < finding.time + kMinStraggling;
     if ((finding.forecast || is_silent(finding)) && !may_pass) warn(finding);
   }
-  // Without steps a detector cannot be sure, but the user can still act in time.
+  // Without steps a detector gives only a notice, but a warning still lets the user act in time.
   for (const Finding& notice : analysis.notices()) {
     if (notice.forecast && notice.forecast->time) warn(notice);
   }

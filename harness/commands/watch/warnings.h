@@ -7,13 +7,13 @@
 
 namespace stressrig {
 
-/// Tells the user, once each, of trouble that may go on for hours or for ever. What ends the job is
-/// told at its end.
+/// Warns the user, once per rank and cause, of problems that may last for hours or indefinitely. A
+/// problem that ends the job is reported when the job ends.
 class Warnings {
  public:
   explicit Warnings(const Terminal& terminal) : terminal_(&terminal) {}
 
-  /// `analysis` has seen the observation. Gives the lines that are to be printed now.
+  /// `analysis` must already have seen the observation. Returns the lines to print now.
   std::vector<std::string> follow(const Observation& observation, const Analysis& analysis);
 
  private:

@@ -1,5 +1,5 @@
-// The job's parent. It starts the job, a relay and a recorder, and then only passes on signals and
-// waits.
+// The job's parent process. It starts the job, a relay and a recorder, and then only forwards
+// signals and waits.
 
 #include "harness/commands/watch/watch.h"
 
@@ -23,10 +23,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For the recorder to store and print its result.
+/// How long the recorder has to store and print its result.
 constexpr Duration kShutdownTimeout = 5s;
 
-/// All that another process may mean for the job.
+/// The signals that another process may intend for the job.
 std::vector<int> passed_signals() {
   std::vector<int> signals{SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2,  SIGALRM,
                            SIGTERM, SIGCONT, SIGTSTP, SIGURG,  SIGXCPU, SIGWINCH, SIGPWR};
@@ -45,7 +45,7 @@ sigset_t current_mask() {
   return mask;
 }
 
-/// Does to this process what the signal does by default.
+/// Applies the signal's default action to this process.
 void suffer(int signal) {
   sigset_t only;
   sigemptyset(&only);
@@ -55,7 +55,7 @@ void suffer(int signal) {
   sigprocmask(SIG_BLOCK, &only, nullptr);
 }
 
-/// The codes are a shell's.
+/// If exec fails, exits with 126 or 127, as a shell does.
 [[noreturn]] void become_job(const WatchRequest& request, const sigset_t& mask) {
   for (const auto& [signal, ignored] : request.inherited_ignores) {
     std::ignore = std::signal(signal, ignored ? SIG_IGN : SIG_DFL);
@@ -71,7 +71,7 @@ void suffer(int signal) {
 
 class Watcher {
  public:
-  /// Throws only while nothing has been started.
+  /// Throws only before any process has been started.
   Watcher(const WatchRequest& request, const sigset_t& mask)
       : folder_(shared_memory_folder(), MonitorMode::watched),
         job_output_(prepare_job_output(request.closed_streams, folder_.node())),
@@ -84,7 +84,7 @@ class Watcher {
     folder_.add_variables(env);
     // Under srun a task is a rank, unless it starts ranks of its own.
     if (const char* task = std::getenv("SLURM_PROCID")) env[probe::kRankVariable] = task;
-    // So that a rank whose launcher has died is still seen to end.
+    // As a subreaper, this process still sees the exit of a rank whose launcher has died.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     job_ = fork();
     if (job_ < 0) throw_errno("cannot start a process");
@@ -94,11 +94,11 @@ class Watcher {
     become_job(request, mask);
   }
 
-  /// Gives the job's wait status.
+  /// Returns the job's wait status.
   int attend(const WatchRequest& request) {
     start_recorder(request);
     while (!status_) turn(1s);
-    // A second request to end is taken as one not to wait for a reader that has stalled.
+    // A further SIGINT or SIGTERM means that the user does not want to wait for a stalled reader.
     for (int asked = requests_to_end_; !relay_.drained() && requests_to_end_ == asked;) {
       relay_.request_drain();
       turn(1s);
@@ -164,7 +164,7 @@ class Watcher {
     if (signal == SIGINT || signal == SIGTERM) ++requests_to_end_;
     if (signal == SIGTERM) to_recorder_.send({.kind = FeedItem::Kind::terminated});
     if (status_) return;
-    // A change of size is told again, now that the job's terminal has it.
+    // Send SIGWINCH again after a resize, now that the job's pseudo-terminal has the new size.
     const bool job_has_it = getpgid(job_) == getpgrp() && relay_.witnessed(signal);
     if (!job_has_it || resized) kill(job_, signal);
     // A shell takes the terminal back only when its own child stops.
@@ -216,7 +216,7 @@ int watch(const WatchRequest& request) {
   const int status = watcher->attend(request);
   watcher.reset();
   if (WIFEXITED(status)) return WEXITSTATUS(status);
-  // A core of this process would overwrite the job's.
+  // A core dump of this process would overwrite the job's core dump.
   prctl(PR_SET_DUMPABLE, 0);
   std::ignore = std::signal(WTERMSIG(status), SIG_DFL);
   suffer(WTERMSIG(status));

@@ -15,20 +15,20 @@ struct WatchRequest {
   std::vector<std::string> command;
   fs::path out;
   std::optional<fs::path> result_file;
-  /// Tasks that have the same one make one run.
+  /// Tasks with the same id form one run.
   std::optional<std::string> run_id;
   DetectorSettings detection;
   ObserveOptions observe_options;
-  /// A hung trainer may be sent a signal, on which it writes its native stack.
+  /// Allows sending a signal to a hung trainer, which makes it write its native stack.
   bool native_stacks = false;
-  /// The standard streams that the caller had closed, and that stressrig has filled for itself.
+  /// The standard streams that the caller had closed, and that stressrig reopened for its own use.
   std::vector<int> closed_streams;
-  /// Signals whose handling stressrig has changed, each with whether its caller ignored it.
+  /// Signals whose disposition stressrig has changed, each with true if the caller ignored it.
   std::vector<std::pair<int, bool>> inherited_ignores;
 };
 
-/// Runs the command as if stressrig were not there, and records it on the side. Returns its exit
-/// code, or dies of the signal that killed it. Whatever else fails, the job runs.
+/// Runs the command transparently and records it. Returns the command's exit code, or dies of the
+/// signal that killed the command. The job runs even if recording fails.
 int watch(const WatchRequest& request);
 
 }  // namespace stressrig
