@@ -19,10 +19,10 @@ std::string bound_text(const Param& param, double bound) {
 /// Passes `spelling` through if `value` is in range.
 std::string in_range(const Param& param, double value, std::string spelling) {
   if (value < param.min) {
-    throw InputError("{} is too small; the least is {}", spelling, bound_text(param, param.min));
+    throw InputError("{} is too small; the minimum is {}", spelling, bound_text(param, param.min));
   }
   if (value > param.max) {
-    throw InputError("{} is too large; the most is {}", spelling, bound_text(param, param.max));
+    throw InputError("{} is too large; the maximum is {}", spelling, bound_text(param, param.max));
   }
   return spelling;
 }

@@ -18,7 +18,7 @@ std::string expand_variables(std::string_view text,
     } else if (text.starts_with("${")) {
       const size_t end = text.find('}');
       if (end == std::string_view::npos) {
-        throw InputError("'${{' is never closed; write '$${{' for the characters themselves");
+        throw InputError("'${{' is never closed; write '$${{' for a literal '${{'");
       }
       expanded += value_of(std::string(text.substr(2, end - 2)));
       text.remove_prefix(end + 1);

@@ -30,7 +30,7 @@ std::string error_text(int status) {
   void* found = dlsym(library().handle, "nvmlErrorString");
   return found != nullptr && status != kNoSuchFunction
              ? reinterpret_cast<const char* (*)(int)>(found)(status)
-             : "it lacks a function";
+             : "the NVML library lacks a required function";
 }
 
 /// Calls an NVML function, and returns the number that it writes to its last argument.

@@ -71,7 +71,10 @@ void enable_memory_for_children(const fs::path& home) {
   const std::vector<pid_t> own = own_processes();
   for (const pid_t pid : members) {
     if (std::ranges::find(own, pid) == own.end()) {
-      throw Error("{} also holds pid {}, which is not stressrig's to move", home.string(), pid);
+      throw Error(
+          "cannot create memory cgroups in {}: it also holds pid {}, which is not a stressrig "
+          "process",
+          home.string(), pid);
     }
   }
   fs::create_directory(home / kLeafName);

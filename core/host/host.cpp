@@ -38,7 +38,7 @@ CgroupPath obtain_cgroup_home() {
         return prepare_cgroup_home();
       }
     } catch (const std::exception& second) {
-      throw Error("{}; and no systemd scope: {}", first.what(), second.what());
+      throw Error("{}; creating a systemd scope also failed: {}", first.what(), second.what());
     }
     throw;
   }

@@ -47,7 +47,8 @@ OwnedFolder::OwnedFolder(const fs::path& parent, Remover remover) : remover_(rem
         !lock_ || (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK);
     if (!taken && fs::exists(path_)) return;
   }
-  throw Error("cannot keep a folder in {}: something removes each at once", parent.string());
+  throw Error("cannot make a folder in {}: another process keeps removing the new folders",
+              parent.string());
 }
 
 void OwnedFolder::remove_stale(const fs::path& parent, Remover remover) {

@@ -45,7 +45,7 @@ std::optional<fs::path> slice_for_scope(const CgroupPath& own) {
   for (fs::path left = own.folder; left != slice; left = left.parent_path()) {
     for (const char* name : {"memory.max", "memory.high", "cpu.max"}) {
       if (read_number(left / name)) {
-        throw Error("a scope would escape the limit in {}", (left / name).string());
+        throw Error("moving to a new scope would bypass the limit in {}", (left / name).string());
       }
     }
   }

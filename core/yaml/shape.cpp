@@ -59,7 +59,7 @@ std::optional<std::string> path_below(const std::vector<Shape>& keys, std::strin
   } else if (!shape.instead.empty() && nearest(child.key, names_in(shape.instead[0].keys))) {
     const std::string& chooser = shape.instead[0].keys[0].param.name;
     hint = nearest(child.key, {chooser}) ? fmt::format("did you mean '{}'?", chooser)
-                                         : fmt::format("that goes with '{}'", chooser);
+                                         : fmt::format("that key requires '{}'", chooser);
   } else if (child.key.find(':') != std::string::npos) {
     hint = "put a space after the colon";
   } else if (child.key.find("\u00a0") != std::string::npos) {

@@ -50,7 +50,7 @@ class Builder : public YAML::EventHandler {
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At an unexpected token, such as a stray comma, yaml-cpp reports new documents endlessly.
     if (mark.pos == document_start_) {
-      throw ScenarioError(position(mark), "this is not YAML: nothing can start here");
+      throw ScenarioError(position(mark), "this is not YAML: unexpected character");
     }
     document_start_ = mark.pos;
   }
@@ -70,7 +70,7 @@ class Builder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) {
-      throw ScenarioError(position(mark), "an alias refers to what contains it");
+      throw ScenarioError(position(mark), "an alias refers to a value that contains it");
     }
     charge(measure(found->second), position(mark));
     add(found->second, YAML::NullAnchor);
@@ -158,7 +158,7 @@ class Builder : public YAML::EventHandler {
   static void add_to_map(Open& map, Node node) {
     if (!map.key) {
       if (node.kind != Node::Kind::scalar) {
-        throw ScenarioError(node.position, "a key must be a word");
+        throw ScenarioError(node.position, "a key must be text, not a list, a mapping or null");
       }
       const auto [earlier, is_new] = map.key_lines.emplace(node.text, node.position.line);
       if (!is_new) {
@@ -259,7 +259,7 @@ Node read_yaml_file(const fs::path& path) {
   const auto text = try_read_file(path, kMaxFileSize);
   if (!text) throw ScenarioError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
   if (text->size() > kMaxFileSize) {
-    throw ScenarioError(whole, "is larger than 1 MiB, the most that is read");
+    throw ScenarioError(whole, "is larger than 1 MiB, the limit for a YAML file");
   }
   return parse_yaml(with_line_feeds(*text), path.string());
 }
