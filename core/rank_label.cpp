@@ -6,7 +6,7 @@ namespace stressrig {
 namespace {
 
 /// Time stamps and other launchers' labels may come first.
-constexpr size_t kFurthestLabel = 96;
+constexpr size_t kMaxLabelEnd = 96;
 
 std::optional<int> number_between(std::string_view text, std::string_view before,
                                   std::string_view after) {
@@ -21,7 +21,7 @@ std::optional<int> number_between(std::string_view text, std::string_view before
 }  // namespace
 
 std::optional<int> rank_label(std::string_view line) {
-  line = line.substr(0, kFurthestLabel);
+  line = line.substr(0, kMaxLabelEnd);
   std::optional<int> local;
   for (size_t at = line.find('['); at != std::string_view::npos; at = line.find('[', at + 1)) {
     const std::string_view label = line.substr(at);

@@ -26,7 +26,7 @@ constexpr long kMaxRanks = 1 << 20;
 
 enum class ProcessRole : uint8_t { undecided, trainer, bystander };
 
-std::atomic<ProcessRole> standing{ProcessRole::undecided};
+std::atomic<ProcessRole> process_role{ProcessRole::undecided};
 ProgramInfo own_program;
 
 int rank_in(const char* variable) {
@@ -70,7 +70,7 @@ void await_admission(uint64_t number) {
 
 void after_fork() {
   const KeepErrno keep;
-  if (standing == ProcessRole::trainer) standing = ProcessRole::bystander;
+  if (process_role == ProcessRole::trainer) process_role = ProcessRole::bystander;
   introduce(Report::Kind::forked);
 }
 
@@ -88,15 +88,15 @@ __attribute__((constructor)) void attach() {
   if (page != nullptr) await_admission(number);
 }
 
-void claim(int rank, bool from_whoever) {
+void claim(int rank, bool replace_trainer) {
   const KeepErrno keep;
-  standing = ProcessRole::bystander;
+  process_role = ProcessRole::bystander;
   Page* wanted = rank == own_rank && page != nullptr ? page.load() : map_rank_page(rank);
   if (wanted == nullptr) return;
   const pid_t self = getpid();
   int32_t holder = wanted->trainer;
   const bool held = holder != 0 && holder != self && syscall(SYS_kill, holder, 0) == 0;
-  if ((held && !from_whoever) || !wanted->trainer.compare_exchange_strong(holder, self)) return;
+  if ((held && !replace_trainer) || !wanted->trainer.compare_exchange_strong(holder, self)) return;
   if (holder != self) wanted->step = wanted->epoch = wanted->planned_steps = wanted->phase = 0;
   if (rank != own_rank) {
     // The variable already exists, so setenv does not reallocate `environ` under another thread.
@@ -107,7 +107,7 @@ void claim(int rank, bool from_whoever) {
   page.store(wanted);
   own_rank = rank;
   role = STRESSRIG_TRAINER;
-  standing = ProcessRole::trainer;
+  process_role = ProcessRole::trainer;
   offer_native_stack();
   await_admission(introduce(Report::Kind::claimed));
   start_step_clock();
@@ -117,18 +117,18 @@ void claim(int rank, bool from_whoever) {
 }  // namespace
 
 bool is_trainer() {
-  if (node != nullptr && standing == ProcessRole::undecided) {
+  if (node != nullptr && process_role == ProcessRole::undecided) {
     claim(std::max(own_rank.load(), 0), false);
   }
-  return standing == ProcessRole::trainer;
+  return process_role == ProcessRole::trainer;
 }
 
 bool has_become_trainer() {
-  return standing == ProcessRole::trainer;
+  return process_role == ProcessRole::trainer;
 }
 
 void claim_rank(int rank) {
-  const bool has_it = standing == ProcessRole::trainer && rank == own_rank;
+  const bool has_it = process_role == ProcessRole::trainer && rank == own_rank;
   if (node != nullptr && !has_it && rank >= 0 && rank < kMaxRanks) claim(rank, true);
 }
 

@@ -45,7 +45,7 @@ void enter_checkpoint_if_it_is_one(int fd) {
 }
 
 /// Handles a job that opens its terminal for reading, as in `open("/dev/stderr").readline()`.
-void see_to_terminal(int fd, const char* path) {
+void redirect_terminal_reads(int fd, const char* path) {
   if (node == nullptr || strncmp(path, "/dev/", strlen("/dev/")) != 0) return;
   const KeepErrno keep;
   if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_WRONLY) read_from_real_terminal(fd);
@@ -57,7 +57,7 @@ int opened(Real real, int folder, const char* path) {
   int fd = real();
   if (fd >= 0) {
     clock.stop(fd);
-    see_to_terminal(fd, path);
+    redirect_terminal_reads(fd, path);
     enter_checkpoint_if_it_is_one(fd);
   }
   if (const int error = fd >= 0 && file_faults_armed() ? open_fault(fd) : 0) {
@@ -75,7 +75,7 @@ FILE* opened(Real real, const char* path) {
   FILE* file = real();
   if (file != nullptr) {
     clock.stop(fileno(file));
-    see_to_terminal(fileno(file), path);
+    redirect_terminal_reads(fileno(file), path);
     enter_checkpoint_if_it_is_one(fileno(file));
   }
   if (const int error = file != nullptr && file_faults_armed() ? open_fault(fileno(file)) : 0) {

@@ -42,7 +42,7 @@ T* map(int fd) {
 /// Preallocates the page, because touching a hole on a full file system would raise SIGBUS in the
 /// job. `accesses` stays sparse: only file faults use it, and an agent that arms those has already
 /// created the page.
-bool give_room(int fd) {
+bool preallocate(int fd) {
   rlimit file_size{};
   getrlimit(RLIMIT_FSIZE, &file_size);
   return file_size.rlim_cur >= sizeof(Page) &&
@@ -79,7 +79,7 @@ bool is_own_file(const char* path) {
 
 Page* map_rank_page(int rank) {
   int fd = open_own_file(kRankPagePrefix, rank, O_RDWR | O_CREAT);
-  if (fd >= 0 && lseek(fd, 0, SEEK_END) != sizeof(Page) && !give_room(fd)) {
+  if (fd >= 0 && lseek(fd, 0, SEEK_END) != sizeof(Page) && !preallocate(fd)) {
     close(fd);
     fd = -1;
   }

@@ -27,20 +27,20 @@ std::atomic<int64_t> unfinished{0};
 /// baseline is the lowest unfinished count over several steps.
 std::atomic<int64_t> always_unfinished{0};
 std::atomic<int64_t> fewest_unfinished{0};
-constexpr int64_t kStepsToTell = 16;
+constexpr int64_t kWindowSteps = 16;
 /// More unfinished collectives at the end of a step mean that the backend reports no completion.
 constexpr int64_t kMaxUnfinished = 4;
 std::atomic<bool> any_ended{false};
-std::atomic<bool> ends_are_told{false};
+std::atomic<bool> backend_reports_ends{false};
 std::atomic<int64_t> waiting_since_us{0};
 std::atomic<int64_t> waited_us{0};
 std::atomic<bool> awaits_transfer{false};
 
 void publish_waiting() {
   const bool waits = awaits_transfer || unfinished > always_unfinished;
-  page->timing.waiting = !ends_are_told ? StepTiming::Waiting::unknown
-                         : waits        ? StepTiming::Waiting::yes
-                                        : StepTiming::Waiting::no;
+  page->timing.waiting = !backend_reports_ends ? StepTiming::Waiting::unknown
+                         : waits               ? StepTiming::Waiting::yes
+                                               : StepTiming::Waiting::no;
 }
 
 void end_wait() {
@@ -65,7 +65,7 @@ void time_phase(int next) {
   if (awaits_transfer) transfer_wait_ended();  // an exception ended the wait
   // Gloo wakes the trainer before it finishes the collective, and Gloo's thread may be scheduled
   // much later.
-  if (next == STRESSRIG_OPTIMIZER && ends_are_told) end_wait();
+  if (next == STRESSRIG_OPTIMIZER && backend_reports_ends) end_wait();
   ++page->timing.moves;
 }
 
@@ -84,8 +84,8 @@ void finish_step_clock() {
   page->timing.steps[page->timing.written % StepTiming::kSlots] = current;
   ++page->timing.written;
 
-  ends_are_told = any_ended && unfinished <= kMaxUnfinished;
-  if (current.step % kStepsToTell == 0) always_unfinished = fewest_unfinished.exchange(unfinished);
+  backend_reports_ends = any_ended && unfinished <= kMaxUnfinished;
+  if (current.step % kWindowSteps == 0) always_unfinished = fewest_unfinished.exchange(unfinished);
   start_step_clock();
 }
 
@@ -120,7 +120,7 @@ void collective_ended() {
   }
   fewest_unfinished = std::min(fewest_unfinished.load(), unfinished.load());
   always_unfinished = std::min(always_unfinished.load(), unfinished.load());
-  if (!any_ended.exchange(true)) ends_are_told = true;
+  if (!any_ended.exchange(true)) backend_reports_ends = true;
   if (!has_become_trainer()) return;
   if (waiting_since_us != 0) {
     end_wait();
@@ -131,7 +131,7 @@ void collective_ended() {
 
 void transfer_wait_began(int type) {
   if (!has_become_trainer()) return;
-  if (!any_ended.exchange(true)) ends_are_told = true;
+  if (!any_ended.exchange(true)) backend_reports_ends = true;
   awaits_transfer = true;
   page->timing.last_collective = type;
   ++page->timing.moves;

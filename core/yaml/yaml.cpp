@@ -14,9 +14,9 @@ namespace stressrig {
 namespace {
 
 constexpr size_t kMaxFileSize = size_t{1} << 20;
-constexpr size_t kDeepest = 64;
+constexpr size_t kMaxDepth = 64;
 /// Bounds the expanded document, in which each node counts as its text plus kNodeWeight.
-constexpr size_t kHeaviest = size_t{16} << 20;
+constexpr size_t kMaxWeight = size_t{16} << 20;
 constexpr size_t kNodeWeight = 128;
 
 struct Measure {
@@ -97,11 +97,11 @@ class Builder : public YAML::EventHandler {
   };
 
   void charge(Measure cost, const Position& where) {
-    if (open_.size() + cost.depth > kDeepest) {
-      throw ScenarioError(where, fmt::format("nested more than {} deep", kDeepest));
+    if (open_.size() + cost.depth > kMaxDepth) {
+      throw ScenarioError(where, fmt::format("nested more than {} deep", kMaxDepth));
     }
     weight_ += cost.weight;
-    if (weight_ > kHeaviest) {
+    if (weight_ > kMaxWeight) {
       throw ScenarioError(where, "too many values for a scenario, with its aliases expanded");
     }
   }

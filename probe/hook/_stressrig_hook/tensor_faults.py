@@ -39,19 +39,19 @@ def _poison(gradient: Any) -> Any:
 
 
 def before_update(optimizer: Any) -> None:
-    dice, wanted = ctypes.c_uint64(), ctypes.c_int()
-    if calls.fault_due(probe.BIT_FLIP, ctypes.byref(dice), ctypes.byref(wanted)):
+    seed, wanted = ctypes.c_uint64(), ctypes.c_int()
+    if calls.fault_due(probe.BIT_FLIP, ctypes.byref(seed), ctypes.byref(wanted)):
         with unobserved():
-            _flip_bit(optimizer, dice.value, wanted.value)
+            _flip_bit(optimizer, seed.value, wanted.value)
 
 
-def _flip_bit(optimizer: Any, dice: int, wanted_bit: int) -> None:
+def _flip_bit(optimizer: Any, seed: int, wanted_bit: int) -> None:
     weights = [weight for weight in weights_of(optimizer) if weight.numel() > 0]
     if not weights:
         return  # this optimizer only wraps another, which gets the fault in its own update
-    which = dice % len(weights)
+    which = seed % len(weights)
     weight = weights[which]
-    place = tuple((dice >> (8 + axis)) % size for axis, size in enumerate(weight.shape))
+    place = tuple((seed >> (8 + axis)) % size for axis, size in enumerate(weight.shape))
     width = weight.element_size() * 8
     bit = wanted_bit % width
     before = weight[place].item()
