@@ -42,7 +42,7 @@ void BaselineChecker::check(RunResult& result) const {
         result, fmt::format("there is no baseline {}; --update-baseline makes it", file.string()));
   }
   std::vector<Change> changes = changes_between(*stored, as_baseline(result), tolerance_);
-  // A broken expectation speaks for itself.
+  // A changed verdict is dropped, because the broken expectation is already a failed check.
   std::erase_if(changes,
                 [](const Change& change) { return !change.fails() || change.key == "verdict"; });
   if (changes.empty()) add_check(result, {"baseline", "no worse", "no worse", true});

@@ -11,21 +11,22 @@
 
 namespace stressrig {
 
-/// `run --baseline`: holds runs to their baselines, or replaces those.
+/// Implements `run --baseline`: compares runs with their baselines, or updates the baselines.
 class BaselineChecker {
  public:
   /// Reads the baselines of all `plans`. Throws InputError if any is unreadable.
   BaselineChecker(const fs::path& folder, bool updating, Tolerance tolerance,
                   const std::vector<Plan>& plans);
 
-  /// Adds to a run's checks. One that has no baseline is inconclusive.
+  /// Adds the comparison to the run's checks. A run that has no baseline is inconclusive.
   void check(RunResult& result) const;
 
-  /// Takes all repeats of one plan, and says what it did. A file changes only where `check` or
-  /// `diff` would tell a difference. Throws if the disk refuses.
+  /// Updates a baseline from all repeats of one plan, and returns a message for the user. The file
+  /// is rewritten only if `check` or `diff` would report a difference. Throws if the write fails.
   std::string update(std::span<const RunResult> repeats);
 
-  /// Repeats have passed in different ways, so that none can stand for them.
+  /// Whether some plan's repeats passed with different fingerprints, so that none of them could
+  /// become the baseline.
   bool met_a_flake() const { return met_a_flake_; }
 
  private:

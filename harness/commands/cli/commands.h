@@ -1,6 +1,6 @@
 #pragma once
 
-// What each command does. grammar.cpp maps the words and flags onto these.
+// The commands' entry points. options.cpp and the *_options.cpp files map the command line to them.
 
 #include <optional>
 #include <string>
@@ -13,13 +13,13 @@
 
 namespace stressrig {
 
-// Exit codes, beside 128+N for a stop by signal N.
+// Exit codes. A command that is stopped by signal N exits with 128+N.
 inline constexpr int kExitPass = 0;
 inline constexpr int kExitFail = 1;
 inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitInconclusive = 3;
 
-/// Which scenarios, and with what changed.
+/// The scenarios to load, with overrides and filters.
 struct Selection {
   std::vector<std::string> scenarios;
   std::vector<std::string> settings;
@@ -40,7 +40,7 @@ struct RunFlags {
   bool json = false;
 };
 
-/// Files about a whole suite.
+/// Output files that report on a whole suite.
 struct SuiteFiles {
   std::optional<std::string> junit;
   std::optional<std::string> summary;
@@ -54,7 +54,7 @@ struct ToleranceFlags {
   Tolerance read() const;
 };
 
-/// What `run` does beyond `replay`.
+/// The flags that `run` has and `replay` does not.
 struct SuiteFlags {
   SuiteFiles files;
   std::optional<std::string> baseline;

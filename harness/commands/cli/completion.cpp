@@ -46,7 +46,7 @@ Words candidates(const Usage& command, const std::string& previous, const std::s
 }  // namespace
 
 std::string completions(const Usage& program, Words words) {
-  // bash hands over --device=cpu as three words.
+  // bash splits --device=cpu into three words.
   if (words.empty() || words.back() == "=") words.emplace_back();
   std::erase(words, "=");
   const std::string& typed = words.back();

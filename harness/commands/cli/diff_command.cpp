@@ -25,7 +25,7 @@ struct Difference {
   std::vector<Changed> changed;
   std::vector<std::string> added;
   std::vector<std::string> missing;
-  /// With why.
+  /// Maps a scenario's title to the reason why its latest run was not judged.
   std::map<std::string, std::string> unjudged;
   std::vector<Unreadable> unreadable;
 

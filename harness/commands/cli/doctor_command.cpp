@@ -11,7 +11,7 @@ using Rows = std::vector<std::vector<std::string>>;
 
 struct Capability {
   std::string name;
-  /// Set where the answer for this target differs from that for the trainer.
+  /// Set if the mechanism for this role differs from the mechanism for the trainer.
   std::optional<Role> process;
   Mechanism mechanism;
 
@@ -83,12 +83,12 @@ std::vector<HostReport> query_all_hosts(const LaunchSettings& launch) {
                                     .value_or(std::vector<HostAnswer>())) {
     hosts.push_back(node.host);
   }
-  // With several nodes they would be simulated.
+  // The local launcher simulates the nodes of a multi-node job, so check that this host can.
   if (launch.local()) hosts.front().features.no_switch = no_simulated_nodes();
   return hosts;
 }
 
-/// Nodes with the same abilities share their tables.
+/// Nodes with the same capabilities share one pair of tables.
 std::string text_for(const std::vector<HostReport>& hosts, const Terminal& terminal) {
   const auto section = [&](const std::string& title, const Rows& rows) {
     return terminal.paint(Style::bold, title) + "\n" + terminal.table(rows);

@@ -50,7 +50,7 @@ class LogReading {
   Scan finish() { return scanner_.finish(); }
 
  private:
-  /// Of a stored run only the logs are logs.
+  /// In a stored run's folder, only the logs subfolder is read.
   void add_folder(const fs::path& folder) {
     std::error_code ignored;
     for (const fs::path& entry : list_folder(is_run(folder) ? folder / kLogsFolder : folder)) {

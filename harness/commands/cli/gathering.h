@@ -5,7 +5,8 @@
 
 namespace stressrig {
 
-/// A watched job's tasks may all have been killed before one could gather their parts.
+/// Merges the partial records of a watched job's tasks. The tasks may all have been killed before
+/// one of them could do so. A failure is only a warning.
 inline void gather_if_possible(const fs::path& path) {
   try {
     gather_stale(path);

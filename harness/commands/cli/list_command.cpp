@@ -9,13 +9,13 @@
 namespace stressrig {
 namespace {
 
-/// One topic, for programs and for people.
+/// One topic of `list`, both as JSON and as table rows.
 struct Listing {
   Json items = Json::array();
   std::vector<std::vector<std::string>> rows;
 };
 
-/// Adds the rows of a fault or mitigation, and gives its parameters.
+/// Adds the rows of a fault or mitigation to `listing`, and returns its parameters as JSON.
 Json list_params(const auto& kind, Listing& listing) {
   Json params = Json::array();
   listing.rows.push_back({kind.name, kind.summary});

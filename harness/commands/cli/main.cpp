@@ -29,7 +29,8 @@ Usage usage_of(const CLI::App& command) {
   return usage;
 }
 
-/// For `stressrig watch [FLAG VALUE]... [--] COMMAND...`.
+/// Counts the arguments before COMMAND, or before `--`, in `stressrig watch [FLAG VALUE]... [--]
+/// COMMAND...`.
 int count_words_before_job(const CLI::App& watch, int argc, char** argv) {
   int count = 2;
   while (count < argc && argv[count][0] == '-' && argv[count] != std::string_view("--")) {
@@ -61,7 +62,7 @@ class CommandLine {
 
   int execute(int argc, char** argv) {
     const std::string first = argc > 1 ? argv[1] : "-";
-    // For the build and for shells; not for users, and so not among the commands.
+    // The build and shell completion use these. They are not for users, so they are not commands.
     if (first == "__man" || first == "__complete") {
       print_document(first == "__man" ? man_page(usage_of(app_))
                                       : completions(usage_of(app_), {argv + 2, argv + argc}));
@@ -72,7 +73,7 @@ class CommandLine {
       return kExitPass;
     }
     refuse_unknown_command(first);
-    // The job's words are kept from the parser, which would read lists and flags into them.
+    // The parser must not see the job's arguments, because it would read them as lists and flags.
     const int own_words =
         first == "watch" ? count_words_before_job(*app_.get_subcommand(first), argc, argv) : argc;
     try {
@@ -105,7 +106,8 @@ class CommandLine {
     }
   }
 
-  /// An unset variable in a script must not pass for a flag that was left out.
+  /// An empty value usually comes from an unset shell variable, and must not be treated as an
+  /// omitted flag.
   void refuse_empty_values() {
     for (const CLI::App* command : app_.get_subcommands()) {
       for (const CLI::Option* option : command->get_options()) {
@@ -135,9 +137,9 @@ class CommandLine {
   Request request_;
 };
 
-/// Undoes what a careless parent may have left: a closed stream, whose number a file would take,
-/// or SIGCHLD ignored, which would lose every exit status.
-/// Gives what it has changed, so that a watched job can have it as it was.
+/// Repairs state inherited from the parent. A closed standard stream would let a file take its
+/// descriptor number, and an ignored SIGCHLD would lose every exit status. Returns the original
+/// state, so that a watched job can inherit it unchanged.
 WatchRequest prepare_process() {
   WatchRequest before;
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
@@ -145,7 +147,7 @@ WatchRequest prepare_process() {
     open("/dev/null", O_RDWR);
     before.closed_streams.push_back(fd);
   }
-  // The last two are reported by the write that causes them.
+  // SIGPIPE and SIGXFSZ are ignored, because the write that raises them also returns an error.
   for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ}) {
     before.inherited_ignores.emplace_back(
         signal, std::signal(signal, signal == SIGCHLD ? SIG_DFL : SIG_IGN) == SIG_IGN);
@@ -158,7 +160,7 @@ int run_program(int argc, char** argv) {
   try {
     return command_line.execute(argc, argv);
   } catch (const InputError& error) {
-    // Parsing may have stopped before it set the flag.
+    // Parsing may have failed before it reached --json, so search argv for the flag.
     char** end = std::find(argv, argv + argc, std::string_view("--"));
     if (std::find(argv, end, std::string_view("--json")) != end) {
       print_json({{"runs", Json::array()}, {"error", hidden_by_form(error.what())}});

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the grammars of several commands share.
+// Option definitions that several commands share.
 
 #include <string>
 #include <vector>
@@ -13,7 +13,7 @@ inline CLI::Validator at_least(int least) {
   return CLI::Range(least, 1'000'000'000).description("");
 }
 
-/// For a flag that may be given again, with one value each time.
+/// Adds a flag that may be repeated, with one value each time.
 inline void add_repeatable(CLI::App& command, const std::string& flag, const std::string& type,
                            std::vector<std::string>& values, const std::string& help) {
   command.add_option(flag, values, help + "; repeatable")->type_name(type)->allow_extra_args(false);
@@ -67,17 +67,17 @@ inline void add_selection(Request& given, CLI::App& command) {
                  "Change a key, such as workload.epochs=5 or faults.0.at.step=3");
 }
 
-// In run_grammar.cpp.
+// In run_options.cpp.
 void add_run(CLI::App& app, Request& given);
 void add_explore(CLI::App& app, Request& given);
 void add_diff_and_report(CLI::App& app, Request& given);
 
-// In diagnosis_grammar.cpp.
+// In diagnosis_options.cpp.
 void add_watch(CLI::App& app, Request& given);
 void add_explain(CLI::App& app, Request& given);
 void add_score(CLI::App& app, Request& given);
 
-// In validate_grammar.cpp.
+// In validate_options.cpp.
 void add_validate(CLI::App& app, Request& given);
 void add_check(CLI::App& app, Request& given);
 

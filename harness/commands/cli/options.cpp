@@ -1,4 +1,4 @@
-// stressrig's words and flags. Scripts depend on them: add to them, but never rename one.
+// stressrig's commands and flags. Scripts depend on them: add to them, but never rename one.
 
 #include "harness/commands/cli/options.h"
 

@@ -8,16 +8,16 @@
 
 namespace stressrig {
 
-/// All that a command line can say.
+/// The parsed command line.
 struct Request {
-  /// The command that was named. It gives the exit code.
+  /// Runs the chosen command, and returns the exit code.
   std::function<int()> action;
 
   Selection selection;
   RunFlags flags;
   std::string argument;
   ExplainFlags explain;
-  /// Of `agent`.
+  /// `node` and `streams` are the flags of `agent`.
   int node = 0;
   std::vector<int> streams;
   WatchRequest watch;
@@ -30,7 +30,7 @@ struct Request {
   std::string second_argument;
 };
 
-/// Parsing with `app` then fills in `request`.
+/// Adds all commands to `app`. Parsing with `app` then fills in `request`.
 void add_commands(CLI::App& app, Request& request);
 
 }  // namespace stressrig

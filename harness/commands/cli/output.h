@@ -11,14 +11,15 @@
 
 namespace stressrig {
 
-/// Unlike progress, a document that did not arrive must not pass for one that did.
+/// Throws if the write fails, unless the reader has closed the pipe. Progress output may be lost,
+/// but a command whose result was lost must not appear to succeed.
 inline void print_document(const std::string& text) {
   if (!write_all(STDOUT_FILENO, escape_invisible(text)) && errno != EPIPE) {
     throw_errno("cannot write to standard output");
   }
 }
 
-/// The one document of `--json`: the format's version, then `members`.
+/// Prints the single document of `--json`: the format version, then `members`.
 inline void print_json(const Json& members) {
   Json document{{"format", kRecordFormat}};
   document.update(members);

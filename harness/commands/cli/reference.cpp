@@ -53,7 +53,7 @@ std::string key_rows(const Shape& shape, const std::string& above) {
     rows += param_row(path, key.param, join(forms, "; or ")) + key_rows(key, path + ".");
     if (!key.item.empty() && !key.takes_map()) rows += key_rows(key.item.front(), path + ".N.");
     if (!key.any_key.empty()) rows += key_rows(key.any_key.front(), path + ".N.");
-    // These stand at the same key, in place of the mapping above.
+    // These are alternative mappings for the same key.
     for (const Shape& other : key.instead) {
       const std::string takes =
           fmt::format("or a mapping with {}", code(other.keys.front().param.name));

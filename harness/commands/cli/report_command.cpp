@@ -28,16 +28,15 @@ void write_stacks_page(const std::vector<std::string>& sources, const std::strin
 struct ReportEntry {
   fs::path path;
   RunResult result;
-  /// All of it was read, so its page can be written again.
+  /// The whole run was readable, so its page can be regenerated.
   bool intact = false;
 };
 
-/// Each unreadable entry is there too, as a run that is inconclusive unless it is known to have
-/// failed.
+/// Unreadable entries are included as inconclusive runs, unless they are known to have failed.
 std::vector<ReportEntry> read_entries(const std::vector<std::string>& paths, ResultReader& reader) {
   std::vector<ReportEntry> entries;
   for (const fs::path& dir : reader.find_all_runs(paths)) {
-    // A watched job's tasks may all have been killed before one could gather their parts.
+    // A watched job's tasks may all have been killed before one could merge their partial records.
     const bool gathered = reader.try_read(dir, [&] { gather_stale(dir); });
     reader.try_read(dir, [&] {
       const StoredRun run(dir);
@@ -59,7 +58,8 @@ std::vector<ReportEntry> read_entries(const std::vector<std::string>& paths, Res
   return entries;
 }
 
-/// By its spelling, as through a link that leads out of the folder, or by where it really is.
+/// True if `path` is below `folder` either lexically or after resolving symlinks. The lexical test
+/// covers a symlink that points out of the folder.
 bool is_below(const fs::path& path, const fs::path& folder) {
   std::error_code ignored;
   const auto stays_inside = [](const fs::path& way) {
@@ -69,7 +69,7 @@ bool is_below(const fs::path& path, const fs::path& folder) {
          stays_inside(fs::relative(path, folder, ignored));
 }
 
-/// Adds the files that it has written to `written`. False if some could not be.
+/// Appends each file that it writes to `written`. Returns false if any write failed.
 bool write_reports(const ReportFlags& flags, ResultReader& reader,
                    std::vector<std::string>& written) {
   const std::vector<ReportEntry> entries = read_entries(flags.runs, reader);

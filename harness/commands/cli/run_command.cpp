@@ -17,7 +17,7 @@
 namespace stressrig {
 namespace {
 
-/// Runs plans one after another, and tells the user about each.
+/// Runs plans one after another, and prints each result.
 class Series {
  public:
   explicit Series(const RunFlags& flags)
@@ -45,7 +45,8 @@ class Series {
   }
   const std::vector<RunResult>& results() const { return results_; }
 
-  /// `more` goes into the JSON document. Gives the exit code, for which `own` is the caller's view.
+  /// Prints the summary and returns the exit code. `more` is added to the JSON document. `own` is
+  /// the caller's exit code, which is combined with the runs' verdicts.
   int finish(const Json& more, int own = kExitPass) {
     if (results_.size() > 1) report_.write(series_summary(results_, report_));
     if (flags_->json) {
@@ -105,7 +106,7 @@ void compare_with(const StoredRun::Summary& stored, RunResult& result) {
   }
 }
 
-/// For each scenario that was repeated. `too_flaky` is set if one is beyond `most`.
+/// Returns the flakiness of each repeated scenario. Sets `too_flaky` if any exceeds `most`.
 Json report_flakiness(const Series& series, std::optional<double> most, bool& too_flaky) {
   Json all = Json::array();
   for (const Repeats& repeats : group_repeats(series.results())) {

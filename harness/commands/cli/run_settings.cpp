@@ -20,11 +20,12 @@ fs::path writable_folder(const fs::path& path, const char* flag) {
 }
 
 RunSettings run_settings_of(const RunFlags& flags) {
-  // A typo must not become a skip, which --allow-skips would forgive.
+  // Check $STRESSRIG_WORKLOAD now. A typo in it must not become a skip, which --allow-skips
+  // accepts.
   chosen_workload();
   LaunchSettings launch = launch_settings_of(flags.launch);
   const fs::path out = writable_folder(flags.out, "--out");
-  // On other machines it may be a folder that this one does not have.
+  // With remote nodes, --work-dir may name a folder that does not exist on this machine.
   const auto here = launch.local() ? flags.work_dir : std::nullopt;
   const fs::path work_parent = fs::canonical(
       writable_folder(here.value_or(temporary_folder()), launch.local() ? "--work-dir" : "TMPDIR"));

@@ -5,10 +5,11 @@
 
 namespace stressrig {
 
-/// Makes the folders. Throws InputError if they cannot be written.
+/// Creates the output and work folders. Throws InputError if they are not writable.
 RunSettings run_settings_of(const RunFlags& flags);
 
-/// Makes it. Throws InputError, which names `flag`; or Error if only a full disk is in the way.
+/// Creates the folder if needed. If it is not writable, throws an InputError that names `flag`. A
+/// full disk or an exceeded quota throws Error instead.
 fs::path writable_folder(const fs::path& path, const char* flag);
 
 }  // namespace stressrig

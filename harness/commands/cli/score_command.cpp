@@ -81,7 +81,8 @@ std::vector<ExternalDetector> detectors_of(const ScoreFlags& flags) {
   return detectors;
 }
 
-/// Those that are named; or else those given; or else the diagnosis and the scenarios' own.
+/// The detectors to show in detail and to check against the thresholds: those in `names`, or else
+/// those in `given`. If both are empty, the diagnosis and the scenarios' own detectors.
 std::vector<const Score*> chosen_of(const Scoring& scoring, std::vector<std::string> names,
                                     const std::vector<ExternalDetector>& given) {
   std::vector<std::string> known;

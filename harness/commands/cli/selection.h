@@ -14,7 +14,7 @@ std::vector<fs::path> files_of(const Selection& selection);
 
 std::vector<Override> overrides_of(const Selection& selection);
 
-/// The plans of all files, less those that --tag and --shard leave out. Never empty.
+/// The plans of all files, filtered by --tag and --shard. Never empty.
 std::vector<Plan> plans_of(const Selection& selection);
 
 }  // namespace stressrig

@@ -30,7 +30,7 @@ void prepare_output(const std::optional<std::string>& file, const char* flag) {
 
 void write_output(const std::string& file, const std::string& content) {
   if (!is_special(file)) return replace_file(file, content);
-  // Opening it anew would cut off what has been printed to a file.
+  // If stdout is redirected to a file, reopening it would truncate the earlier output.
   const Fd opened = file == "/dev/stdout" ? Fd(dup(STDOUT_FILENO))
                                           : open_file(file, O_WRONLY | O_CREAT | O_TRUNC);
   if (!write_all(opened.get(), content)) throw_errno("cannot write {}", file);

@@ -8,22 +8,23 @@
 
 namespace stressrig {
 
-/// Makes the folder of a file that `flag` names, so that a mistake shows before anything is run.
+/// Creates the folder for the output file of `flag`, so that a bad path fails before anything runs.
 void prepare_output(const std::optional<std::string>& file, const char* flag);
 
-/// Replaces a file in one step; but just writes to what is none, such as /dev/stdout or a link.
+/// Replaces a regular file atomically. Any other path, such as /dev/stdout or a symlink, is written
+/// directly.
 void write_output(const std::string& file, const std::string& content);
 
-/// Gives false, after saying why, if a file was asked for and the disk refused it.
+/// Writes `file` if it is set. If the write fails, prints the error and returns false.
 bool write_if_asked(const std::optional<std::string>& file,
                     const std::function<std::string()>& content);
 
 void prepare_suite_files(const SuiteFiles& files);
 
-/// Writes all that it can. Gives false, after saying why, if the disk refused any.
+/// Tries to write every file. If any write fails, prints the error and returns false.
 bool write_suite_files(const SuiteFiles& files, const std::vector<RunResult>& results);
 
-/// Runs `write`. Gives false, after saying why, if it threw.
+/// Calls `write`. If it throws, prints the error and returns false.
 bool try_writing(const std::function<void()>& write);
 
 }  // namespace stressrig

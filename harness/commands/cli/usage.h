@@ -1,6 +1,6 @@
 #pragma once
 
-// The command line as plain data, and what is made from it beside --help.
+// The commands and flags as plain data, and the documentation and completions generated from them.
 
 #include <string>
 #include <vector>
@@ -11,7 +11,7 @@ struct Usage {
   struct Option {
     /// "--out", or "SCENARIO" for a positional argument.
     std::string name;
-    /// What it takes: "DIR", or "a|b" for a choice. Empty for a flag.
+    /// The value's placeholder: "DIR", or "a|b" for a choice. Empty if the flag takes no value.
     std::string value;
     std::string help;
     bool required = false;
@@ -34,8 +34,8 @@ std::string man_page(const Usage& program);
 /// Every command, flag, scenario key and detector, in Markdown.
 std::string reference_page(const Usage& program);
 
-/// What the last of `words` may become, one to a line; ":files" stands for the shell's file names.
-/// `words` are those after the program's name, up to the cursor.
+/// Completions for the last of `words`, one per line. ":files" asks the shell to complete file
+/// names. `words` are the arguments after the program name, up to the cursor.
 std::string completions(const Usage& program, std::vector<std::string> words);
 
 }  // namespace stressrig

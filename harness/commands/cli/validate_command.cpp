@@ -52,7 +52,7 @@ PlantedDefect planted_defect_of(const std::string& text) {
   return defect;
 }
 
-/// Nothing has run yet, so a baseline that cannot be read whole is refused.
+/// Nothing has run yet, so a partly unreadable baseline is rejected as bad input.
 Validation read_baseline_results(const std::string& path) {
   const StoredValidations stored = read_validations({path});
   if (!stored.unreadable.empty()) throw InputError("{}", stored.unreadable.front().why);
