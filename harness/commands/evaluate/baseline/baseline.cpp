@@ -11,7 +11,7 @@
 namespace stressrig {
 namespace {
 
-/// Two digits, and no finer than 10 ms.
+/// Rounds to two significant digits, and no finer than 10 ms.
 std::optional<Duration> roughly(std::optional<Duration> time) {
   if (!time) return std::nullopt;
   int64_t grain = 10'000;

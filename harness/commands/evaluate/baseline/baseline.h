@@ -9,8 +9,9 @@
 
 namespace stressrig {
 
-/// How one scenario fails, in few enough words to review. Users store these: add keys, but never
-/// rename one. The vocabulary is plain text here, so that a later release's words can be read.
+/// A summary of how one scenario fails, short enough to review. Users store these files: add keys,
+/// but never rename one. Enum values are kept as strings, so that a later release's values can be
+/// read.
 struct Baseline {
   static constexpr const char* kKind = "baseline";
 
@@ -33,12 +34,12 @@ struct Baseline {
 
   /// From the fault's onset to the diagnosis.
   std::optional<Duration> detection;
-  /// Likewise for each of the user's own detectors that made a finding.
+  /// The time from the onset to the first finding, for each user-defined detector that made one.
   std::map<std::string, std::optional<Duration>> detectors;
   std::optional<Recovery> recovery;
 
-  /// The first error that the job itself printed, and how long after the onset. Survivors race, so
-  /// neither is compared.
+  /// The first error that the job itself printed, and its delay after the onset. Surviving ranks
+  /// race to print errors, so neither field is compared.
   std::optional<std::string> message;
   std::optional<Duration> noticed;
 
@@ -66,10 +67,10 @@ struct Baseline {
   }
 };
 
-/// Of a run that was judged. Times are rounded to two digits.
+/// The run must have been judged. Times are rounded to two significant digits.
 Baseline baseline_of(const StoredRun& run, const RunResult& result);
 
-/// Takes the worse of each figure, for repeats that have one fingerprint.
+/// Merges in a repeat that has the same fingerprint, keeping the worse value of each figure.
 void widen(Baseline& baseline, const Baseline& repeat);
 
 }  // namespace stressrig

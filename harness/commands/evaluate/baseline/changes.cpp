@@ -37,7 +37,7 @@ class Changes {
   void count(const std::string& key, const std::string& subject, std::optional<int64_t> before,
              std::optional<int64_t> after, int64_t slack) {
     if (!before || !after || std::abs(*after - *before) <= slack) return;
-    // Fewer than no lost steps are steps that were left out.
+    // A negative count of lost steps means that the job skipped steps.
     const bool worse = after > before || *after < 0;
     word(key, subject, std::to_string(*before), std::to_string(*after),
          worse ? ChangeKind::worse : ChangeKind::better);
@@ -98,7 +98,8 @@ void compare_recovery(const Recovery& before, const Recovery& after, int64_t ste
   changes.count("recovery.restarts", "The number of restarts", before.restarts, after.restarts, 0);
   changes.count("recovery.lost_steps", "The number of lost steps", before.lost_steps,
                 after.lost_steps, steps);
-  // These stand in where lost steps are unknown. Fewer may then be steps that were left out.
+  // Total steps are compared when lost steps are unknown. A lower total may mean skipped steps, so
+  // it does not count as better.
   if (before.steps && after.steps && std::abs(*after.steps - *before.steps) > steps) {
     changes.word("recovery.steps", "The number of steps over all attempts",
                  std::to_string(*before.steps), std::to_string(*after.steps),

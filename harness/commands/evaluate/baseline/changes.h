@@ -11,7 +11,7 @@ namespace stressrig {
 struct Tolerance {
   double factor = 2;
   Duration slack = std::chrono::seconds(1);
-  /// A rank's peers may be one step away when it dies.
+  /// The allowed change in lost steps. When a rank dies, its peers may be one step ahead or behind.
   int64_t steps = 1;
 };
 
@@ -36,7 +36,7 @@ struct Change {
   }
 };
 
-/// None if the two are alike within the tolerance, in both directions.
+/// Empty if the baselines match within the tolerance, which also applies to improvements.
 std::vector<Change> changes_between(const Baseline& before, const Baseline& after,
                                     const Tolerance& tolerance);
 

@@ -12,7 +12,7 @@
 namespace stressrig {
 namespace {
 
-/// By the key of the note, outermost first.
+/// Pairs of a note key and a display name, with the highest-level framework first.
 constexpr auto kFrameworks =
     std::to_array<std::pair<const char*, const char*>>({{"lightning", "Lightning"},
                                                         {"transformers", "Transformers"},
@@ -37,7 +37,8 @@ std::string stack_in(const std::map<std::string, std::string>& notes) {
 
 enum class MessageQuality : uint8_t { none, vague, telling };
 
-/// A launcher's word that it is ending the ranks is vague, as is an exception of no known kind.
+/// Two kinds of message are vague: a launcher's notice that it is terminating the ranks, and an
+/// exception that matches no known error.
 MessageQuality worth_of(const LogLine& line, bool raised) {
   if (line.before_hiding && line.before_hiding->symptom) return MessageQuality::telling;
   const std::vector<const Signature*> rows = built_in_signatures().matching(line.text);

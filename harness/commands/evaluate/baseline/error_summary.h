@@ -7,14 +7,14 @@
 
 namespace stressrig {
 
-/// What a job said of itself and of its trouble, without stressrig's help.
+/// What a job itself reported about its stack and its failure, independent of the diagnosis.
 struct JobErrorSummary {
-  /// Its frameworks with their versions, its backend and its device.
+  /// The job's frameworks with their versions, its backend and its device.
   std::string stack;
-  /// The first telling error after the fault, without what differs from run to run or tells of the
-  /// host.
+  /// The first informative error after the fault, or else the first vague one. Parts that vary
+  /// between runs or identify the host are removed.
   std::optional<std::string> message;
-  /// From the fault's onset to its first error of any kind.
+  /// From the fault's onset to the job's first error of any kind.
   std::optional<Duration> noticed;
 };
 

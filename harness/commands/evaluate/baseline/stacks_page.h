@@ -7,8 +7,8 @@
 
 namespace stressrig {
 
-/// "How each stack fails", in Markdown: for each fault, what each stack says of it and how soon,
-/// beside the true cause.
+/// The page "How each stack fails", in Markdown. For each fault, it shows the error that each stack
+/// prints, the delay until that error, and the true cause.
 std::string stacks_page(std::vector<Baseline> baselines);
 
 }  // namespace stressrig

@@ -33,7 +33,8 @@ void add_baselines(const fs::path& path, ResultReader& reader, BaselineSet& set)
   for (const fs::path& file : reader.find_documents(path, ResultReader::Depth::top_level)) {
     reader.try_read(file, [&] {
       const Json document = read_json_file(file, kMaxBaselineSize);
-      // Sound JSON of another kind may lie beside them, but an empty one may be a wiped baseline.
+      // The folder may contain unrelated JSON files, which are skipped. An empty document is not
+      // skipped, because it may be a wiped baseline.
       const bool is_foreign =
           !document.empty() && !is_baseline(document) && !document.contains("fingerprint");
       if (file != path && is_foreign) return;
@@ -61,14 +62,14 @@ void add_run(const fs::path& dir, BaselineSet& set) {
     check_journals(run, result, JournalUse::details);
     set.found[title] = baseline_of(run, result);
   } catch (const InputError&) {
-    // An earlier run must not stand in for it.
+    // Record the title, so that an earlier run is not used in place of the unreadable one.
     set.unjudged[title] = "the journal of its latest run cannot be read";
     throw;
   }
 }
 
 void add_runs(std::vector<fs::path> runs, ResultReader& reader, BaselineSet& set) {
-  // Their own names are their times, whatever a link to them is called.
+  // Sort newest first. A run folder's name is its timestamp, so symlinks are resolved first.
   std::ranges::stable_sort(runs, std::greater(), [](const fs::path& run) {
     std::error_code ignored;
     return (fs::is_symlink(run, ignored) ? fs::canonical(run, ignored) : run).filename();
@@ -82,7 +83,7 @@ fs::path baseline_file(const fs::path& folder, const std::string& scenario,
                        const std::map<std::string, std::string>& variant) {
   std::string wanted = scenario;
   for (const auto& [key, value] : variant) wanted += fmt::format("--{}={}", key, value);
-  // Only what every file system and shell takes as it is.
+  // Keep only characters that are safe in every file system and shell.
   std::string name = wanted.substr(0, kMaxNameLength);
   std::ranges::replace_if(
       name,

@@ -10,28 +10,30 @@
 
 namespace stressrig {
 
-/// Where that scenario's baseline is in `folder`.
+/// The path of a scenario's baseline in `folder`.
 fs::path baseline_file(const fs::path& folder, const std::string& scenario,
                        const std::map<std::string, std::string>& variant);
 
-/// Nothing if there is no such file. Throws InputError if it is no baseline, or of a newer format.
+/// Returns nullopt if the file does not exist. Throws InputError if the file is not a baseline, or
+/// has a newer format.
 std::optional<Baseline> read_baseline(const fs::path& file);
 
-/// The old file stays whole if the disk refuses.
+/// If the write fails, the old file is left intact.
 void write_baseline(const fs::path& file, const Baseline& baseline);
 
-/// Baselines and runs as baselines.
+/// Stored baselines, or runs converted to baselines.
 struct BaselineSet {
-  /// By title. Of several runs of a scenario, the latest.
+  /// Keyed by title. If a scenario has several runs, the latest is used.
   std::map<std::string, Baseline> found;
-  /// By title, why a scenario's latest run shows nothing.
+  /// Keyed by title: the reason why a scenario's latest run cannot be compared.
   std::map<std::string, std::string> unjudged;
 
   bool empty() const { return found.empty() && unjudged.empty(); }
 };
 
-/// A baseline, a run, or a folder of either. Where it holds baselines itself, runs below it are
-/// left out. What cannot be read goes to `reader`. Throws InputError if it holds nothing at all.
+/// `path` is a baseline, a run, or a folder of either. If a folder directly contains baselines, the
+/// runs below it are ignored. Unreadable entries are recorded in `reader`. Throws InputError if the
+/// folder has neither baselines nor runs.
 BaselineSet read_baseline_set(const fs::path& path, ResultReader& reader);
 
 }  // namespace stressrig

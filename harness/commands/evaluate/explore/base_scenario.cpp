@@ -16,14 +16,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A plan's paths are absolute, so no folder goes with it.
+/// A plan's paths are absolute, so this source name needs no folder.
 constexpr const char* kSource = "explored.yaml";
 
 Node yaml(const std::string& text) {
   return parse_yaml(text, kSource);
 }
 
-/// A cause that one of the faults has, on a rank that one of them hit.
+/// The expected diagnosis: a cause of any of the faults, on a rank that any of them targets.
 std::optional<Node> diagnosis_for(const Plan& plan) {
   std::set<std::string> causes;
   std::set<int> ranks;
@@ -72,7 +72,7 @@ BaseScenario::BaseScenario(const Plan& plan, const Run& run, std::optional<std::
 
   for (const FaultKind& kind : fault_kinds()) {
     const auto spot = blind_spot_of(kind, setting_);
-    // Only the built-in loader's connections are sockets that can be shut.
+    // ipc_broken faults shut down a socket, and only the built-in loader connects through sockets.
     const bool out_of_reach =
         (kind.needs_loader_processes && !roles_.contains(Role::loader_worker)) ||
         (kind.causes == std::vector{Cause::ipc_broken} && !roles_.contains(Role::loader_manager));
@@ -86,7 +86,7 @@ BaseScenario::BaseScenario(const Plan& plan, const Run& run, std::optional<std::
   }
 }
 
-/// Whatever is drawn, the run must end.
+/// Sets timeouts, so that the run ends whichever faults are drawn.
 void BaseScenario::bound_time(const Plan& plan, Duration taken) {
   const auto set = [&](const char* key, Duration time) {
     scenario_.set(key, yaml(exact_text(Duration(std::chrono::ceil<std::chrono::minutes>(time)))));
@@ -109,11 +109,11 @@ Node BaseScenario::draw_fault(const FaultKind& kind, Rng& rng) const {
   std::vector<Role> roles{Role::trainer};
   std::ranges::copy_if(kind.roles, std::back_inserter(roles),
                        [&](Role role) { return roles_.contains(role); });
-  // A fault that needs no process reaches the whole rank.
+  // A fault that needs no process affects the whole rank.
   const Role role = kind.needs_no_process ? Role::trainer : rng.one_of(roles);
   fault.set("target", yaml(fmt::format("{{rank: {}, process: {}}}",
                                        rng.between(0, setting_.ranks - 1), name_of(role))));
-  // It keeps the job from starting.
+  // Such a fault prevents the job from starting, so it gets no `at`.
   if (kind.needs_no_process && kind.stops_steps && kind.reach != NodeScope::links) return fault;
   if (steps_ == 0) {
     fault.set("at", yaml(fmt::format("time: {}ms", rng.between(100, 2000))));

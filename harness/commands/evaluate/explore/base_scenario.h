@@ -8,22 +8,23 @@
 
 namespace stressrig {
 
-/// A scenario to add faults to, with what a run of it has shown.
+/// A scenario to add faults to, and what one run of it showed about the job.
 class BaseScenario {
  public:
   /// `path` is the glob for faults on the files of a user's command.
   BaseScenario(const Plan& plan, const Run& run, std::optional<std::string> path);
 
-  /// It expects nothing, so the diagnosis is what gets tested.
+  /// True if the scenario has no expectations. The diagnosis is then tested instead.
   bool tests_diagnosis() const { return tests_diagnosis_; }
-  /// Those that this job can take, and that something could see.
+  /// The fault kinds that apply to this job and have an observable effect.
   const std::vector<std::string>& kinds() const { return kinds_; }
 
-  /// The scenario with a new seed and a fault of each of these kinds. The same dice give the same.
+  /// Returns the scenario with a new seed and one fault of each of `kinds`. The same `rng` state
+  /// gives the same scenario.
   Node draw(const std::vector<std::string>& kinds, Rng& rng) const;
 
-  /// Fills in what is expected, if that follows from the faults. Nothing if it is no valid
-  /// scenario.
+  /// Builds the plan. If tests_diagnosis() is true, derives the expected diagnosis from the faults.
+  /// Returns nullopt if the scenario is invalid.
   std::optional<Plan> plan_of(Node scenario) const;
 
  private:

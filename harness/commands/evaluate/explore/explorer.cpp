@@ -12,8 +12,8 @@ namespace {
 
 constexpr const char* kSmallestFile = "smallest.yaml";
 
-/// Removes the faults that never fired, as when an earlier one ended the job. False if that leaves
-/// nothing new to run.
+/// Removes the faults that never fired, for example because an earlier fault ended the job. Returns
+/// false if all faults fired or none did, since there is then nothing new to run.
 bool drop_unfired(Node& scenario, const Plan& plan, const RunResult& result) {
   std::vector<Node>& faults = scenario.at("faults").children;
   std::vector<Node> fired;
@@ -55,7 +55,7 @@ bool Explorer::add_base(const Plan& plan) {
   return true;
 }
 
-/// Kinds are dealt from a deck, so that each comes up before any comes twice.
+/// Draws kinds without replacement, so that every kind is used before any is repeated.
 std::vector<std::string> Explorer::next_kinds(const BaseScenario& base,
                                               std::vector<std::string>& deck, Rng& rng) const {
   std::vector<std::string> kinds;
@@ -94,7 +94,8 @@ void Explorer::try_scenario(const BaseScenario& base, Node scenario) {
 Failure Explorer::shrink_failure(const BaseScenario& base, const Plan& plan,
                                  const RunResult& result) {
   Failure failure{.dir = result.dir, .check = *std::ranges::find(result.checks, false, &Check::ok)};
-  // These runs are no draws, and must not count in a score.
+  // Shrink runs are not random draws. They go to a scratch folder, so that `score` does not count
+  // them.
   const OwnedFolder scratch(run_settings_.work_parent);
   RunSettings quiet = run_settings_;
   quiet.out = scratch.path();
@@ -107,7 +108,7 @@ Failure Explorer::shrink_failure(const BaseScenario& base, const Plan& plan,
   shrink(parse_yaml(briefest_yaml(plan.yaml), kSmallestFile), base.tests_diagnosis(),
          [&](const Node& scenario) {
            const auto smaller = base.plan_of(scenario);
-           // Leaving a key out may well make a job larger.
+           // Removing a key restores its default, which can make the job larger.
            if (!smaller || smaller->ranks > smallest.ranks ||
                smaller->workload.steps > smallest.workload.steps || tried.contains(smaller->yaml)) {
              return false;

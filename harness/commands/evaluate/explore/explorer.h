@@ -9,10 +9,10 @@ struct ExploreSettings {
   std::optional<int64_t> count;
   std::optional<Duration> budget;
   int64_t most_faults = 1;
-  /// Empty for all that the job can take.
+  /// Empty means every kind that applies to the job.
   std::vector<std::string> kinds;
   std::optional<std::string> path;
-  /// For each failure.
+  /// The maximum number of runs to spend on shrinking each failure.
   int64_t shrink_runs = 50;
 };
 
@@ -20,10 +20,10 @@ struct ExploreSettings {
 struct Failure {
   std::optional<std::string> dir;
   Check check;
-  /// The smallest scenario that broke it in the same way.
+  /// The path of the smallest scenario that broke the expectation in the same way.
   std::string scenario;
   int64_t shrink_runs = 0;
-  /// False if a budget ran out first.
+  /// False if the run limit or the time budget ran out before shrinking finished.
   bool minimal = true;
 
   static void fields(auto& self, auto& field) {
@@ -35,7 +35,7 @@ struct Failure {
   }
 };
 
-/// Runs a scenario with random faults, and shrinks what breaks.
+/// Runs a scenario with random faults, and shrinks each failing scenario.
 class Explorer {
  public:
   Explorer(ExploreSettings settings, RunSettings run_settings, Interruption& interruption)
@@ -46,15 +46,16 @@ class Explorer {
   std::function<void(const RunResult&)> on_run;
   std::function<void(const Failure&)> on_failure;
 
-  /// Runs a plan as it is. False if that does not pass, and so is nothing to build on.
+  /// Runs a plan unchanged. Returns false if that run does not pass, because the plan is then not a
+  /// usable base. Throws InputError if the requested fault kinds do not apply to the job.
   bool add_base(const Plan& plan);
-  /// Throws InputError if a base cannot take the kinds that were asked for.
+  /// Draws and runs scenarios until the count or the time budget is reached.
   void explore();
 
-  /// The bases' runs come first.
+  /// The runs of the base scenarios come first.
   const std::vector<RunResult>& results() const { return results_; }
   const std::vector<Failure>& failures() const { return failures_; }
-  /// Drawn runs that passed or failed.
+  /// The number of drawn runs that passed or failed.
   int64_t judged() const { return judged_; }
 
  private:

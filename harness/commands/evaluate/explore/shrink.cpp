@@ -11,12 +11,12 @@
 namespace stressrig {
 namespace {
 
-/// The way down to a node, by the places of children.
+/// The child indices that lead from the root to a node.
 using Path = std::vector<size_t>;
 
 constexpr auto kCounts = std::to_array<std::string_view>(
     {"step", "epoch", "rank", "nodes", "ranks_per_node", "epochs", "steps_per_epoch"});
-/// These make it this job, or bound it.
+/// Keys that are never removed, because they define the job or limit its run time.
 constexpr auto kKept = std::to_array<std::string_view>(
     {"name", "kind", "command", "cwd", "env", "per", "python_modules", "timeout", "hang_grace",
      "stall_timeout", "survivor_grace", "faults", "expect", "at", "step"});
@@ -37,7 +37,8 @@ Node without(Node root, const Path& path) {
   return root;
 }
 
-/// Larger parts first. The words of a command and the alternatives of a value are not parts.
+/// Breadth first, so that larger subtrees come first. It does not descend into `env`, a command's
+/// arguments or a value's list of alternatives.
 std::vector<Path> paths_below(Node& root, const Path& top) {
   std::vector<Path> paths{top};
   for (size_t i = 0; i < paths.size(); ++i) {
@@ -83,7 +84,8 @@ std::vector<Node> changes_of(Node& scenario, bool only_faults) {
 }  // namespace
 
 Node shrink(Node scenario, bool only_faults, const std::function<bool(const Node&)>& still_breaks) {
-  // After a change it goes on where it was, and starts again only when it has been through all.
+  // After an accepted change, the pass continues at the same index. A new pass starts only when
+  // every change has been tried.
   for (bool smaller = true; std::exchange(smaller, false);) {
     std::vector<Node> changes = changes_of(scenario, only_faults);
     for (size_t i = 0; i < changes.size();) {
@@ -105,7 +107,7 @@ std::string briefest_yaml(const std::string& plan_yaml) {
   const std::string wanted = make_plan(root, kShrunkSource).yaml;
   const auto is_needless = [&](const Path& path) {
     try {
-      // The default is the folder that the file is put in.
+      // `cwd` is kept, because its default is the folder in which the file is later stored.
       return !path.empty() && node_at(root, path, path.size()).key != "cwd" &&
              make_plan(without(root, path), kShrunkSource).yaml == wanted;
     } catch (const ScenarioError&) {

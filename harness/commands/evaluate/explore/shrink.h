@@ -6,11 +6,11 @@
 
 namespace stressrig {
 
-/// Makes a scenario smaller, one change at a time, for as long as `still_breaks` accepts one. With
-/// `only_faults` the job is left as it is.
+/// Shrinks a scenario one change at a time, until `still_breaks` rejects every change. With
+/// `only_faults`, the job itself is not changed.
 Node shrink(Node scenario, bool only_faults, const std::function<bool(const Node&)>& still_breaks);
 
-/// A plan as a scenario, less every key whose absence gives the same plan.
+/// Converts a plan to a scenario, omitting every key whose removal gives the same plan.
 std::string briefest_yaml(const std::string& plan_yaml);
 
 }  // namespace stressrig

@@ -9,8 +9,8 @@
 namespace stressrig {
 namespace {
 
-// The plan is read as it stands. Loading it as a scenario would need the job's folder and
-// variables.
+// The plan is read as raw YAML. Loading it as a scenario would need the job's folder and
+// environment variables.
 
 std::optional<Culprit> expected_culprit(const Node& plan) {
   const Node* expect = plan.find("expect");
@@ -44,7 +44,7 @@ DetectionSetup setting_of(const Node& plan, const RunResult& result) {
           observe != nullptr && integer_in(*observe, "digest_every").value_or(0) > 0};
 }
 
-/// By their place in the plan, with each rank's first firing.
+/// Keyed by the fault's index in the plan. Holds the first firing on each rank.
 std::map<int, std::vector<FaultRecord>> fired_faults(const StoredRun& run) {
   std::map<int, std::vector<FaultRecord>> fired;
   run.read_faults([&](const FaultEntry& entry) {

@@ -20,7 +20,8 @@ bool names_rank(const Finding& finding, const Culprit& culprit) {
   return culprit.ranks.empty() || (finding.rank && holds(culprit.ranks, *finding.rank));
 }
 
-/// Of faults with the same cause, the one on the finding's rank.
+/// The culprit whose cause the finding names, or null. If several faults have that cause, the one
+/// on the finding's rank is preferred.
 const Culprit* culprit_named(const Finding& finding, const GroundTruth& truth) {
   const Culprit* named = nullptr;
   for (const Culprit& culprit : truth.culprits) {
@@ -63,7 +64,7 @@ Case judge_case(const GroundTruth& truth, std::vector<Finding> findings, bool on
       if (culprit == nullptr) std::tie(answer, culprit) = std::pair(&finding, named);
     } else if (one_answer || std::ranges::none_of(truth.culprits, is_effect)) {
       if (answer == nullptr) answer = &finding;
-      // To say that it does not know is no false claim, except on a healthy run.
+      // An `undetermined` finding is not counted as wrong, except on a healthy run.
       const bool abstains = finding.cause == Cause::undetermined && !truth.culprits.empty();
       if (!abstains && !holds(result.wrong_causes, finding.cause)) {
         result.wrong_causes.push_back(finding.cause);

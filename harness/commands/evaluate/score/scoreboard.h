@@ -11,21 +11,22 @@ namespace stressrig {
 struct Case {
   std::string dir;
   Group group = Group::real;
-  /// Nothing for a healthy run.
+  /// nullopt for a healthy run.
   std::optional<Cause> truth;
   std::vector<int> true_ranks;
-  /// Its first finding of a right cause after the onset, or else its first.
+  /// The cause of the detector's first finding that has a right cause and follows the onset. If
+  /// there is no such finding, the cause of its first wrong finding.
   std::optional<Cause> answer;
   std::optional<int> answer_rank;
   bool right_cause = false;
   bool right_rank = false;
   /// The answer came before the fault, so it is wrong whatever it says.
   bool early = false;
-  /// It missed a cause that it shares with another built-in detector, which found it.
+  /// This built-in detector missed the cause, but another built-in detector found it.
   bool left_to_another = false;
   std::optional<Duration> latency;
   std::optional<int64_t> latency_steps;
-  /// Each other cause that it named, unless that follows from the fault.
+  /// The other causes that the detector named, except for effects of the fault.
   std::vector<Cause> wrong_causes;
 
   bool right() const { return truth ? right_cause && right_rank : !answer; }
@@ -46,10 +47,11 @@ struct Case {
   }
 };
 
-/// With `one_answer`, as of a diagnosis, a finding of a fault's effect is as wrong as any other.
+/// `one_answer` is for a diagnosis, which names one cause. A finding of a fault's effect then
+/// counts as wrong.
 Case judge_case(const GroundTruth& truth, std::vector<Finding> findings, bool one_answer);
 
-/// Shares are nothing where there is nothing to take them of.
+/// A ratio is nullopt if its denominator is zero.
 struct DetectorMetrics {
   int64_t runs = 0;
   std::optional<double> precision;
@@ -87,7 +89,8 @@ struct DetectorFailure {
 struct Score {
   std::string name;
   bool built_in = false;
-  /// The causes that it is meant to find; empty for all. Other runs count only toward precision.
+  /// The causes that the detector is meant to find; empty means all. Runs with other causes count
+  /// only toward precision.
   std::set<Cause> scope;
   std::vector<Case> cases;
   std::vector<DetectorFailure> breakdowns;
@@ -95,12 +98,13 @@ struct Score {
   bool in_scope(const Case& each) const {
     return !each.truth || (!each.left_to_another && (scope.empty() || scope.contains(*each.truth)));
   }
-  /// Healthy runs count with the real faults.
+  /// Healthy runs belong to Group::real.
   DetectorMetrics figures(Group group, std::optional<Cause> cause = std::nullopt) const;
   int64_t healthy_runs() const;
-  /// Those that were true, or that it named.
+  /// The causes that occurred, and those that the detector named wrongly.
   std::set<Cause> causes() const;
-  /// Runs by their truth and its answer, where either may be "none", and the answer "too_early".
+  /// The confusion matrix: run counts by true cause, then by answer. Either key may be "none", and
+  /// the answer may be "too_early".
   std::map<std::string, std::map<std::string, int64_t>> confusion() const;
 };
 

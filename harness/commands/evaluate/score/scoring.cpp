@@ -57,7 +57,8 @@ void Scoring::add(const StoredRun& run) {
   const GroundTruth truth =
       stored.outcome ? ground_truth_of(run, stored)
                      : GroundTruth{.unknown = "it was skipped, broken off, or is still going"};
-  // Before it is left out, since a lost record of a fault also makes the truth unknown.
+  // Check the journals before leaving the run out. A lost fault record also makes the truth
+  // unknown, and must be reported as damage.
   if (stored.judged()) check_journals(run, stored, JournalUse::replay);
   const ObservationJournal journal = run.journal();
   if (truth.unknown) {

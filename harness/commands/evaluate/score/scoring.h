@@ -14,14 +14,15 @@ struct LeftOut {
   }
 };
 
-/// Scores detectors on stored runs. The built-in ones and `given` are run again on each. Those that
-/// a scenario named are scored by what they found then: a stored run never gets to start a command.
+/// Scores detectors on stored runs. The built-in detectors and `given` are replayed on each run.
+/// Detectors that a scenario named are scored by their stored findings, because a stored run must
+/// never start a command.
 class Scoring {
  public:
-  /// `scope` is that of every detector that has none of its own.
+  /// `scope` applies to every detector that has no scope of its own.
   Scoring(std::vector<ExternalDetector> given, std::set<Cause> scope);
 
-  /// Throws InputError if the run is damaged, and then counts nothing of it.
+  /// Throws InputError if the run is damaged. No part of that run is then counted.
   void add(const StoredRun& run);
 
   int64_t runs() const { return std::ssize(scores_.front().cases); }
@@ -31,7 +32,8 @@ class Scoring {
 
  private:
   Score& score_named(const std::string& name);
-  /// In the latest run, a built-in detector has not missed what another of them found.
+  /// For the run just added: if one built-in detector found the cause, the others are not charged
+  /// with a miss.
   void share_out_causes();
 
   std::vector<ExternalDetector> given_;

@@ -17,7 +17,7 @@ struct ThresholdCheck {
   std::string figure;
   std::string wanted;
   std::string actual;
-  /// Inconclusive where no run gives the figure.
+  /// Inconclusive if the figure cannot be computed from the runs.
   Verdict verdict = Verdict::pass;
 
   static void fields(auto& self, auto& field) {
@@ -29,11 +29,11 @@ struct ThresholdCheck {
   }
 };
 
-/// Each threshold must hold for real faults and for emulated ones. With any threshold, a detector
-/// that broke down fails.
+/// Each threshold must hold for real faults and for emulated ones. If any threshold is set, a
+/// detector that itself failed in some run, for example by crashing, gets a failed check.
 std::vector<ThresholdCheck> check_thresholds(const Score& score, const Thresholds& thresholds);
 
-/// "97.5%", and never 100% for less.
+/// For example "97.5%". Rounds down, so that only a share of 1 prints as 100%.
 std::string percent_text(double share);
 
 }  // namespace stressrig
