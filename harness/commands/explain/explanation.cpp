@@ -78,7 +78,7 @@ class Explainer {
     }
     if (complaining.empty()) return;
     const std::set<int>& known = scan_->ranks;
-    // Ranks are numbered from 0, so there are at least these.
+    // Ranks are numbered from 0, so every rank up to the highest known one exists.
     const int highest = std::max(*complaining.rbegin(), known.empty() ? 0 : *known.rbegin());
     for (int rank = 0; rank <= highest; ++rank) {
       if (!complaining.contains(rank)) result_.silent_ranks.push_back(rank);
@@ -90,7 +90,8 @@ class Explainer {
            blames_a_peer(*match.signature->symptom);
   }
 
-  /// Proof first, in the order of the log; then hints, in the order of the table.
+  /// The matches that name a cause: proofs first, in log order, then hints, in the order of the
+  /// signature table.
   std::vector<const Match*> telling_matches() const {
     std::vector<const Match*> telling;
     for (const Match& match : scan_->matches) {
@@ -100,7 +101,8 @@ class Explainer {
       return std::tuple(!proves(*match), match->follows_failure,
                         proves(*match) ? nullptr : match->signature, match->rank_source);
     });
-    // An exception of no known kind is how a rank passes on a known one.
+    // A generic exception often only re-raises a known error, so it is dropped if that error is
+    // present.
     const std::vector<const Match*> all = telling;
     std::erase_if(telling, [&](const Match* match) {
       return match->signature->causes.front() == Cause::app_error && !proves(*match) &&
@@ -125,7 +127,7 @@ class Explainer {
                   .confirm = own && signature.confirm ? *signature.confirm : notes.confirm,
                   .scenario = own && signature.scenario ? signature.scenario : notes.scenario});
     }
-    // Who complains of a peer is not the culprit.
+    // A rank that blames a peer is not the culprit.
     if (!blames_a_rank(match) && match.rank) {
       const auto [source, first] = rank_sources_.try_emplace(cause, match.rank_source);
       if (first || match.rank_source < source->second) {

@@ -48,11 +48,11 @@ struct Explanation {
   /// Likeliest first, and never empty.
   std::vector<CandidateCause> causes;
   std::vector<SecondaryErrors> consequences;
-  /// Errors after which the job went on.
+  /// Errors after which the job kept running.
   std::vector<SecondaryErrors> survived;
   /// The addresses that ranks lost their connections to.
   std::vector<std::string> peers;
-  /// Where some ranks complain of another: those that never do.
+  /// If some ranks blame a peer, the ranks that blame none.
   std::vector<int> silent_ranks;
 
   static void fields(auto& self, auto& field) {

@@ -5,7 +5,7 @@
 
 namespace stressrig {
 
-/// For a person. Text from logs cannot steer the terminal.
+/// The human-readable report. Control characters from the logs are escaped.
 std::string explanation_text(const Explanation& explanation, const Terminal& terminal);
 
 }  // namespace stressrig
