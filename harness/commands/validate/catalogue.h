@@ -14,14 +14,14 @@ struct CheckKind {
   bool on_cpu = true;
   bool on_gpu = false;
   bool needs_libtorch = false;
-  /// It goes on for as long as it is told to.
+  /// The check runs for the requested duration, instead of doing a fixed amount of work.
   bool lasts = true;
 };
 
 inline constexpr const char* kInventory = "inventory";
 inline constexpr const char* kCollectives = "collectives";
 inline constexpr const char* kLinks = "links";
-/// No check of its own: it fails when a node cannot be asked.
+/// Not a real check: a figure with this name fails when a node cannot be reached.
 inline constexpr const char* kReachable = "reachable";
 
 inline Figure unreachable(const std::string& why) {
@@ -33,7 +33,7 @@ const std::vector<CheckKind>& check_kinds();
 
 std::vector<std::string> checks_that_catch(Plant plant);
 
-/// By its name or that of one of its rates. Null if there is none.
+/// Finds a check by its own name or by the name of one of its rates. Null if there is none.
 const CheckKind* check_named(const std::string& name);
 
 }  // namespace stressrig

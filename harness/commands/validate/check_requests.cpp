@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 constexpr const char* kVisibleGpus = "CUDA_VISIBLE_DEVICES";
 
-/// As much as can be gone through a few times in the time, and a safe share of what is free.
+/// A size that can be scanned a few times within the step, capped at a safe share of free memory.
 Bytes host_memory_size(const Step& step, const HostReport& host, const ValidationRequest& request) {
   const Bytes least = std::max(kMiB * 256, kMiB * 16 * host.cpus);
   if (request.simulated() || request.level == Level::quick) {
@@ -32,7 +32,7 @@ Bytes size_for(const Step& step, const HostReport& host, const ValidationRequest
   return step.on_gpu ? kMiB * 256 : kMiB * 8;
 }
 
-/// Those that are planted on the very node, or on the link between the two.
+/// Whether `plant` is planted on the node in `on`, or on the link between its two nodes.
 bool is_planted(Plant plant, const std::vector<std::string>& on, const ValidationRequest& request) {
   return std::ranges::any_of(request.planted_defects, [&](const PlantedDefect& defect) {
     return defect.plant == plant && std::ranges::all_of(defect.nodes, [&](const std::string& node) {
@@ -44,7 +44,8 @@ bool is_planted(Plant plant, const std::vector<std::string>& on, const Validatio
 RemoteCommand remote_command_for(const Step& step, const RespondingNode& node,
                                  const std::vector<std::string>& gpus,
                                  const ValidationRequest& request) {
-  // A slow disk has not hung, and memory must be cleared before its first use.
+  // The timeout grows with the size, at these rates per second. A slow disk is not a hang, and the
+  // kernel must zero memory before its first use.
   constexpr Bytes kSlowestDisk = kMiB * 4;
   constexpr Bytes kSlowestMemory = kGiB;
   const std::string& check = step.kind->name;
@@ -100,7 +101,7 @@ bool is_sound(const Figure& figure) {
   return figure.verdict == Verdict::pass;
 }
 
-/// With a failure of its own where it has ended badly and not said why.
+/// Adds a failed figure if the process printed no figures, or failed without reporting why.
 Figures figures_of_member(const Step& step, const RemoteCommandDone& done) {
   const auto printed = figures_in(done.output);
   Figures figures = printed.value_or(Figures());
@@ -136,7 +137,7 @@ std::vector<CommandGroup> teams_for(const Step& step, const RespondingNode& node
       continue;
     }
     add_ranks(team, remote, step.on_gpu ? share.size() : 2);
-    // A rank that is alone takes any port.
+    // A single rank can use any free port.
     introduce(team, "127.0.0.1", team.size() > 1 ? node.rendezvous.port : 0);
   }
   return teams;
@@ -166,7 +167,7 @@ std::string last_error_in(const std::string& output) {
   constexpr size_t kMaxLines = 4;
   std::vector<std::string> lines;
   for (const std::string& line : split(output, '\n')) {
-    // Not the rules of a table.
+    // Skip lines without letters or digits, such as table borders.
     if (std::ranges::any_of(line, [](unsigned char c) { return std::isalnum(c) != 0; })) {
       lines.push_back(printable(trim(line), 200));
     }
@@ -187,7 +188,7 @@ Figures figures_from(const Step& step, const CommandGroup& team,
       if (figure.name == step.kind->name || figure.name == kCollectives) figure.name = step.name();
       if (is_of_one_gpu && !figure.gpu_uuid) figure.gpu_uuid = visible->second;
       figure.check = step.kind->name;
-      // A rank may have no channel of its own to the other node.
+      // Keep the worst transport of any rank, since some ranks have no channel to the other node.
       const Figure* known = all.find(figure);
       const bool is_worse_transport = known != nullptr && figure.name == "nccl_transport" &&
                                       badness_of(figure.text) > badness_of(known->text);

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a check to the processes that make it, and from their output to figures.
+// Builds the remote commands that run a check, and parses their output into figures.
 
 #include "harness/commands/validate/catalogue.h"
 #include "harness/commands/validate/dispatcher.h"
@@ -13,7 +13,7 @@ struct RespondingNode {
   int index = 0;
   HostReport host;
   Rendezvous rendezvous;
-  /// Those that are sound and free.
+  /// The UUIDs of the node's healthy, unused GPUs.
   std::vector<std::string> gpus;
 };
 
@@ -23,23 +23,25 @@ struct Step {
   bool on_gpu = false;
   Duration duration{};
 
-  /// That of a figure which stands for it all, as when it has crashed.
+  /// The name of the figure that represents the whole step, for example after a crash.
   std::string name() const { return (on_gpu && kind->on_cpu ? "gpu_" : "") + kind->name; }
 };
 
-/// What runs it on one node. None if the node has nothing to run it on.
+/// The command groups that run `step` on one node. Empty for a GPU step on a node without GPUs.
 std::vector<CommandGroup> teams_for(const Step& step, const RespondingNode& node,
                                     const ValidationRequest& request);
 
-/// Collectives between two nodes, with a rank for each GPU or else one on each.
+/// The command group for collectives between two nodes. It has one rank per GPU, or one rank per
+/// node for a CPU step.
 CommandGroup team_for_link(const Step& step, const RespondingNode& first,
                            const RespondingNode& second, const ValidationRequest& request);
 
-/// What a team has found, as its first member tells unless another has failed.
+/// Merges the figures of a command group's members. The first member's figure is used, unless
+/// another member's does not pass.
 Figures figures_from(const Step& step, const CommandGroup& team,
                      const std::vector<RemoteCommandDone>& outcomes);
 
-/// The last that a process printed, after a colon; or nothing.
+/// The last few lines of a process's output, prefixed with ": ". Empty if there are none.
 std::string last_error_in(const std::string& output);
 
 }  // namespace stressrig

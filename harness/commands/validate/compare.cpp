@@ -13,8 +13,9 @@ using HardwareKey = std::pair<std::string, std::string>;
 template <class F>
 using Groups = std::map<HardwareKey, std::vector<F*>>;
 
-/// What has failed by itself is no measure for others. What was only slow stays one, or each merge
-/// would raise the median.
+/// Groups comparable figures. A figure that failed its own check is left out, so that it is not a
+/// reference for others. A figure that was only too slow is kept, or each merge would raise the
+/// median.
 template <class F>
 Groups<F> group(const std::vector<F*>& figures) {
   Groups<F> groups;
@@ -69,7 +70,7 @@ void compare_values(const std::vector<Figure*>& likes, const std::vector<const F
   const std::vector<double> earlier = sorted_values(stored);
   for (Figure* figure : likes) {
     if (values.size() > 1) {
-      // The upper median of the others, so that the slower of two is held to the faster.
+      // Use the upper median of the others, so that the slower of two is compared with the faster.
       const size_t middle = (values.size() - 1) / 2;
       hold_to_share(*figure, values[middle + (figure->value <= values[middle] ? 1 : 0)], share,
                     "its peers'");
@@ -88,7 +89,8 @@ std::optional<std::string> majority_of(const auto& figures) {
   return std::nullopt;
 }
 
-/// The baseline only breaks a tie: a new driver or library may rightly give other weights.
+/// The baseline only breaks a tie, because a new driver or library may legitimately change the
+/// weights.
 void compare_texts(const std::vector<Figure*>& likes, const std::vector<const Figure*>& stored,
                    Rule rule) {
   auto usual = majority_of(likes);
@@ -109,7 +111,8 @@ void compare_texts(const std::vector<Figure*>& likes, const std::vector<const Fi
 
 void hold_to_floor(Figure& figure, const Profile& profile) {
   if (const auto floor = profile.floors.find(figure.name); floor != profile.floors.end()) {
-    // It overrules the check's own: some boards give a GPU fewer lanes than it could use.
+    // The profile's floor replaces the check's own limit, because some boards give a GPU fewer PCIe
+    // lanes than it supports.
     if (figure.rule == Rule::amount) figure.limit.reset();
     hold_to(figure, floor->second, "below the profile's " + reading_like(figure, floor->second));
   } else if (figure.limit && figure.rule == Rule::amount) {
@@ -117,8 +120,8 @@ void hold_to_floor(Figure& figure, const Profile& profile) {
   }
 }
 
-/// A node with a mount missing, or with half of its threads, is unlike the rest for that very
-/// reason.
+/// Marks a rate inconclusive if it has no comparable peer while other nodes do. A defect, such as a
+/// missing mount or half of the threads, can be the reason why the node is in a group of its own.
 void doubt_the_odd_one(Figure& figure, const Groups<Figure>& groups) {
   if (!is_rate(figure) || figure.limit) return;
   for (const auto& [likeness, others] : groups) {
@@ -157,7 +160,8 @@ void check_transport(CheckedLink& link, const Validation& validation, const Prof
   }
 }
 
-/// A baseline that nothing is like must not look as if it had been met.
+/// Adds a figure that counts the rates compared with the baseline. A baseline with no comparable
+/// rate must not look like a pass.
 void say_what_was_compared(CheckedNode& node, const Groups<const Figure>& stored) {
   Figure summary{.name = "baseline", .unit = "rates", .check = "baseline"};
   double compared = 0;
@@ -180,7 +184,7 @@ void say_what_was_compared(CheckedNode& node, const Groups<const Figure>& stored
   node.put(summary);
 }
 
-/// Holds figures to their likes among `figures`, to those in the baseline, and to the floors.
+/// Compares each figure with comparable ones in `figures` and in the baseline, and with the floors.
 void compare(const std::vector<Figure*>& figures, const PassCriteria& criteria) {
   const Groups<Figure> groups = group(figures);
   Groups<const Figure> stored = groups_in(criteria.baseline);

@@ -4,11 +4,11 @@
 
 namespace stressrig {
 
-/// Holds each link to the others, to those in the baseline and to the floors, and its transport
-/// must be the right one. It sets their limits, and only ever worsens a verdict.
+/// Compares each link with the other links, the baseline and the profile's floors, and checks its
+/// NCCL transport. Sets the links' limits. A verdict can only get worse.
 void compare_links(Validation& validation, const PassCriteria& criteria);
 
-/// The figures as measured, with all that can be said of them and the verdicts.
+/// Applies all comparisons and the profile to the measured figures, and sets the verdicts.
 Validation judged(Validation measured, const PassCriteria& criteria);
 
 }  // namespace stressrig

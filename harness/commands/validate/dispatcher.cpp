@@ -33,7 +33,7 @@ class Dispatch {
   };
 
   void start(size_t team) {
-    // An answer that comes late must not be taken for that to a later errand.
+    // Ids are unique across dispatches, so that a late reply is not matched to a later command.
     static int last_id = 0;
     for (RemoteCommand remote : (*teams_)[team]) {
       remote.id = ++last_id;
@@ -61,7 +61,7 @@ class Dispatch {
   const std::vector<CommandGroup>* teams_;
   std::vector<std::vector<RemoteCommandDone>> outcomes_;
   std::map<int, Place> out_;
-  /// The errands that each team still has out.
+  /// The ids of each group's unfinished commands.
   std::map<size_t, std::set<int>> busy_;
   size_t next_team_ = 0;
 };

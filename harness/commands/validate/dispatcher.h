@@ -8,10 +8,10 @@
 
 namespace stressrig {
 
-/// Processes that need each other: once one has failed, the rest are ended.
+/// Processes that depend on each other. When one fails, the rest are cancelled.
 using CommandGroup = std::vector<RemoteCommand>;
 
-/// A signal has told this process to end.
+/// Thrown when this process receives a termination signal.
 class Interrupted : public Error {
  public:
   explicit Interrupted(int number)
@@ -20,8 +20,8 @@ class Interrupted : public Error {
   int signal;
 };
 
-/// Runs teams, `at_once` at a time, and says what became of each member. One on a node that is
-/// lost fails with that node's fate. Throws Interrupted.
+/// Runs the command groups, `at_once` at a time, and returns each member's outcome. A member on a
+/// lost node fails with the reason for the loss. Throws Interrupted.
 std::vector<std::vector<RemoteCommandDone>> dispatch(Fleet& fleet, SignalReader& signals,
                                                      const std::vector<CommandGroup>& teams,
                                                      size_t at_once);

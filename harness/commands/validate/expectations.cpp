@@ -90,7 +90,7 @@ void hold_to_profile(CheckedNode& node, const Validation& fleet, const PassCrite
       figure.flag(Verdict::fail, "it has NVLinks, and reaches no other GPU directly");
     }
   }
-  // Of a node that was never reached, enough has been said.
+  // A node that was never reached has already failed, so its missing figures are not listed.
   if (node.checks.size() == 1 && node.checks.front().check == kReachable) return;
   std::set<std::string> names = figures_named_by(criteria.profile);
   names.insert(criteria.demanded.begin(), criteria.demanded.end());

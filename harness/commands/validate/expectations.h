@@ -4,11 +4,11 @@
 
 namespace stressrig {
 
-/// Leaves only the ports of those devices that the profile names, if it names any.
+/// If the profile names RDMA devices, removes the figures of all other devices' ports.
 void narrow_rdma(CheckedNode& node, const Profile& profile);
 
-/// Applies what a profile says beside floors. What it speaks of, and was not measured, is
-/// inconclusive.
+/// Applies the profile's expectations other than floors. A figure that the profile mentions but
+/// that was not measured is inconclusive.
 void hold_to_profile(CheckedNode& node, const Validation& fleet, const PassCriteria& criteria);
 
 }  // namespace stressrig

@@ -34,7 +34,7 @@ void close_inventory(ValidationSession& session, const Validation& measured) {
     CheckedNode& result = session.result_of(node);
     for (Figure& now : figures) {
       const Figure* before = result.find(now);
-      // Old errors may be from the day that the cable was plugged in; new ones are not.
+      // Only new RDMA errors count. Old ones may date from when the cable was plugged in.
       const bool is_worse =
           before != nullptr &&
           (now.name == "rdma_errors"

@@ -4,10 +4,10 @@
 
 namespace stressrig {
 
-/// It is taken whichever checks are chosen, since it tells which GPUs there are.
+/// Takes the inventory. This runs whichever checks are chosen, because it finds the GPUs.
 void open_inventory(ValidationSession& session, const PassCriteria& criteria);
 
-/// Takes it again, and fails what the checks have made worse.
+/// Takes the inventory again, and fails each figure that got worse during the checks.
 void close_inventory(ValidationSession& session, const Validation& measured);
 
 }  // namespace stressrig

@@ -16,7 +16,7 @@ constexpr Duration kDefaultMaxAge = std::chrono::days(7);
 constexpr const char* kAge = "age";
 constexpr const char* kNodeName = "node_name";
 
-/// A node's result, and the stored one that it is part of.
+/// A node's result, and the stored validation that contains it.
 struct NodeEntry {
   const CheckedNode* node;
   const StoredValidation* source;
@@ -43,7 +43,7 @@ Duration checked_at(const StoredValidation& stored) {
   return std::ranges::max(stored.validation.nodes, {}, &CheckedNode::checked_at).checked_at;
 }
 
-/// A result from the far future would outrank every real one, so it is no better than an old one.
+/// A result dated far in the future is also stale, because it would outrank every real result.
 bool is_stale(Duration time, const AgeLimit& limit) {
   return limit.max_age &&
          std::abs(seconds_of(limit.now) - seconds_of(time)) > seconds_of(*limit.max_age);
@@ -68,7 +68,7 @@ Figure stale_figure(const std::string& check, const NodeEntry& entry, const AgeL
 }
 
 /// Each check comes from the latest result that has it, so that a later run of other checks does
-/// not wipe out a failure. Of a stale result only the failures count.
+/// not erase a failure. From a stale result, only the failures are kept.
 CheckedNode latest_checks(const std::vector<NodeEntry>& entries, const AgeLimit& limit) {
   const CheckedNode& latest = *entries.front().node;
   CheckedNode merged{latest.node, latest.checked_at};
@@ -83,14 +83,14 @@ CheckedNode latest_checks(const std::vector<NodeEntry>& entries, const AgeLimit&
         merged.checks.push_back(figure);
       }
     }
-    // These speak of one run, and not of the node.
+    // These figures describe one run and not the node, so only the latest result supplies them.
     known.insert({kReachable, "finished", "baseline"});
     for (const Figure& figure : entry.node->checks) known.insert(figure.check);
   }
   return merged;
 }
 
-/// The `--out` that a result was written to, or else the folder that it lies in.
+/// The `--out` folder that a result was written to, or else the folder that contains the file.
 fs::path origin_of(const fs::path& file) {
   std::error_code ignored;
   fs::path folder = fs::canonical(file, ignored).parent_path();
@@ -137,8 +137,8 @@ struct LinkEntry {
   Verdict verdict() const { return link->figure.verdict; }
 };
 
-/// The latest measurement of each link, in stored order. A try that could not measure a link does
-/// not replace its failure.
+/// The latest measurement of each link, in stored order. A later run that could not measure a link
+/// does not replace the link's failure.
 std::vector<LinkEntry> latest_measurements(const std::vector<StoredValidation>& results) {
   std::vector<LinkEntry> all;
   for (const StoredValidation& each : results) {
@@ -161,9 +161,9 @@ std::vector<LinkEntry> latest_measurements(const std::vector<StoredValidation>& 
   return all;
 }
 
-/// A failed link stays until it is measured again. The other links of its two nodes stay with it,
-/// since they show that the fault is not a node's. The rest last until they are stale, or until
-/// either node has its links checked again, with whichever partners.
+/// A failed link is kept until it is measured again. The other links of its two nodes are kept too,
+/// because they show that neither node is at fault. Any other link is dropped when it is stale, or
+/// when either node's links are checked again with any partners.
 std::vector<LinkEntry> current_links(const std::vector<StoredValidation>& results,
                                      const NodeHistories& histories, const AgeLimit& limit) {
   std::vector<LinkEntry> links = latest_measurements(results);

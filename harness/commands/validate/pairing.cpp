@@ -8,7 +8,7 @@ namespace stressrig {
 namespace {
 
 constexpr size_t kMaxRepeats = 3;
-/// So many bad links and no good one settle that it is the node.
+/// A node with this many bad links and no good link is taken to be at fault.
 constexpr size_t kEnoughBadLinks = 3;
 
 struct Tally {
@@ -42,7 +42,7 @@ void count_link(const CheckedLink& link, Tallies& tallies) {
 
 bool is_to_blame(const Tally& own, const Tallies& tallies) {
   if (own.good.empty()) return !own.bad.empty();
-  // A link to a node that has no good one says nothing of this end.
+  // A bad link is no evidence against this node if the other node has no good link.
   const auto telling = std::ranges::count_if(
       own.bad, [&](const std::string& other) { return !tallies.at(other).good.empty(); });
   return telling >= 2 && telling > std::ssize(own.good);
@@ -70,7 +70,8 @@ int count_rounds(size_t nodes) {
 }
 
 std::vector<NodePair> pair_off(const std::vector<std::string>& nodes, int round) {
-  // Those whose numbers add up to the round's meet. The one that is left meets the last, if any.
+  // Pair the nodes whose indices add up to `round`, modulo `ring`. The node left over is paired
+  // with the last node if the count is even, and sits out otherwise.
   const auto ring = static_cast<size_t>(count_rounds(nodes.size()));
   std::vector<NodePair> pairs;
   for (size_t first = 0; first < ring; ++first) {
@@ -111,7 +112,8 @@ std::vector<NodePair> pair_suspects(const std::vector<std::string>& nodes,
   }
   for (const CheckedLink& link : links) {
     const NodePair pair{link.nodes.at(0), link.nodes.at(1)};
-    // A wrong value or a crash is no noise, and a second try must not wipe it out.
+    // Only slow links are retried. A wrong value or a crash is not noise, and a retry must not
+    // erase it.
     const bool is_slow = link.figure.verdict == Verdict::fail && link.figure.value &&
                          link.figure.value < link.figure.limit;
     if (is_slow && repeats.count(pair) < kMaxRepeats && !is_settled(pair.first) &&

@@ -53,7 +53,7 @@ Shape profile_shape() {
                   filled(floors), filled(tolerances), filled(list_of("commands", "", own_check))});
 }
 
-/// A size is given in GiB.
+/// Sizes are converted to GiB.
 std::optional<double> number_in(const Node& map, std::string_view key) {
   const auto written = text_in(map, key);
   if (!written) return std::nullopt;

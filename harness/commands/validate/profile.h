@@ -9,7 +9,7 @@
 
 namespace stressrig {
 
-/// A check of the site's own, which passes by exiting with 0.
+/// A site-defined check, which passes if its command exits with 0.
 struct CommandCheck {
   std::string name;
   std::vector<std::string> words;
@@ -18,7 +18,8 @@ struct CommandCheck {
   Level level = Level::quick;
 };
 
-/// What a site expects of each node. Maps are by the name of a figure, in that figure's unit.
+/// What a site expects of each node. `floors` and `versions` are keyed by figure name. A floor is
+/// in that figure's unit.
 struct Profile {
   std::map<std::string, double> floors;
   std::map<std::string, std::string> versions;
@@ -27,8 +28,8 @@ struct Profile {
   std::optional<double> most_rdma_errors;
   std::vector<std::string> rdma_devices;
   std::optional<std::string> nccl_transport;
-  /// The share of its likes that a figure must reach. Sound GPUs are within a few percent of each
-  /// other; the rest are shared with the system, and vary more.
+  /// The fraction of its peers' value that a figure must reach. Healthy GPUs are within a few
+  /// percent of each other. Other resources are shared with the system, and vary more.
   std::map<Rule, double> shares{{Rule::gpu, 0.85},
                                 {Rule::cpu, 0.6},
                                 {Rule::storage, 0.3},
@@ -37,7 +38,7 @@ struct Profile {
   std::vector<CommandCheck> commands;
 };
 
-/// Throws InputError, with the place of the mistake.
+/// Throws InputError with the position of the mistake in the file.
 Profile read_profile(const fs::path& file);
 
 }  // namespace stressrig

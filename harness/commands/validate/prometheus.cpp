@@ -14,7 +14,7 @@ std::string label(const char* name, const std::string& value) {
   return fmt::format("{}=\"{}\"", name, escaped);
 }
 
-/// The format wants all samples of a metric together.
+/// The Prometheus text format requires all samples of a metric to be adjacent.
 class Metrics {
  public:
   void add(const std::string& name, const char* help, const std::string& labels,

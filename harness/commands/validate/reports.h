@@ -5,7 +5,7 @@
 
 namespace stressrig {
 
-/// "7 nodes pass, 1 fails; 1 of 28 links fails".
+/// "7 of 8 nodes passed, 1 failed; 27 of 28 links passed".
 std::string headline_of(const Validation& validation);
 
 /// The rates of one name and kind, over all nodes and devices.
@@ -17,7 +17,7 @@ struct Spread {
 };
 std::vector<Spread> spreads_in(const Validation& validation);
 
-/// Why it does not pass, failures first.
+/// The reasons why the node does not pass, failures first.
 std::vector<std::string> complaints_about(const CheckedNode& node);
 
 std::string validation_text(const Validation& validation, const Terminal& terminal);
@@ -31,7 +31,8 @@ std::string validation_prometheus(const Validation& validation);
 
 std::string self_test_text(const std::vector<SelfTest>& tests, const Terminal& terminal);
 
-/// As a node whose checks are the defects, for the same files.
+/// Represents the self-test as one node with a figure for each defect, so that the JUnit and
+/// Prometheus writers can be reused.
 Validation as_validation(const std::vector<SelfTest>& tests);
 
 }  // namespace stressrig

@@ -20,14 +20,14 @@ struct PlantedDefect {
   std::vector<std::string> nodes;
 };
 
-/// What figures are held to, beside each other.
+/// What figures are compared with, in addition to their peers.
 struct PassCriteria {
   Profile profile;
   std::optional<Validation> baseline;
-  /// The checks that count; none stands for all.
+  /// The selected checks. Empty means all.
   std::set<std::string> only;
 
-  /// Figures that were asked for by their own names.
+  /// Rates that --only named directly, instead of by their check's name.
   std::set<std::string> demanded;
 
   bool covers(const std::string& check) const { return only.empty() || only.contains(check); }
@@ -39,11 +39,11 @@ struct ValidationRequest {
   PassCriteria criteria;
   LaunchSettings launch;
   int nodes = 1;
-  /// For a single node whose host name says nothing, as in a container.
+  /// Replaces the host name of a single node, for example a container's generated name.
   std::optional<std::string> node_name;
   std::optional<int> rounds;
   std::string scratch;
-  /// A check that takes this much longer than it should has hung.
+  /// A check that overruns its duration by this much counts as hung.
   Duration timeout = std::chrono::seconds(60);
   std::vector<PlantedDefect> planted_defects;
 

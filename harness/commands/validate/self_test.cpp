@@ -12,7 +12,7 @@ namespace {
 struct Case {
   Plant plant;
   const char* check;
-  /// Part of what that check says of such a defect.
+  /// A substring of the message that the check gives for this defect.
   const char* words;
 };
 
@@ -23,7 +23,7 @@ constexpr auto kCases = std::to_array<Case>({{Plant::flipped_bit, "host_memory",
                                              {Plant::slow_link, kLinks, "of its peers'"},
                                              {Plant::read_error, "storage", "cannot read"}});
 
-/// The figures on the node or the link with the defect, and all others.
+/// Splits the figures into those of the defective node or link, and all others.
 std::pair<Figures, Figures> sort_out(const Validation& validation, const PlantedDefect& defect) {
   Figures planted;
   Figures controls;
@@ -45,7 +45,7 @@ std::pair<Figures, Figures> sort_out(const Validation& validation, const Planted
 SelfTest assess(const Case& each, const PlantedDefect& defect, const Validation& validation) {
   SelfTest test{each.plant, each.check};
   const auto [planted, controls] = sort_out(validation, defect);
-  // Each device must be caught.
+  // The defect must be caught on every device.
   std::map<std::optional<std::string>, const Figure*> caught;
   for (const Figure& figure : planted) {
     const Figure*& first = caught[figure.gpu_uuid];

@@ -4,11 +4,11 @@
 
 namespace stressrig {
 
-/// One defect, and what the check that should catch it made of it.
+/// The result of planting one defect and running the check that should catch it.
 struct SelfTest {
   Plant plant = Plant::flipped_bit;
   std::string check;
-  /// A pass if it was caught where it was, and nowhere else.
+  /// A pass if the check failed where the defect was planted, and nowhere else.
   Verdict verdict = Verdict::fail;
   std::string evidence;
 

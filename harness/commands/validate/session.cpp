@@ -114,11 +114,12 @@ std::vector<CheckedLink> ValidationSession::run(
       if (figure.name == "nccl_transport") link.text = figure.text;
       if (!figure.name.ends_with("all_reduce")) continue;
       link.value = figure.value;
-      // The processor of whichever end came first says nothing of the link.
+      // A CPU figure's kind names the first node's processor, which is irrelevant to the link.
       link.kind = step.on_gpu ? figure.kind : figure.detail;
     }
   }
-  // A node that was lost has failed by that, and its partner has not.
+  // Drop the links of lost nodes. A lost node has already failed, and its partner must not fail
+  // too.
   std::erase_if(links, [&](const CheckedLink& link) {
     return !candidates_.contains(link.nodes[0]) || !candidates_.contains(link.nodes[1]);
   });

@@ -12,23 +12,23 @@ class ValidationSession {
   ValidationSession(const ValidationRequest& request, Fleet& fleet, SignalReader& signals,
                     Validation& measured);
 
-  /// Asks each node about itself. One that does not answer has failed.
+  /// Queries each node's host information. A node that does not answer fails.
   void query_nodes();
 
-  /// Runs it on the nodes named, or on all, and gives what it found on each.
+  /// Runs `step` on the nodes in `only`, or on all nodes, and returns the figures by node.
   std::map<std::string, Figures> run(
       const Step& step, const std::optional<std::set<std::string>>& only = std::nullopt);
 
   void run(const CommandCheck& command);
 
-  /// Runs it between each two.
+  /// Runs `step` between the two nodes of each pair.
   std::vector<CheckedLink> run(const Step& step,
                                const std::vector<std::pair<std::string, std::string>>& pairs);
 
-  /// Those that are still there, and can take part in it.
+  /// The nodes that are still reachable and can take part in the link step.
   std::vector<std::string> able_to_pair(const Step& step);
 
-  /// From now on, steps on GPUs take those that passed this inventory.
+  /// Later GPU steps on `node` use the GPUs that passed this inventory.
   void adopt_gpus(const std::string& node, const Figures& inventory);
   bool any_gpus() const;
 
@@ -44,7 +44,7 @@ class ValidationSession {
   Fleet* fleet_;
   SignalReader* signals_;
   Validation* measured_;
-  /// By name. One that is lost is taken out.
+  /// Keyed by name. Lost nodes are removed.
   std::map<std::string, RespondingNode> candidates_;
 };
 

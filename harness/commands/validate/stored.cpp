@@ -12,7 +12,7 @@ namespace {
 /// A node with eight GPUs takes about 64 KiB, and a job has at most 4,096 nodes.
 constexpr Bytes kMaxValidationSize = kMiB * 512;
 
-/// Nothing if the file is sound JSON of another kind.
+/// Returns nullopt for valid JSON of another kind, unless `must_be_one` is set.
 std::optional<Validation> read_validation(const fs::path& file, bool must_be_one) {
   const auto refusal = [&](const std::string& why) {
     return InputError("{} is no result of validate: {}", printable(file.string()), why);
@@ -23,7 +23,7 @@ std::optional<Validation> read_validation(const fs::path& file, bool must_be_one
   } catch (const InputError& error) {
     throw InputError("{}; it is no result of validate as it stands", error.what());
   }
-  // What `--json` prints when the command is refused.
+  // `--json` prints such a document when the command's input is rejected.
   if (document.contains("format") && document.contains("error")) {
     throw refusal("it holds the error " + printable(json_text(document["error"]), 200));
   }
@@ -50,7 +50,8 @@ std::vector<StoredValidation> validations_in(const fs::path& path, ResultReader&
       }
     });
   }
-  // An earlier merge would bring along verdicts that came of other peers.
+  // Ignore earlier merges if there are original results. A merge's verdicts came from comparisons
+  // with a different set of peers.
   const auto is_merge = [](const StoredValidation& each) { return !each.validation.level; };
   if (!std::ranges::all_of(found, is_merge)) std::erase_if(found, is_merge);
   return found;

@@ -15,8 +15,8 @@ struct StoredValidations {
   std::vector<Unreadable> unreadable;
 };
 
-/// The results of `validate` in these files and below these folders. JSON files of other kinds are
-/// ignored. Throws InputError for a path that holds nothing, and if no result can be read at all.
+/// Reads the results of `validate` from these files and below these folders. Unrelated JSON files
+/// are ignored. Throws InputError if a path contains no result, or if no result is readable.
 StoredValidations read_validations(const std::vector<std::string>& paths);
 
 }  // namespace stressrig

@@ -1,4 +1,4 @@
-// What all reports of a validation say.
+// Summaries that all of validate's report formats share.
 
 #include <map>
 

@@ -5,7 +5,7 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-/// What does not pass stands out even without colour.
+/// FAIL and INCONCLUSIVE are in upper case, so that they stand out without colour.
 std::string mark_of(Verdict verdict) {
   return verdict == Verdict::pass || verdict == Verdict::skipped ? name_of(verdict)
                                                                  : upper(name_of(verdict));

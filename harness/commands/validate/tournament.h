@@ -4,7 +4,8 @@
 
 namespace stressrig {
 
-/// Measures links in so many rounds, and then in those that it takes to place the blame.
+/// Measures links for `rounds` rounds. Extra rounds then determine whether a failure is in a node
+/// or in a link.
 void check_links(const Step& step, int rounds, ValidationSession& session, Validation& measured,
                  const PassCriteria& criteria, const ProgressPrinter& say);
 

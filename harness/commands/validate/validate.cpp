@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 constexpr Duration kMinStep = 200ms;
 constexpr Duration kMaxStep = 30s;
 constexpr int kMaxRetests = 3;
-/// A median of so many turns is no noise, and one lucky burst must not overrule it.
+/// Rates are not retested after this many passes. Their median is then not noise, and one lucky
+/// burst must not override it.
 constexpr int kConclusivePasses = 3;
 
 struct Usual {
@@ -86,7 +87,7 @@ class Validator {
     return steps;
   }
 
-  /// Its share of the time that is left, as one of so many.
+  /// Sets the step's duration to one of `shares` equal parts of the remaining time.
   Step timed(Step step, int64_t shares) const {
     step.duration = request_->simulated() ? kMinStep : 500ms;
     if (!until_) return step;
@@ -96,7 +97,7 @@ class Validator {
     return step;
   }
 
-  /// Goes through the steps until the time is up. A rate is the median of its passes.
+  /// Repeats the steps until the time is up. A rate is the median over the passes.
   void check_nodes(std::vector<Step>& steps) {
     const auto lasts = [](const Step& step) { return step.kind->lasts; };
     for (int pass = 1; !steps.empty() && (pass == 1 || (until_ && monotonic_now() < *until_));
@@ -115,7 +116,7 @@ class Validator {
     }
   }
 
-  /// False if nothing of it has passed.
+  /// Returns false if no figure of the step passed.
   bool take_turn(const Step& turn) {
     bool any_passed = false;
     for (auto& [node, figures] : session_->run(turn)) {
@@ -140,7 +141,8 @@ class Validator {
     result.put(figure);
   }
 
-  /// Noise can only lower a rate, so one that falls short gets another try, and the best counts.
+  /// Noise can only lower a rate, so a rate below its limit is measured again and the best value
+  /// counts.
   void retest(const std::vector<Step>& steps) {
     const Validation so_far = judged(*measured_, *criteria_);
     for (const Step& step : steps) {
@@ -168,7 +170,7 @@ class Validator {
     }
   }
 
-  /// A check that was due, and has left no figure, is no pass.
+  /// Marks a check inconclusive if it should have run but produced no figure.
   void own_up_to_gaps() {
     const Validation so_far = judged(*measured_, *criteria_);
     for (const CheckedNode& node : so_far.nodes) {
@@ -196,7 +198,7 @@ class Validator {
   std::optional<Duration> until_;
   int rounds_ = 0;
   int passes_ = 0;
-  /// Of each turn so far, by node and figure.
+  /// The rates measured so far, keyed by node and figure.
   std::map<std::pair<std::string, std::string>, std::vector<double>> rates_;
 };
 
@@ -216,7 +218,8 @@ void note_planted_defects(const ValidationRequest& request, Validation& measured
   }
 }
 
-/// srun would wait for them without end, and keep the rest waiting too.
+/// Removes unavailable hosts from the request, and returns them as unreachable nodes. srun would
+/// wait for them forever, which would also block the other nodes.
 std::vector<CheckedNode> exclude_unavailable(ValidationRequest& request) {
   std::vector<CheckedNode> aside;
   for (const auto& [node, why] :

@@ -9,11 +9,11 @@ inline constexpr const char* kNoGpuToCheck = "it has no GPU to check";
 
 struct Validated {
   Validation validation;
-  /// What cut it short, or 0.
+  /// The signal that interrupted the validation, or 0.
   int signal = 0;
 };
 
-/// Checks the nodes, and judges them. Throws InputError for a defect on a node that there is not.
+/// Checks the nodes, and judges them. Throws InputError if a planted defect names an unknown node.
 Validated validate(ValidationRequest request, SignalReader& signals, const ProgressPrinter& say);
 
 }  // namespace stressrig

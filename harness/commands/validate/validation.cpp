@@ -6,7 +6,7 @@
 namespace stressrig {
 namespace {
 
-/// Only a check that ran and passed makes a pass.
+/// The result is a pass only if at least one check ran and passed.
 Verdict worst_of(const std::vector<Verdict>& verdicts) {
   for (const Verdict verdict : {Verdict::fail, Verdict::inconclusive, Verdict::pass}) {
     if (std::ranges::count(verdicts, verdict) > 0) return verdict;

@@ -14,7 +14,7 @@ namespace stressrig {
 
 STRESSRIG_NAMED_ENUM(Level, quick, standard, burn_in)
 
-/// As the user spells it.
+/// The level as it is spelled on the command line.
 inline std::string spelling_of(Level level) {
   return level == Level::burn_in ? "burn-in" : name_of(level);
 }
@@ -25,13 +25,13 @@ Level level_spelled(const std::string& word);
 /// "gpu_matmul_bf16 of GPU-8f6e1c2a".
 std::string label_of(const Figure& figure);
 
-/// "12.4 GB/s", or its text.
+/// The value with its unit, such as "12.4 GB/s", or the figure's text if it has no value.
 std::string reading_of(const Figure& figure);
 
-/// Its label and what is wrong.
+/// The figure's label, followed by its detail message.
 std::string complaint_of(const Figure& figure);
 
-/// It was timed, so noise may have lowered it.
+/// Whether the figure is a timed throughput, which noise may have lowered.
 inline bool is_rate(const Figure& figure) {
   return figure.value && figure.unit.ends_with("/s") && figure.rule != Rule::amount &&
          figure.rule != Rule::none;
@@ -39,18 +39,18 @@ inline bool is_rate(const Figure& figure) {
 
 struct CheckedNode {
   std::string node;
-  /// By the clock of the machine that ran `validate`, since 1970.
+  /// Since the Unix epoch, by the clock of the machine that ran `validate`.
   Duration checked_at{};
   Figures checks;
   Verdict verdict = Verdict::inconclusive;
 
-  /// No figure is of that check.
+  /// Whether the node has no figure from `check`.
   bool lacks(const std::string& check) const {
     return std::ranges::count(checks, check, &Figure::check) == 0;
   }
-  /// The one of that name, device and part; null if there is none.
+  /// The figure with the same name, GPU and part as `like`. Null if there is none.
   Figure* find(const Figure& like);
-  /// Adds it, or takes the place of that one unless that has failed.
+  /// Adds the figure, or replaces the matching one. A failed figure is never replaced.
   void put(const Figure& figure);
 
   static void fields(auto& self, auto& field) {
@@ -78,13 +78,13 @@ struct Validation {
   int format = kRecordFormat;
   std::string stressrig;
   Verdict verdict = Verdict::inconclusive;
-  /// Why it was cut short.
+  /// Why the validation was interrupted, if it was.
   std::optional<std::string> reason;
-  /// Nothing for a merge.
+  /// nullopt for a merge.
   std::optional<std::string> level;
   Duration duration{};
   std::optional<std::string> dir;
-  /// Defects that were brought about on purpose.
+  /// The defects that were planted with --plant.
   std::vector<std::string> planted;
   std::vector<CheckedNode> nodes;
   std::vector<CheckedLink> links;
@@ -92,7 +92,7 @@ struct Validation {
   /// What a merge could not read.
   std::vector<Unreadable> unreadable;
 
-  /// Sets the verdicts of the nodes and of the whole from the figures.
+  /// Derives each node's verdict and the overall verdict from the figures.
   void conclude();
 
   static void fields(auto& self, auto& field) {
