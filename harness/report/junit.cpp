@@ -82,7 +82,8 @@ std::string junit_xml(const std::vector<RunResult>& results) {
   }
   for (const Repeats& repeats : groups) {
     for (int number = 1; const RunResult* run : repeats.runs) {
-      // CI services keep one case for each name, which might be the one that passed.
+      // Repeats are numbered, because CI services keep one case per name and might keep only a
+      // pass.
       add_case(
           suite,
           repeats.runs.size() > 1 ? fmt::format("{} #{}", repeats.title, number++) : repeats.title,

@@ -63,7 +63,7 @@ void LiveView::redraw(const JobView& view) {
         is_overflow
             ? fmt::format("  and {} more ranks", view.ranks().size() - kMaxLines)
             : fmt::format("  rank {:<2} {} {}", number, bar_of(rank.progress), state_of(rank));
-    // A line that wrapped would throw off the count.
+    // Truncate the line, because wrapping would make `lines_drawn_` wrong.
     text += line.substr(0, terminal_->width() - 1) + "\x1b[K\n";
     if (is_overflow) break;
   }
@@ -71,7 +71,8 @@ void LiveView::redraw(const JobView& view) {
 }
 
 void LiveView::print_changes(const JobView& view, Duration time) {
-  // Exits show at once; steps at growing intervals, so that a long job does not flood a CI log.
+  // Exits are printed at once. Steps are printed at growing intervals, so that a long job does not
+  // flood a CI log.
   const bool due = time >= std::max<Duration>(next_update_, 1s);
   if (due) next_update_ = time + std::clamp<Duration>(time / 2, 1s, 60s);
   if (view.ranks().size() > kMaxLines) {

@@ -9,7 +9,7 @@ namespace {
 
 std::string fit_for_xml(std::string_view given) {
   std::string text = printable(given);
-  // U+FFFE and U+FFFF are good UTF-8, and no characters of XML.
+  // U+FFFE and U+FFFF are valid in UTF-8, but XML does not allow them.
   for (const char* excluded : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
     for (size_t at = text.find(excluded); at != std::string::npos; at = text.find(excluded, at)) {
       text.replace(at, 3, "\uFFFD");

@@ -7,15 +7,15 @@
 
 namespace stressrig {
 
-/// An element of an XML or HTML document. Whatever it is given stays text: pugixml escapes it, and
-/// bytes that XML cannot hold are spelled out, as in `\x1b`.
+/// An element of an XML or HTML document. Its input can never become markup: pugixml escapes it,
+/// and bytes that XML does not allow are written as escapes such as `\x1b`.
 class Element {
  public:
   explicit Element(pugi::xml_node node) : node_(node) {}
 
   Element add(const char* tag, std::string_view css_class = {}) const;
 
-  // These give the element itself. A line break becomes a space, except in `lines`.
+  // These return this element, for chaining. A line break becomes a space, except in `lines`.
   Element set(const char* attribute, std::string_view value) const;
   Element text(std::string_view text) const;
   Element lines(const std::vector<std::string>& lines) const;

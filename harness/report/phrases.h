@@ -16,10 +16,10 @@ std::string title_of(const std::string& scenario,
 /// "host_oom on rank 1", or "no finding".
 std::string cause_and_rank(const RunResult& result);
 
-/// The cause in a sentence; or, where there is none, what became of the job.
+/// The diagnosis in one sentence, or the job's outcome if there is no diagnosis.
 std::string headline_of(const RunResult& result);
 
-/// Why it has its verdict.
+/// The reason for the run's verdict.
 std::string verdict_reason_of(const RunResult& result);
 
 /// "outcome: wanted recovered, got failed".
@@ -34,8 +34,8 @@ std::string counted(int64_t count, std::string_view noun);
 /// "2 stored results could not be read".
 std::string unreadable_text(size_t count);
 
-/// A line of a job's output without Gloo's source position and its fixed hint, which bury the few
-/// words that matter.
+/// Strips Gloo's source position and boilerplate hint from a line of job output, because they
+/// obscure the error.
 std::string gist(std::string line);
 
 }  // namespace stressrig

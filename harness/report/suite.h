@@ -18,20 +18,20 @@ struct Repeats {
   std::map<Verdict, int> verdicts() const;
   size_t fingerprints() const;
 
-  /// The run to show for all: the first with the worst verdict.
+  /// The run that represents the group: the first one with the worst verdict.
   const RunResult& telling() const;
 
-  /// How many differ from the most usual verdict and fingerprint.
+  /// The number of runs that differ from the most common verdict and fingerprint.
   int64_t odd_runs() const;
-  /// Their share. Nothing unless at least two runs were started.
+  /// odd_runs() as a fraction of the started runs. nullopt if fewer than two were started.
   std::optional<double> flakiness() const;
   int64_t started() const;
 };
 
-/// In the order of their first runs. They point into `results`.
+/// The groups are ordered by their first runs, and point into `results`.
 std::vector<Repeats> group_repeats(const std::vector<RunResult>& results);
 
-/// Those that failed come first, and last those that always passed in the same way.
+/// Groups with a failure come first. Groups that always passed in the same way come last.
 std::vector<Repeats> worst_first(const std::vector<RunResult>& results);
 
 /// "5% (1 of 20)".

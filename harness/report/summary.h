@@ -1,6 +1,6 @@
 #pragma once
 
-// What a person reads after a run. Text from scenarios and jobs cannot steer the terminal.
+// The terminal output after a run. Control characters from scenarios and jobs are escaped.
 
 #include <string>
 #include <vector>
@@ -14,10 +14,10 @@ namespace stressrig {
 /// The timeline, the cause with its evidence, the verdict and the run's folder.
 std::string run_summary(const RunResult& result, const JobView& view, const Terminal& terminal);
 
-/// For a repeat that has nothing new to tell.
+/// One line for a repeat that passed in the same way as the previous run.
 std::string run_line(const RunResult& result, const Terminal& terminal);
 
-/// Its verdict, its faults and what came of them.
+/// One line for a run of `explore`: its verdict, faults, outcome and diagnosis.
 std::string drawn_run_line(const RunResult& result, const Terminal& terminal);
 
 /// A row for each scenario, and the count of each verdict.

@@ -27,7 +27,7 @@ Terminal::Terminal(int fd)
       colour_(live_ && variable("NO_COLOR").empty()) {}
 
 size_t Terminal::width() const {
-  // Lines in a log are left whole, so that they can be searched for.
+  // Output that is not a terminal is not wrapped, so that its lines can be searched for.
   if (!live_) return SIZE_MAX;
   winsize size{};
   return ioctl(fd_, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? std::min<size_t>(size.ws_col, 120)

@@ -14,22 +14,22 @@ class Terminal {
  public:
   explicit Terminal(int fd);
 
-  /// Its cursor can be moved.
+  /// Whether the stream is a terminal that supports cursor movement.
   bool live() const { return live_; }
 
-  /// The columns to fit text into.
+  /// The number of columns at which to wrap text.
   size_t width() const;
 
   /// `text` in that style, where colour is possible and NO_COLOR is not set.
   std::string paint(Style style, std::string_view text) const;
 
-  /// A reader that has gone away is not an error.
+  /// Ignores write errors, such as a closed pipe.
   void write(std::string_view text) const;
 
-  /// `label`, then `text` broken between words so that all its lines start in the same column.
+  /// `label`, followed by `text` word-wrapped with a hanging indent.
   std::string hang(const std::string& label, Style label_style, std::string_view text) const;
 
-  /// Columns padded to line up, the last of them broken like that.
+  /// Aligned columns. The last column is wrapped as in hang().
   std::string table(const std::vector<std::vector<std::string>>& rows) const;
 
  private:

@@ -15,12 +15,12 @@ namespace {
 
 struct TimelineEvent {
   Duration time;
-  /// The launcher has none.
+  /// Empty for the launcher.
   std::set<int> ranks;
-  /// Happenings with the same key are told once, in the words of the first.
+  /// Events with the same key are merged into one entry, which has the first event's text.
   std::string key;
   std::string what;
-  /// Set if it is of a node as a whole.
+  /// Set if the event concerns a whole node.
   std::optional<std::string> node;
 };
 
@@ -99,8 +99,8 @@ void add_faults(const RunResult& result, TimelineEvents& events) {
   }
 }
 
-/// A dying process closes its sockets before its exit is seen, so those who miss it may be heard
-/// first. Their part is told after these moments.
+/// A dying process closes its sockets before its exit is observed, so its peers' errors may be
+/// recorded first. The timeline moves those errors to after these times.
 struct CulpritExits {
   Duration process{};
   Duration trainer{};
@@ -132,7 +132,7 @@ void add_rank(std::optional<int> number, const RankView& rank, CulpritExits culp
   const bool lost_a_peer = rank.lost_a_peer();
   const Duration earliest = lost_a_peer ? culprit.trainer : culprit.process;
   for (const LogMatch& match : rank.recent) {
-    if (!number) break;  // lines that no rank could be found for
+    if (!number) break;  // these lines could not be attributed to a rank
     const std::string& symptom = name_of(match.symptom);
     events.add(std::max(match.time, earliest), number,
                fmt::format("printed \"{}\" ({})", gist(match.line), symptom), symptom);

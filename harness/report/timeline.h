@@ -14,7 +14,8 @@ struct TimelineEntry {
   std::string what;
 };
 
-/// What was injected, who died how, and what was printed. Ranks that did alike share an entry.
+/// The injected faults, process exits and error messages, in time order. Ranks with the same event
+/// share an entry.
 std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView& view);
 
 }  // namespace stressrig

@@ -9,7 +9,7 @@
 namespace stressrig {
 namespace {
 
-/// Both axes hold 0, so that noise does not look like a trend.
+/// Both axes include 0, so that noise does not look like a trend.
 void fit_axes(Chart& chart) {
   chart.across.to = chart.up.to = 0;
   const auto hold = [&](const Stroke& stroke) {
@@ -78,7 +78,7 @@ void add_chart(Element parent, Chart chart) {
     moment.points = {{moment.points.at(0).x, chart.up.from}, {moment.points.at(0).x, chart.up.to}};
     draw(svg, "polyline", moment, chart);
   }
-  // The first is the culprit's, and goes on top.
+  // Draw in reverse, so that the first line, which is the culprit's, is on top.
   for (const Stroke& line : std::views::reverse(chart.lines)) draw(svg, "polyline", line, chart);
   chart.across.add_labels(plot, true);
 }

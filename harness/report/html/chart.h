@@ -20,14 +20,14 @@ struct Chart {
   std::string title;
   Axis across;
   Axis up;
-  /// Many ranks as one area.
+  /// The range of many ranks, drawn as one filled area.
   std::optional<Stroke> band;
   std::vector<Stroke> lines;
-  /// Upright lines, with one point each.
+  /// Vertical lines, each given by one point.
   std::vector<Stroke> moments;
 };
 
-/// The axes are fitted to the points. A chart without any is left out.
+/// The axes are fitted to the points. A chart with no lines and no band is omitted.
 void add_chart(Element parent, Chart chart);
 
 }  // namespace stressrig

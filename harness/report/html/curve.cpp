@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kMaxStretches = 256;
 constexpr double kMaxValue = 1e15;
-/// The distance between two such numbers is still finite.
+/// Small enough that the difference between any two y values is finite.
 constexpr double kMaxMagnitude = 1e300;
 
 }  // namespace

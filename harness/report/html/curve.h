@@ -11,11 +11,11 @@ struct Point {
   double y = 0;
 };
 
-/// Any number of points in bounded room. It keeps the lowest and the highest of each stretch, so
-/// that one slow step among a million still shows.
+/// Downsamples any number of points in bounded memory. It keeps the lowest and the highest point of
+/// each interval of x, so that one slow step among a million still shows.
 class Curve {
  public:
-  /// Ignores what is not finite.
+  /// Ignores points that are not finite or are too large to plot.
   void add(Point point);
 
   bool empty() const { return stretches_.empty(); }
@@ -23,7 +23,7 @@ class Curve {
   /// From left to right.
   std::vector<Point> line() const;
 
-  /// Along the highest points, and back along the lowest.
+  /// A polygon that runs along the highest points and back along the lowest.
   std::vector<Point> outline() const;
 
  private:

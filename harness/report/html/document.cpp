@@ -11,7 +11,7 @@ constexpr std::string_view kStyle =
 #include "style.inc"
     ;
 
-/// HTML has no `<div/>`.
+/// HTML does not allow self-closing tags such as `<div/>`.
 constexpr unsigned kAsHtml =
     pugi::format_raw | pugi::format_no_declaration | pugi::format_no_empty_element_tags;
 

@@ -9,8 +9,8 @@
 
 namespace stressrig {
 
-/// An HTML page that needs no other file. It has no script, and forbids any, so that a job's words
-/// cannot become one.
+/// A self-contained HTML page. It has no script, and its Content-Security-Policy forbids scripts,
+/// so that a job's output cannot inject one.
 class Document {
  public:
   explicit Document(const std::string& title);
@@ -24,24 +24,24 @@ class Document {
   Element body_;
 };
 
-/// A relative path as an address.
+/// Percent-encodes a relative path for use as a URL.
 std::string address_of(const fs::path& path);
 
 void add_verdict(Element parent, std::optional<Verdict> verdict);
 
-/// A table with these heads, which scrolls sideways where it must.
+/// Adds a table with these column headings, and returns its body. A wide table scrolls sideways.
 Element add_table(Element parent, const std::vector<std::string>& heads);
 
-/// A linear scale with round numbers on it.
+/// A linear scale with ticks at round numbers.
 struct Axis {
   double from = 0;
   double to = 1;
-  /// After each number.
+  /// Appended to each tick label.
   std::string unit;
-  /// The least distance between two numbers.
+  /// The minimum distance between two ticks.
   double finest = 0;
 
-  /// From 0 to 100.
+  /// The position of `value` on the axis, from 0 to 100.
   double percent(double value) const { return (value - from) / (to - from) * 100; }
   std::vector<double> ticks() const;
 

@@ -9,7 +9,7 @@
 namespace stressrig {
 namespace {
 
-/// Beyond this, ranks that did alike share a lane.
+/// With more ranks than this, ranks that behaved alike share a lane.
 constexpr size_t kMaxLanes = 16;
 constexpr size_t kMaxMarks = 200;
 

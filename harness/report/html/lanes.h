@@ -10,13 +10,13 @@
 
 namespace stressrig {
 
-/// A lane in time for each rank, with its faults, findings, deaths and restarts.
+/// A timeline lane for each rank, with its faults, findings, deaths and restarts.
 class Lanes {
  public:
   explicit Lanes(const RunResult& result);
 
   void observe(const Observation& observation);
-  /// For the repetitions, which a result only counts.
+  /// Marks the repetitions of a periodic fault. RunResult has only their count.
   void observe(const FaultEntry& entry);
   void add_to(Element parent) const;
 
@@ -26,10 +26,10 @@ class Lanes {
     Kind kind;
     Duration time;
     std::string label;
-    /// What differs among ranks that did alike.
+    /// Text that may differ between the ranks of one group. Grouping uses only `label`.
     std::string detail;
   };
-  /// A trainer's life.
+  /// The lifetime of a trainer, or of the launcher in the job's lane.
   struct Bar {
     Duration from;
     std::optional<Duration> to;
@@ -42,12 +42,13 @@ class Lanes {
 
   void mark(std::optional<int> rank, Mark mark);
   void add_lane(Element parent, const std::string& name, std::optional<int> rank) const;
-  /// Of ranks that did alike. The culprit's comes first, and then the smallest.
+  /// Groups the ranks whose marks have the same labels. The culprit's group comes first, then the
+  /// others from smallest to largest.
   std::vector<std::vector<int>> groups() const;
   Axis axis() const;
 
   const RunResult* result_;
-  /// The one without a rank is the launcher's and the whole job's.
+  /// Keyed by rank. The nullopt lane is for the launcher and the job as a whole.
   std::map<std::optional<int>, Lane> lanes_;
   Duration end_{};
 };

@@ -12,8 +12,8 @@
 
 namespace stressrig {
 
-/// The start and the end of the logs that matter most, and the lines that tell something: those
-/// that show a symptom, and those that a finding quotes.
+/// Excerpts of the most relevant logs: their first and last lines, and the highlighted lines. A
+/// line is highlighted if it shows a symptom or a finding quotes it.
 class Logs {
  public:
   /// `dir` is the run's folder.
@@ -32,18 +32,19 @@ class Logs {
     std::optional<int> rank;
     int attempt = 1;
     int64_t lines = 0;
-    /// The first ones, and the telling ones that have left `tail`.
+    /// The first lines of the log, and the highlighted lines that have dropped out of `tail`.
     std::vector<Line> kept;
     std::deque<Line> tail;
     std::optional<Symptom> symptom;
     bool tells = false;
-    /// In a job of several.
+    /// Set only in a multi-node job.
     std::string node;
   };
   using Named = std::pair<const std::string, Log>;
 
   Log& log_of(const Observation& observation);
-  /// The culprit's first; then one for each way in which others complain; then the rest.
+  /// The culprit's log first, then one log for each distinct symptom in each attempt, then the
+  /// rest.
   std::vector<const Named*> by_interest() const;
   static void add_log(Element parent, const Named& named, bool open);
 

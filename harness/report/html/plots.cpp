@@ -8,12 +8,14 @@
 namespace stressrig {
 namespace {
 
-/// As many as style.css has colours for. Further ranks make one band.
+/// The number of line colours in style.css. With more ranks, all but the culprit form one band.
 constexpr size_t kMaxLines = 6;
 constexpr int kMaxAttempts = 200;
-/// Those in the band share one course, so that thousands of ranks cost no more than a few.
+/// The ranks in the band share one series under this key, so that thousands of ranks cost no more
+/// than a few.
 constexpr int kTheRest = -1;
-/// A ceiling or a forecast that is more times further than the data would squash them.
+/// A ceiling or a forecast is drawn only up to this multiple of the data's extent. Beyond that, it
+/// would squash the data.
 constexpr double kFurthest = 5;
 
 Point furthest_in(const Chart& chart) {
@@ -43,7 +45,7 @@ double count_of(Bytes size) {
   return static_cast<double>(size.count);
 }
 
-/// From where the finding was made towards the ceiling, `bound.y`, but not beyond `bound.x`.
+/// A line from the point of the finding towards the ceiling, `bound.y`. It stops at `bound.x`.
 Stroke forecast_line(const Finding& finding, const Curve& curve, double shift, Point bound,
                      double unit) {
   const Forecast forecast = finding.forecast.value_or(Forecast{});

@@ -13,7 +13,8 @@
 
 namespace stressrig {
 
-/// Memory with its forecast, step time and loss. Attempts follow each other on one axis of steps.
+/// Charts of memory with its forecast, step time and loss. All attempts share one step axis, one
+/// after another.
 class Plots {
  public:
   explicit Plots(const RunResult& result);
@@ -31,7 +32,7 @@ class Plots {
   /// The attempt and the rank.
   using Key = std::pair<int, int>;
 
-  /// What puts a course's own step numbers on the common axis.
+  /// The offset that maps a series' own step numbers to the shared axis.
   double shift_of(Key key) const;
   Chart chart_of(Measure measure, double unit) const;
   void add_ceiling(Chart& chart, Measure measure, double unit) const;
@@ -40,7 +41,7 @@ class Plots {
   const RunResult* result_;
   RecoveryLog steps_;
   std::set<int> ranks_;
-  /// The culprit, and those with a forecast.
+  /// The culprit, and the ranks that have a forecast.
   std::set<int> singled_out_;
   std::map<Key, RankSeries> courses_;
 };

@@ -5,7 +5,7 @@
 namespace stressrig {
 
 /// Writes the run's report.html from its observations. `result` need not have been stored yet.
-/// Throws if the disk refuses.
+/// Throws if the write fails.
 void write_run_page(const StoredRun& run, const RunResult& result);
 
 }  // namespace stressrig
