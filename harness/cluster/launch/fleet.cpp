@@ -141,7 +141,7 @@ void Fleet::check(Channel& channel) {
     if (closed && traits_.same_machine) {
       lose(agent, agent_of(agent) + " died", true);
     } else if (status && (closed || status->signal)) {
-      // This process is the keeper. Its agent is still alive, and reports the keeper's death.
+      // Here `process` is the keeper. Its agent is still alive, and reports that death itself.
       if (traits_.only_this_host) continue;
       lose(agent,
            fmt::format("{} {}{}", process.name(), status->describe(),
