@@ -257,22 +257,22 @@ void Monitor::report_news(bool last) {
   };
   if (std::ranges::any_of(table_.members(), killed)) cgroups_.poll(table_.members());
   for (const int number : seen_ranks_) rank(number).observe(last);
-  const auto spoke_last = [&](const JobProcess& member) {
+  const auto may_have_output = [&](const JobProcess& member) {
     return newly_ended(member) && (member.launched || member.role == Role::trainer);
   };
-  if (const auto exit_record = std::ranges::find_if(table_.members(), spoke_last);
-      await_output && !last && exit_record != table_.members().end()) {
-    await_output(exit_record->launched);
+  if (const auto exited = std::ranges::find_if(table_.members(), may_have_output);
+      await_output && !last && exited != table_.members().end()) {
+    await_output(exited->launched);
   }
   if (fetch_output) fetch_output();
 
   const std::vector<JobProcess*> ended = table_.take_ends();
   for (auto& [key, log] : logs_) {
-    const auto speaks_here = [&, owner = key.first](const JobProcess* member) {
+    const auto writes_here = [&, owner = key.first](const JobProcess* member) {
       return (member->role == Role::trainer || member->launched) &&
              (!owner || member->rank == owner);
     };
-    if (last || std::ranges::any_of(ended, speaks_here)) report_lines(key.first, log.flush());
+    if (last || std::ranges::any_of(ended, writes_here)) report_lines(key.first, log.flush());
   }
   for (const JobProcess* member : ended) report_end(*member);
 }

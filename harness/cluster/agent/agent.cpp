@@ -96,8 +96,8 @@ class Agent {
     if (const auto* beat = std::get_if<Heartbeat>(&message)) {
       link_.send(Heartbeat{beat->sent, monotonic_now(), wall_clock_now()});
       link_.flush();
-    } else if (const auto* query_hosts = std::get_if<HostQuery>(&message)) {
-      answer(*query_hosts);
+    } else if (const auto* query = std::get_if<HostQuery>(&message)) {
+      answer(*query);
     } else if (const auto* launch = std::get_if<Launch>(&message)) {
       workspace_->prepare(*launch);
       job_ = std::make_unique<Job>(*launch, host_, *config_, *workspace_, link_);
@@ -132,10 +132,10 @@ class Agent {
     }
   }
 
-  void answer(const HostQuery& query_hosts) {
-    HostAnswer reply{.host = survey_host(query_hosts, host_, config_->work_parent),
+  void answer(const HostQuery& query) {
+    HostAnswer reply{.host = survey_host(query, host_, config_->work_parent),
                      .agent_pid = getpid()};
-    if (config_->node == 0 || query_hosts.all_host) {
+    if (config_->node == 0 || query.all_host) {
       const bool on_loopback = config_->simulated_nodes > 0 && config_->links == nullptr;
       reply.rendezvous =
           workspace_->reserve(on_loopback ? std::vector<std::string>() : reply.host.addresses);
@@ -178,8 +178,8 @@ int keep(pid_t agent, const AgentConfig& config) {
   return status == 0 ? 0 : 1;
 }
 
-/// `query_hosts` is called in the agent process, since it may move its caller into another cgroup.
-int serve(const AgentConfig& config, const std::function<Host()>& query_hosts) {
+/// `make_host` is called in the agent process, since it may move its caller into another cgroup.
+int serve(const AgentConfig& config, const std::function<Host()>& make_host) {
   become_subreaper();
   Pipe keeper_alive;
   const pid_t agent = fork();
@@ -190,7 +190,7 @@ int serve(const AgentConfig& config, const std::function<Host()>& query_hosts) {
   become_subreaper();
   keeper_alive.writer.close();
   set_nonblocking(keeper_alive.reader.get());
-  Agent(std::move(keeper_alive.reader), config, query_hosts()).run();
+  Agent(std::move(keeper_alive.reader), config, make_host()).run();
   return 0;
 }
 

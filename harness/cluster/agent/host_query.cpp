@@ -29,23 +29,22 @@ std::map<std::string, std::string> ask_workload(const fs::path& program) {
 
 }  // namespace
 
-HostReport survey_host(const HostQuery& query_hosts, const Host& host,
-                       const fs::path& work_parent) {
+HostReport survey_host(const HostQuery& query, const Host& host, const fs::path& work_parent) {
   HostReport report = describe_host(work_parent);
   report.features = host.features();
-  if (query_hosts.ask_gpu) {
+  if (query.ask_gpu) {
     report.features.no_gpu = try_in_child([] {
       if (const auto why = gpu::no_kernels()) throw Error("{}", *why);
     });
   }
-  if (query_hosts.nodes > 1) report.addresses = own_addresses();
-  if (query_hosts.command) {
-    report.no_workload = missing_for(*query_hosts.command);
+  if (query.nodes > 1) report.addresses = own_addresses();
+  if (query.command) {
+    report.no_workload = missing_for(*query.command);
     return report;
   }
   try {
     const fs::path program = workload_program();
-    if (query_hosts.ask_workload) report.workload = ask_workload(program);
+    if (query.ask_workload) report.workload = ask_workload(program);
   } catch (const Error& error) {
     report.no_workload = error.what();
   }

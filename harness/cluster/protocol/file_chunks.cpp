@@ -52,14 +52,14 @@ void send_files(const fs::path& folder, const fs::path& prefix, Link& link) {
   }
 }
 
-void store_piece(const FileChunk& piece, const fs::path& folder) {
-  const fs::path name = piece.path;
+void store_piece(const FileChunk& chunk, const fs::path& folder) {
+  const fs::path name = chunk.path;
   if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
-    throw Error("an agent sent a file for {}, which is outside its folder", printable(piece.path));
+    throw Error("an agent sent a file for {}, which is outside its folder", printable(chunk.path));
   }
   fs::create_directories((folder / name).parent_path());
   if (!write_all(open_file(folder / name, O_WRONLY | O_CREAT | O_APPEND).get(),
-                 from_hex(piece.hex))) {
+                 from_hex(chunk.hex))) {
     throw_errno("cannot write {}", printable((folder / name).string()));
   }
 }

@@ -12,8 +12,8 @@
 namespace stressrig {
 namespace {
 
-std::optional<std::string> validation_error(const std::string& what, const Mechanism& mechanism,
-                                            bool allow_emulation) {
+std::optional<std::string> why_unsupported(const std::string& what, const Mechanism& mechanism,
+                                           bool allow_emulation) {
   if (mechanism.name && (allow_emulation || !mechanism.emulated)) return std::nullopt;
   return fmt::format("{} {} here: {}; {}", what,
                      mechanism.name ? "would be emulated" : "is not possible",
@@ -59,15 +59,15 @@ std::optional<std::string> lack_of_gpus(const Plan& plan, const HostReport& host
   return std::nullopt;
 }
 
-std::optional<std::string> validation_error_in(const PlannedFault& fault, const Plan& plan,
-                                               const HostReport& host, bool allow_emulation) {
+std::optional<std::string> why_fault_unsupported(const PlannedFault& fault, const Plan& plan,
+                                                 const HostReport& host, bool allow_emulation) {
   const FaultKind& kind = fault_kind(fault.kind);
   if (!needs_gpu(kind, fault)) {
-    return validation_error(fault.kind, kind.mechanism(host.features, fault.process),
-                            allow_emulation);
+    return why_unsupported(fault.kind, kind.mechanism(host.features, fault.process),
+                           allow_emulation);
   }
   if (plan.device == "cpu") return fault.kind + " needs a GPU here, and the device is cpu";
-  return validation_error(fault.kind, gpu_mechanism(host.features, fault.process), allow_emulation);
+  return why_unsupported(fault.kind, gpu_mechanism(host.features, fault.process), allow_emulation);
 }
 
 std::optional<std::string> unfitness(const Plan& plan, const HostReport& host, Share share,
@@ -77,14 +77,14 @@ std::optional<std::string> unfitness(const Plan& plan, const HostReport& host, S
   for (const Limit& limit : plan.limits) {
     if (share.among(limit.ranks) == 0) continue;
     if (auto why =
-            validation_error("a limit on " + name_of(limit.resource),
-                             limit_mechanism(limit.resource, host.features), allow_emulation)) {
+            why_unsupported("a limit on " + name_of(limit.resource),
+                            limit_mechanism(limit.resource, host.features), allow_emulation)) {
       return why;
     }
   }
   for (const PlannedFault& fault : plan.faults) {
     if (share.among(fault.ranks) == 0) continue;
-    if (auto why = validation_error_in(fault, plan, host, allow_emulation)) return why;
+    if (auto why = why_fault_unsupported(fault, plan, host, allow_emulation)) return why;
   }
   if (const Bytes needed = memory_needed(plan, share); needed > host.available_memory) {
     return fmt::format("the job needs about {} of memory, and {} is free", rounded_text(needed),

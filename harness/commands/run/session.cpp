@@ -136,8 +136,8 @@ void Session::collect(const KeepOutputs& keep, Interruption& interruption) {
   std::set<int> done;
   while (!all_have(done) && !interruption.signal()) {
     for (const ReceivedMessage& received : fleet_->receive(kMaxWait, interruption.fd())) {
-      if (const auto* piece = std::get_if<FileChunk>(&received.message))
-        store_piece(*piece, keep.folder);
+      if (const auto* chunk = std::get_if<FileChunk>(&received.message))
+        store_piece(*chunk, keep.folder);
       if (std::holds_alternative<Collected>(received.message)) done.insert(received.node);
     }
   }

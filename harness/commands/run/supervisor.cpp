@@ -80,8 +80,8 @@ bool Supervisor::is_alarming(const WatchdogPlan& watchdog, const Finding& findin
   // Some findings arrive only as a rank finishes successfully, when a restart would be wasted.
   const auto& ranks = attempt.view().ranks();
   const auto rank = finding.rank ? ranks.find(*finding.rank) : ranks.end();
-  const ExitRecord* ending = rank != ranks.end() ? rank->second.trainer_exit() : nullptr;
-  return ending == nullptr || ending->exit.status.failed() || finding.explains_exit;
+  const ExitRecord* exit_record = rank != ranks.end() ? rank->second.trainer_exit() : nullptr;
+  return exit_record == nullptr || exit_record->exit.status.failed() || finding.explains_exit;
 }
 
 std::optional<EndAttempt> Supervisor::watch(const Analysis& attempt,

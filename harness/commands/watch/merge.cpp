@@ -33,29 +33,29 @@ struct PartSummary {
   int generation = 0;
 };
 
-PartSummary outline_of(PartJournal& part) {
-  PartSummary outline{&part};
+PartSummary summarize_part(PartJournal& part) {
+  PartSummary summary{&part};
   std::map<int, JobView> views;
   for (const Observation& observation : part.observations) {
     views[observation.attempt].update(observation);
-    outline.end = std::max(outline.end, observation.time);
-    outline.attempts = std::max(outline.attempts, observation.attempt);
+    summary.end = std::max(summary.end, observation.time);
+    summary.attempts = std::max(summary.attempts, observation.attempt);
     if (const auto* step = std::get_if<StepReport>(&observation.event);
         step != nullptr && step->collectives > 0) {
-      outline.steps.try_emplace({observation.attempt, step->step}, observation.time);
-      if (outline.steps.size() > kStepsCompared) outline.steps.erase(outline.steps.begin());
+      summary.steps.try_emplace({observation.attempt, step->step}, observation.time);
+      if (summary.steps.size() > kStepsCompared) summary.steps.erase(summary.steps.begin());
     }
   }
   for (const auto& [attempt, view] : views) {
-    outline.failed = view.launcher().in_trouble();
-    if (view.sees_all_ranks()) outline.steps.clear();  // an independent job
+    summary.failed = view.launcher().in_trouble();
+    if (view.sees_all_ranks()) summary.steps.clear();  // an independent job
     for (const auto& [number, rank] : view.ranks()) {
-      outline.ranks[number] =
-          outline.ranks[number] || rank.progress.step > 0 || !rank.notes.empty();
-      outline.failed = outline.failed || rank.in_trouble();
+      summary.ranks[number] =
+          summary.ranks[number] || rank.progress.step > 0 || !rank.notes.empty();
+      summary.failed = summary.failed || rank.in_trouble();
     }
   }
-  return outline;
+  return summary;
 }
 
 /// Whether `later` replaces `earlier`, as when a pod restarts or a script watches one command after
@@ -71,40 +71,40 @@ bool follows(const PartSummary& later, const PartSummary& earlier) {
 
 /// Ranks that share collectives end each step together, so step times reveal clock offsets. This
 /// helps where a file's timestamp comes from the node that writes it, as on Lustre.
-void correct_clocks(std::vector<PartSummary>& outlines) {
+void correct_clocks(std::vector<PartSummary>& summaries) {
   const auto reference =
-      std::ranges::find_if(outlines, [](const PartSummary& each) { return !each.steps.empty(); });
-  if (reference == outlines.end()) return;
+      std::ranges::find_if(summaries, [](const PartSummary& each) { return !each.steps.empty(); });
+  if (reference == summaries.end()) return;
   std::map<std::string, Duration> ahead{{reference->part->node, {}}};
-  for (const PartSummary& outline : outlines) {
+  for (const PartSummary& summary : summaries) {
     std::vector<Duration> gaps;
-    for (const auto& [step, time] : outline.steps) {
+    for (const auto& [step, time] : summary.steps) {
       const auto same = reference->steps.find(step);
       if (same != reference->steps.end()) {
-        gaps.push_back(outline.part->origin + time - reference->part->origin - same->second);
+        gaps.push_back(summary.part->origin + time - reference->part->origin - same->second);
       }
     }
     // A restarted task repeats the same steps later, so compare only within a generation.
-    if (gaps.size() < 3 || outline.generation != reference->generation) continue;
+    if (gaps.size() < 3 || summary.generation != reference->generation) continue;
     std::ranges::sort(gaps);
     const Duration gap = gaps[gaps.size() / 2];
-    ahead.try_emplace(outline.part->node,
+    ahead.try_emplace(summary.part->node,
                       std::chrono::abs(gap) >= kMinCorrection ? gap : Duration{});
   }
-  for (const PartSummary& outline : outlines) {
-    outline.part->origin -= ahead[outline.part->node];
-    outline.part->clock_offset += ahead[outline.part->node];
+  for (const PartSummary& summary : summaries) {
+    summary.part->origin -= ahead[summary.part->node];
+    summary.part->clock_offset += ahead[summary.part->node];
   }
 }
 
 /// A task is assumed to be the rank with its task number until it starts ranks of its own. If that
 /// rank really belongs to another task, this task was a launcher.
-void resolve_ranks(std::vector<PartSummary>& outlines) {
+void resolve_ranks(std::vector<PartSummary>& summaries) {
   std::set<std::pair<int, int>> taken;
   for (const bool sure : {true, false}) {
-    for (PartSummary& outline : outlines) {
-      std::erase_if(outline.ranks, [&](const auto& rank) {
-        return rank.second == sure && !taken.emplace(outline.generation, rank.first).second;
+    for (PartSummary& summary : summaries) {
+      std::erase_if(summary.ranks, [&](const auto& rank) {
+        return rank.second == sure && !taken.emplace(summary.generation, rank.first).second;
       });
     }
   }
@@ -128,18 +128,18 @@ bool give_to_launcher(Observation& observation) {
 
 using Placed = std::multimap<Duration, Observation>;
 
-void place(const PartSummary& outline, Duration start, int attempts_before, Placed& stream) {
-  const Duration shift = outline.part->origin - start;
+void place(const PartSummary& summary, Duration start, int attempts_before, Placed& stream) {
+  const Duration shift = summary.part->origin - start;
   Duration latest = shift;
   int attempt = 1;
-  for (Observation& observation : std::exchange(outline.part->observations, {})) {
+  for (Observation& observation : std::exchange(summary.part->observations, {})) {
     if (observation.node.empty()) {  // marks a gap in the journal
       observation = {.time = latest - shift,
-                     .node = outline.part->node,
+                     .node = summary.part->node,
                      .event = observation.event,
                      .attempt = attempt};
     }
-    if (observation.rank && !outline.ranks.contains(*observation.rank) &&
+    if (observation.rank && !summary.ranks.contains(*observation.rank) &&
         !give_to_launcher(observation)) {
       continue;
     }
@@ -153,16 +153,17 @@ void place(const PartSummary& outline, Duration start, int attempts_before, Plac
 
 /// Adds a NodeSilent for each node that has no finished part and whose observations stop while
 /// other nodes continue.
-void add_silences(const std::vector<PartSummary>& outlines, Duration start, Placed& stream) {
+void add_silences(const std::vector<PartSummary>& summaries, Duration start, Placed& stream) {
   std::map<std::string, Duration> last_heard;
-  for (const PartSummary& outline : outlines) {
-    Duration& last = last_heard[outline.part->node];
-    last = outline.part->done ? Duration::max()
-                              : std::max(last, outline.part->origin - start + outline.end);
+  for (const PartSummary& summary : summaries) {
+    Duration& last = last_heard[summary.part->node];
+    last = summary.part->done ? Duration::max()
+                              : std::max(last, summary.part->origin - start + summary.end);
   }
   const Duration end = stream.rbegin()->first;
-  const Duration length = std::ranges::any_of(outlines, &PartSummary::failed) ? kSilenceAfterFailure
-                                                                              : kSilenceOtherwise;
+  const Duration length = std::ranges::any_of(summaries, &PartSummary::failed)
+                              ? kSilenceAfterFailure
+                              : kSilenceOtherwise;
   for (const auto& [node, last] : last_heard) {
     if (last > end - length) continue;
     const int attempt = std::prev(stream.upper_bound(last))->second.attempt;
@@ -177,17 +178,17 @@ void add_silences(const std::vector<PartSummary>& outlines, Duration start, Plac
 
 std::vector<Observation> merge(std::vector<PartJournal> parts) {
   if (parts.empty()) return {};
-  std::vector<PartSummary> outlines;
-  outlines.reserve(parts.size());
-  for (PartJournal& part : parts) outlines.push_back(outline_of(part));
+  std::vector<PartSummary> summaries;
+  summaries.reserve(parts.size());
+  for (PartJournal& part : parts) summaries.push_back(summarize_part(part));
   std::map<int, int> attempts_in;
-  for (PartSummary& outline : outlines) {
-    outline.generation = static_cast<int>(std::ranges::count_if(
-        outlines, [&](const PartSummary& other) { return follows(outline, other); }));
-    attempts_in[outline.generation] = std::max(attempts_in[outline.generation], outline.attempts);
+  for (PartSummary& summary : summaries) {
+    summary.generation = static_cast<int>(std::ranges::count_if(
+        summaries, [&](const PartSummary& other) { return follows(summary, other); }));
+    attempts_in[summary.generation] = std::max(attempts_in[summary.generation], summary.attempts);
   }
-  correct_clocks(outlines);
-  resolve_ranks(outlines);
+  correct_clocks(summaries);
+  resolve_ranks(summaries);
 
   const Duration start = std::ranges::min_element(parts, {}, &PartJournal::origin)->origin;
   Placed stream;
@@ -197,14 +198,14 @@ std::vector<Observation> merge(std::vector<PartJournal> parts) {
                      Observation{.node = part.node, .event = ClockOffset{part.clock_offset}});
     }
   }
-  for (const PartSummary& outline : outlines) {
+  for (const PartSummary& summary : summaries) {
     int attempts_before = 0;
-    for (int earlier = 0; earlier < outline.generation; ++earlier) {
+    for (int earlier = 0; earlier < summary.generation; ++earlier) {
       attempts_before += attempts_in[earlier];
     }
-    place(outline, start, attempts_before, stream);
+    place(summary, start, attempts_before, stream);
   }
-  add_silences(outlines, start, stream);
+  add_silences(summaries, start, stream);
 
   std::vector<Observation> merged;
   merged.reserve(stream.size());

@@ -32,7 +32,7 @@ constexpr int kMaxReadsToDrain = 64;
 
 int line_to_parent = -1;
 
-void testify(int signal) {
+void notify_parent(int signal) {
   const int saved = errno;
   const char byte = static_cast<char>(signal);
   send(line_to_parent, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -41,7 +41,7 @@ void testify(int signal) {
 
 /// `pkill stressrig` must match the parent but not the relay. Otherwise the parent would take the
 /// signal for a group signal, and would not forward it to the job.
-void shed_name() {
+void change_process_name() {
   prctl(PR_SET_NAME, "watch-relay");
   const size_t size = try_read_file("/proc/self/cmdline").value_or("").size();
   constexpr std::string_view kName = "relay";
@@ -103,7 +103,7 @@ class Copier {
       }
     }
     feed_.drain();
-    testify(kDrained);
+    notify_parent(kDrained);
   }
 
   /// Returns false if nothing was copied.
@@ -156,13 +156,13 @@ void Relay::start() {
   }
   pid_ = fork_into(
       [&] {
-        shed_name();
+        change_process_name();
         close(STDERR_FILENO);
         line_to_parent = other_end.get();
         sigset_t witnessed;
         sigemptyset(&witnessed);
         for (const int signal : signals_) {
-          std::ignore = std::signal(signal, testify);
+          std::ignore = std::signal(signal, notify_parent);
           sigaddset(&witnessed, signal);
         }
         sigprocmask(SIG_UNBLOCK, &witnessed, nullptr);
@@ -206,8 +206,8 @@ bool Relay::witnessed(int signal) {
   const Duration arrived = monotonic_now();
   while (monotonic_now() < arrived + kSameSignal) {
     listen();
-    const auto error_summary = witnessed_at_.extract(signal);
-    if (error_summary && error_summary.mapped() > arrived - kSameSignal * 5) return true;
+    const auto seen_at = witnessed_at_.extract(signal);
+    if (seen_at && seen_at.mapped() > arrived - kSameSignal * 5) return true;
     pollfd line{.fd = line_.get(), .events = POLLIN};
     poll(&line, 1, 10);
   }

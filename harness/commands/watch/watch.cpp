@@ -46,7 +46,7 @@ sigset_t current_mask() {
 }
 
 /// Applies the signal's default action to this process.
-void suffer(int signal) {
+void take_default_action(int signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
@@ -168,7 +168,7 @@ class Watcher {
     const bool job_has_it = getpgid(job_) == getpgrp() && relay_.witnessed(signal);
     if (!job_has_it || resized) kill(job_, signal);
     // A shell takes the terminal back only when its own child stops.
-    if (signal == SIGTSTP) suffer(signal);
+    if (signal == SIGTSTP) take_default_action(signal);
   }
 
   void reap() {
@@ -219,7 +219,7 @@ int watch(const WatchRequest& request) {
   // A core dump of this process would overwrite the job's core dump.
   prctl(PR_SET_DUMPABLE, 0);
   std::ignore = std::signal(WTERMSIG(status), SIG_DFL);
-  suffer(WTERMSIG(status));
+  take_default_action(WTERMSIG(status));
   return 128 + WTERMSIG(status);
 }
 
