@@ -16,7 +16,7 @@ FaultKind bandwidth_kind() {
       .summary = "Limits the traffic between the target node and the others.",
       .params = {{.name = "rate",
                   .type = ParamType::size,
-                  .help = "Bytes a second, not bits, in each direction.",
+                  .help = "Bytes (not bits) per second, in each direction.",
                   .fallback = "4MB",
                   .min = 1000}},
       .steps_to_show = 20,

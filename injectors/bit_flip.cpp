@@ -15,7 +15,7 @@ std::optional<BlindSpot> blind_spot(const DetectionSetup& setting) {
     return BlindSpot{"weights are compared only with 'observe: {digest_every: N}'", true};
   }
   if (setting.ranks == 2) {
-    return BlindSpot{"of two replicas that differ, either may be the wrong one"};
+    return BlindSpot{"with only two replicas, either one may be the corrupted one"};
   }
   return std::nullopt;
 }
@@ -28,7 +28,7 @@ FaultKind bit_flip_kind() {
       .summary = "Flips one bit of one weight, chosen by the seed, just before the next update.",
       .params = {{.name = "bit",
                   .type = ParamType::integer,
-                  .help = "From the lowest, modulo the weight's width.",
+                  .help = "Which bit; 0 is the lowest. Taken modulo the weight's width in bits.",
                   .fallback = "22",
                   .max = 63}},
       .causes = {Cause::silent_corruption},

@@ -12,7 +12,7 @@ std::unique_ptr<Fault> inject_break_pipe(const Injection& injection) {
 FaultKind break_pipe_kind() {
   return {
       .name = "break_pipe",
-      .summary = "Shuts the target's connections to the other processes of its rank.",
+      .summary = "Shuts down the target's sockets to the other processes of its rank.",
       .causes = {Cause::ipc_broken},
       .momentary = true,
       .needs_loader_processes = true,

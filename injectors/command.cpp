@@ -65,8 +65,8 @@ class OwnCommand : public Fault {
     if (!command) return;
     const Captured done = capture(*command, kUndoTimeout);
     if (done.status.failed()) {
-      throw Error("its undo, {}, {}{}", printable(command->argv.at(0)), done.status.describe(),
-                  last_line_of(done.output + done.errors));
+      throw Error("the undo command {} {}{}", printable(command->argv.at(0)),
+                  done.status.describe(), last_line_of(done.output + done.errors));
     }
   }
 
@@ -117,19 +117,19 @@ std::vector<Cause> causes_of_command(const PlannedFault& fault) {
 FaultKind command_kind() {
   return {
       .name = "command",
-      .summary = "Runs your own command. It is given STRESSRIG_TARGET_PID and _RANK.",
+      .summary = "Runs your own command, with STRESSRIG_TARGET_PID and _RANK set.",
       .params = {{.name = "inject",
                   .type = ParamType::command,
                   .help = "The fault is in place when this exits with 0.",
                   .required = true},
-                 {"undo", ParamType::command, "Runs when 'for' is over, or else at the run's end."},
+                 {"undo", ParamType::command, "Runs after 'for', or else at the end of the run."},
                  {"background", ParamType::boolean,
-                  "The fault is in place while 'inject' runs, which is killed to undo it.",
-                  "false"},
-                 {"cwd", ParamType::folder, "Where both start, from the scenario's folder.", "."},
+                  "The fault lasts while 'inject' runs. Undoing the fault kills it.", "false"},
+                 {"cwd", ParamType::folder,
+                  "Working directory of both commands, relative to the scenario.", "."},
                  {.name = "cause",
                   .type = ParamType::word,
-                  .help = "The right diagnosis, for score.",
+                  .help = "The correct diagnosis, used by 'score'.",
                   .words = names_of(Cause{})}},
       .roles = every_role(),
       .causes_of = causes_of_command,

@@ -49,7 +49,7 @@ std::string damage(const fs::path& path, const std::string& mode, uint64_t rng) 
   const off_t size = lseek(file.get(), 0, SEEK_END);
   const off_t quarter = size / 4;
   if (mode == "truncate") {
-    if (ftruncate(file.get(), size / 2) != 0) throw_errno("cannot cut {}", path.string());
+    if (ftruncate(file.get(), size / 2) != 0) throw_errno("cannot truncate {}", path.string());
     return fmt::format("cut {} bytes to {}", size, size / 2);
   }
   if (mode == "zero") {
@@ -98,9 +98,9 @@ class CorruptCheckpoint : public Fault {
 
 std::optional<ValidationError> check_corrupt_checkpoint(const PlannedFault& fault) {
   if (!fault.params.at("path").starts_with(kWorkDirVariable)) {
-    return ValidationError{"path",
-                           fmt::format("this fault really damages files, so they must be below {}/",
-                                       kWorkDirVariable)};
+    return ValidationError{
+        "path", fmt::format("this fault really damages files, so the path must start with {}/",
+                            kWorkDirVariable)};
   }
   if (fault.at.from_start() && fault.at.attempt.value_or(1) == 1) {
     return ValidationError{"kind", "no checkpoint exists at the start; give the fault an 'at'"};
@@ -113,7 +113,7 @@ std::optional<ValidationError> check_corrupt_checkpoint(const PlannedFault& faul
 FaultKind corrupt_checkpoint_kind() {
   return {
       .name = "corrupt_checkpoint",
-      .summary = "Damages the latest checkpoint on disk. It shows when the job next loads it.",
+      .summary = "Damages the latest checkpoint on disk. Takes effect when the job next loads it.",
       .params = {{.name = "mode",
                   .type = ParamType::word,
                   .help = "Flip one bit, zero most of the file, or cut it in half.",
@@ -124,7 +124,7 @@ FaultKind corrupt_checkpoint_kind() {
                   std::string(kBuiltIn)},
                  {.name = "probability",
                   .type = ParamType::real,
-                  .help = "The chance of each file.",
+                  .help = "The probability that each file is damaged.",
                   .fallback = "1",
                   .max = 1},
                  {.name = "count",

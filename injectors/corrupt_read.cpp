@@ -20,7 +20,7 @@ std::unique_ptr<Fault> inject_corrupt_read(const Injection& injection) {
 FaultKind corrupt_read_kind() {
   return file_fault_kind({
       .name = "corrupt_read",
-      .summary = "Damages what a read returns, and reports no error. The files stay sound.",
+      .summary = "Silently corrupts the data that a read returns. The files are not changed.",
       .params = {{.name = "mode",
                   .type = ParamType::word,
                   .help = "Flip one bit, return zeros, or end the file halfway through the read.",

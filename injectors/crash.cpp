@@ -20,7 +20,7 @@ std::unique_ptr<Fault> inject_crash(const Injection& injection) {
 
 std::optional<ValidationError> check_crash(const PlannedFault& fault) {
   if (!fault.params.contains("code") || fault.params.at("how") == "exit") return std::nullopt;
-  return ValidationError{"code", "an exit code goes with 'how: exit'"};
+  return ValidationError{"code", "an exit code is only valid with 'how: exit'"};
 }
 
 ParamValues draw_crash(Rng& rng) {
@@ -34,15 +34,15 @@ ParamValues draw_crash(Rng& rng) {
 FaultKind crash_kind() {
   return in_process_kind({
       .name = "crash",
-      .summary = "Makes the trainer end itself on the spot.",
+      .summary = "Makes the trainer crash or exit immediately.",
       .params = {{.name = "how",
                   .type = ParamType::word,
-                  .help = "How.",
+                  .help = "How the trainer dies.",
                   .fallback = "segfault",
                   .words = {"segfault", "abort", "exit"}},
                  {.name = "code",
                   .type = ParamType::integer,
-                  .help = "The code of an exit; 1 without this.",
+                  .help = "The exit code for 'how: exit'. The default is 1.",
                   .max = 255}},
       .causes = {Cause::process_crash, Cause::app_error},
       .causes_of =

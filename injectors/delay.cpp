@@ -16,7 +16,7 @@ FaultKind delay_kind() {
       .summary = "Delays the packets between the target node and the others.",
       .params = {{.name = "delay",
                   .type = ParamType::duration,
-                  .help = "In each direction.",
+                  .help = "The added latency in each direction.",
                   .fallback = "20ms",
                   .min = 0.0001,
                   .max = 60}},

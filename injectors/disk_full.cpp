@@ -17,7 +17,7 @@ FaultKind disk_full_kind() {
       .name = "disk_full",
       .summary = "Makes writes to the files fail with ENOSPC. No disk is filled.",
       .params = {{"path", ParamType::path,
-                  "A glob of the files. The default is all that the built-in workload writes.",
+                  "A glob of the files. The default is every file in the work folder.",
                   std::string(kWorkDirVariable) + "/*"}},
       .causes = {Cause::disk_full},
       .effects = {Cause::app_error},

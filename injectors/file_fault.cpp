@@ -23,7 +23,7 @@ Param data_path() {
 FaultKind file_fault_kind(FaultKind own) {
   own.params.push_back({.name = "probability",
                         .type = ParamType::real,
-                        .help = "The chance of each call.",
+                        .help = "The probability that each call is affected.",
                         .fallback = "1",
                         .max = 1});
   own.params.push_back({.name = "count",

@@ -49,7 +49,7 @@ FaultKind on_gpu(FaultKind kind) {
 Param max_time_param(const char* fallback) {
   return {.name = "max_time",
           .type = ParamType::duration,
-          .help = "It ends by itself after this long.",
+          .help = "The fault ends by itself after this long.",
           .fallback = fallback,
           .min = 0.001,
           .max = 3600};
@@ -58,7 +58,7 @@ Param max_time_param(const char* fallback) {
 GpuTenant::GpuTenant(const Injection& injection, const TenantWork& work)
     : target_(injection.target) {
   const std::string uuid(target_->page().gpu.data(), target_->page().gpu.size());
-  if (uuid.empty()) throw Error("the trainer uses no GPU at that moment");
+  if (uuid.empty()) throw Error("the trainer was not using a GPU when the fault was due");
   const Duration longest = parse_duration(injection.param("max_time"));
   Pipe news;
   tenant_ = &target_->start_helper(

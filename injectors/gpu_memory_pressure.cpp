@@ -13,7 +13,7 @@ std::unique_ptr<Fault> inject_gpu_memory_pressure(const Injection& injection) {
                                                     const GpuTenant::Announce& announce) {
     const Bytes free = device.free_memory();
     if (wanted > free) {
-      throw Error("it would need {}, and {} is free on the GPU",
+      throw Error("it needs {}, but only {} is free on the GPU",
                   rounded_text(wanted.value_or(free)), rounded_text(free));
     }
     const gpu::Buffer held(device, wanted.value_or(free), wanted.value_or(kMiB));
@@ -31,7 +31,7 @@ FaultKind gpu_memory_pressure_kind() {
       .summary = "Starts a co-tenant that holds memory on the trainer's GPU.",
       .params = {{.name = "size",
                   .type = ParamType::size,
-                  .help = "How much; without this, all that is free.",
+                  .help = "How much memory to hold. The default is all free memory.",
                   .min = 1 << 20},
                  max_time_param("5m")},
       .causes = {Cause::device_oom},

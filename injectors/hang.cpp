@@ -18,10 +18,10 @@ std::unique_ptr<Fault> inject_hang(const Injection& injection) {
 FaultKind hang_kind() {
   return in_process_kind({
       .name = "hang",
-      .summary = "Makes the trainer get stuck where it is, until the fault is undone.",
+      .summary = "Makes the trainer hang until the fault is undone.",
       .params = {{.name = "how",
                   .type = ParamType::word,
-                  .help = "Sleep as in a deadlock, or use a whole CPU.",
+                  .help = "Sleep as in a deadlock, or spin on a CPU.",
                   .fallback = "block",
                   .words = {"block", "spin"}}},
       .causes = {Cause::hang},

@@ -14,16 +14,17 @@ std::optional<ValidationError> check_kill(const PlannedFault& fault) {
   const Signal signal = parse_signal(fault.params.at("signal"));
   if (fault.node && signal.number != SIGKILL) {
     return ValidationError{
-        "signal", "a node is lost without a warning; send other signals to a list of ranks"};
+        "signal", "a node can only be sent SIGKILL; for other signals, target a list of ranks"};
   }
   if (fault.node && fault.every) {
     return ValidationError{"every",
-                           "a lost node is back only at a restart; use 'at: {attempt: all}'"};
+                           "a killed node only comes back at a restart; use 'at: {attempt: all}'"};
   }
   if (std::ranges::find(kHarmless, signal.number) == kHarmless.end()) return std::nullopt;
   return ValidationError{
-      "signal", signal_name(signal) +
-                    " neither ends nor stops a rank, which has no terminal; SIGSTOP stops one"};
+      "signal",
+      signal_name(signal) +
+          " does not kill or stop a rank (ranks have no terminal); use SIGSTOP to stop one"};
 }
 
 std::vector<Cause> causes_of_kill(const PlannedFault& fault) {
@@ -45,7 +46,7 @@ std::unique_ptr<Fault> inject_kill(const Injection& injection) {
 FaultKind kill_kind() {
   return {
       .name = "kill",
-      .summary = "Sends a signal to the target. A node dies as a whole.",
+      .summary = "Sends a signal to the target. With target.node, kills the whole node.",
       .params = {{"signal", ParamType::signal, "The signal.", "SIGKILL"}},
       .roles = every_role(),
       .reach = NodeScope::node,

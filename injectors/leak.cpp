@@ -99,9 +99,10 @@ std::optional<ValidationError> check_leak(const PlannedFault& fault) {
     const auto amount = fault.params.find(key);
     if (amount == fault.params.end() || is_size(amount->second) == memory) continue;
     return ValidationError{
-        key, memory
-                 ? fmt::format("the size '{0}' has no unit; did you mean '{0}MiB'?", amount->second)
-                 : fmt::format("{} are counted: write a number without a unit", resource)};
+        key,
+        memory
+            ? fmt::format("the size '{0}' has no unit; did you mean '{0}MiB'?", amount->second)
+            : fmt::format("a leak of {} takes a count; write a number without a unit", resource)};
   }
   if (resource != "host_memory" && fault.params.at("unchecked") == "true") {
     return ValidationError{"unchecked", "only a leak of host_memory can be unchecked"};
@@ -128,7 +129,7 @@ ParamValues draw_leak(Rng& rng) {
 FaultKind leak_kind() {
   return {
       .name = "leak",
-      .summary = "Makes the trainer take more of a resource after each epoch or step, and keep it.",
+      .summary = "Makes the trainer leak a resource after each epoch or step.",
       .params =
           {
               {.name = "resource",
@@ -148,10 +149,9 @@ FaultKind leak_kind() {
                .words = {"epoch", "step"}},
               {.name = "max", .type = ParamType::amount, .help = "Stop at this total.", .min = 1},
               {"unchecked", ParamType::boolean,
-               "Use a failed allocation, as careless native code does, and crash.", "false"},
+               "Crash by using a failed allocation, as careless native code does.", "false"},
               {"reserve", ParamType::size,
-               "Address space that an unchecked leak needs for a moment on top of its amount.",
-               "8MiB"},
+               "Extra address space that an unchecked leak briefly allocates each time.", "8MiB"},
           },
       .roles = {Role::trainer},
       .causes = {Cause::memory_leak, Cause::fd_exhaustion, Cause::pid_exhaustion},

@@ -46,12 +46,12 @@ Effect LinkFault::poll() {
 FaultKind on_links(FaultKind kind) {
   kind.params.push_back({.name = "direction",
                          .type = ParamType::word,
-                         .help = "What the target node receives, what it sends, or both.",
+                         .help = "Which of the target node's packets: received, sent or both.",
                          .fallback = "both",
                          .words = names_of(Direction{})});
   kind.params.push_back({.name = "peer",
                          .type = ParamType::integer,
-                         .help = "Only its traffic with the node of this index."});
+                         .help = "Affect only traffic with the node that has this index."});
   kind.roles = {Role::trainer};
   kind.reach = NodeScope::links;
   kind.causes = {Cause::network};

@@ -92,7 +92,7 @@ class MemoryPressure : public Fault {
     if (const auto end = target_->end_of(tenant_->pid());
         end && end->failed() && !victim_->dying()) {
       throw Error("the co-tenant {}{}", end->describe(),
-                  oom ? " for lack of memory, in place of the target" : "");
+                  oom ? " for lack of memory, instead of the target" : "");
     }
     if (!grown_at_ && tenant_->memory().value_or(ProcessMemory{}).anonymous >= size_) {
       grown_at_ = monotonic_now();
@@ -129,7 +129,7 @@ class MemoryPressure : public Fault {
   Effect after_end(const ExitStatus& end, bool oom) {
     if (oom && end.signal == Signal{SIGKILL} && !until_killed_) {
       // Other processes' growth may be the main cause of this kill.
-      evidence_ = fmt::format("a co-tenant of up to {} was there when the OOM killer took pid {}",
+      evidence_ = fmt::format("a co-tenant held up to {} when the OOM killer took pid {}",
                               rounded_text(size_), victim_->pid());
     } else if (oom && end.signal == Signal{SIGKILL}) {
       evidence_ =

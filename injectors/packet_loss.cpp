@@ -16,7 +16,7 @@ FaultKind packet_loss_kind() {
       .summary = "Drops some of the packets between the target node and the others.",
       .params = {{.name = "probability",
                   .type = ParamType::real,
-                  .help = "For each packet.",
+                  .help = "The probability that each packet is dropped.",
                   .fallback = "0.05",
                   .min = 1e-6,
                   .max = 1}},

@@ -12,8 +12,7 @@ std::unique_ptr<Fault> inject_partition(const Injection& injection) {
 FaultKind partition_kind() {
   return on_links({
       .name = "partition",
-      .summary =
-          "Drops every packet between the target node and the others. Undoing it heals that.",
+      .summary = "Drops every packet between the target node and the others until it is undone.",
       .stops_steps = true,
       .inject = inject_partition,
   });

@@ -16,8 +16,7 @@ std::unique_ptr<Fault> inject_pause(const Injection& injection) {
 FaultKind pause_kind() {
   return {
       .name = "pause",
-      .summary =
-          "Stops the target with SIGSTOP, and continues it when undone. A node stops as a whole.",
+      .summary = "Stops the target, or a whole node, with SIGSTOP. Undoing it sends SIGCONT.",
       .roles = {Role::trainer, Role::loader_worker, Role::loader_manager},
       .reach = NodeScope::node,
       .causes = {Cause::hang, Cause::node_lost},

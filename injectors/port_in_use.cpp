@@ -42,8 +42,8 @@ class PortInUse : public Fault {
 
 std::optional<ValidationError> check_port_in_use(const PlannedFault& fault) {
   if ((fault.at.step || fault.at.epoch) && !fault.params.contains("port")) {
-    return ValidationError{"at",
-                           "by then the job has its port; leave 'at' out, or name another 'port'"};
+    return ValidationError{
+        "at", "the job has already bound its port by then; remove 'at', or give another 'port'"};
   }
   if (fault.ranks.size() == 1) return std::nullopt;
   return ValidationError{"target", "a node's ranks share its ports, so name one rank"};
@@ -57,7 +57,7 @@ FaultKind port_in_use_kind() {
       .summary = "Listens on the job's port on 127.0.0.1 and never answers, as a stale job does.",
       .params = {{.name = "port",
                   .type = ParamType::integer,
-                  .help = "Without this, MASTER_PORT.",
+                  .help = "The port to occupy. The default is MASTER_PORT.",
                   .min = 1024,
                   .max = 65535}},
       .roles = {Role::trainer},

@@ -54,8 +54,8 @@ class Preempt : public Fault {
 FaultKind preempt_kind() {
   return {
       .name = "preempt",
-      .summary = "As a scheduler does: SIGTERM to all of the rank's processes, and SIGKILL later.",
-      .params = {{"grace", ParamType::duration, "The time between the two.", "30s"}},
+      .summary = "Sends SIGTERM to all of the rank's processes, then SIGKILL, as a scheduler does.",
+      .params = {{"grace", ParamType::duration, "The time from SIGTERM to SIGKILL.", "30s"}},
       .roles = {Role::trainer, Role::launcher},
       .causes = {Cause::preemption, Cause::process_killed},
       // A launcher is a single process, so preempting it looks like any other kill.

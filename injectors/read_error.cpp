@@ -29,7 +29,7 @@ std::vector<std::string> injectable_errors() {
 FaultKind read_error_kind() {
   return file_fault_kind({
       .name = "read_error",
-      .summary = "Makes opening or reading files fail. The files stay sound.",
+      .summary = "Makes opening or reading files fail. The files are not changed.",
       .params = {{.name = "errno",
                   .type = ParamType::word,
                   .help = "The error.",
@@ -37,7 +37,7 @@ FaultKind read_error_kind() {
                   .words = injectable_errors()},
                  {.name = "call",
                   .type = ParamType::word,
-                  .help = "What fails.",
+                  .help = "The call that fails.",
                   .fallback = "read",
                   .words = {"open", "read"}},
                  data_path()},

@@ -18,7 +18,7 @@ FaultKind slow_read_kind() {
       .summary = "Makes each read of the files take longer.",
       .params = {{.name = "delay",
                   .type = ParamType::duration,
-                  .help = "By this much.",
+                  .help = "The time added to each read.",
                   .fallback = "10ms",
                   .min = 1e-6,
                   .max = 3600},

@@ -90,7 +90,8 @@ void prepare_simulated_nodes(int count) {
   replace_file(file, hosts);
   const int error = mount(file.c_str(), "/etc/hosts", nullptr, MS_BIND, nullptr) == 0 ? 0 : errno;
   unlink(file.c_str());
-  if (error != 0) throw Error("cannot give the nodes an /etc/hosts: {}", std::strerror(error));
+  if (error != 0)
+    throw Error("cannot mount /etc/hosts for the simulated nodes: {}", std::strerror(error));
 }
 
 Fd enter_simulated_node(int node) {

@@ -25,7 +25,7 @@ constexpr size_t kMaxHeldBytes = size_t{256} << 20;
 LinkRules* map_rules() {
   void* memory =
       mmap(nullptr, sizeof(LinkRules), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw_errno("cannot make the switch's rules");
+  if (memory == MAP_FAILED) throw_errno("cannot map shared memory for the switch's rules");
   return static_cast<LinkRules*>(memory);
 }
 
