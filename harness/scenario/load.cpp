@@ -42,7 +42,7 @@ Node& step_into(Node& parent, const std::string& part, const Position& where) {
 
 void assign(Node& root, const std::string& key, const Position& where, Node value) {
   const std::vector<std::string> parts = split(dotted(key), '.');
-  if (parts.size() > 16) throw ScenarioError(where, "no key lies this deep");
+  if (parts.size() > 16) throw ScenarioError(where, "the key is nested too deeply");
   Node* place = &root;
   for (const std::string& part : parts) place = &step_into(*place, part, where);
   value.key = place->key;

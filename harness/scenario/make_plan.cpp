@@ -122,7 +122,7 @@ void check_limits_of_a_command(const Node& cluster, const Plan& plan) {
   if (const Node* shm = limits != nullptr ? limits->find("shm") : nullptr;
       shm != nullptr && plan.command && plan.command->per_node) {
     throw ScenarioError(shm->key_position,
-                        "only a rank that stressrig starts can have a /dev/shm of its own; use "
+                        "a shm limit works only for ranks that stressrig starts itself; use "
                         "'per: rank'");
   }
 }

@@ -19,7 +19,7 @@ Param at_most(std::string name, std::string help) {
 Param backoff(std::string fallback) {
   return {.name = "backoff",
           .type = duration,
-          .help = "The wait before the first; it doubles each time.",
+          .help = "The wait before the first retry. It doubles each time.",
           .fallback = std::move(fallback),
           .max = 3600};
 }
@@ -27,30 +27,32 @@ Param backoff(std::string fallback) {
 MitigationKind restart() {
   return {kRestart,
           "Starts all ranks again when the job has failed.",
-          {at_most("max_restarts", "How often."), backoff("0s")}};
+          {at_most("max_restarts", "The maximum number of restarts."), backoff("0s")}};
 }
 
 MitigationKind watchdog() {
   return {kWatchdog,
-          "Ends the attempt when a detector makes a finding.",
-          {{"detector", text, "A built-in one or your own. Without this: hang and stall."},
+          "Ends the attempt when a detector reports a finding.",
+          {{"detector", text,
+            "A built-in or custom detector. The default is hang, stall, node and link."},
            {.name = "cause",
             .type = word,
-            .help = "Only on findings of this cause.",
+            .help = "Act only on findings with this cause.",
             .words = names_of(Cause{})},
            {.name = "action",
             .type = word,
-            .help = "End it at once; or signal the trainers to save, and have it restarted.",
+            .help = "End the attempt at once, or signal the trainers to save and then restart.",
             .fallback = "end",
             .words = {"end", "checkpoint"}},
-           {"signal", ParamType::signal, "What tells trainers to save; SIGTERM without this."},
-           {"grace", duration, "How long they have for that; 30s without this."}}};
+           {"signal", ParamType::signal,
+            "The signal that asks trainers to save. The default is SIGTERM."},
+           {"grace", duration, "How long trainers have to save. The default is 30s."}}};
 }
 
 MitigationKind retry_reads() {
   return {"retry_reads",
           "Reads a sample again after an error or a wrong checksum.",
-          {at_most("max_retries", "How often, for each read."), backoff("1ms")},
+          {at_most("max_retries", "The maximum number of retries for each read."), backoff("1ms")},
           [](const ParamValues& values) {
             return Flags{"--read-retries=" + values.at("max_retries"),
                          "--read-backoff=" + values.at("backoff")};
@@ -59,8 +61,8 @@ MitigationKind retry_reads() {
 
 MitigationKind respawn_loader() {
   return {"respawn_loader",
-          "Starts new loader processes when one is lost, and goes on at the same batch.",
-          {at_most("max_respawns", "How often, in each attempt.")},
+          "Starts new loader processes when one is lost, and resumes at the same batch.",
+          {at_most("max_respawns", "The maximum number of respawns in each attempt.")},
           [](const ParamValues& values) {
             return Flags{"--loader-respawns=" + values.at("max_respawns")};
           }};
@@ -68,10 +70,10 @@ MitigationKind respawn_loader() {
 
 MitigationKind bounded_cache() {
   return {"bounded_cache",
-          "Stops the data cache from growing; other samples are read each time.",
+          "Limits the data cache. Samples that do not fit are read each time.",
           {{.name = "max",
             .type = size,
-            .help = "The most that a rank caches.",
+            .help = "The maximum size of each rank's cache.",
             .fallback = "64MiB",
             .min = 1}},
           [](const ParamValues& values) { return Flags{"--cache-max=" + values.at("max")}; }};
@@ -79,7 +81,7 @@ MitigationKind bounded_cache() {
 
 MitigationKind checkpoint_on_signal() {
   return {"checkpoint_on_signal",
-          "On SIGTERM to any rank, all finish the step, save a checkpoint and exit.",
+          "On SIGTERM to any rank, all ranks finish the step, save a checkpoint and exit.",
           {},
           [](const ParamValues&) { return Flags{"--checkpoint-on-signal"}; }};
 }

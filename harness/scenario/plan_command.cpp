@@ -46,8 +46,8 @@ void check_progress(const Node& node) {
 
 void add_variable(const Node& variable, JobCommand& job) {
   if (variable.key.empty() || variable.key.find('=') != std::string::npos) {
-    throw ScenarioError(variable.key_position,
-                        fmt::format("'{}' cannot name a variable", printable(variable.key, 40)));
+    throw ScenarioError(variable.key_position, fmt::format("'{}' is not a valid variable name",
+                                                           printable(variable.key, 40)));
   }
   job.env[variable.key] = variable.text;
   collect_variables(variable, false, job);
@@ -58,8 +58,9 @@ void plan_program(const Node& workload, JobCommand& job, std::vector<std::string
   job.argv = texts_in(workload, "command");
   if (job.argv[0].empty()) throw ScenarioError(position, "the program's name is empty");
   if (job.argv.size() == 1 && job.argv[0].find(' ') != std::string::npos) {
-    warnings.push_back(fmt::format("{}: the command meets no shell; put a comma between its words",
-                                   position.text()));
+    warnings.push_back(
+        fmt::format("{}: the command is not run by a shell; separate its arguments with commas",
+                    position.text()));
   }
 }
 

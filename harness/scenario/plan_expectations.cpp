@@ -28,9 +28,11 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
     throw ScenarioError(node.position, "a detector needs either 'command' or 'log'");
   }
   if (const Node* log = node.find("log")) {
-    if (!cause) throw ScenarioError(node.position, "'log' needs the 'cause' that its lines report");
+    if (!cause)
+      throw ScenarioError(node.position,
+                          "a 'log' detector needs a 'cause' to report for matching lines");
     if (const Node* cwd = node.find("cwd")) {
-      throw ScenarioError(cwd->key_position, "'cwd' goes with 'command'");
+      throw ScenarioError(cwd->key_position, "'cwd' is only valid with 'command'");
     }
     check_pattern(*log, {"rank"});
     detector.log = log->text;
@@ -39,13 +41,14 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
   }
   if (cause) {
     throw ScenarioError(node.at("cause").key_position,
-                        "a command names the cause of each finding itself");
+                        "'cause' is only for a 'log' detector; a command reports its own causes");
   }
   if (node.find("cwd") == nullptr) node.set("cwd", scalar_node(".", node.position)).quoted = true;
   const auto plain = [&](const std::string& text) {
     return expand_variables(text, [&](const std::string&) -> std::string {
-      throw ScenarioError(node.at("cwd").position,
-                          "a detector gets observations, and not the job's folder");
+      throw ScenarioError(
+          node.at("cwd").position,
+          "a detector cannot run in the job's work folder; it only gets observations");
     });
   };
   detector.timeout = duration_in(node, "timeout").value_or(detector.timeout);
@@ -58,7 +61,7 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
 
 void refuse_if_empty(const Node& node, const char* what) {
   if (node.children.empty()) {
-    throw ScenarioError(node.position, fmt::format("nothing is expected of this {}", what));
+    throw ScenarioError(node.position, fmt::format("the expectation for this {} is empty", what));
   }
 }
 
@@ -110,7 +113,8 @@ SameResult same_result_of(Node& node, const fs::path& folder) {
   SameResult same{.tolerance = parse_real(text_in(node, "tolerance").value_or("0"))};
   for (const char* key : {"cwd", "timeout"}) {
     if (has(key) && !has("command")) {
-      throw ScenarioError(node.at(key).key_position, fmt::format("'{}' goes with 'command'", key));
+      throw ScenarioError(node.at(key).key_position,
+                          fmt::format("'{}' is only valid with 'command'", key));
     }
   }
   if (!texts_in(node, "files").empty()) {

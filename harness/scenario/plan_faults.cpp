@@ -26,7 +26,8 @@ std::optional<int> attempt_named(const std::string& text) {
 void check_attempt(const Node& at, const Trigger& trigger, const Plan& plan) {
   if (!trigger.attempt && trigger.time) {
     throw ScenarioError(at.at("attempt").position,
-                        "a time counts from the first launch; repeat the fault with 'every'");
+                        "'time' counts from the first launch, so it cannot apply to all attempts; "
+                        "repeat the fault with 'every'");
   }
   if (plan.command ||
       trigger.attempt.value_or(1) <= plan.restart.value_or(RestartPlan{}).most + 1) {
@@ -34,7 +35,7 @@ void check_attempt(const Node& at, const Trigger& trigger, const Plan& plan) {
   }
   throw ScenarioError(
       at.at("attempt").position,
-      plan.restart ? "max_restarts allows no such attempt"
+      plan.restart ? "max_restarts is too low for the job to reach this attempt"
                    : "the built-in workload never restarts itself; add the mitigation 'restart'");
 }
 
@@ -62,17 +63,18 @@ Trigger trigger_of(const Node& at, Plan& plan) {
   }
   check_attempt(at, trigger, plan);
   if (in_phase && plan.command && plan.command->progress) {
-    throw ScenarioError(at.at("phase").position, "a 'progress' pattern tells no phases");
+    throw ScenarioError(at.at("phase").position,
+                        "phases are not known when steps come from a 'progress' pattern");
   }
   const int64_t spare = in_phase && trigger.phase != Phase::checkpoint ? 1 : 0;
   if (!plan.command && (trigger.step.value_or(0) > plan.workload.steps - spare ||
                         trigger.epoch.value_or(0) > plan.workload.epochs - spare)) {
     plan.warnings.push_back(fmt::format(
-        "{}: the job ends after {} steps in {} epochs, so a fault {} never lands",
+        "{}: the job ends after {} steps in {} epochs, so a fault {} is never injected",
         at.position.text(), plan.workload.steps, plan.workload.epochs, trigger.describe()));
   }
   if (trigger.time && plan.timeout && *trigger.time >= *plan.timeout) {
-    plan.warnings.push_back(fmt::format("{}: the timeout is {}, so a fault {} never lands",
+    plan.warnings.push_back(fmt::format("{}: the timeout is {}, so a fault {} is never injected",
                                         at.position.text(), exact_text(*plan.timeout),
                                         trigger.describe()));
   }
@@ -89,7 +91,7 @@ void check_against_command(const Node& node, const FaultKind& kind, const JobCom
   if (kind.needs_reported_progress && command.progress) {
     throw ScenarioError(position,
                         fmt::format("{} acts when the job reports a step or an epoch, and "
-                                    "cannot follow a 'progress' pattern",
+                                    "does not work with a 'progress' pattern",
                                     kind.name));
   }
 }
@@ -147,10 +149,11 @@ void check_spans(const Node& node, const FaultKind& kind, const PlannedFault& fa
   const auto& lasts = fault.lasts;
   const auto& every = fault.every;
   if (lasts && kind.momentary) {
-    refuse("for", kind.name + " is over at once, so there is nothing to undo; 'every' repeats it");
+    refuse("for", kind.name + " is instantaneous, so it takes no 'for'; use 'every' to repeat it");
   }
   if (lasts && !lasts->time && kind.stops_steps) {
-    refuse("for", fmt::format("no step ends during {}; give a time, such as 'for: 3s'", kind.name));
+    refuse("for", fmt::format("the job finishes no steps during {}; give a time, such as 'for: 3s'",
+                              kind.name));
   }
   if (every && !lasts && !kind.momentary && !kind.may_be_momentary) {
     refuse("every", kind.name + " lasts until it is undone; to repeat it, give it a 'for' too");

@@ -27,10 +27,11 @@ void add_flags(const MitigationKind& kind, const Node& node, Plan& plan) {
 
 void check_inside_the_job(const Node& kind, const Node& workload, const Plan& plan) {
   if (plan.command) {
-    throw ScenarioError(kind.position,
-                        fmt::format("{} is code inside the built-in workload, and cannot be added "
-                                    "to your own command; restart and watchdog work on any",
-                                    kind.text));
+    throw ScenarioError(
+        kind.position,
+        fmt::format("{} is code inside the built-in workload, and cannot be added "
+                    "to your own command; restart and watchdog work with any command",
+                    kind.text));
   }
   if (kind.text == "respawn_loader" && plan.workload.workers == 0) {
     throw ScenarioError(kind.position,
@@ -46,9 +47,9 @@ RestartPlan restart_of(const Node& node, Plan& plan) {
   const RestartPlan restart{parse_integer(node.at("max_restarts").text),
                             parse_duration(node.at("backoff").text)};
   if (plan.timeout && restart.backoff >= *plan.timeout) {
-    plan.warnings.push_back(fmt::format("{}: the timeout is {}, so it comes before any restart",
-                                        node.at("backoff").position.text(),
-                                        exact_text(*plan.timeout)));
+    plan.warnings.push_back(
+        fmt::format("{}: the timeout is {}, so the run times out during the first backoff",
+                    node.at("backoff").position.text(), exact_text(*plan.timeout)));
   }
   return restart;
 }
@@ -73,13 +74,14 @@ WatchdogPlan watchdog_of(const Node& node, const Plan& plan) {
     for (const char* key : {"signal", "grace"}) {
       if (node.find(key) == nullptr) continue;
       throw ScenarioError(node.at(key).key_position,
-                          fmt::format("'{}' goes with 'action: checkpoint'", key));
+                          fmt::format("'{}' is only valid with 'action: checkpoint'", key));
     }
     return watchdog;
   }
   if (!plan.restart) {
     throw ScenarioError(node.at("action").position,
-                        "the job must be started again after that; add the mitigation 'restart'");
+                        "'action: checkpoint' stops the job, so it must be restarted; add the "
+                        "mitigation 'restart'");
   }
   watchdog.warning = parse_signal(text_in(node, "signal").value_or("SIGTERM"));
   watchdog.grace = duration_in(node, "grace").value_or(std::chrono::seconds(30));

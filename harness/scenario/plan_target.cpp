@@ -18,7 +18,8 @@ void draw_if_random(Node& choice, int count, const Plan& plan) {
 
 void aim_at_node(Node& target, const FaultKind& kind, const Plan& plan, PlannedFault& fault) {
   if (!target.at("rank").is_default) {
-    throw ScenarioError(target.at("node").key_position, "a target is either a rank or a node");
+    throw ScenarioError(target.at("node").key_position,
+                        "a target takes 'rank' or 'node', not both");
   }
   std::erase_if(target.children, [](const Node& key) { return key.key == "rank"; });
   Node& node = target.at("node");
@@ -58,7 +59,8 @@ void plan_target(Node& entry, const FaultKind& kind, const Plan& plan, PlannedFa
   if (fault.node && plan.nodes == 1) {
     throw ScenarioError(
         entry.at("kind").position,
-        fmt::format("{} on a node needs another node; set 'cluster: {{nodes: 2}}'", kind.name));
+        fmt::format("{} on a node needs at least two nodes; set 'cluster: {{nodes: 2}}'",
+                    kind.name));
   }
   const Node* peer = kind.reach == NodeScope::links ? entry.find("peer") : nullptr;
   if (peer != nullptr && node_index(*peer, plan.nodes) == fault.node && !fault.node_name) {

@@ -30,7 +30,7 @@ std::string resolve_path(Node& node, const fs::path& folder) {
   const std::string given = at_position(node.position, [&] {
     return expand_variables(node.text.substr(start.size()), [](const std::string& name) {
       if (name == "STRESSRIG_WORK_DIR") {
-        throw InputError("{}/ can only start a path", kWorkDirVariable);
+        throw InputError("{}/ is allowed only at the start of a path", kWorkDirVariable);
       }
       return required_variable(name);
     });
@@ -47,13 +47,15 @@ std::string resolve_folder(Node& node, const fs::path& folder) {
       node.text.find_first_not_of('/', kWorkDirVariable.size()) == std::string::npos) {
     return std::string(kWorkDirVariable);
   }
-  if (in_work_dir) throw ScenarioError(node.position, "cwd: the work folder starts empty");
+  if (in_work_dir)
+    throw ScenarioError(node.position,
+                        "cwd: cannot be a subfolder of the work folder, which starts empty");
   const fs::path cwd = (folder / at_position(node.position, [&] {
                           return expand_variables(node.text, required_variable);
                         })).lexically_normal();
   if (std::error_code ignored; !fs::is_directory(cwd, ignored)) {
     throw ScenarioError(node.position,
-                        fmt::format("cwd: {} is no folder", printable(cwd.string())));
+                        fmt::format("cwd: {} is not a folder", printable(cwd.string())));
   }
   return node.text = escape_variables(cwd);
 }

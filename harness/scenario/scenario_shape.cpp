@@ -25,7 +25,7 @@ Shape limit(std::string name, ParamType type, std::string help, double min) {
   Shape shape = value({.name = std::move(name), .type = type, .help = std::move(help), .min = min});
   shape.keys = {value({.name = "headroom",
                        .type = type,
-                       .help = "This much above the use after the first finished step.",
+                       .help = "Sets the limit this far above the usage after the first step.",
                        .required = true})};
   return shape;
 }
@@ -34,20 +34,21 @@ Shape cluster() {
   return section(
       "cluster", "Where the job runs.",
       {
-          number(integer, "nodes", "Real ones under Slurm or ssh, and otherwise simulated.", "1", 1,
+          number(integer, "nodes",
+                 "The number of nodes: real under Slurm or ssh, otherwise simulated.", "1", 1,
                  4096),
           number(integer, "ranks_per_node", "Training processes on a node.", "2", 1, 64),
-          choice("device", "auto takes GPUs where there are any.", {"auto", "cpu", "cuda"}, "auto"),
+          choice("device", "auto uses GPUs if there are any.", {"auto", "cpu", "cuda"}, "auto"),
           section(
-              "limits", "Standing limits, for each rank.",
+              "limits", "Resource limits for each rank.",
               {
                   limit("memory", size, "Memory of a rank together with its children.", 1 << 20),
-                  limit("address_space", size, "Virtual memory of the trainer. It rules out CUDA.",
-                        1 << 20),
+                  limit("address_space", size,
+                        "Virtual memory of the trainer. Not usable with CUDA.", 1 << 20),
                   limit("open_files", integer, "Descriptors of the trainer.", 4),
                   value({.name = "shm",
                          .type = size,
-                         .help = "The size of a /dev/shm of the rank's own.",
+                         .help = "The size of the rank's private /dev/shm.",
                          .min = 4096}),
                   ranks("ranks", "The ranks that these limits apply to.", "all", {"all"}),
               }),
@@ -65,20 +66,22 @@ Shape own_command() {
       "workload", "Your own job.",
       {
           words_of_a_command({.name = "command",
-                              .help = "The program and its arguments. It meets no shell.",
+                              .help = "The program and its arguments. It is not run by a shell.",
                               .required = true}),
-          words_of_a_command({.name = "restart_args",
-                              .help = "Appended when the mitigation restart starts it again."}),
-          choice("per", "Start it for each rank, or once on a node if it starts its own ranks.",
+          words_of_a_command(
+              {.name = "restart_args",
+               .help = "Arguments appended when the restart mitigation reruns the job."}),
+          choice("per", "Run the command per rank, or per node if it starts its own ranks.",
                  {"rank", "node"}, "rank"),
           {.param = {.name = "env", .help = "Variables to set."},
            .any_key = {value({"a variable", text})}},
-          value({"cwd", path, "Where it starts, from the scenario's folder.", "."}),
+          value({"cwd", path, "The working directory, relative to the scenario.", "."}),
           value({"progress", text,
-                 "A pattern for lines that tell its step, where it reports none itself."}),
+                 "A regex for output lines that give the step, if the job reports no steps."}),
           value(
               {"checkpoint_path", path, "A glob. Writing to these files is the checkpoint phase."}),
-          one_or_more(value({"python_modules", text, "Skip it unless Python finds these."})),
+          one_or_more(value(
+              {"python_modules", text, "Skip the scenario unless Python finds these modules."})),
       });
 }
 
@@ -91,17 +94,18 @@ Shape built_in_workload() {
           number(integer, "epochs", "Epochs to train.", "3", 1, kMaxSteps),
           number(integer, "steps_per_epoch", "Weight updates in an epoch.", "10", 1, kMaxSteps),
           number(integer, "batch_size", "Samples in a rank's step.", "16", 1, 4096),
-          number(duration, "step_time", "Pads each step's computing to at least this.", "0s", 0,
+          number(duration, "step_time", "Pads each step's compute time to at least this.", "0s", 0,
                  3600),
           number(integer, "threads", "Compute threads of a rank.", "1", 1, 256),
           filled(section(
               "data", "The data set and its loader.",
               {
-                  number(integer, "samples", "Files in the data set, shared out among the ranks.",
+                  number(integer, "samples", "Files in the data set, divided among the ranks.",
                          "640", 1, 1e7),
                   number(size, "sample_size", "The size of a file.", "4KiB", 512, 1 << 30),
                   number(size, "decoded_size",
-                         "A sample's size in memory; 0 is four times its file.", "0B", 0, 1 << 30),
+                         "A sample's size in memory; 0 means four times the file size.", "0B", 0,
+                         1 << 30),
                   number(integer, "workers", "Reading processes of a rank; 0 reads in the trainer.",
                          "2", 0, 64),
                   value({"cache", boolean, "Keep every decoded sample in the trainer's memory.",
@@ -114,7 +118,7 @@ Shape built_in_workload() {
                   "Each rank saves its state in the work folder, and resumes from it.",
                   {value({.name = "every",
                           .type = integer,
-                          .help = "Steps between two.",
+                          .help = "Steps between checkpoints.",
                           .required = true,
                           .min = 1}),
                    value({"naive", boolean, "Overwrite one file in place, and check no checksum.",
@@ -132,7 +136,7 @@ Shape span(std::string name, std::string help) {
   Shape shape = number(duration, std::move(name), std::move(help), std::nullopt, 0.001, 1e9);
   shape.keys = {value({.name = "steps",
                        .type = integer,
-                       .help = "So many of the target's steps.",
+                       .help = "A number of the target's steps.",
                        .required = true,
                        .min = 1,
                        .max = kMaxSteps})};
@@ -151,7 +155,7 @@ Shape shape_of_kind(const std::string& name, const std::string& summary,
 
 Shape fault() {
   const Shape target = filled(section(
-      "target", "Whom it hits.",
+      "target", "What the fault hits.",
       {
           ranks("rank", "A rank or a list; random follows the seed.", "0", {"all", "random"}),
           value({"node", text, "Or a node: its index from 0, its name, or random."}),
@@ -160,16 +164,17 @@ Shape fault() {
       }));
   const std::vector<std::string> phases(names_of(Phase{}).begin() + 1, names_of(Phase{}).end());
   const Shape at = section(
-      "at", "When it lands; without this, from the start.",
+      "at", "When to inject the fault. The default is from the start.",
       {
           value({"step", integer, "When the target has finished this many steps."}),
           value({"epoch", integer, "When the target has finished this many epochs."}),
-          choice("phase", "On next entering this phase, after that step or epoch.", phases),
+          choice("phase", "When the target next enters this phase after that step or epoch.",
+                 phases),
           value({"time", duration, "This long after launch, at whatever step that is."}),
           value({"log", text, "When the job first prints a line that matches this pattern."}),
           value({.name = "attempt",
                  .type = integer,
-                 .help = "Counts the starts of the rank; the default is 1.",
+                 .help = "The attempt to inject in. The default is 1, the first start.",
                  .words = {"all"},
                  .min = 1}),
       });
@@ -179,8 +184,8 @@ Shape fault() {
     Shape& shape = any.kinds.emplace_back(shape_of_kind(kind.name, kind.summary, kind.params));
     shape.keys.push_back(target);
     shape.keys.push_back(at);
-    shape.keys.push_back(span("for", "Undoes it after this."));
-    shape.keys.push_back(span("every", "Injects it again this long after the last time."));
+    shape.keys.push_back(span("for", "Undoes the fault after this long."));
+    shape.keys.push_back(span("every", "Repeats the fault this long after each injection."));
   }
   return any;
 }
@@ -199,97 +204,103 @@ std::vector<Shape> finding_keys() {
           one_or_more(value({"rank", integer, "The culprit's rank."})),
           one_or_more(value({"node", text, "The culprit's node: its index from 0, or its name."})),
           choice("process", "The culprit process.", names_of(Role{})),
-          value({"within", duration, "The most time from the fault's onset."})};
+          value({"within", duration, "The maximum time from the fault's onset to the finding."})};
 }
 
 Shape detectors() {
   return list_of(
-      "detectors", "Your own, beside the built-in ones.",
-      section("a detector", "",
-              {
-                  value({.name = "name",
-                         .type = text,
-                         .help = "For expect.findings and score.",
-                         .required = true}),
-                  words_of_a_command(
-                      {.name = "command",
-                       .help = "Reads observations and writes findings, as JSON Lines."}),
-                  value({"cwd", folder, "Where the command starts, from the scenario's folder."}),
-                  number(duration, "timeout",
-                         "It is hung if it takes no input for this long; 10s without this.",
-                         std::nullopt, 0.01, 3600),
-                  value({"log", text, "Or a pattern for what a detector inside the job prints."}),
-                  choice("cause", "What such a line is a finding of.", names_of(Cause{})),
-              }));
+      "detectors", "Your own detectors, in addition to the built-in ones.",
+      section(
+          "a detector", "",
+          {
+              value({.name = "name",
+                     .type = text,
+                     .help = "The name used in expect.findings and by 'score'.",
+                     .required = true}),
+              words_of_a_command(
+                  {.name = "command",
+                   .help = "Reads observations and writes findings, as JSON Lines."}),
+              value({"cwd", folder, "The command's working directory, relative to the scenario."}),
+              number(duration, "timeout",
+                     "The command is hung if it reads nothing for this long. The default is 10s.",
+                     std::nullopt, 0.01, 3600),
+              value(
+                  {"log", text, "Or a regex for the lines that a detector inside the job prints."}),
+              choice("cause", "The cause to report for a matching line.", names_of(Cause{})),
+          }));
 }
 
 Shape observe() {
   return section(
-      "observe", "What to look at beyond the usual, at some cost to the job.",
+      "observe", "Extra monitoring, at some cost to the job.",
       {
           value({"gradients", boolean,
-                 "Check each rank's own gradient for NaN, to tell where one began.", "false"}),
+                 "Check each rank's local gradient, to find the rank where a NaN began.", "false"}),
           number(integer, "digest_every",
-                 "Compare the replicas' weights after so many steps; 0 is never.", "0", 0,
+                 "Steps between comparisons of the replicas' weights; 0 means never.", "0", 0,
                  kMaxSteps),
       });
 }
 
 Shape same_result() {
   Shape shape = value(
-      {"same_result", boolean, "The result is that of a twin: the same job, run without faults."});
+      {"same_result", boolean, "The result must match a twin: the same job, run without faults."});
   shape.keys = {
-      value({"tolerance", real, "The most by which any final weight may differ."}),
+      value({"tolerance", real, "The maximum difference in any final weight."}),
       one_or_more(value({"files", path, "Compare the files that match these globs instead."})),
       words_of_a_command({.name = "command",
-                          .help = "Or let this compare ${STRESSRIG_WORK_DIR} with "
-                                  "${STRESSRIG_TWIN_DIR}. It exits 0 for the same, and 1 if not."}),
-      value({"cwd", folder, "Where the command starts, from the scenario's folder."}),
-      number(duration, "timeout", "The command's time; 10m without this.", std::nullopt, 0.001,
-             1e6)};
+                          .help =
+                              "Or a command that compares ${STRESSRIG_WORK_DIR} with "
+                              "${STRESSRIG_TWIN_DIR}. It exits 0 if they match, and 1 if not."}),
+      value({"cwd", folder, "The command's working directory, relative to the scenario."}),
+      number(duration, "timeout", "The command's time limit. The default is 10m.", std::nullopt,
+             0.001, 1e6)};
   return shape;
 }
 
 Shape recovery() {
-  return section(
-      "recovery", "What getting over the faults may cost.",
-      {
-          one_or_more(value({"restarts", integer, "Exactly so many, the job's own included."})),
-          value({"max_restarts", integer, "At most so many."}),
-          value({"max_lost_steps", integer, "Steps taken beyond those of an undisturbed run."}),
-          value({"max_downtime", duration, "Time without a finished step around the restarts."}),
-      });
+  return section("recovery", "Limits on the cost of recovering from the faults.",
+                 {
+                     one_or_more(value({"restarts", integer,
+                                        "The exact number of restarts, including the job's own."})),
+                     value({"max_restarts", integer, "The maximum number of restarts."}),
+                     value({"max_lost_steps", integer,
+                            "The maximum extra steps, compared with a run without faults."}),
+                     value({"max_downtime", duration,
+                            "The maximum total time without a finished step around restarts."}),
+                 });
 }
 
 Shape expect() {
   std::vector<std::string> symptoms = names_of(Symptom{});
   symptoms.emplace_back("none");
   const Shape rank = one_or_more(section(
-      "a rank", "How it ends. A list gives alternatives.",
+      "a rank", "How the rank ends. A list gives alternatives.",
       {
           one_or_more(value({"signal", ParamType::signal, "The signal that ends the trainer."})),
           one_or_more(
               number(integer, "exit_code", "The trainer's exit code.", std::nullopt, 0, 255)),
-          one_or_more(choice("symptom", "A kind of error that it prints.", symptoms)),
-          one_or_more(value({"steps", integer, "The steps that it finishes."})),
+          one_or_more(choice("symptom", "A kind of error that the rank prints.", symptoms)),
+          one_or_more(value({"steps", integer, "The number of steps that the rank finishes."})),
           value({"ended_by_harness", boolean,
-                 "It was still running when the harness ended the job."}),
+                 "The rank was still running when the harness ended the job."}),
       }));
-  Shape diagnosis = choice("diagnosis", "The first cause; none is no finding at all.", {"none"});
+  Shape diagnosis =
+      choice("diagnosis", "The first cause; 'none' expects no findings at all.", {"none"});
   diagnosis.keys = finding_keys();
   diagnosis.keys.push_back(
       list_of("chain", "The whole chain of causes.", choice("chain", "", names_of(Cause{}))));
   Shape finding = section("a finding", "", finding_keys());
   finding.keys.insert(finding.keys.begin(),
-                      value({"detector", text, "The detector that must make it."}));
+                      value({"detector", text, "The detector that must report it."}));
 
   return section(
       "expect", "What must hold for the run to pass.",
       {
-          one_or_more(choice("outcome", "What becomes of the job.", names_of(Outcome{}))),
+          one_or_more(choice("outcome", "What happens to the job.", names_of(Outcome{}))),
           {.param = {.name = "ranks", .help = "By rank number."}, .any_key = {rank}},
           diagnosis,
-          list_of("findings", "Findings that must be made.", finding),
+          list_of("findings", "Findings that must be reported.", finding),
           same_result(),
           recovery(),
       });
@@ -320,8 +331,7 @@ const Shape& scenario_shape() {
                  .words = {"never"}}),
           value({.name = "hang_grace",
                  .type = duration,
-                 .help =
-                     "The job is ended as hung this long after a hang is found, unless it goes on.",
+                 .help = "The job is ended this long after a hang is detected, unless it resumes.",
                  .fallback = "never",
                  .words = {"never"}}),
           value({.name = "stall_timeout",
@@ -331,11 +341,12 @@ const Shape& scenario_shape() {
                  .words = {"never"},
                  .min = 0.001}),
           number(duration, "node_timeout",
-                 "A node that is silent this long, while others go on, is lost.", "5s", 2, 3600),
+                 "A node counts as lost if it is silent this long while others report.", "5s", 2,
+                 3600),
           filled(cluster()),
           filled(workload()),
           list_of("faults", "What to inject.", fault()),
-          list_of("mitigations", "What is to save the job.", mitigation()),
+          list_of("mitigations", "Actions that are meant to save the job.", mitigation()),
           observe(),
           detectors(),
           expect(),
