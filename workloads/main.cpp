@@ -33,14 +33,15 @@ void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
       ->check(CLI::PositiveNumber);
   app.add_option("--batch-size", options.data.batch_size, "Samples in a rank's step")
       ->check(CLI::PositiveNumber);
-  add_quantity(app, "--step-time", options.step_time, parse_duration, "The least time for a step");
+  add_quantity(app, "--step-time", options.step_time, parse_duration,
+               "The minimum time for a step");
   app.add_option("--checkpoint-every", options.checkpoint.every,
                  "Steps between checkpoints; 0 is never")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--checkpoint-naive", options.checkpoint.naive,
                  "Overwrite one checkpoint, and check no checksum: true or false");
   app.add_flag("--checkpoint-on-signal", options.checkpoint.on_signal,
-               "On SIGTERM to any rank, all save a checkpoint and exit");
+               "On SIGTERM to any rank, all ranks save a checkpoint and exit");
   app.add_option("--threads", options.threads, "Compute threads")->check(CLI::PositiveNumber);
   app.add_option("--device", options.device, "Where to compute")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
@@ -49,23 +50,23 @@ void add_options(CLI::App& app, TrainOptions& options, std::string& work_dir) {
       ->check(CLI::PositiveNumber);
   add_quantity(app, "--sample-size", options.data.sample_size, parse_size, "The size of a file");
   add_quantity(app, "--decoded-size", options.data.decoded_size, parse_size,
-               "A sample's size in memory; 0 is four times its file");
+               "A sample's size in memory; 0 means four times the file size");
   app.add_option("--workers", options.data.workers, "Reading processes; 0 reads in the trainer")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--cache", options.data.cache, "Keep decoded samples in memory: true or false");
   app.add_option("--shared-memory", options.data.shared_memory,
                  "Workers hand batches over in /dev/shm: true or false");
   add_quantity(app, "--cache-max", options.data.cache_max, parse_size,
-               "The most that the cache holds; 0 is no limit");
-  app.add_option("--read-retries", options.data.read_retries, "Further tries of a failed read")
+               "The maximum size of the cache; 0 means no limit");
+  app.add_option("--read-retries", options.data.read_retries, "Retries of a failed read")
       ->check(CLI::NonNegativeNumber);
   add_quantity(app, "--read-backoff", options.data.read_backoff, parse_duration,
-               "The wait before the first of those; it doubles");
+               "The wait before the first retry; it doubles each time");
   app.add_option("--loader-respawns", options.data.loader_respawns,
-                 "How often a lost loader is started anew")
+                 "The maximum number of times to restart a lost loader")
       ->check(CLI::NonNegativeNumber);
   app.add_option("--work-dir", work_dir,
-                 "Gets the data set and checkpoints; by default a temporary folder")
+                 "The folder for the data set and checkpoints; by default a temporary one")
       ->envname("STRESSRIG_WORK_DIR");
 }
 

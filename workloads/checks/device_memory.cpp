@@ -146,7 +146,7 @@ Figures check_copies(const CheckRequest& order) {
     if (ends.size() == 1) continue;
     Figure& peers = figures.emplace_back(
         end.figure("peer_copy", [&] { return copy_to_peers(end, ends, each); }));
-    if (!peers.value) peers.flag(Verdict::skipped, "it reaches no other GPU directly");
+    if (!peers.value) peers.flag(Verdict::skipped, "it has no peer access to any other GPU");
   }
   return figures;
 }

@@ -76,10 +76,10 @@ struct Views {
 std::optional<std::string> why_in_use(const gpu::Sensor& sensor, const GpuState& state) {
   const auto tenants = sensor.tenants().value_or(std::vector<gpu::Tenant>());
   if (!tenants.empty()) {
-    return fmt::format("pid {} is using it, so it was left alone", tenants.front().pid);
+    return fmt::format("pid {} is using it, so it was not checked", tenants.front().pid);
   }
   if (state.used && state.memory && *state.used > std::max(*state.memory / 25, kGiB)) {
-    return fmt::format("{} of its memory is in use, so it was left alone",
+    return fmt::format("{} of its memory is in use, so it was not checked",
                        rounded_text(*state.used));
   }
   return std::nullopt;
@@ -104,7 +104,7 @@ void add_gpu(const gpu::Listed& listed, const Views& views, Figures& figures) {
   if (state.remap_pending) damage.emplace_back("needs a reset, to remap a row of its memory");
   if (const auto slowdown = slowdown_of(state)) damage.push_back(*slowdown);
   Figure& health = figures.emplace_back(Figure{.name = "gpu_health", .gpu_uuid = listed.uuid});
-  if (!state.ecc_uncorrected) health.detail = "it tells no ECC counts";
+  if (!state.ecc_uncorrected) health.detail = "it reports no ECC counts";
   if (!damage.empty()) health.flag(Verdict::fail, "it " + join(damage, ", and "));
 
   const auto add_amount = [&](const char* name, std::optional<double> value, const char* unit,
@@ -138,7 +138,7 @@ int add_unlisted(const Views& views, Figures& figures) {
     if (!device.answers) {
       why = "it has fallen off the bus";
     } else if (device.driver != "nvidia") {
-      why = device.driver.empty() ? "no driver has taken it" : "its driver is " + device.driver;
+      why = device.driver.empty() ? "no driver is bound to it" : "its driver is " + device.driver;
     } else if (is_confined()) {
       ++hidden;
       continue;
@@ -171,7 +171,7 @@ Figures list_gpus(const fs::path& root) {
   count.value = ours;
   if (hidden > 0) {
     count.detail =
-        fmt::format("{} more were not given to this process, and are not checked", hidden);
+        fmt::format("{} more are not visible to this process, and are not checked", hidden);
   }
   if (hidden > 0 && ours == 0) count.verdict = Verdict::inconclusive;
   if (views.nvml.no_nvml && !views.cuda.empty()) count.flag(Verdict::fail, *views.nvml.no_nvml);

@@ -35,7 +35,7 @@ Figure shared_memory() {
   }
   figure.value = gibibytes(space.available);
   if (space.available < space.capacity / 20) {
-    figure.flag(Verdict::fail, "/dev/shm is as good as full");
+    figure.flag(Verdict::fail, "/dev/shm is more than 95% full");
   }
   return figure;
 }

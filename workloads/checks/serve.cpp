@@ -34,7 +34,7 @@ class HealthWatch {
       const auto tenants = sensor_.tenants().value_or(std::vector<gpu::Tenant>());
       if (tenants.empty()) return;
       if (monotonic_now() > until) {
-        throw CannotCheck("pid {} is using it, so it was left alone", tenants.front().pid);
+        throw CannotCheck("pid {} is using it, so it was not checked", tenants.front().pid);
       }
     }
   }
@@ -56,7 +56,7 @@ class HealthWatch {
                        .gpu_uuid = before_.uuid,
                        .part = check,
                        .verdict = Verdict::fail,
-                       .detail = "under this check it " + join(troubles, ", and ")});
+                       .detail = "during this check it " + join(troubles, ", and ")});
   }
 
  private:

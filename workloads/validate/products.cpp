@@ -104,7 +104,7 @@ void Products::run(int count) {
   for (size_t i = 0; i < pending.size(); ++i) {
     ++made_;
     if (sums.const_data_ptr<int64_t>()[i] != checksums_.at(i % 2)) {
-      throw Error("product {} differs from the first of the same matrices", made_);
+      throw Error("product {} differs from the first product of the same matrices", made_);
     }
   }
 }

@@ -63,7 +63,7 @@ Figures check_training(const CheckRequest& order) {
   weights.text = digest_after_training(subject.device);
   weights.rule = Rule::agreed;
   if (digest_after_training(subject.device) != weights.text) {
-    weights.flag(Verdict::fail, "the same training gave other weights the second time");
+    weights.flag(Verdict::fail, "the same training gave different weights the second time");
   }
   auto versions = gpu_library_versions();
   weights.kind += fmt::format(", torch {}{}", TORCH_VERSION,
