@@ -44,7 +44,7 @@ std::vector<fs::path> candidates(const Injection& injection) {
 
 /// Returns a description of the damage. The damage starts in the middle half of the file, because
 /// headers and indexes are at the ends.
-std::string damage(const fs::path& path, const std::string& mode, uint64_t rng) {
+std::string damage(const fs::path& path, const std::string& mode, uint64_t hash) {
   const Fd file = open_file(path, O_RDWR | O_NOFOLLOW);
   const off_t size = lseek(file.get(), 0, SEEK_END);
   const off_t quarter = size / 4;
@@ -60,10 +60,10 @@ std::string damage(const fs::path& path, const std::string& mode, uint64_t rng) 
     return fmt::format("zeroed all from byte {}", quarter);
   }
   const off_t at =
-      quarter + static_cast<off_t>((rng / 8) % static_cast<uint64_t>(size - (2 * quarter)));
+      quarter + static_cast<off_t>((hash / 8) % static_cast<uint64_t>(size - (2 * quarter)));
   unsigned char byte = 0;
   const bool read = pread(file.get(), &byte, 1, at) == 1;
-  byte ^= static_cast<unsigned char>(1U << (rng % 8));
+  byte ^= static_cast<unsigned char>(1U << (hash % 8));
   if (!read || pwrite(file.get(), &byte, 1, at) != 1) {
     throw_errno("cannot change {}", path.string());
   }
@@ -78,13 +78,13 @@ class CorruptCheckpoint : public Fault {
     int64_t hits = 0;
     for (const fs::path& path : files) {
       const std::string name = path.lexically_relative(injection.site.work_dir);
-      const uint64_t rng = stable_hash(name, injection.seed);
-      if (static_cast<double>(rng >> 11) * 0x1p-53 >= parse_real(injection.param("probability"))) {
+      const uint64_t hash = stable_hash(name, injection.seed);
+      if (static_cast<double>(hash >> 11) * 0x1p-53 >= parse_real(injection.param("probability"))) {
         continue;
       }
-      const std::string fault_type =
-          damage(path, injection.param("mode"), stable_hash("where", rng));
-      if (++hits == 1) evidence_ = fmt::format("{} in {}", fault_type, name);
+      const std::string description =
+          damage(path, injection.param("mode"), stable_hash("where", hash));
+      if (++hits == 1) evidence_ = fmt::format("{} in {}", description, name);
       if (hits == parse_integer(injection.param("count"))) break;
     }
     if (evidence_ && hits > 1) *evidence_ += fmt::format(", and damaged {} more", hits - 1);

@@ -11,9 +11,9 @@ namespace {
 
 void draw_if_random(Node& choice, int count, const Plan& plan) {
   if (choice.text != "random") return;
-  const uint64_t rng = stable_hash(fmt::format("target of fault {}", plan.faults.size()),
-                                   static_cast<uint64_t>(plan.seed));
-  choice.text = std::to_string(rng % static_cast<uint64_t>(count));
+  const uint64_t hash = stable_hash(fmt::format("target of fault {}", plan.faults.size()),
+                                    static_cast<uint64_t>(plan.seed));
+  choice.text = std::to_string(hash % static_cast<uint64_t>(count));
 }
 
 void aim_at_node(Node& target, const FaultKind& kind, const Plan& plan, PlannedFault& fault) {

@@ -31,9 +31,9 @@ LinkRules* map_rules() {
 
 bool is_unlucky(const LinkRule& rule, int64_t number) {
   constexpr double kOutcomes = 0x1p53;
-  const uint64_t rng =
+  const uint64_t hash =
       stable_hash({reinterpret_cast<const char*>(&number), sizeof number}, rule.seed);
-  return static_cast<double>(rng >> 11) < rule.packet_action.loss * kOutcomes;
+  return static_cast<double>(hash >> 11) < rule.packet_action.loss * kOutcomes;
 }
 
 }  // namespace

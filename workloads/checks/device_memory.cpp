@@ -109,7 +109,7 @@ std::optional<double> copy_to_peers(const End& end, const std::deque<End>& all, 
 
 }  // namespace
 
-Figure check_device_memory(const CheckRequest& order) {
+Figure check_device_memory(const CheckRequest& request) {
   need_kernels();
   const gpu::Device device(0);
   const Bytes free = device.free_memory();
@@ -117,15 +117,15 @@ Figure check_device_memory(const CheckRequest& order) {
   // The first pass is not timed, because it loads the kernels.
   buffer.fill({});
   expect_none(buffer.verify({}), "its memory");
-  const double rate = rate_of(buffer.size() * 2, order.duration, [&](gpu::Pattern pattern) {
+  const double rate = rate_of(buffer.size() * 2, request.duration, [&](gpu::Pattern pattern) {
     const Duration began = monotonic_now();
     buffer.fill(pattern);
-    if (order.plant == Plant::flipped_bit) flip_a_bit(buffer);
+    if (request.plant == Plant::flipped_bit) flip_a_bit(buffer);
     expect_none(buffer.verify(pattern), "its memory");
     return monotonic_now() - began;
   });
-  return {.name = order.check,
-          .gpu_uuid = order.gpus.at(0),
+  return {.name = request.check,
+          .gpu_uuid = request.gpus.at(0),
           .value = rate,
           .unit = "GB/s",
           .detail = rounded_text(buffer.size()),
@@ -133,13 +133,13 @@ Figure check_device_memory(const CheckRequest& order) {
           .kind = device.name()};
 }
 
-Figures check_copies(const CheckRequest& order) {
+Figures check_copies(const CheckRequest& request) {
   need_kernels();
   std::deque<End> ends;
-  for (const std::string& uuid : order.gpus) {
-    ends.emplace_back(static_cast<int>(ends.size()), uuid, order.size);
+  for (const std::string& uuid : request.gpus) {
+    ends.emplace_back(static_cast<int>(ends.size()), uuid, request.size);
   }
-  const Duration each = order.duration / (3 * std::ssize(ends));
+  const Duration each = request.duration / (3 * std::ssize(ends));
   Figures figures;
   for (const End& end : ends) {
     for (Figure& figure : copy_with_host(end, each)) figures.push_back(std::move(figure));

@@ -39,10 +39,10 @@ struct Slice {
 
 }  // namespace
 
-Figure check_host_memory(const CheckRequest& order) {
+Figure check_host_memory(const CheckRequest& request) {
   const Sweep sweep = sweeps().front();
   const std::vector<size_t> cpus = usable_processors();
-  const Bytes each{std::max<int64_t>(order.size.count / std::ssize(cpus) / kSweepBytes, 1) *
+  const Bytes each{std::max<int64_t>(request.size.count / std::ssize(cpus) / kSweepBytes, 1) *
                    kSweepBytes};
   const Pages memory(each * std::ssize(cpus));
   const size_t pairs = memory.pairs().size() / cpus.size();
@@ -51,13 +51,13 @@ Figure check_host_memory(const CheckRequest& order) {
   for (const size_t cpu : cpus) {
     slices.push_back({cpu, memory.pairs().subspan(slices.size() * pairs, pairs)});
   }
-  slices.back().flips_a_bit = order.plant == Plant::flipped_bit;
+  slices.back().flips_a_bit = request.plant == Plant::flipped_bit;
   {
     std::barrier all_ready(std::ssize(slices));
     std::vector<std::jthread> threads;
     threads.reserve(slices.size());
     for (Slice& slice : slices) {
-      threads.emplace_back([&] { slice.test(sweep, order.duration, all_ready); });
+      threads.emplace_back([&] { slice.test(sweep, request.duration, all_ready); });
     }
   }
   double rate = 0;
@@ -67,7 +67,7 @@ Figure check_host_memory(const CheckRequest& order) {
     }
     rate += slice.rate;
   }
-  return {.name = order.check,
+  return {.name = request.check,
           .value = rate,
           .unit = "GB/s",
           .detail = fmt::format("{} with {}", rounded_text(each * std::ssize(cpus)), sweep.name),

@@ -76,15 +76,15 @@ void keep_looking(const std::stop_token& stop, std::list<HealthWatch>& watches) 
 
 }  // namespace
 
-int serve_check(const std::string& order_json,
+int serve_check(const std::string& request_json,
                 const std::function<Figures(const CheckRequest&)>& check) {
-  const auto order = parse_json<CheckRequest>(order_json);
+  const auto request = parse_json<CheckRequest>(request_json);
   std::list<HealthWatch> watches;
   // In the collectives check, each rank watches only its own GPU. It does not require a free GPU,
   // because it would find its peers there.
-  const bool has_peers = order.check == "collectives";
+  const bool has_peers = request.check == "collectives";
   const auto own = number_in_variable("LOCAL_RANK");
-  for (int64_t index = 0; const std::string& uuid : order.gpus) {
+  for (int64_t index = 0; const std::string& uuid : request.gpus) {
     if (!has_peers || own == index++) watches.emplace_back(uuid);
   }
   Figures figures;
@@ -93,30 +93,30 @@ int serve_check(const std::string& order_json,
   try {
     if (!has_peers) std::ranges::for_each(watches, &HealthWatch::expect_free);
     const std::jthread watcher([&](const std::stop_token& stop) { keep_looking(stop, watches); });
-    figures = check(order);
+    figures = check(request);
   } catch (const std::exception& error) {
     code = 1;
     const bool excused = dynamic_cast<const CannotCheck*>(&error) != nullptr;
     figures = {
-        {.name = order.check,
-         .gpu_uuid = order.gpus.size() == 1 ? std::optional(order.gpus.front()) : std::nullopt,
+        {.name = request.check,
+         .gpu_uuid = request.gpus.size() == 1 ? std::optional(request.gpus.front()) : std::nullopt,
          .verdict = excused ? Verdict::inconclusive : Verdict::fail,
          .detail = printable(split(error.what(), '\n').front(), 400)}};
   }
-  for (HealthWatch& watch : watches) watch.add_to(figures, order.check);
+  for (HealthWatch& watch : watches) watch.add_to(figures, request.check);
   return write_all(STDOUT_FILENO,
                    fmt::format("\n{}{}\n", kFiguresPrefix, json_text(encode(figures))))
              ? code
              : 1;
 }
 
-Figures run_plain_check(const CheckRequest& order) {
-  if (order.check == "inventory") return take_inventory();
-  if (order.check == "host_memory") return {check_host_memory(order)};
-  if (order.check == "device_memory") return {check_device_memory(order)};
-  if (order.check == "copies") return check_copies(order);
-  if (order.check == "storage") return check_storage(order);
-  throw CannotCheck("this stressrig has no check '{}'", order.check);
+Figures run_plain_check(const CheckRequest& request) {
+  if (request.check == "inventory") return take_inventory();
+  if (request.check == "host_memory") return {check_host_memory(request)};
+  if (request.check == "device_memory") return {check_device_memory(request)};
+  if (request.check == "copies") return check_copies(request);
+  if (request.check == "storage") return check_storage(request);
+  throw CannotCheck("this stressrig has no check '{}'", request.check);
 }
 
 }  // namespace stressrig

@@ -80,9 +80,9 @@ uint64_t checksum(std::span<const gpu::WordPair> data) {
 
 }  // namespace
 
-Figures check_storage(const CheckRequest& order) {
-  const ScratchFile file(order.scratch.empty() ? temporary_folder() : fs::path(order.scratch));
-  const int64_t blocks = std::min(order.size, file.room() / 4).count / kBlock.count;
+Figures check_storage(const CheckRequest& request) {
+  const ScratchFile file(request.scratch.empty() ? temporary_folder() : fs::path(request.scratch));
+  const int64_t blocks = std::min(request.size, file.room() / 4).count / kBlock.count;
   if (blocks == 0) throw Error("only {} is free in {}", rounded_text(file.room()), file.how());
   const Pages memory(kBlock);
   const auto data = memory.pairs();
@@ -97,7 +97,7 @@ Figures check_storage(const CheckRequest& order) {
     writing += file.write(block, data);
   }
   writing += file.flush();
-  if (order.plant == Plant::read_error) file.spoil();
+  if (request.plant == Plant::read_error) file.spoil();
   Duration reading{};
   for (int64_t block = 0; const uint64_t sum : sums) {
     sweep.fill(data, {});

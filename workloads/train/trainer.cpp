@@ -208,10 +208,10 @@ class TrainingLoop {
       trainer.save(checkpoints_, position_);
     }
     if (!stops) return true;
-    const std::string fault_type =
+    const std::string message =
         fmt::format("saved a checkpoint at step {} and stopped", position_.step);
-    say(fault_type);
-    stressrig_mitigated("checkpoint_on_signal", fault_type.c_str());
+    say(message);
+    stressrig_mitigated("checkpoint_on_signal", message.c_str());
     return false;
   }
 
@@ -240,14 +240,14 @@ void train(const TrainOptions& options, const World& world) {
   if (options.checkpoint.on_signal) {
     std::ignore = std::signal(SIGTERM, [](int) { told_to_end = 1; });
   }
-  TrainingLoop course(options, world);
+  TrainingLoop loop(options, world);
   try {
     at::set_num_threads(options.threads);
     at::set_num_interop_threads(1);
     const Placement placement =
         place(options.device, world, options.device == "cpu" ? 0 : usable_gpus());
     // Never destroyed: after a failed collective, c10d's destructors may wait for the dead peer.
-    course.run(*new Trainer(options, world, placement));
+    loop.run(*new Trainer(options, world, placement));
   } catch (const c10::Error& error) {
     throw Error("{}", error.what_without_backtrace());
   }

@@ -117,20 +117,20 @@ std::string text_of(const Fd& log) {
   return try_read_file(fmt::format("/proc/self/fd/{}", log.get())).value_or("");
 }
 
-Figures measure_all(const CheckRequest& order, const Fd& log) {
+Figures measure_all(const CheckRequest& request, const Fd& log) {
   at::set_num_threads(1);
   const World world = World::from_environment();
-  const Subject subject(order, world.local_rank);
+  const Subject subject(request, world.local_rank);
   // Never destroyed: after a failed collective, c10d's destructors may wait for the dead peer.
-  const auto& collectives = *new Collectives(world, subject, order.size);
+  const auto& collectives = *new Collectives(world, subject, request.size);
   Figures figures;
   for (const auto& [name, sixths] :
        {std::pair("all_reduce", 4), std::pair("all_gather", 1), std::pair("reduce_scatter", 1)}) {
     Figure& figure = figures.emplace_back(subject.figure(name));
-    const double rate = collectives.measure(name, order.duration * sixths / 6);
+    const double rate = collectives.measure(name, request.duration * sixths / 6);
     figure.gpu_uuid.reset();
     figure.detail = world.size > 1
-                        ? fmt::format("{} ranks, {}", world.size, rounded_text(order.size))
+                        ? fmt::format("{} ranks, {}", world.size, rounded_text(request.size))
                         : "one rank, so no rate";
     figure.kind += ", " + figure.detail;
     if (world.size == 1) continue;
@@ -149,10 +149,10 @@ Figures measure_all(const CheckRequest& order, const Fd& log) {
 
 }  // namespace
 
-Figures check_collectives(const CheckRequest& order) {
+Figures check_collectives(const CheckRequest& request) {
   const Fd log = catch_nccl_log();
   try {
-    return measure_all(order, log);
+    return measure_all(request, log);
   } catch (const std::exception& error) {
     // c10d's error message only refers to NCCL's log, so quote the log's last warning.
     const std::string text = text_of(log);

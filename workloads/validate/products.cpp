@@ -113,18 +113,18 @@ double Products::operations_each() const {
   return 2.0 * static_cast<double>(result_.numel() * right_.size(0));
 }
 
-Figures check_products(const CheckRequest& order) {
+Figures check_products(const CheckRequest& request) {
   // Some containers set these, which would turn fp32 into tf32.
   unsetenv("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE");
   unsetenv("NVIDIA_TF32_OVERRIDE");
-  const Subject subject(order);
+  const Subject subject(request);
   const bool on_gpu = subject.device.is_cuda();
   std::vector precisions{Precision::fp32, Precision::bf16};
   if (on_gpu) precisions.insert(precisions.begin() + 1, Precision::tf32);
   Figures figures;
   for (const Precision precision : precisions) {
     const int64_t side =
-        side_for(order.size) / (precision == Precision::bf16 && !on_gpu && !has_bf16() ? 2 : 1);
+        side_for(request.size) / (precision == Precision::bf16 && !on_gpu && !has_bf16() ? 2 : 1);
     Figure& figure = figures.emplace_back(subject.figure("matmul_" + name_of(precision)));
     figure.unit = on_gpu ? "TFLOP/s" : "GFLOP/s";
     figure.rule = on_gpu ? Rule::gpu : Rule::cpu;
@@ -132,8 +132,8 @@ Figures check_products(const CheckRequest& order) {
     figure.kind += fmt::format(", {}{}", figure.detail,
                                on_gpu ? "" : fmt::format(", {} threads", at::get_num_threads()));
     try {
-      Products products(subject.device, precision, side, order.plant == Plant::wrong_product);
-      figure.value = sustain(products, on_gpu ? 16 : 2, order.duration / std::ssize(precisions)) /
+      Products products(subject.device, precision, side, request.plant == Plant::wrong_product);
+      figure.value = sustain(products, on_gpu ? 16 : 2, request.duration / std::ssize(precisions)) /
                      (on_gpu ? 1e3 : 1);
     } catch (const Error& error) {
       figure.flag(Verdict::fail, error.what());

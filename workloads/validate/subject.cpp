@@ -5,8 +5,8 @@
 
 namespace stressrig::workload {
 
-Subject::Subject(const CheckRequest& order, int index) {
-  if (order.gpus.empty()) {
+Subject::Subject(const CheckRequest& request, int index) {
+  if (request.gpus.empty()) {
     model = processor_name();
     return;
   }
@@ -15,7 +15,7 @@ Subject::Subject(const CheckRequest& order, int index) {
     throw Error("libtorch finds no usable GPU; the driver may be too old for it");
   }
   device = {c10::kCUDA, static_cast<c10::DeviceIndex>(index)};
-  uuid = order.gpus.at(static_cast<size_t>(index));
+  uuid = request.gpus.at(static_cast<size_t>(index));
   model = select_gpu(index);
 }
 

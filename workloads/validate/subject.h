@@ -11,7 +11,7 @@ namespace stressrig::workload {
 /// The device under test.
 struct Subject {
   /// `index` is an index into the request's `gpus`.
-  explicit Subject(const CheckRequest& order, int index = 0);
+  explicit Subject(const CheckRequest& request, int index = 0);
 
   /// A new figure for this device. On a GPU, its name gets the prefix `gpu_`.
   Figure figure(const std::string& name) const;

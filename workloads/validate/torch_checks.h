@@ -8,20 +8,20 @@ namespace stressrig::workload {
 // run on a real GPU.
 
 /// Sustained matrix products in each precision that the device has.
-Figures check_products(const CheckRequest& order);
+Figures check_products(const CheckRequest& request);
 
 /// This rank's part in all-reduce, all-gather and reduce-scatter, with every value checked.
-Figures check_collectives(const CheckRequest& order);
+Figures check_collectives(const CheckRequest& request);
 
 /// Runs a short training twice, and reports the digest of the weights.
-Figures check_training(const CheckRequest& order);
+Figures check_training(const CheckRequest& request);
 
 /// Runs the check that the request names.
-inline Figures run_torch_check(const CheckRequest& order) {
-  if (order.check == "matmul") return check_products(order);
-  if (order.check == "collectives") return check_collectives(order);
-  if (order.check == "training") return check_training(order);
-  throw CannotCheck("this workload has no check '{}'", order.check);
+inline Figures run_torch_check(const CheckRequest& request) {
+  if (request.check == "matmul") return check_products(request);
+  if (request.check == "collectives") return check_collectives(request);
+  if (request.check == "training") return check_training(request);
+  throw CannotCheck("this workload has no check '{}'", request.check);
 }
 
 }  // namespace stressrig::workload

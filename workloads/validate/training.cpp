@@ -55,10 +55,10 @@ std::optional<std::string> loaded_nccl_version() {
 
 }  // namespace
 
-Figures check_training(const CheckRequest& order) {
+Figures check_training(const CheckRequest& request) {
   // With more threads, the order of additions would depend on the node's number of CPUs.
   at::set_num_threads(1);
-  const Subject subject(order);
+  const Subject subject(request);
   Figure weights = subject.figure("training");
   weights.text = digest_after_training(subject.device);
   weights.rule = Rule::agreed;
