@@ -20,7 +20,7 @@ BaselineChecker::BaselineChecker(const fs::path& folder, bool updating, Toleranc
                                  const std::vector<Plan>& plans)
     : folder_(folder), tolerance_(tolerance) {
   if (std::error_code ignored; !updating && !fs::is_directory(folder, ignored)) {
-    throw InputError("--baseline {}: no such folder; --update-baseline makes it",
+    throw InputError("--baseline {}: no such folder; --update-baseline creates it",
                      printable(folder.string()));
   }
   if (updating) writable_folder(folder, "--baseline");
@@ -39,7 +39,8 @@ void BaselineChecker::check(RunResult& result) const {
   const std::optional<Baseline>& stored = stored_.at(file);
   if (!stored) {
     return leave_undecided(
-        result, fmt::format("there is no baseline {}; --update-baseline makes it", file.string()));
+        result,
+        fmt::format("there is no baseline {}; --update-baseline creates it", file.string()));
   }
   std::vector<Change> changes = changes_between(*stored, as_baseline(result), tolerance_);
   // A changed verdict is dropped, because the broken expectation is already a failed check.

@@ -35,19 +35,19 @@ void add_watch(CLI::App& app, Request& given) {
   watch
       .add_option(
           "--stall-timeout", given.stall_timeout,
-          "When a busy rank that keeps the job waiting counts as hung (default: 60s), or never")
+          "Time until a busy rank that blocks the job counts as hung, or never (default: 60s)")
       ->type_name("TIME");
   watch
       .add_option("--run-id", given.watch.run_id,
-                  "Tasks with one id and one --out make one run (default: Slurm's job and step)")
+                  "Tasks with the same id and --out share a run (default: Slurm's job and step)")
       ->type_name("ID");
   watch.add_flag("--native-stacks", given.watch.native_stacks,
                  "At a hang, also take each trainer's native stack, by sending it a signal");
   watch.add_flag("--check-gradients", given.watch.observe_options.gradients,
-                 "Check each rank's own gradient for NaN, to tell where one began");
+                 "Check each rank's local gradient for NaN, to find the rank that produced it");
   watch
       .add_option("--digest-every", given.watch.observe_options.digest_every,
-                  "Compare the replicas' weights after so many steps")
+                  "Compare the replicas' weights every N steps")
       ->type_name("N")
       ->check(at_least(1));
 }
@@ -60,7 +60,7 @@ void add_explain(CLI::App& app, Request& given) {
   explain.add_option("LOG", given.explain.logs,
                      "Files, folders, - for standard input, or one run's folder");
   add_repeatable(explain, "--signatures", "FILE", given.explain.signature_files,
-                 "More error messages to know");
+                 "Load more error signatures from this file");
   explain
       .add_option("--slurm-job", given.explain.slurm_job,
                   "Add what Slurm knows of this job: its states, exit codes, peak memory and logs")
@@ -74,15 +74,15 @@ void add_score(CLI::App& app, Request& given) {
                   [&given] { return score_command(given.score, given.flags.json); });
   score.add_option("RUN", given.score.runs, "Runs, or folders with runs below them")->required();
   add_repeatable(score, "--detector", "COMMAND", given.score.commands,
-                 "Reads observations and writes findings, as JSON Lines");
+                 "A detector to score: it reads observations and writes findings as JSON Lines");
   add_repeatable(score, "--detector-log", "CAUSE=PATTERN", given.score.patterns,
-                 "What a detector inside the job prints");
+                 "Count log lines that match PATTERN as findings of CAUSE");
   score
       .add_option("--detector-timeout", given.score.timeout,
-                  "A command that takes no input for this long is hung (default: 10s)")
+                  "A detector that reads no input for this long counts as hung (default: 10s)")
       ->type_name("TIME");
   add_repeatable(score, "--only", "DETECTOR", given.score.only,
-                 "Details and thresholds are of this detector");
+                 "Show details and apply thresholds only for this detector");
   add_repeatable(score, "--cause", "CAUSE", given.score.causes,
                  "Count recall only on runs with this cause");
   const auto add_share = [&](const char* flag, std::optional<double>& share, const char* help) {
@@ -91,18 +91,18 @@ void add_score(CLI::App& app, Request& given) {
         ->check(CLI::Range(0.0, 1.0).description(""));
   };
   add_share("--min-precision", given.score.min_precision,
-            "Exit 1 if a smaller share of findings is right, such as 0.95");
-  add_share("--min-recall", given.score.min_recall, "Exit 1 if a smaller share of causes is found");
+            "Exit 1 if precision is below this, such as 0.95");
+  add_share("--min-recall", given.score.min_recall, "Exit 1 if recall is below this");
   add_share("--min-right-rank", given.score.min_right_rank,
-            "Exit 1 if a smaller share of culprits is named");
+            "Exit 1 if the share of correctly named culprit ranks is below this");
   score
       .add_option("--max-false-alarms", given.score.max_false_alarms,
-                  "Exit 1 if more healthy runs get a finding")
+                  "Exit 1 if more than N healthy runs get a finding")
       ->type_name("N")
       ->check(at_least(0));
   score
       .add_option("--max-latency", given.score.max_latency,
-                  "Exit 1 if any answer comes later after its fault")
+                  "Exit 1 if any fault takes longer than this to detect")
       ->type_name("TIME");
 }
 

@@ -35,7 +35,8 @@ class LogReading {
     } else {
       const size_t before = texts_;
       add_folder(argument);
-      if (texts_ == before) throw InputError("{}: no log is in this folder", printable(argument));
+      if (texts_ == before)
+        throw InputError("{}: this folder contains no logs", printable(argument));
     }
   }
 
@@ -81,7 +82,7 @@ class LogReading {
       scanner_.take(line, number);
     });
     if (read.binary && named) {
-      throw InputError("{} is not text; of compressed files only gzip is read", printable(name));
+      throw InputError("{} is not text; gzip is the only supported compression", printable(name));
     }
     if (!read.binary) ++texts_;
     if (read.problem) {

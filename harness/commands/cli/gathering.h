@@ -11,7 +11,8 @@ inline void gather_if_possible(const fs::path& path) {
   try {
     gather_stale(path);
   } catch (const std::exception& error) {
-    print_warning(fmt::format("the tasks' latest parts are left out: {}", error.what()));
+    print_warning(fmt::format("cannot merge the tasks' latest records, so they are left out: {}",
+                              error.what()));
   }
 }
 

@@ -48,13 +48,13 @@ inline void add_launch_flags(LaunchFlags& launch, CLI::App& command) {
           "--launcher", launch.launcher,
           "What starts the nodes (default: ssh with --hosts, slurm in an allocation, else local)")
       ->type_name("local|slurm|ssh");
-  command.add_option("--hosts", launch.hosts, "Such as a,b or node[01-04]; or a file with those")
+  command.add_option("--hosts", launch.hosts, "Hosts, such as a,b or node[01-04], or a host file")
       ->type_name("LIST");
   add_repeatable(command, "--launcher-arg", "ARG", launch.arguments,
-                 "For srun or ssh, as in --launcher-arg=--partition=gpu");
+                 "Pass this to srun or ssh, as in --launcher-arg=--partition=gpu");
   command
       .add_option("--agent-path", launch.agent_path,
-                  "stressrig on the nodes (default: where it is here, else in their PATH)")
+                  "Path of stressrig on the nodes (default: the local path, else their PATH)")
       ->type_name("PATH");
 }
 

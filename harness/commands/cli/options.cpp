@@ -17,17 +17,17 @@ void add_others(CLI::App& app, Request& given) {
   add_command(app, given, "list", "List the faults, detectors, mitigations and installed scenarios",
               "stressrig list faults",
               [&given] { return list_command(given.argument, given.flags.json); })
-      .add_option("TOPIC", given.argument, "Only this")
+      .add_option("TOPIC", given.argument, "List only this topic")
       ->type_name("faults|detectors|mitigations|scenarios")
       ->check(CLI::IsMember({"faults", "detectors", "mitigations", "scenarios"}).description(""));
   add_command(app, given, "schema", "Print the JSON Schema of scenarios, for editors",
               "stressrig schema > scenario.schema.json", schema_command);
-  add_launch_flags(given.flags.launch,
-                   add_command(app, given, "doctor",
-                               "Show how hosts carry out each fault and limit, and how to get more",
-                               "stressrig doctor --hosts 'node[01-04]'", [&given] {
-                                 return doctor_command(given.flags.launch, given.flags.json);
-                               }));
+  add_launch_flags(
+      given.flags.launch,
+      add_command(app, given, "doctor",
+                  "Show how each host implements faults and limits, and how to enable more",
+                  "stressrig doctor --hosts 'node[01-04]'",
+                  [&given] { return doctor_command(given.flags.launch, given.flags.json); }));
 }
 
 void add_agent(CLI::App& app, Request& given) {
@@ -40,7 +40,7 @@ void add_agent(CLI::App& app, Request& given) {
                   });
   agent.group("");
   agent.add_option("--work-dir", given.flags.work_dir, "Where the work folder goes");
-  agent.add_option("--node", given.node, "Its index");
+  agent.add_option("--node", given.node, "This node's index");
   agent.add_option("--stream", given.streams, "Simulate a node that talks on this socket instead");
 }
 

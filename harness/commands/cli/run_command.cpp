@@ -101,8 +101,7 @@ void compare_with(const StoredRun::Summary& stored, RunResult& result) {
               {"fingerprint", stored.fingerprint_text.value_or(*stored.fingerprint),
                result.fingerprint_text.value_or(""), stored.fingerprint == result.fingerprint});
   } else {
-    leave_undecided(result,
-                    "the stored run did not reach its end, so there is nothing to compare with");
+    leave_undecided(result, "the stored run did not finish, so there is nothing to compare with");
   }
 }
 

@@ -20,7 +20,7 @@ void add_host_flags(Request& given, CLI::App& command) {
 void add_run_flags(Request& given, CLI::App& command) {
   add_host_flags(given, command);
   command
-      .add_option("--repeat", given.flags.repeat, "Run each this many times, with the same seed")
+      .add_option("--repeat", given.flags.repeat, "Run each scenario N times, with the same seed")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
   command.add_flag("--allow-skips", given.flags.allow_skips,
@@ -36,13 +36,15 @@ void add_suite_files(SuiteFiles& files, CLI::App& command) {
 void add_tolerance(ToleranceFlags& tolerance, CLI::App& command) {
   command
       .add_option("--tolerance", tolerance.factor,
-                  "A time is worse beyond this many times the old one, plus the slack (default: 2)")
+                  "A time is worse if it exceeds FACTOR * the old time + --slack (default: 2)")
       ->type_name("FACTOR")
       ->check(CLI::Range(1.0, 1e6).description(""));
-  command.add_option("--slack", tolerance.slack, "That slack (default: 1s)")->type_name("TIME");
+  command
+      .add_option("--slack", tolerance.slack, "Time allowed on top of --tolerance (default: 1s)")
+      ->type_name("TIME");
   command
       .add_option("--step-slack", tolerance.steps,
-                  "So many more lost steps are not yet worse (default: 1)")
+                  "Allow up to N more lost steps than before (default: 1)")
       ->type_name("N")
       ->check(at_least(0));
 }
@@ -51,14 +53,14 @@ void add_suite_flags(SuiteFlags& suite, CLI::App& run) {
   add_suite_files(suite.files, run);
   CLI::Option* baseline =
       run.add_option("--baseline", suite.baseline,
-                     "Fail a run that fails differently from its baseline here, or does worse")
+                     "Fail a run that fails differently from its baseline in DIR, or does worse")
           ->type_name("DIR");
   run.add_flag("--update-baseline", suite.update_baseline,
-               "Make runs that pass the new baselines instead")
+               "Store passing runs as the new baselines instead of comparing")
       ->needs(baseline);
   add_tolerance(suite.tolerance, run);
   run.add_option("--max-flakiness", suite.max_flakiness,
-                 "Exit 1 if a larger share of a scenario's repeats is unlike the rest")
+                 "Exit 1 if more than this share of a scenario's repeats differs from the rest")
       ->type_name("SHARE")
       ->check(CLI::Range(0.0, 1.0).description(""));
 }
@@ -72,20 +74,21 @@ void add_diff_and_report(CLI::App& app, Request& given) {
                     return diff_command(given.argument, given.second_argument,
                                         given.suite.tolerance, given.flags.json);
                   });
-  diff.add_option("A", given.argument, "The earlier: a baseline, a run, or a folder of either")
+  diff.add_option("A", given.argument, "The old results: a baseline, a run, or a folder of either")
       ->required();
-  diff.add_option("B", given.second_argument, "The later")->required();
+  diff.add_option("B", given.second_argument, "The new results")->required();
   add_tolerance(given.suite.tolerance, diff);
 
-  CLI::App& report = add_command(
-      app, given, "report", "Write the pages of stored runs again, and an index for each folder",
-      "stressrig report results/runs --junit junit.xml",
-      [&given] { return report_command(given.report, given.flags.json); });
+  CLI::App& report =
+      add_command(app, given, "report",
+                  "Regenerate the HTML reports of stored runs, and an index for each folder",
+                  "stressrig report results/runs --junit junit.xml",
+                  [&given] { return report_command(given.report, given.flags.json); });
   report.add_option("RUN", given.report.runs, "Runs, or folders with runs below them")->required();
   add_suite_files(given.report.files, report);
   report
       .add_option("--stacks-page", given.report.stacks_page,
-                  "Write only this: how each stack fails, from runs or baselines")
+                  "Write only a Markdown page on how each stack fails, from runs or baselines")
       ->type_name("FILE")
       ->excludes("--junit")
       ->excludes("--summary");
@@ -122,7 +125,7 @@ void add_explore(CLI::App& app, Request& given) {
       "stressrig explore explore_built_in --seed 7 --count 20",
       [&given] { return explore_command(given.selection, given.explore, given.flags); });
   add_selection(given, explore);
-  explore.add_option("--seed", given.explore.seed, "Fixes all that is drawn (default: 1)")
+  explore.add_option("--seed", given.explore.seed, "Seed for all random choices (default: 1)")
       ->type_name("N");
   explore
       .add_option("--count", given.explore.count,
@@ -137,7 +140,8 @@ void add_explore(CLI::App& app, Request& given) {
       ->check(CLI::Range(1, 8).description(""));
   add_repeatable(explore, "--kind", "FAULT", given.explore.kinds, "Draw only faults of this kind");
   explore
-      .add_option("--path", given.explore.path, "Your own command's files, for faults on storage")
+      .add_option("--path", given.explore.path,
+                  "The files of your command that storage faults target")
       ->type_name("GLOB");
   explore
       .add_option("--shrink-runs", given.explore.shrink_runs,

@@ -46,8 +46,10 @@ PlantedDefect planted_defect_of(const std::string& text) {
                                    ? std::vector<std::string>()
                                    : expand_host_list(text.substr(colon + 1))};
   if (defect.nodes.size() > (plant == Plant::slow_link ? 2 : 1)) {
-    throw InputError("{} takes one node, and only slow_link two; give the flag again for more",
-                     word);
+    throw InputError(
+        "too many nodes for {}: slow_link takes up to two, other defects one; "
+        "repeat --plant for more",
+        word);
   }
   return defect;
 }
@@ -66,7 +68,7 @@ AgeLimit age_limit_of(const ValidateFlags& flags, const StoredValidations& store
   const AgeLimit limit = default_age_limit(stored, now);
   if (now - limit.now > limit.max_age) {
     print_warning(
-        fmt::format("the newest result is {} days old; --max-age counts ages from the present",
+        fmt::format("the newest result is {} days old; pass --max-age to measure ages from now",
                     std::chrono::floor<std::chrono::days>(now - limit.now).count()));
   }
   return limit;
@@ -103,7 +105,7 @@ ValidationRequest request_of(const ValidateFlags& flags, LaunchFlags launch) {
     }
   }
   if (flags.update_baseline && !flags.plants.empty()) {
-    throw InputError("a run with --plant is no baseline");
+    throw InputError("--update-baseline cannot be used with --plant");
   }
   chosen_workload();
   if (flags.self_test) launch.launcher = "local";
@@ -115,7 +117,7 @@ ValidationRequest request_of(const ValidateFlags& flags, LaunchFlags launch) {
     throw InputError("--nodes asks for {}", *lack);
   }
   if (flags.node_name && request.nodes > 1) {
-    throw InputError("--node-name is for a node that checks itself");
+    throw InputError("--node-name can be used only when validating a single node");
   }
   return request;
 }

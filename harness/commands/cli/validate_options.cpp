@@ -18,16 +18,18 @@ void add_validate(CLI::App& app, Request& given) {
   add("--level", flags.level, "quick|standard|burn-in",
       "How thorough (default: quick; standard with --duration)");
   add("--duration", flags.duration, "TIME",
-      "About how long (default: 5m for standard, 1h for burn-in)");
+      "Approximate run time (default: 5m for standard, 1h for burn-in)");
   add("--profile", flags.profile, "FILE", "What the site expects of each node");
   add_repeatable(validate, "--only", "CHECK", flags.only, "Run only this check");
-  add("--scratch", flags.scratch, "DIR", "On the storage to check (default: $TMPDIR or /tmp)");
+  add("--scratch", flags.scratch, "DIR",
+      "A folder on the storage to check (default: $TMPDIR or /tmp)");
   add("--timeout", flags.timeout, "TIME",
-      "A check that is this much overdue has hung (default: 60s)");
-  add("--nodes", flags.nodes, "N", "How many to ask Slurm for, or to simulate")->check(at_least(1));
-  add("--node-name", flags.node_name, "NAME", "Call this node so, and not by its host name");
+      "A check that overruns by this long counts as hung (default: 60s)");
+  add("--nodes", flags.nodes, "N", "How many nodes to request from Slurm, or to simulate")
+      ->check(at_least(1));
+  add("--node-name", flags.node_name, "NAME", "Use this name instead of the node's host name");
   add("--rounds", flags.rounds, "N",
-      "How many partners each node gets (default: 2, 7 or 15 by level)")
+      "How many peers to test each node's links with (default: 2, 7 or 15 by level)")
       ->check(at_least(1));
   add_launch_flags(given.flags.launch, validate);
   add_out(given, validate);
@@ -35,18 +37,19 @@ void add_validate(CLI::App& app, Request& given) {
       add("--baseline", flags.baseline, "DIR", "Also compare with the results stored here");
   validate
       .add_flag("--update-baseline", flags.update_baseline,
-                "Store this result there instead, if it passes")
+                "Store a passing result as the new baseline instead of comparing")
       ->needs(baseline);
   add("--junit", flags.junit, "FILE", "Write JUnit XML here");
   add("--prometheus", flags.prometheus, "FILE", "Write metrics in Prometheus' text format here");
   add_repeatable(validate, "--plant", "DEFECT[:NODE]", flags.plants,
-                 "Bring about a defect, to see it caught");
-  CLI::Option* self_test = validate.add_flag(
-      "--self-test", flags.self_test, "Plant each kind of defect here, and show it being caught");
+                 "Inject a defect, to confirm that a check catches it");
+  CLI::Option* self_test =
+      validate.add_flag("--self-test", flags.self_test,
+                        "Plant each kind of defect on this machine, and confirm that it is caught");
   CLI::Option* merge = add("--merge", flags.merge, "DIR",
-                           "Run nothing, but compare the results that nodes have left here");
+                           "Run no checks; merge and compare the node results stored in DIR");
   add("--max-age", flags.max_age, "TIME",
-      "A merged result that is older is no pass, or never (default: 7d before the newest)")
+      "Older merged results cannot pass; never means no limit (default: 7d before the newest)")
       ->needs(merge);
   for (const char* flag : {"--level", "--duration", "--nodes", "--node-name", "--rounds", "--plant",
                            "--launcher-arg"}) {
@@ -58,7 +61,7 @@ void add_validate(CLI::App& app, Request& given) {
 }
 
 void add_check(CLI::App& app, Request& given) {
-  add_command_without_json(app, given, "check", "Make one check of this node",
+  add_command_without_json(app, given, "check", "Run one check on this node",
                            "(started by stressrig validate)",
                            [&given] { return serve_check(given.argument, run_plain_check); })
       .group("")
