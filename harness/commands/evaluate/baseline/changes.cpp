@@ -48,7 +48,7 @@ class Changes {
 
  private:
   void allow(const std::string& most) {
-    if (!all.empty()) all.back().sentence += fmt::format(" The tolerance ends at {}.", most);
+    if (!all.empty()) all.back().sentence += fmt::format(" The tolerance allows up to {}.", most);
   }
 
   const Tolerance* tolerance_;

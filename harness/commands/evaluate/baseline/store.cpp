@@ -21,7 +21,7 @@ bool is_baseline(const Json& document) {
 
 Baseline baseline_in(const Json& document, const fs::path& file) {
   const std::string name = printable(file.string());
-  if (!is_baseline(document)) throw InputError("{} is no baseline of stressrig", name);
+  if (!is_baseline(document)) throw InputError("{} is not a stressrig baseline", name);
   check_format(document, file);
   auto baseline = decode_document<Baseline>(document, file);
   if (baseline.scenario.empty()) throw InputError("{} is damaged: it names no scenario", name);

@@ -48,10 +48,11 @@ bool Explorer::add_base(const Plan& plan) {
   const BaseScenario& base = bases_.emplace_back(plan, done, settings_.path);
   for (const std::string& kind : settings_.kinds) {
     if (std::ranges::count(base.kinds(), kind) > 0) continue;
-    throw InputError("--kind {}: this job cannot take it, or nothing could see it; it can take {}",
-                     kind, join_or(base.kinds()));
+    throw InputError(
+        "--kind {}: this fault does not apply to the job or cannot be observed; choose {}", kind,
+        join_or(base.kinds()));
   }
-  if (base.kinds().empty()) throw InputError("this job can take no further fault");
+  if (base.kinds().empty()) throw InputError("no kind of fault can be added to this job");
   return true;
 }
 

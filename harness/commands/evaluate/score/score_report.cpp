@@ -48,9 +48,10 @@ std::string miss_text(const Case& miss) {
       !miss.answer ? "nothing"
                    : name_of(*miss.answer) +
                          (miss.answer_rank ? fmt::format(" on rank {}", *miss.answer_rank) : "");
-  return fmt::format(
-      "    {}, and it said {}{}{}: {}\n", truth, answer, miss.early ? " before the fault" : "",
-      miss.group == Group::real ? "" : " (" + name_of(miss.group) + ")", printable(miss.dir));
+  return fmt::format("    {}, but the detector said {}{}{}: {}\n", truth, answer,
+                     miss.early ? " before the fault" : "",
+                     miss.group == Group::real ? "" : " (" + name_of(miss.group) + ")",
+                     printable(miss.dir));
 }
 
 std::string details_of(const Score& score, const Terminal& terminal) {
@@ -60,7 +61,7 @@ std::string details_of(const Score& score, const Terminal& terminal) {
   }
   for (const Group group : {Group::emulated, Group::unobservable}) {
     if (const DetectorMetrics apart = score.figures(group); has_content(apart)) {
-      rows.push_back(row_of("apart: " + name_of(group), apart));
+      rows.push_back(row_of("scored separately: " + name_of(group), apart));
     }
   }
   std::vector<Row> confusion{{"truth", "it said"}};
@@ -76,7 +77,7 @@ std::string details_of(const Score& score, const Terminal& terminal) {
     if (!each.right() && score.in_scope(each)) misses += miss_text(each);
   }
   if (!misses.empty()) text += "\n  Misses:\n" + misses;
-  if (!score.breakdowns.empty()) text += "\n  It broke down:\n";
+  if (!score.breakdowns.empty()) text += "\n  Detector failures:\n";
   for (const DetectorFailure& each : score.breakdowns) {
     text +=
         "    " +

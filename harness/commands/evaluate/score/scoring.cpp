@@ -56,7 +56,7 @@ void Scoring::add(const StoredRun& run) {
   const RunResult stored = run.result_so_far();
   const GroundTruth truth =
       stored.outcome ? ground_truth_of(run, stored)
-                     : GroundTruth{.unknown = "it was skipped, broken off, or is still going"};
+                     : GroundTruth{.unknown = "it was skipped or interrupted, or is still running"};
   // Check the journals before leaving the run out. A lost fault record also makes the truth
   // unknown, and must be reported as damage.
   if (stored.judged()) check_journals(run, stored, JournalUse::replay);

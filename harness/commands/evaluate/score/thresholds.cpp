@@ -16,7 +16,7 @@ std::vector<ThresholdCheck> check_thresholds(const Score& score, const Threshold
   std::vector<ThresholdCheck> checks;
   const auto check = [&](const char* figure, const std::string& wanted,
                          const std::optional<std::string>& actual, bool ok) {
-    checks.push_back({score.name, figure, wanted, actual.value_or("no run gives it"),
+    checks.push_back({score.name, figure, wanted, actual.value_or("no run provides this figure"),
                       !actual ? Verdict::inconclusive
                       : ok    ? Verdict::pass
                               : Verdict::fail});
