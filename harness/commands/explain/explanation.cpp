@@ -56,7 +56,7 @@ class Explainer {
       suspect(match->signature->causes.front(), *match,
               match->signature->why +
                   (match->may_be_survived
-                       ? " Lines of training follow, but may only have been printed late."
+                       ? " Training output follows this error, but it may have been buffered."
                        : ""));
     }
     const bool proven = !telling.empty() && proves(*telling.front());
@@ -149,7 +149,7 @@ class Explainer {
       text += fmt::format(" The lost peer was at {}.", join_or(result_.peers));
     }
     if (!result_.silent_ranks.empty()) {
-      text += fmt::format(" No such complaint came from {}.", list_ranks(result_.silent_ranks));
+      text += fmt::format(" No such error came from {}.", list_ranks(result_.silent_ranks));
     }
     return text;
   }
@@ -158,7 +158,7 @@ class Explainer {
     for (const Match* match : hints) {
       for (const Cause cause : match->signature->causes) {
         if (cause != match->signature->causes.front()) {
-          suspect(cause, *match, "The same lines fit this too.");
+          suspect(cause, *match, "The same log lines also fit this cause.");
         }
       }
     }
@@ -185,7 +185,7 @@ class Explainer {
                                      ? signature.scenario
                                      : signatures_->notes_on(signature.causes[0]).scenario;
     for (const Cause cause : signature.causes) {
-      suspect(cause, *first, "It is one reason for such a failure.");
+      suspect(cause, *first, "This is one possible cause of such a failure.");
     }
     for (const CandidateCause& each : later) {
       std::erase_if(result_.causes,
@@ -268,7 +268,7 @@ Explanation explain(const StoredRun& run, const Signatures& signatures) {
   for (const Cause cause : diagnosis.candidates) {
     const CauseNotes notes = signatures.notes_on(cause);
     explanation.causes.push_back({.cause = cause,
-                                  .why = "The record leaves this open.",
+                                  .why = "The record does not rule out this cause.",
                                   .confirm = notes.confirm,
                                   .scenario = notes.scenario});
   }
