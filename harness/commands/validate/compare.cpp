@@ -103,8 +103,7 @@ void compare_texts(const std::vector<Figure*>& likes, const std::vector<const Fi
       figure->flag(Verdict::fail,
                    fmt::format("it has {}, where its peers have {}", reading_of(*figure), *usual));
     } else if (!usual && rule == Rule::agreed) {
-      figure->flag(Verdict::fail,
-                   "it and its peers disagree, and no majority tells which is right");
+      figure->flag(Verdict::fail, "it and its peers disagree, and no value has a majority");
     }
   }
 }
@@ -126,10 +125,9 @@ void doubt_the_odd_one(Figure& figure, const Groups<Figure>& groups) {
   if (!is_rate(figure) || figure.limit) return;
   for (const auto& [likeness, others] : groups) {
     if (likeness.first == figure.name && others.size() > 1) {
-      figure.flag(
-          Verdict::inconclusive,
-          fmt::format("it has nothing to be compared with: it is of {}, and others are of {}",
-                      figure.kind, likeness.second));
+      figure.flag(Verdict::inconclusive,
+                  fmt::format("it has no comparable peer: it was measured on {}, and others on {}",
+                              figure.kind, likeness.second));
     }
   }
 }
@@ -142,7 +140,7 @@ bool has_rdma(const CheckedNode& node) {
 
 void check_transport(CheckedLink& link, const Validation& validation, const Profile& profile) {
   Figure& figure = link.figure;
-  if (!figure.text) return figure.flag(Verdict::inconclusive, "NCCL did not tell its transport");
+  if (!figure.text) return figure.flag(Verdict::inconclusive, "NCCL did not report its transport");
   const std::string used = lower(*figure.text);
   if (profile.nccl_transport) {
     // Plug-ins add to the name, as in IBext_v8.
@@ -153,10 +151,11 @@ void check_transport(CheckedLink& link, const Validation& validation, const Prof
     const bool has_better = std::ranges::any_of(validation.nodes, [&](const CheckedNode& node) {
       return link.joins(node.node) && has_rdma(node);
     });
-    figure.flag(has_better ? Verdict::fail : Verdict::inconclusive,
-                has_better
-                    ? "NCCL fell back to TCP, though an RDMA port is active"
-                    : "NCCL used TCP; if that is meant, say `nccl_transport: Socket` in a profile");
+    figure.flag(
+        has_better ? Verdict::fail : Verdict::inconclusive,
+        has_better
+            ? "NCCL fell back to TCP, though an RDMA port is active"
+            : "NCCL used TCP; if that is intended, set `nccl_transport: Socket` in a profile");
   }
 }
 
@@ -178,7 +177,7 @@ void say_what_was_compared(CheckedNode& node, const Groups<const Figure>& stored
   summary.value = compared;
   if (!unlike.empty()) {
     summary.flag(compared > 0 ? Verdict::pass : Verdict::inconclusive,
-                 "it has none from like hardware and settings for " +
+                 "the baseline has no result from the same hardware and settings for " +
                      join({unlike.begin(), unlike.end()}, ", "));
   }
   node.put(summary);

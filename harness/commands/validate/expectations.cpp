@@ -102,7 +102,7 @@ void hold_to_profile(CheckedNode& node, const Validation& fleet, const PassCrite
         check == kLinks && fleet.links.empty() && (fleet.nodes.size() == 1 || !fleet.level);
     node.put({.name = name,
               .verdict = was_alone ? Verdict::skipped : Verdict::inconclusive,
-              .detail = was_alone ? "that takes a second node"
+              .detail = was_alone ? "this check needs a second node"
                                   : "it was asked for, but could not be measured here",
               .check = check});
   }

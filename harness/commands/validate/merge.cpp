@@ -216,7 +216,7 @@ Validation merge_validations(const StoredValidations& stored,
   }
   for (const std::string& node : expected) {
     if (histories.contains(node)) continue;
-    merged.nodes.push_back({node, {}, {unreachable("it has left no result")}});
+    merged.nodes.push_back({node, {}, {unreachable("no stored result was found for this node")}});
   }
   return merged;
 }
@@ -239,7 +239,7 @@ void mark_missing_checks(Validation& merged, const Profile& profile) {
       if (node.lacks(check) && node.lacks(kReachable)) {
         node.put({.name = check,
                   .verdict = Verdict::inconclusive,
-                  .detail = "this node has not run it",
+                  .detail = "this node has not run this check",
                   .check = check});
       }
     }

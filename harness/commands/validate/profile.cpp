@@ -70,7 +70,7 @@ CommandCheck command_of(const Node& node, const Profile& profile) {
   if (check_named(name.text) != nullptr ||
       std::ranges::count(profile.commands, name.text, &CommandCheck::name) > 0) {
     throw ScenarioError(name.position,
-                        fmt::format("there is a check '{}' already", printable(name.text)));
+                        fmt::format("a check named '{}' already exists", printable(name.text)));
   }
   return {name.text, texts_in(node, "command"), parse_duration(node.at("timeout").text),
           level_spelled(node.at("level").text)};

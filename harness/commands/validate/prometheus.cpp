@@ -42,7 +42,7 @@ class Metrics {
     add_verdict(subject, labels, figure.verdict);
     labels += "," + label("unit", figure.unit);
     add(subject + "_value", "What was measured.", labels, figure.value);
-    add(subject + "_limit", "What it was held to.", labels, figure.limit);
+    add(subject + "_limit", "The limit that the value was compared with.", labels, figure.limit);
   }
 
   std::string text() const {

@@ -15,13 +15,13 @@ constexpr Bytes kMaxValidationSize = kMiB * 512;
 /// Returns nullopt for valid JSON of another kind, unless `must_be_one` is set.
 std::optional<Validation> read_validation(const fs::path& file, bool must_be_one) {
   const auto refusal = [&](const std::string& why) {
-    return InputError("{} is no result of validate: {}", printable(file.string()), why);
+    return InputError("{} is not a usable result of validate: {}", printable(file.string()), why);
   };
   Json document;
   try {
     document = read_json_file(file, kMaxValidationSize);
   } catch (const InputError& error) {
-    throw InputError("{}; it is no result of validate as it stands", error.what());
+    throw InputError("{}; it is not a usable result of validate", error.what());
   }
   // `--json` prints such a document when the command's input is rejected.
   if (document.contains("format") && document.contains("error")) {
@@ -36,7 +36,7 @@ std::optional<Validation> read_validation(const fs::path& file, bool must_be_one
     throw refusal("it names no node");
   }
   for (const CheckedLink& link : validation.links) {
-    if (link.nodes.size() != 2) throw refusal("a link has not two nodes");
+    if (link.nodes.size() != 2) throw refusal("a link does not have exactly two nodes");
   }
   return validation;
 }

@@ -24,7 +24,7 @@ void check_links(const Step& step, int rounds, ValidationSession& session, Valid
     const std::vector<NodePair> pairs =
         pair_suspects(session.able_to_pair(step), so_far.links, repeats);
     if (pairs.empty()) return;
-    say(fmt::format("{}, paired anew", step.name()));
+    say(fmt::format("{}, extra round", step.name()));
     for (CheckedLink& link : session.run(step, pairs)) {
       const auto before = std::ranges::find(measured.links.begin() + first, measured.links.end(),
                                             link.nodes, &CheckedLink::nodes);
