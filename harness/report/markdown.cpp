@@ -30,7 +30,7 @@ std::vector<std::string> row_of(const Repeats& repeats, bool with_flakiness) {
       run.diagnosis ? code_span(cause_and_rank(run)) : "",
       (run.recovery ? recovery_text(figures) : "") + (!same   ? ""
                                                       : *same ? "; same result"
-                                                              : "; another result")};
+                                                              : "; different result")};
   if (with_flakiness) row.push_back(flakiness_text(repeats));
   return row;
 }

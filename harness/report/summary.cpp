@@ -100,11 +100,12 @@ std::string drawn_run_line(const RunResult& result, const Terminal& terminal) {
         "{} on {}{} {}", fault.kind, name_target(fault.rank, fault.node),
         fault.process == Role::trainer ? "" : "'s " + name_of(fault.process), fault.trigger));
   }
-  return fmt::format(
-      "{}  {}: {}\n", paint_verdict(result.verdict, terminal),
-      faults.empty() ? title_of(result.scenario, result.variant) + " as it is" : join(faults, "; "),
-      result.judged() && result.outcome ? name_of(*result.outcome) + ", " + cause_and_rank(result)
-                                        : printable(result.reason.value_or("")));
+  return fmt::format("{}  {}: {}\n", paint_verdict(result.verdict, terminal),
+                     faults.empty() ? title_of(result.scenario, result.variant) + " unchanged"
+                                    : join(faults, "; "),
+                     result.judged() && result.outcome
+                         ? name_of(*result.outcome) + ", " + cause_and_rank(result)
+                         : printable(result.reason.value_or("")));
 }
 
 std::string series_summary(const std::vector<RunResult>& results, const Terminal& terminal) {

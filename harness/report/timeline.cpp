@@ -82,7 +82,7 @@ void add_faults(const RunResult& result, TimelineEvents& events) {
     const std::string target =
         fault.process == Role::trainer ? "" : " on the " + name_of(fault.process);
     const std::string what = fmt::format(
-        "{} {}{} {} ({}{}{}): {}", !fault.fired && fault.evidence ? "failed at" : "injected",
+        "{} {}{} {} ({}{}{}): {}", !fault.fired && fault.evidence ? "failed to inject" : "injected",
         fault.kind, target,
         fault.trigger + (fault.times > 1 ? fmt::format(", {} times", fault.times) : ""),
         fault.mechanism.value_or(""), fault.emulated ? ", emulated" : "",

@@ -156,7 +156,7 @@ void Lanes::add_to(Element parent) const {
     if (++shown > kMaxLanes) break;
     add_lane(parent,
              name_rank(group.front()) +
-                 (group.size() > 1 ? fmt::format(" and {} alike", group.size() - 1) : ""),
+                 (group.size() > 1 ? fmt::format(" and {} similar", group.size() - 1) : ""),
              group.front());
   }
   axis().add_labels(parent.add("div", "lane"), true);

@@ -203,7 +203,7 @@ void Plots::add_memory(Element parent) const {
 
 void Plots::add_to(Element parent) const {
   if (courses_.empty()) return;
-  parent.add("h2").text(steps_.steps_taken() == 0     ? "In time"
+  parent.add("h2").text(steps_.steps_taken() == 0     ? "Over time"
                         : steps_.later_attempts() > 0 ? "By steps taken, over all attempts"
                                                       : "By step");
   add_memory(parent);
