@@ -46,7 +46,7 @@ void Monitor::report(std::optional<int> number, Event event) {
 
 void Monitor::add_launched(pid_t pid, std::optional<int> rank, RankVariables variables) {
   JobProcess* member = table_.add(pid, 0, true);
-  if (member == nullptr) throw Error("cannot follow pid {} in /proc", pid);
+  if (member == nullptr) throw Error("cannot track pid {} in /proc", pid);
   cgroups_.locate(*member);
   roles_.launched(*member, rank, variables);
 }

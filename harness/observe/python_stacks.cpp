@@ -196,7 +196,7 @@ std::string read_python_stacks(int memory, const probe::ProgramInfo& program) {
   const auto* layout =
       std::ranges::find(kPythonLayouts, program.python_minor, &PythonLayout::minor);
   if (layout == kPythonLayouts.end() || program.free_threaded != 0) {
-    return fmt::format("No Python stacks: stressrig cannot read those of {}Python 3.{}.\n",
+    return fmt::format("No Python stacks: stressrig does not support {}Python 3.{}.\n",
                        program.free_threaded != 0 ? "free-threaded " : "", program.python_minor);
   }
   PythonReader reader(memory, *layout);

@@ -73,7 +73,7 @@ class Agent {
                                                          : kHeartbeatEvery);
 
     for (int signal = signals_.take(); signal != 0; signal = signals_.take()) {
-      if (signal != SIGCHLD) throw Error("the agent was told to end by {}", signal_name({signal}));
+      if (signal != SIGCHLD) throw Error("the agent was terminated by {}", signal_name({signal}));
     }
     if (std::string none; read_some(keeper_.get(), none) == ReadState::ended) {
       throw Error("the agent's keeper was killed");

@@ -55,7 +55,7 @@ void FaultInstance::inject() {
   record_.exact = !rank_->seen().progress_is_printed();
   if (const Trigger& at = plan().at; first && record_.exact && at.phase == Phase::none &&
                                      record_.step > at.step.value_or(INT64_MAX)) {
-    fail(fmt::format("the rank skipped that step, and is at {}", record_.step));
+    fail(fmt::format("the rank skipped the trigger step and is already at step {}", record_.step));
   }
   try {
     fault_ = fault_kind(record_.kind).inject(injection_);

@@ -159,7 +159,7 @@ void FaultScheduler::advance(TriggerGroup& group) {
   for (FaultInstance& instance : group.instances) {
     const auto rank_gate = std::ranges::find(group.rank_gates, &instance.rank(), &RankGate::rank);
     if (rank_gate != group.rank_gates.end() && rank_gate->gate->state == GateState::expired) {
-      instance.fail("it was not in place when its target had waited as long as it may");
+      instance.fail("the target rank timed out while waiting for the fault to be put in place");
     }
     const bool waits =
         std::ranges::find(waiting, &instance.rank(), &RankGate::rank) != waiting.end();

@@ -74,7 +74,7 @@ const Process& Rank::start_helper(const std::function<int()>& body, const std::v
       },
       keep);
   JobProcess* helper = table_->add(pid, 0, true);
-  if (helper == nullptr || !helper->process) throw Error("cannot follow pid {} in /proc", pid);
+  if (helper == nullptr || !helper->process) throw Error("cannot track pid {} in /proc", pid);
   const Process& process = *helper->process;
   helper->role.reset();
   helper->pinned = true;

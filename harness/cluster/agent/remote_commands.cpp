@@ -78,7 +78,7 @@ void RemoteCommands::finish(std::list<Running>::iterator running,
 void RemoteCommands::cancel(int id) {
   const auto found =
       std::ranges::find(running_, id, [](const Running& each) { return each.remote.id; });
-  if (found != running_.end()) finish(found, "was ended, as another rank had failed", true);
+  if (found != running_.end()) finish(found, "was cancelled because another rank failed", true);
 }
 
 void RemoteCommands::advance() {

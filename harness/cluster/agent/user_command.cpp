@@ -49,7 +49,8 @@ std::optional<std::string> missing_for(const JobCommand& job) {
   Command ask = expand_command(job, placeholders);
   if (std::error_code ignored; !fs::is_directory(ask.cwd, ignored)) {
     return fmt::format(
-        "the job starts in {}, which is no folder there; copy it, or set workload.cwd",
+        "the job's working directory {} is not a folder on this node; copy it there, or set "
+        "workload.cwd",
         printable(ask.cwd));
   }
   if (job.python_modules.empty()) return std::nullopt;

@@ -109,10 +109,10 @@ void Fleet::take(AgentState& agent, ReceivedMessage& received,
     if (traits_.scheduled) agent.name = printable(exited->node, 100);
     lose(agent,
          exited->code == kNotFound || exited->code == kNotAProgram
-             ? fmt::format(
-                   "{} has no stressrig at {}{}; install it there, or name it with --agent-path",
-                   agent.name, printable(agent_program(launcher_->settings())),
-                   launcher_->settings().agent_path ? "" : " or in PATH")
+             ? fmt::format("{} has no stressrig at {}{}; install it there, or give its path with "
+                           "--agent-path",
+                           agent.name, printable(agent_program(launcher_->settings())),
+                           launcher_->settings().agent_path ? "" : " or in PATH")
              : fmt::format("{} {}", agent_of(agent),
                            agent.host_answer
                                ? "died"
@@ -222,8 +222,8 @@ void Fleet::check_answers() {
     host.node = agent.name;
     if (host.stressrig != version()) {
       lose(agent,
-           fmt::format("{} has stressrig {}, and this is {}; install the same everywhere, or name "
-                       "it with --agent-path",
+           fmt::format("{} has stressrig {}, but the controller has {}; install the same version "
+                       "on every node, or give its path with --agent-path",
                        agent.name, printable(host.stressrig, 40), version()),
            true);
     }

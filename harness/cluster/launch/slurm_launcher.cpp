@@ -28,7 +28,8 @@ void check_srun_argument(const std::string& argument) {
       {"--label", "-l", "--unbuffered", "-u", "--pty", "--output", "-o", "--input", "-i"});
   if (std::ranges::count(kOfStreams, argument.substr(0, argument.find('='))) > 0) {
     throw InputError(
-        "--launcher-arg {}: the agents talk over srun's streams, which this would change",
+        "--launcher-arg {}: this flag changes srun's stdin or stdout, which stressrig needs to "
+        "reach its agents; remove it",
         printable(argument));
   }
 }

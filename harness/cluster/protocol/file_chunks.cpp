@@ -47,7 +47,7 @@ void send_files(const fs::path& folder, const fs::path& prefix, Link& link) {
       link.send(FileChunk{prefix / path.lexically_relative(folder), to_hex(bytes)});
       link.drain(kSilenceTimeout);
       link.exchange();
-      if (link.closed() || link.silent()) throw Error("the controller takes no more files");
+      if (link.closed() || link.silent()) throw Error("lost the controller while sending outputs");
     }
   }
 }

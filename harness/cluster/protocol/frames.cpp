@@ -20,7 +20,7 @@ constexpr size_t kWriteBatch = 16384;
 
 void check_length(const std::string& text) {
   if (text.size() > kMaxMessageSize) {
-    throw Error("a message between controller and agent does not end");
+    throw Error("a message between controller and agent exceeds the size limit");
   }
 }
 

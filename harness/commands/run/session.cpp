@@ -142,7 +142,7 @@ void Session::collect(const KeepOutputs& keep, Interruption& interruption) {
     }
   }
   if (std::ssize(done) < plan_->nodes && !interruption.signal()) {
-    throw Error("{}", fleet_->failure().value_or("a node did not hand over its results"));
+    throw Error("{}", fleet_->failure().value_or("a node did not send its outputs for comparison"));
   }
   if (!keep.weights) fs::create_directories(keep.folder / kKeptWork);
 }

@@ -96,7 +96,7 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
   Comparison found = own.compare_with(twin);
   report.difference = found.difference;
   if (!found.same) {
-    report.inconclusive = "same_result cannot be told: " + found.text;
+    report.inconclusive = "same_result cannot be checked: " + found.text;
     return;
   }
   if (!*found.same) {
@@ -104,7 +104,9 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
     if (const Comparison itself = by_command ? twin.compare_with(twin) : Comparison{true};
         itself.same != true) {
       report.inconclusive =
-          "same_result cannot be told, as the twin does not even equal itself: " + itself.text;
+          "same_result cannot be checked, because the command does not report a match even when it "
+          "compares the twin with itself: " +
+          itself.text;
       return;
     }
     // A difference is the recovery's fault only if two undisturbed runs give the same result.
@@ -112,8 +114,8 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
     if (!second) return;
     if (const Comparison control = second->compare_with(twin); control.same != true) {
       report.inconclusive =
-          "same_result cannot be told, as two runs without faults already differ: " + control.text +
-          "; seed the job";
+          "same_result cannot be checked, because two runs without faults already differ: " +
+          control.text + "; seed the job";
       if (const double gap = control.difference.value_or(0); gap > 0) {
         *report.inconclusive += ", or allow for it with " + offer_tolerance(gap);
       }
@@ -122,8 +124,8 @@ void Twin::compare(const Outputs& own, const Outputs& twin, const fs::path& reco
     if (const double gap = found.difference.value_or(0);
         gap > 0 && gap < kMaxRounding && may_round_differently(*plan_)) {
       found.text +=
-          "; that may be rounding, as after a resume of DDP on more than two ranks, which " +
-          offer_tolerance(gap) + " allows";
+          "; that may be rounding, as when DDP resumes on more than two ranks; allow it with " +
+          offer_tolerance(gap);
     }
   }
   report.same = found.same;

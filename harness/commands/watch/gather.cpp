@@ -58,7 +58,8 @@ std::optional<std::string> what_is_missing(const std::vector<Part>& parts) {
   if (done == tasks) return std::nullopt;
   if (std::ssize(parts) < tasks) {
     return fmt::format(
-        "only {} of {} tasks have a part in this folder; --out must be one that all nodes share",
+        "only {} of {} tasks have written to this folder; --out must be a folder that all nodes "
+        "share",
         parts.size(), tasks);
   }
   return fmt::format("{} of {} tasks have not finished: they are still going, or were killed",
@@ -99,7 +100,7 @@ Bytes size_of_parts(const fs::path& run) {
 
 WatchResult gather(const fs::path& run) {
   const std::vector<Part> parts = parts_of(run);
-  if (parts.empty()) throw Error("{} has no part yet", printable(run.string()));
+  if (parts.empty()) throw Error("no task has written a record to {} yet", printable(run.string()));
   const std::string stamp = stamp_of(run, parts);
   const fs::path plan = parts.front().dir / kPlanFile;
   const DetectorSettings settings = StoredRun(parts.front().dir).detector_settings();

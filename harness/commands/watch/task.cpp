@@ -52,9 +52,9 @@ Task::Task(const fs::path& run, const std::string& plan_yaml, Duration origin)
       part_(new_part_folder(run, label_)),
       origin_(origin) {
   if (!claim(run_, "begin")) return;
-  const History unfinished{
-      .aborted =
-          "the tasks' parts have not been gathered; 'stressrig report' on this folder does that"};
+  const History unfinished{.aborted =
+                               "the tasks' records have not been merged yet; run 'stressrig "
+                               "report' on this folder to merge them"};
   RunWriter(run_, plan_yaml).write_result(watch_result_of(unfinished, run_).result);
 }
 
@@ -81,9 +81,11 @@ void Task::finish(bool failed, const std::function<void()>& still_here,
   const auto gather_and_tell = [&] {
     if (size_of_parts(run_) > kMaxGatheredAtOnce) {
       if (claim(run_, told)) {
-        write_all(STDERR_FILENO, fmt::format("stressrig: the record is large, so its diagnosis is "
-                                             "left to: stressrig explain {}\n",
-                                             printable(run_.string())));
+        write_all(
+            STDERR_FILENO,
+            fmt::format(
+                "stressrig: the record is too large to diagnose now; run: stressrig explain {}\n",
+                printable(run_.string())));
       }
       return;
     }

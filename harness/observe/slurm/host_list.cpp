@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMaxHosts = 65536;
 
 void check_count(size_t count) {
-  if (count > kMaxHosts) throw InputError("that is more than {} hosts", kMaxHosts);
+  if (count > kMaxHosts) throw InputError("the list expands to more than {} hosts", kMaxHosts);
 }
 
 /// Expands text such as `01-04,7`. Each number is zero-padded to the width of its range's start.
@@ -67,10 +67,10 @@ void check_host(const std::string& host) {
            std::string_view("._-@:%").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (host.starts_with('-') || !std::ranges::all_of(host, fits)) {
-    throw InputError("'{}' is no host's name", printable(host, 60));
+    throw InputError("'{}' is not a valid host name", printable(host, 60));
   }
   if (std::ranges::count(host, ':') == 1) {
-    throw InputError("'{}' is no host's name; a port belongs in ssh's configuration", host);
+    throw InputError("'{}' is not a valid host name; set the port in your ssh configuration", host);
   }
 }
 

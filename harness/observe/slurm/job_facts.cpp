@@ -83,7 +83,7 @@ std::string SlurmStep::line() const {
 
 SlurmFacts slurm_facts(const std::string& job) {
   if (!RE2::FullMatch(job, R"(\d+([_+]\d+)?)")) {
-    throw InputError("--slurm-job: '{}' is no job's number, such as 4711 or 4711_3",
+    throw InputError("--slurm-job: '{}' is not a Slurm job id such as 4711 or 4711_3",
                      printable(job, 40));
   }
   SlurmFacts facts;
@@ -91,7 +91,8 @@ SlurmFacts slurm_facts(const std::string& job) {
   try {
     logs = {add_accounting(job, facts)};
   } catch (const Error& error) {
-    facts.gaps.push_back(fmt::format("no steps and no peak memory: {}", error.what()));
+    facts.gaps.push_back(
+        fmt::format("job steps and peak memory are unavailable: {}", error.what()));
   }
   try {
     const JobRecord record(job, kLongWait);
@@ -106,7 +107,7 @@ SlurmFacts slurm_facts(const std::string& job) {
   } catch (const Error& error) {
     // scontrol forgets a job a few minutes after the job ends.
     if (facts.steps.empty()) {
-      throw InputError("Slurm tells nothing of job {}; {}; {}", job, facts.gaps.front(),
+      throw InputError("Slurm has no information on job {}; {}; {}", job, facts.gaps.front(),
                        error.what());
     }
   }

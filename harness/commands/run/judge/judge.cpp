@@ -73,7 +73,7 @@ std::optional<std::string> missed_fault(const Plan& plan, const RunResult& resul
       if (fault.step) return name + " was in place and never took effect";
       const int attempt = planned.at.attempt.value_or(1);
       return fmt::format(
-          "{} never landed: {}", name,
+          "{} was never injected: {}", name,
           attempt == 1 ? end_of_rank(rank, plan, result) : end_of_attempt(attempt, result));
     }
   }
@@ -87,7 +87,7 @@ std::optional<std::string> shortfall(const Plan& plan, const RunResult& result) 
   const auto end_of = [&](int rank) { return end_of_rank(rank, plan, result); };
   for (const auto& [rank, ways] : plan.expect.ranks) {
     if (std::ranges::find(result.ranks, rank, &RankResult::rank) == result.ranks.end()) {
-      return fmt::format("something is expected of rank {}, and {}", rank, end_of(rank));
+      return fmt::format("the scenario has expectations for rank {}, but {}", rank, end_of(rank));
     }
   }
   for (const Limit& limit : plan.limits) {

@@ -63,7 +63,8 @@ Comparison Outputs::compare_files(const Outputs& other) const {
                 "the twin wrote no file that matches {}{}", printable(*glob),
                 glob->starts_with(kWorkDirVariable)
                     ? ""
-                    : fmt::format("; one in the work folder starts with {}/", kWorkDirVariable))};
+                    : fmt::format("; for a file in the work folder, start the pattern with {}/",
+                                  kWorkDirVariable))};
   }
   for (const auto& [name, digest] : other.digests_) {
     if (!digests_.contains(name)) return {false, fmt::format("{} is missing", printable(name))};
@@ -91,11 +92,11 @@ Comparison Outputs::ask_command(const Outputs& other) const {
   try {
     const Captured answer = capture(command, how_->timeout);
     const std::string text =
-        "the comparing command " + answer.status.describe() + last_line_of(answer);
+        "the comparison command " + answer.status.describe() + last_line_of(answer);
     const int code = answer.status.code.value_or(-1);
     return {code == 0 || code == 1 ? std::optional(code == 0) : std::nullopt, text};
   } catch (const Error& error) {
-    return {.text = fmt::format("the comparing command gave no answer: {}", error.what())};
+    return {.text = fmt::format("the comparison command gave no result: {}", error.what())};
   }
 }
 

@@ -87,16 +87,16 @@ Comparison compare_weights(const fs::path& first, const fs::path& second, double
   for (const auto& [rank, path] : ours) {
     const Tally before = tally;
     if (!compare_files(path, theirs.at(rank), tally)) {
-      return {.text = fmt::format("the optimizers of rank {} end with other tensors in the two "
-                                  "runs, in number or size; compare 'files' or use a 'command'",
+      return {.text = fmt::format("the final tensors of rank {} differ in number, size or type "
+                                  "between the two runs; compare 'files' or use a 'command'",
                                   rank)};
     }
     if (tally.largest > before.largest) worst_rank = rank;
   }
   if (tally.values == 0) {
     return {.text =
-                "the job left no final weights: only PyTorch's optimizers are followed, to a "
-                "normal exit; compare 'files' or use a 'command'"};
+                "the job left no final weights: they are saved only from PyTorch optimizers, and "
+                "only on a normal exit; compare 'files' or use a 'command'"};
   }
   if (tally.differing == 0) {
     return {true, fmt::format("all {} final weights are equal in every bit", tally.values), 0.0};
