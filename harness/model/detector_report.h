@@ -7,10 +7,11 @@
 
 namespace stressrig {
 
-/// `nonsense`: it printed a line that is no finding. Its findings count whatever its state.
+/// `nonsense`: the detector printed a line that is not a valid finding, or too many lines. A
+/// detector's findings count in every state.
 STRESSRIG_NAMED_ENUM(DetectorState, ok, crashed, hung, nonsense)
 
-/// How a user's detector fared on one run.
+/// The status of an external detector after one run.
 struct DetectorReport {
   std::string name;
   DetectorState state = DetectorState::ok;

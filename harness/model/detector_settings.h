@@ -9,23 +9,25 @@
 
 namespace stressrig {
 
-/// What `score` calls the built-in detectors together, as the diagnosis speaks for them.
+/// The name under which `score` lists the built-in detectors as a group, represented by the
+/// diagnosis.
 inline constexpr const char* kWholeDiagnosis = "diagnosis";
 
 struct DetectorSettings {
-  /// When a rank that is busy and finishes no step is no longer given the benefit of the doubt.
+  /// How long a busy rank may go without finishing a step before it counts as hung.
   std::optional<Duration> stall_timeout = std::chrono::seconds(60);
 };
 
-/// A user's own detector: a command, or else a pattern for what one inside the job prints.
+/// A user's own detector: either a command, or a regular expression (`log`) for the output of a
+/// detector that runs inside the job.
 struct ExternalDetector {
   std::string name;
   std::vector<std::string> command;
   std::string cwd;
   std::string log;
-  /// What a line that matches is a finding of.
+  /// The cause to report for a line that matches `log`.
   Cause cause = Cause::undetermined;
-  /// How long a command may take no input, or go on after its end.
+  /// How long a command may stop reading its input, or keep running after its input is closed.
   Duration timeout = std::chrono::seconds(10);
 };
 

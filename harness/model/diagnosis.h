@@ -16,10 +16,11 @@ struct Diagnosis {
   std::optional<std::string> node;
   std::optional<Role> process;
   std::optional<std::string> gpu_uuid;
-  /// From the fault's onset to `found_at`. Only the judge knows the onset, so it fills this in.
+  /// The time from the fault's onset to `found_at`. The judge fills it in, because only the judge
+  /// knows the onset.
   std::optional<Duration> latency;
   std::vector<Cause> chain;
-  /// For `undetermined`: what the evidence leaves open.
+  /// The possible causes, if `cause` is `undetermined`.
   std::vector<Cause> candidates;
   std::string summary;
   std::string advice;

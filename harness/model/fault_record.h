@@ -13,36 +13,38 @@
 
 namespace stressrig {
 
-/// `injected`: begun. `fired`: there is evidence of its effect; repeated when that grows.
-/// `failed`: it could not be carried out. `undone`: its `for` is over.
+/// `injected`: the injection has started.
+/// `fired`: there is evidence of its effect. Recorded again when the evidence changes.
+/// `failed`: the fault could not be injected.
+/// `undone`: its `for` duration has elapsed.
 STRESSRIG_NAMED_ENUM(FaultState, injected, fired, failed, undone)
 
-/// "rank 3"; or "node 1", for a fault on a whole node.
+/// "rank 3", or "node 1" for a fault on a whole node.
 inline std::string name_target(int rank, std::optional<int> node) {
   return node ? "node " + std::to_string(*node) : "rank " + std::to_string(rank);
 }
 
 struct FaultRecord {
   static constexpr std::string_view kType = "fault";
-  /// The fault's place in the plan, from 0.
+  /// The fault's position in the plan, from 0.
   int index = 0;
   std::string kind;
   int rank = 0;
   Role process = Role::trainer;
   FaultState state = FaultState::injected;
-  /// Of the injection, for `fired` of the onset, and for `undone` of that.
+  /// The time of the onset for `fired`, of the undo for `undone`, and otherwise of the injection.
   Duration time{};
   /// The steps that the rank had finished at the injection.
   int64_t step = 0;
   std::string mechanism;
   bool emulated = false;
-  /// False where `step` was read from the job's output, so that the job may have been further.
+  /// False if `step` was parsed from the job's output. The job may then have been further along.
   bool exact = true;
   /// For `failed`, the reason.
   std::optional<std::string> evidence;
-  /// How often `every` had injected it before.
+  /// The number of earlier injections of this fault by `every`.
   int64_t repeat = 0;
-  /// Set if it hit that node as a whole.
+  /// Set for a fault on a whole node.
   std::optional<int> node;
 
   static void fields(auto& self, auto& field) {
@@ -62,7 +64,7 @@ struct FaultRecord {
   }
 };
 
-/// A limit has been put in force.
+/// Records that a limit was applied.
 struct LimitRecord {
   static constexpr std::string_view kType = "limit";
   Resource resource = Resource::memory;

@@ -13,7 +13,7 @@ namespace stressrig {
 struct Forecast {
   int64_t step = 0;
   int64_t epoch = 0;
-  /// In their place for a rank that reports no steps: since the job's launch.
+  /// For a rank that reports no steps, the time since the job's launch replaces `step` and `epoch`.
   std::optional<Duration> time;
 
   static void fields(auto& self, auto& field) {
@@ -23,7 +23,7 @@ struct Forecast {
   }
 };
 
-/// "rank 1"; or, for no rank, "launcher".
+/// "rank 1", or "launcher" for nullopt.
 inline std::string name_rank(std::optional<int> rank) {
   return rank ? "rank " + std::to_string(*rank) : "launcher";
 }
@@ -57,19 +57,20 @@ inline bool is_standstill(FindingKind kind) {
 struct Finding {
   std::string detector;
   Cause cause = Cause::undetermined;
-  /// Nothing for a launcher of several ranks, or where no rank stands out.
+  /// nullopt for a launcher of several ranks, or if no single rank is responsible.
   std::optional<int> rank;
   Role process = Role::trainer;
   Duration time{};
   int64_t step = 0;
   std::string evidence;
   std::optional<Forecast> forecast;
-  /// It says why a process has just ended.
+  /// The finding explains why a process has just exited.
   bool explains_exit = false;
   int attempt = 1;
-  /// For `undetermined`.
+  /// The possible causes, if `cause` is `undetermined`.
   std::vector<Cause> candidates;
-  /// In a job of several nodes: that of its rank or launcher, or the node that it is about.
+  /// Set in a multi-node job: the node of the rank or launcher, or the node that the finding is
+  /// about.
   std::optional<std::string> node;
   /// Not stored. StoredRun restores it from the detector's name.
   FindingKind kind = FindingKind::ordinary;

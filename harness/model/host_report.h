@@ -18,15 +18,15 @@ struct HostReport {
   int cpus = 0;
   std::optional<std::string> gpu_driver;
   Bytes available_memory;
-  /// Free where the work folder goes.
+  /// Free space on the file system of the work folder.
   Bytes available_disk;
-  /// Not tried under `watch`.
+  /// Not probed under `watch`.
   HostFeatures features;
   /// Why the job cannot run here, if it cannot.
   std::optional<std::string> no_workload;
-  /// What the workload said of itself: `torch`, `cuda`, `nccl`, `gpus`.
+  /// What the workload reported about itself: `torch`, `cuda`, `nccl`, `gpus`.
   std::map<std::string, std::string> workload;
-  /// Only in a job of several nodes.
+  /// Set only in a multi-node job.
   std::vector<std::string> addresses;
   std::optional<std::string> slurm_job;
 

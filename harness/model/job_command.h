@@ -9,25 +9,27 @@
 
 namespace stressrig {
 
-// Variables that only the node knows the values of.
+// Variables whose values are known only on the node.
 inline constexpr auto kNodeVariables = std::to_array<std::string_view>(
     {"MASTER_ADDR", "MASTER_PORT", "NODE_RANK", "NNODES", "NPROC_PER_NODE", "STRESSRIG_WORK_DIR"});
 inline constexpr auto kRankVariables =
     std::to_array<std::string_view>({"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE"});
 
-/// A user's own job. Its words, `cwd` and the values of `env` still hold their `${NAME}`s.
+/// A user's own job. The `${NAME}` references in its arguments, `cwd` and `env` values are not yet
+/// expanded.
 struct JobCommand {
   std::vector<std::string> argv;
-  /// Appended when stressrig starts it again.
+  /// Appended to `argv` when stressrig restarts the job.
   std::vector<std::string> restart_args;
   std::map<std::string, std::string> env;
   std::string cwd;
   bool per_node = false;
   std::optional<std::string> progress;
-  /// A glob, as a fault's `path` is.
+  /// A glob with the same syntax as a fault's `path`.
   std::optional<std::string> checkpoint_path;
   std::vector<std::string> python_modules;
-  /// The controller's values of the other names that are used. They are never stored.
+  /// The controller's values of all other variables that the command refers to. They are never
+  /// stored.
   std::map<std::string, std::string> variables;
 
   static void fields(auto& self, auto& field) {

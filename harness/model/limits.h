@@ -10,12 +10,13 @@ namespace stressrig {
 
 STRESSRIG_NAMED_ENUM(Resource, memory, address_space, open_files, shm)
 
-/// A standing limit on some ranks. It is part of the cluster, not a fault: nothing need reach it.
+/// A permanent resource limit on some ranks. It models the cluster and is not a fault, so the job
+/// does not have to reach it.
 struct Limit {
   Resource resource = Resource::memory;
   /// Bytes, or descriptors.
   int64_t amount = 0;
-  /// `amount` counts from what the rank uses after its first finished step.
+  /// `amount` is added to the rank's usage after its first finished step.
   bool headroom = false;
   std::vector<int> ranks;
 

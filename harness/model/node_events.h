@@ -1,6 +1,6 @@
 #pragma once
 
-// The observations that only a job on several nodes, or under a scheduler, has.
+// Observations that occur only in a multi-node job or under a scheduler.
 
 #include <optional>
 #include <string>
@@ -12,7 +12,7 @@
 
 namespace stressrig {
 
-/// Where other nodes reach this one. Only in a job of several.
+/// The addresses at which other nodes reach this one. Sent only in a multi-node job.
 struct NodeAddresses {
   static constexpr std::string_view kType = "addresses";
   std::vector<std::string> addresses;
@@ -20,23 +20,23 @@ struct NodeAddresses {
   static void fields(auto& self, auto& field) { field("addresses", self.addresses); }
 };
 
-/// How the trainers' TCP connections to one other node have fared.
+/// Statistics of the trainers' TCP connections to one other node.
 struct LinkUse {
   static constexpr std::string_view kType = "link";
-  /// Its address.
+  /// The other node's address.
   std::string peer;
   Duration interval{};
-  /// Acknowledged.
+  /// Bytes that the peer acknowledged.
   Bytes bytes;
   int64_t segments = 0;
-  /// Sent again, less those that turned out to have arrived. That comes later, so this can be
-  /// negative.
+  /// Retransmitted segments, minus retransmissions that proved spurious. That proof can come in a
+  /// later interval, so the value can be negative.
   int64_t lost = 0;
-  /// Of the busiest connection.
+  /// The round-trip time of the busiest connection.
   Duration round_trip{};
-  /// Some data is on its way.
+  /// Some data is still in flight.
   bool in_flight = false;
-  /// How long a connection has been sending the same data again without an answer.
+  /// How long a connection has been retransmitting the same data without an acknowledgement.
   Duration stuck{};
 
   static void fields(auto& self, auto& field) {
@@ -51,16 +51,16 @@ struct LinkUse {
   }
 };
 
-// The next three are made where the nodes' observations meet, and not by a node.
+// The next three events are created where the nodes' observations are merged, and not by a node.
 
-/// How far the node's clocks are ahead. Its times have been corrected already.
+/// How far the node's clocks are ahead. The times of its observations are already corrected.
 struct ClockOffset {
   static constexpr std::string_view kType = "clock";
-  /// Of the time of day.
+  /// The offset of the wall clock.
   Duration offset{};
-  /// Of the clock that observations are timed by, where that is another.
+  /// The offset of the monotonic clock that timestamps observations. nullopt under `watch`.
   std::optional<Duration> monotonic_offset;
-  /// The most that the estimate can be wrong by, where that is known.
+  /// The error bound of the estimate, if known.
   std::optional<Duration> error;
 
   static void fields(auto& self, auto& field) {
@@ -70,8 +70,8 @@ struct ClockOffset {
   }
 };
 
-/// Nothing has come from the node for this long, while others went on. Its next observation ends
-/// that.
+/// The node has sent nothing for `length`, while other nodes kept reporting. Its next observation
+/// ends the silence.
 struct NodeSilent {
   static constexpr std::string_view kType = "silent";
   Duration length{};

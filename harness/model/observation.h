@@ -1,8 +1,8 @@
 #pragma once
 
-// What a monitor on a node can see of a job. Detectors get these and nothing else, so nothing here
-// may tell whether a fault was injected. docs/record.md describes the stored form; `fields` names
-// the members for core/json.h.
+// The events that a node's monitor can observe in a job. They are the detectors' only input, so
+// none may reveal whether a fault was injected. docs/record.md describes the stored form. `fields`
+// names the members for core/json.h.
 
 #include <optional>
 #include <string>
@@ -17,7 +17,7 @@
 
 namespace stressrig {
 
-/// Made again if a process turns out to have another role or rank.
+/// Sent again if the process turns out to have a different role or rank.
 struct ProcessStart {
   static constexpr std::string_view kType = "start";
   int pid = 0;
@@ -35,9 +35,10 @@ struct ProcessExit {
   Role process = Role::trainer;
   ExitStatus status;
   bool ended_by_harness = false;
-  /// The process of the job that signalled it to end, as a launcher does when another rank fails.
+  /// The pid of the process in the job that sent it a terminating signal, as a launcher does when
+  /// another rank fails.
   std::optional<int> signalled_by;
-  /// Of a child, whose role says little.
+  /// The program's name. Set for Role::child, where the role does not identify the process.
   std::string program;
 
   static void fields(auto& self, auto& field) {
@@ -51,8 +52,8 @@ struct ProcessExit {
   }
 };
 
-/// What a stored text showed before its secrets were hidden. It is kept only where the hidden text
-/// shows something else, so that a stored run gives the same findings as the live one.
+/// The symptom that a text matched before its secrets were redacted. It is stored only if the
+/// redacted text matches differently, so that a replay gives the same findings as the live run.
 struct Unredacted {
   std::optional<Symptom> symptom;
 
@@ -61,8 +62,8 @@ struct Unredacted {
   static void fields(auto& self, auto& field) { field("symptom", self.symptom); }
 };
 
-/// A process has begun to exit of its own accord. That can take a second, in which its peers fail
-/// and its launcher ends it. An error of several lines makes one of these for each.
+/// A process has begun to exit by itself. Exiting can take a second, during which its peers may
+/// fail and its launcher may kill it. A multi-line error produces one Quit per line.
 struct Quit {
   static constexpr std::string_view kType = "quit";
   int pid = 0;
@@ -99,24 +100,25 @@ struct Progress {
 
 STRESSRIG_NAMED_ENUM(NonFinite, gradient, loss)
 
-/// One finished step of a rank. `total` less `waiting` is the rank's own time.
+/// One finished step of a rank. The rank's own time is `total` minus `waiting`.
 struct StepReport {
   static constexpr std::string_view kType = "step";
   int64_t step = 0;
   Duration total{};
-  /// In collectives, for the other ranks.
+  /// Time spent in collectives, waiting for the other ranks.
   Duration waiting{};
-  /// In the data phase.
+  /// Time spent in the data phase.
   Duration data{};
-  /// What all of the rank's processes spent opening and reading files meanwhile.
+  /// Time that all of the rank's processes spent opening and reading files during the step.
   Duration reading{};
-  /// The trainer's main thread was ready to run, and had no CPU.
+  /// Time that the trainer's main thread was runnable but waiting for a CPU.
   Duration queued{};
   int64_t collectives = 0;
   std::optional<double> loss;
-  /// The loss; or else this rank's own gradient, where that is checked.
+  /// Which value was NaN or infinite: the loss, or else this rank's local gradient if gradients are
+  /// checked.
   std::optional<NonFinite> non_finite;
-  /// Of the weights after the step.
+  /// A hash of the weights after the step.
   std::optional<std::string> digest;
 
   Duration own() const { return total - waiting; }
@@ -135,12 +137,12 @@ struct StepReport {
   }
 };
 
-/// How all threads of a rank's trainer have fared with the scheduler.
+/// Scheduler statistics for one interval, summed over all threads of a rank's trainer.
 struct CpuUse {
   static constexpr std::string_view kType = "cpu";
   Duration interval{};
   Duration running{};
-  /// Ready to run, and without a CPU.
+  /// Time spent runnable but waiting for a CPU.
   Duration queued{};
 
   static void fields(auto& self, auto& field) {
@@ -155,26 +157,26 @@ struct Activity {
   static constexpr std::string_view kType = "activity";
   int64_t step = 0;
   Phase phase = Phase::none;
-  /// Since its last step.
+  /// Time since the rank's last step.
   Duration still{};
-  /// The median of its recent steps. Nothing in its first.
+  /// The median duration of its recent steps. nullopt during the first step.
   std::optional<Duration> usual_step;
-  /// Begun in this step, and the kind of the latest.
+  /// The number of collectives started in this step, and the type of the latest one.
   int64_t collectives = 0;
   std::optional<std::string> collective;
-  /// One is under way. Nothing if the backend does not tell.
+  /// Whether a collective is in progress. nullopt if the backend does not report that.
   std::optional<bool> waiting;
   /// A process of the rank that a signal or a debugger has stopped.
   std::optional<Role> stopped;
-  /// The rest is of all the rank's processes, over this long.
+  /// The remaining members cover all of the rank's processes during this interval.
   Duration interval{};
-  /// Running, or ready to.
+  /// Time spent running or runnable.
   Duration cpu{};
-  /// Read and written, its output included.
+  /// Bytes read and written, including the rank's output.
   int64_t io_bytes = 0;
-  /// It entered a phase or a collective, or started a process.
+  /// The rank entered a phase or a collective, or started a process.
   bool moved = false;
-  /// Nothing without a GPU.
+  /// nullopt without a GPU.
   std::optional<bool> gpu_busy;
 
   static void fields(auto& self, auto& field) {
@@ -194,7 +196,7 @@ struct Activity {
   }
 };
 
-/// A trainer's own handler has got SIGTERM from outside the job.
+/// A trainer's signal handler caught SIGTERM from outside the job.
 struct SignalCaught {
   static constexpr std::string_view kType = "signal";
   int pid = 0;
@@ -206,7 +208,8 @@ struct SignalCaught {
   }
 };
 
-/// What a rank's trainer holds. A sample `at_epoch_end` was taken exactly there, by the trainer.
+/// The resource usage of a rank's trainer. If `at_epoch_end` is set, the trainer itself took the
+/// sample exactly at the end of an epoch.
 struct Sample {
   static constexpr std::string_view kType = "sample";
   int64_t step = 0;
@@ -217,7 +220,7 @@ struct Sample {
   Bytes address_space;
   std::optional<int64_t> open_files;
   int64_t threads = 0;
-  /// Of all the rank's processes. Only some samples have it.
+  /// Summed over all of the rank's processes. Only some samples have it.
   std::optional<Bytes> gpu_memory;
 
   static void fields(auto& self, auto& field) {
@@ -232,7 +235,7 @@ struct Sample {
   }
 };
 
-/// How far each quantity of a Sample can rise, as the node stands now.
+/// The highest value that each quantity of a Sample can reach, given the node's current state.
 struct ResourceLimits {
   static constexpr std::string_view kType = "ceilings";
   std::optional<Bytes> memory;
@@ -261,13 +264,13 @@ struct LogLine {
   }
 };
 
-/// A call into the C library that failed in a way that healthy programs do not meet.
+/// A libc call that failed with an error that healthy programs do not get.
 struct FailedCall {
   static constexpr std::string_view kType = "failed_call";
   int pid = 0;
   Role process = Role::trainer;
   std::string call;
-  /// "EIO".
+  /// The errno name, such as "EIO".
   std::string error;
   std::string path;
 
@@ -280,8 +283,8 @@ struct FailedCall {
   }
 };
 
-/// A cgroup or the enforcer counted a kill among the rank's processes. Like the kernel's counter,
-/// this does not say of whom.
+/// A cgroup or the enforcer counted an OOM kill among the rank's processes. Like the kernel's
+/// counter, this does not identify the victim.
 struct OomKill {
   static constexpr std::string_view kType = "oom_kill";
   std::optional<Bytes> limit;
@@ -301,8 +304,8 @@ struct JobNote {
   }
 };
 
-/// The key of a note: by how much the rank's step numbers are ahead of the steps that it has taken
-/// in this attempt, as after loading a checkpoint.
+/// The key of a JobNote. Its value is the rank's step number minus the steps taken in this attempt,
+/// which is positive after loading a checkpoint, for example.
 inline constexpr const char* kStepOffsetNote = "step_offset";
 
 /// The finding that a mitigation acts on.
@@ -346,7 +349,7 @@ inline constexpr const char* kDroppedLogLines = "log lines";
 inline constexpr const char* kDroppedLogBytes = "log bytes";
 inline constexpr const char* kDroppedHookErrors = "hook errors";
 
-/// Observations are missing here, because they came faster than they could be kept.
+/// Observations are missing here, because they arrived faster than they could be stored.
 struct Dropped {
   static constexpr std::string_view kType = "dropped";
   std::string what;
@@ -358,7 +361,7 @@ struct Dropped {
   }
 };
 
-/// Time has passed, and the node is still being watched.
+/// A heartbeat: time has passed, and the node is still being monitored.
 struct Tick {
   static constexpr std::string_view kType = "tick";
 
@@ -370,7 +373,8 @@ using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, Resource
                            Activity, SignalCaught, Action, NodeAddresses, LinkUse, ClockOffset,
                            NodeSilent, SchedulerEnd, GpuState, Xid>;
 
-/// It shows that its node is alive. The others are made about a node.
+/// Whether the node itself sent the event, which proves that it is alive. The other events are
+/// about a node but originate elsewhere.
 inline bool is_from_the_node(const Event& event) {
   return !std::holds_alternative<ClockOffset>(event) &&
          !std::holds_alternative<NodeSilent>(event) && !std::holds_alternative<SchedulerEnd>(event);
@@ -378,15 +382,15 @@ inline bool is_from_the_node(const Event& event) {
 
 struct Observation {
   static constexpr std::string_view kType = "observation";
-  /// The place in the run's one stream, from 0.
+  /// The position in the run's merged stream of observations, from 0.
   int64_t seq = 0;
   /// Since the job was launched.
   Duration time{};
   std::string node;
-  /// Nothing for the node as a whole, and for a launcher of several ranks.
+  /// nullopt for the node as a whole, and for a launcher of several ranks.
   std::optional<int> rank;
   Event event;
-  /// One more each time that this rank is started again.
+  /// Increases by one each time that this rank is restarted.
   int attempt = 1;
 
   static void fields(auto& self, auto& field) {

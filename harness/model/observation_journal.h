@@ -9,7 +9,7 @@ namespace stressrig {
 
 using ObservationHandler = std::function<void(const Observation&)>;
 
-/// All that the detectors need to analyse a run again.
+/// Everything that the detectors need to replay a run.
 struct ObservationJournal {
   DetectorSettings settings;
   /// Calls the handler with each observation, in order.

@@ -4,10 +4,10 @@
 
 namespace stressrig {
 
-/// What trainers look at only on request, because it costs time.
+/// Checks that slow the trainer down, and so run only on request.
 struct ObserveOptions {
   bool gradients = false;
-  /// In steps; 0 is never.
+  /// The number of steps between weight digests. 0 disables them.
   int64_t digest_every = 0;
 
   static void fields(auto& self, auto& field) {

@@ -20,20 +20,20 @@ struct FaultResult {
   std::string kind;
   int rank = 0;
   Role process = Role::trainer;
-  /// As PlannedFault::describe_timing puts it.
+  /// The text from PlannedFault::describe_timing.
   std::string trigger;
   bool fired = false;
-  // These stay empty if it was never injected.
+  // These stay empty if the fault was never injected.
   std::optional<int64_t> step;
   std::optional<Duration> onset;
   std::optional<std::string> mechanism;
   bool emulated = false;
-  /// False where its step was read from the job's output.
+  /// False if `step` was parsed from the job's output.
   bool exact = true;
   std::optional<std::string> evidence;
-  /// How often it was injected. The other members are of the first time that it fired.
+  /// The number of injections. The other members describe the first one that fired.
   int64_t times = 1;
-  /// Set if it hit that node as a whole. `rank` is then the one whose steps were counted.
+  /// Set for a fault on a whole node. `rank` is then the rank whose steps were counted.
   std::optional<int> node;
 
   /// "rank 1's trainer", "node 2".
@@ -80,12 +80,12 @@ struct RankResult {
   }
 };
 
-/// One of several nodes, in the first attempt.
+/// One node of a multi-node job, in the first attempt.
 struct NodeResult {
   std::string node;
-  /// It had fallen silent, and did not come back.
+  /// The node stopped reporting and did not resume.
   bool lost = false;
-  /// How far its time of day was ahead, and by how much that may be wrong.
+  /// How far the node's wall clock was ahead, and the error bound of that estimate.
   std::optional<Duration> clock_offset;
   std::optional<Duration> clock_error;
 
@@ -101,7 +101,7 @@ struct NodeResult {
 
 struct Attempt {
   std::optional<Outcome> outcome;
-  /// Of the furthest rank.
+  /// The step count of the rank that got furthest.
   int64_t steps = 0;
 
   static void fields(auto& self, auto& field) {
@@ -114,7 +114,7 @@ struct Attempt {
 struct MitigationResult {
   std::optional<int> rank;
   int attempt = 1;
-  /// These are of the first time.
+  /// `time` and `action` describe the first time that it acted.
   Duration time{};
   Action action;
   int64_t times = 1;
@@ -132,17 +132,16 @@ struct MitigationResult {
   }
 };
 
-/// What it cost the job to get over its trouble. All but `restarts` are known only of one that
-/// completed.
+/// What recovery cost the job. All members but `restarts` are set only if the job completed.
 struct Recovery {
   int64_t restarts = 0;
-  /// `steps`, less those of an undisturbed run.
+  /// `steps` minus the steps of a run without faults.
   std::optional<int64_t> lost_steps;
   std::optional<Duration> downtime;
   std::optional<bool> same_result;
-  /// What the furthest rank took over all attempts.
+  /// The steps taken over all attempts, by the rank that took the most.
   std::optional<int64_t> steps;
-  /// The largest between two final weights.
+  /// The largest difference between a final weight and the same weight in the twin.
   std::optional<double> difference;
   /// What the comparison with the twin showed, in words.
   std::optional<std::string> comparison;
@@ -180,11 +179,11 @@ struct RunResult {
   std::map<std::string, std::string> variant;
   int64_t seed = 0;
   std::optional<std::string> dir;
-  /// Nothing for a job that was only watched.
+  /// nullopt for a job that was only watched.
   std::optional<Verdict> verdict;
-  /// Why it is no pass.
+  /// Why the verdict is not `pass`.
   std::optional<std::string> reason;
-  /// Nothing if the job was not run to an end.
+  /// nullopt if the run was skipped, was aborted or is still going.
   std::optional<Outcome> outcome;
   std::optional<std::string> device;
   std::optional<std::string> backend;
@@ -195,12 +194,12 @@ struct RunResult {
   std::vector<NodeResult> nodes;
   std::vector<Finding> findings;
   std::vector<Finding> notices;
-  /// The user's own, whose findings are among the others.
+  /// The status of each external detector. Their findings are in `findings`.
   std::vector<DetectorReport> detectors;
   std::optional<Diagnosis> diagnosis;
   std::vector<Attempt> attempts;
   std::vector<MitigationResult> mitigations;
-  /// Nothing if there was none, and none was asked about.
+  /// nullopt if there was no recovery and the scenario expects nothing of one.
   std::optional<Recovery> recovery;
   std::vector<Check> checks;
   /// Errors inside the probe and the Python hook. With any, steps and epochs may be miscounted.

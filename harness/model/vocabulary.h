@@ -9,10 +9,10 @@ namespace stressrig {
 /// The version of the files in a run's folder.
 inline constexpr int kRecordFormat = 1;
 
-/// What became of the job.
+/// What happened to the job.
 STRESSRIG_NAMED_ENUM(Outcome, completed, recovered, failed, hung)
 
-/// What became of the test.
+/// The result of the test.
 STRESSRIG_NAMED_ENUM(Verdict, pass, fail, inconclusive, skipped)
 
 /// A class of error message.
@@ -28,7 +28,8 @@ STRESSRIG_NAMED_ENUM(Cause, host_oom, device_oom, memory_leak, fd_exhaustion, sh
                      silent_corruption, device_error, gpu_hardware, app_error, undetermined)
 
 /// What a process does for its rank. The first three are in the order of the constants in
-/// probe/stressrig_probe.h. A launcher is whatever stands above a trainer; a child is all the rest.
+/// probe/stressrig_probe.h. A launcher is any ancestor of a trainer within the job. Every other
+/// process is a child.
 STRESSRIG_NAMED_ENUM(Role, trainer, loader_worker, loader_manager, launcher, child)
 
 /// The part of a step that a rank is in. In the order of the constants in probe/stressrig_probe.h.
