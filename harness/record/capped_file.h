@@ -10,21 +10,21 @@
 
 namespace stressrig {
 
-/// A file of lines that grows at its end. When it outgrows its cap it is replaced, in one step, by
-/// its first and last quarters with a line between them that marks the gap.
+/// An append-only file of lines. When it exceeds its cap, it is atomically replaced by its first
+/// and last quarters, with a line between them that marks the gap.
 ///
-/// It is open only while it is written: a job may have more ranks than a process has descriptors,
-/// and NFS shows other nodes what was written when a file is closed.
+/// The file is open only during a write, for two reasons. A job may have more ranks than a process
+/// has file descriptors, and NFS makes writes visible to other nodes on close.
 class CappedFile {
  public:
-  /// Gives the mark, with its line break, for a gap of so many bytes.
+  /// Returns the marker line, including its newline, for a gap of the given number of bytes.
   using Mark = std::function<std::string(int64_t)>;
 
   CappedFile(fs::path path, std::optional<Bytes> cap, Mark mark);
 
   /// Buffered until `flush`.
   void append(std::string_view lines) { buffer_ += lines; }
-  /// Throws if the disk refuses.
+  /// Throws on an I/O error.
   void flush();
 
  private:
@@ -37,7 +37,7 @@ class CappedFile {
   std::string buffer_;
   int64_t size_ = 0;
   int64_t written_ = 0;
-  /// Of the first part, once there is a gap.
+  /// The size of the part before the gap, once there is a gap.
   std::optional<int64_t> head_size_;
 };
 

@@ -20,13 +20,13 @@ inline constexpr const char* kStacksFolder = "stacks";
 inline constexpr const char* kValidateFolder = "validate";
 inline constexpr const char* kValidationFile = "validation.json";
 
-/// It has the form of a new run's folder name, as 20261225-200736.527-eftg.
+/// Whether `name` has the form of a run id, such as 20261225-200736.527-eftg.
 bool is_run_id(const std::string& name);
 
-/// A name is the user's text; as a folder it must stay one visible entry.
+/// Turns a user's scenario name into a single path component that is not hidden.
 std::string folder_name(const std::string& scenario);
 
-/// Below the run's folder. Without a rank it is the one that a node's ranks share.
+/// The log's path relative to the run's folder. Without a rank, the log that a node's ranks share.
 std::string log_file(int attempt, std::optional<int> rank, const std::string& node);
 
 }  // namespace stressrig

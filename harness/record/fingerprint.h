@@ -1,6 +1,7 @@
 #pragma once
 
-// Stored runs are compared by these, so neither may change for a run that format 1 can describe.
+// Stored runs are compared by fingerprint, so neither the text nor its hash may change for a run
+// that format 1 can describe.
 
 #include <string>
 
@@ -16,7 +17,7 @@ std::string fingerprint_text(const RunResult& result);
 /// "SIGKILL", "error", "clean" or "ended by the harness".
 std::string kind_of_exit(const RankResult& rank);
 
-/// Puts that text in the result, with its hash.
+/// Stores the fingerprint text and its hash in `result`.
 void add_fingerprint(RunResult& result);
 
 }  // namespace stressrig

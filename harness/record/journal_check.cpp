@@ -1,5 +1,5 @@
-// Format 1 has no mark at a journal's end, so a file that was cut between two lines looks whole.
-// What gives it away is that `run` ends every process of the job and reports its exit, and that
+// Format 1 has no end marker, so a journal that was truncated between two lines looks complete. Two
+// facts reveal the truncation. `run` ends every process of the job and records its exit. And
 // result.json lists the attempts, the ranks with their exits, and the faults.
 
 #include "harness/record/journal_check.h"
@@ -37,7 +37,7 @@ class ObservationTally {
     } else if (std::holds_alternative<NodeSilent>(event)) {
       silent_nodes_.insert(observation.node);
     } else if (std::holds_alternative<Dropped>(event) && observation.node.empty()) {
-      // `watch` has cut out the middle, and exits with it.
+      // `watch` has dropped the middle of the journal, which may have contained exits.
       has_gap_ = true;
     }
   }
@@ -61,7 +61,7 @@ class ObservationTally {
   }
 
   std::optional<std::string> missing_exit(const RunResult& result, JournalUse use) const {
-    // A timeout may come between the order to restart and the start.
+    // A timeout may fall between the decision to restart and the start of the new attempt.
     const bool ran =
         result.completed() || (!result.attempts.empty() && result.attempts.back().steps > 0);
     if (started_attempt_ < (ran ? attempts_ : 1)) {
@@ -86,8 +86,8 @@ class ObservationTally {
   }
 
  private:
-  /// A lost node reports no exits. A run may end before the node has been silent for long enough to
-  /// be noted, but then it has not completed.
+  /// A lost node reports no exits. A run may end before the node's silence is long enough to be
+  /// recorded, but such a run has not completed.
   bool was_lost(const std::string& node, const RunResult& result) const {
     const auto never_exited = [&](const RankResult& rank) {
       return rank.node == node && (!has_exit(rank) || attempts_ > 1);
@@ -99,11 +99,11 @@ class ObservationTally {
   int64_t max_seq_ = 0;
   int attempts_ = 1;
   bool has_gap_ = false;
-  /// The latest in which a process has started.
+  /// The latest attempt in which a process has started.
   int started_attempt_ = 0;
   std::set<int> ranks_;
   std::set<int> ended_ranks_;
-  /// In the latest attempt, by node and pid.
+  /// The processes still running in the latest attempt, by node and pid.
   std::map<std::pair<std::string, int>, Role> running_;
   std::set<std::string> silent_nodes_;
 };

@@ -6,14 +6,15 @@ namespace stressrig {
 
 /// What a command needs of a run's journals.
 enum class JournalUse : uint8_t {
-  /// It shows or compares result.json, and takes details from them. They must reach the job's end.
+  /// The command shows or compares result.json, and takes details from the journals. They must
+  /// extend to the job's end.
   details,
-  /// It works the result out again from them, so no line may be missing or torn.
+  /// The command recomputes the result from the journals, so no line may be missing or truncated.
   replay,
 };
 
-/// Throws InputError if a journal is damaged, or holds less than `result` says has happened.
-/// A run that has no outcome was killed or is still going, and its journals may end anywhere.
+/// Throws InputError if a journal is damaged, or lacks events that `result` lists. A run without an
+/// outcome was killed or is still running, so its journals may end anywhere.
 void check_journals(const StoredRun& run, const RunResult& result, JournalUse use);
 
 }  // namespace stressrig

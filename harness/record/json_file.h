@@ -9,7 +9,7 @@ namespace stressrig {
 /// be read, is larger than `max_size`, or is not JSON in UTF-8.
 Json read_json_file(const fs::path& file, Bytes max_size);
 
-/// Gives the document that was read from `file` as a T. Throws InputError, which names the file.
+/// Decodes a document that was read from `file` as a T. Throws InputError, which names the file.
 template <class T>
 T decode_document(const Json& document, const fs::path& file) {
   const auto damaged = [&](const std::exception& error) {
@@ -30,8 +30,8 @@ T decode_document(const Json& document, const fs::path& file) {
 /// Throws InputError unless the document's `format` is one that this release reads.
 void check_format(const Json& document, const fs::path& file);
 
-/// False only if nothing has that name. A dangling link is there, and so is whatever lies in a
-/// folder that cannot be searched.
+/// False only if the path certainly does not exist. True for a dangling symlink, and for any path
+/// in a folder that cannot be searched.
 bool may_exist(const fs::path& path);
 
 /// The error for a path that could not be opened with this `errno`.

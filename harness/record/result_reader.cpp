@@ -35,15 +35,16 @@ bool is_hidden(const fs::path& path) {
   return path.filename().string().starts_with('.');
 }
 
-/// Visits all that is below a folder. Links come last, so that an entry which is also reached by a
-/// link such as `latest` keeps its own name.
+/// Visits everything below a folder. Symlinks come last, so that an entry which a link such as
+/// `latest` also points to is visited under its real name.
 class FolderWalk {
  public:
-  /// Gives whether to go into the entry, if it is a folder. It may throw.
+  /// Returns whether to descend into the entry, if it is a folder. It may throw.
   using Visit = std::function<bool(const fs::path& entry, mode_t mode)>;
 
   FolderWalk(ResultReader& reader, Visit visit) : reader_(&reader), visit_(std::move(visit)) {
-    // With `--json > folder/all.json` the shell has made an empty file, which is no result yet.
+    // Skip our own stdout. With `--json > folder/all.json`, the shell has already created an empty
+    // file that is not a result.
     if (struct stat output{}; fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode)) {
       seen_.emplace(output.st_dev, output.st_ino);
     }
@@ -73,7 +74,7 @@ class FolderWalk {
     if (error) throw cannot_read(folder, error.value());
     std::ranges::sort(entries);
     for (const fs::directory_entry& entry : entries) {
-      // Editors leave hidden files and links, and a volume's lost+found is closed to all but root.
+      // Editors leave hidden files and links, and only root can read a volume's lost+found.
       if ((is_hidden(entry) && !entry.is_directory(error)) ||
           entry.path().filename() == "lost+found") {
         continue;
@@ -134,12 +135,12 @@ std::vector<fs::path> ResultReader::find_documents(const fs::path& path, Depth d
     if (S_ISDIR(mode)) {
       if (!is_given && depth == Depth::top_level) return false;
       if (!is_validation_folder(entry)) return !holds_journal(entry);
-      // Reading it will say why it is not there.
+      // List the missing file anyway, so that reading it reports the error.
       if (!holds(entry, kValidationFile)) files.push_back(entry / kValidationFile);
       return holds(entry, kValidationFile);
     }
     if (!is_given && lower(entry.extension().string()) != ".json") return false;
-    // Opening a named pipe would wait for ever, unless the user has made it for that.
+    // Opening a named pipe could block forever, so accept one only if the user named it.
     if (!is_given && !S_ISREG(mode)) {
       throw InputError("{} is not a regular file", printable(entry.string()));
     }

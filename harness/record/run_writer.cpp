@@ -14,10 +14,10 @@ namespace stressrig {
 namespace {
 
 constexpr Bytes kLogCap = kMiB * 4;
-/// In a capped record, later attempts share the last one's log.
+/// In a capped record, all attempts from this number on share one log folder.
 constexpr int kMaxLogFolders = 10;
 
-/// The time in UTC, so that runs sort in order, and enough chance that no two are alike.
+/// The time in UTC, so that runs sort in order, and a random suffix that makes the id unique.
 std::string new_run_id() {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
@@ -80,7 +80,7 @@ CappedFile& RunWriter::log_of(const Observation& observation) {
   const std::string name =
       log_file(attempt, layout_.shared_output ? std::nullopt : observation.rank, observation.node);
   if (!files_.contains(name)) {
-    std::error_code ignored;  // opening the file says what is wrong
+    std::error_code ignored;  // opening the file reports any error
     fs::create_directories((dir_ / name).parent_path(), ignored);
     files_.try_emplace(name, dir_ / name, layout_.capped ? std::optional(kLogCap) : std::nullopt,
                        [](int64_t bytes) { return gap_in_log(bytes, "bytes"); });
@@ -98,7 +98,7 @@ void RunWriter::append(const Observation& seen) {
     add(log_of(observation),
         gap_in_log(gap->count, gap->what == kDroppedLogLines ? "lines" : "bytes"));
   } else if (observation.rank && std::holds_alternative<ProcessStart>(observation.event)) {
-    log_of(observation);  // an empty log tells something too
+    log_of(observation);  // create the log even if the rank prints nothing
   }
 }
 

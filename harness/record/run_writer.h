@@ -16,24 +16,25 @@ namespace stressrig {
 struct RecordLayout {
   /// The node's ranks write to one stream, and so have one log.
   bool shared_output = false;
-  /// For a job that may run for weeks: its files lose their middles.
+  /// For a job that may run for weeks: the middle of each log and of observations.jsonl is dropped
+  /// when the file exceeds its cap.
   bool capped = false;
   Bytes journal_cap = kMiB * 16;
 };
 
-/// Makes `<out>/<scenario>/<run id>/`, which no other run has.
+/// Creates a new, unique folder `<out>/<scenario>/<run id>/`.
 fs::path new_run_folder(const fs::path& out, const std::string& scenario);
 
-/// Writes one run's folder. At every moment the folder can be read: journals grow by whole lines,
-/// and other files are replaced in one step. Every method throws if the disk refuses.
+/// Writes one run's folder. The folder is readable at all times: journals grow by whole lines, and
+/// other files are replaced atomically. Every method throws on an I/O error.
 class RunWriter {
  public:
-  /// Puts the plan in `dir`.
+  /// Writes the plan to `dir`.
   RunWriter(fs::path dir, const std::string& plan_yaml, RecordLayout layout = {});
 
   const fs::path& dir() const { return dir_; }
 
-  /// `job` is what the job has said of itself.
+  /// `job` holds the notes that the job reported about itself.
   void write_environment(const std::vector<HostReport>& hosts,
                          const std::map<std::string, std::string>& job);
   void write_result(const RunResult& result);

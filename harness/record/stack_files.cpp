@@ -10,7 +10,7 @@ fs::path StackFiles::file_of(int rank, int attempt) const {
 
 void StackFiles::append(int rank, int attempt, const std::string& text) {
   std::deque<Entry>& entries = entries_[rank];
-  std::error_code ignored;  // writing the file says what is wrong
+  std::error_code ignored;  // writing the file reports any error
   const fs::path file = file_of(rank, attempt);
   fs::create_directories(file.parent_path(), ignored);
   replace_file(file, try_read_file(file).value_or("") + text);
@@ -23,7 +23,7 @@ void StackFiles::append(int rank, int attempt, const std::string& text) {
   std::string rest = try_read_file(oldest_file).value_or("");
   if (!rest.erase(0, oldest.size).empty()) return replace_file(oldest_file, rest);
   fs::remove(oldest_file, ignored);
-  fs::remove(oldest_file.parent_path(), ignored);  // unless another rank's is in it
+  fs::remove(oldest_file.parent_path(), ignored);  // fails if other ranks' files remain
 }
 
 }  // namespace stressrig

@@ -8,15 +8,15 @@
 
 namespace stressrig {
 
-/// The stacks/ folder of a run. It keeps each rank's latest hangs, since harmless pauses come
-/// before the one that ends a job.
+/// The stacks/ folder of a run. It keeps the stacks of each rank's latest hangs, because harmless
+/// pauses come before the hang that ends a job.
 class StackFiles {
  public:
   static constexpr size_t kMaxHangs = 8;
 
   explicit StackFiles(fs::path folder) : folder_(std::move(folder)) {}
 
-  /// Throws if the disk refuses.
+  /// Throws on an I/O error.
   void append(int rank, int attempt, const std::string& text);
 
  private:

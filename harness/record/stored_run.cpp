@@ -66,7 +66,7 @@ StoredRun::StoredRun(const fs::path& path) {
 RunResult StoredRun::result_so_far() const {
   const fs::path file = dir_ / kResultFile;
   const Json document = read_json_file(file, kMaxResultSize);
-  // Without it the run would pass for one that was killed.
+  // Without the key, the run would be mistaken for one that was killed.
   if (!document.contains("outcome")) {
     throw InputError("{} is damaged: it has no 'outcome'", printable(file.string()));
   }

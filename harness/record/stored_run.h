@@ -14,24 +14,26 @@
 
 namespace stressrig {
 
-/// How much of a journal was there.
+/// How much of a journal could be read.
 struct JournalExtent {
-  /// Whole lines, including those in a later release's vocabulary.
+  /// The number of complete lines, including those skipped because a later release wrote unknown
+  /// enum words.
   int64_t lines = 0;
-  /// A part of a line follows them.
+  /// An incomplete line follows them.
   bool torn = false;
 };
 
 /// A run's folder, finished or not.
 class StoredRun {
  public:
-  /// Takes the folder or a file in it. Throws InputError if that is no run, or of a newer format.
+  /// Takes the folder or a file in it. Throws InputError if the folder is not a run, or has a newer
+  /// format.
   explicit StoredRun(const fs::path& path);
 
   const fs::path& dir() const { return dir_; }
   fs::path plan_file() const;
 
-  /// The part of result.json that every release can read, whatever words later ones add.
+  /// The part of result.json that every release can read, even if later releases add enum words.
   struct Summary {
     int format = 0;
     std::map<std::string, std::string> variant;
@@ -47,19 +49,21 @@ class StoredRun {
   };
   const Summary& summary() const { return summary_; }
 
-  /// Nothing if the run was not finished, or if a later release's words are in its result.
+  /// nullopt if the run is unfinished or its result cannot be decoded, for example because a later
+  /// release wrote unknown enum words.
   std::optional<RunResult> result() const;
 
-  /// Whatever its state. Throws InputError where `result` would give nothing for its words.
+  /// The result, finished or not. Throws InputError if it cannot be decoded.
   RunResult result_so_far() const;
 
-  /// Those that the run had, for replaying its journal. Throws InputError if its plan is damaged.
+  /// The settings that the run used, for replaying its journal. Throws InputError if its plan is
+  /// damaged.
   DetectorSettings detector_settings() const;
 
-  /// Its observations with those settings, for `replay`.
+  /// The run's observations and detector settings, for `replay`.
   ObservationJournal journal() const;
 
-  /// Skips a torn last line, and observations in a later release's vocabulary.
+  /// These skip an incomplete last line, and entries with enum words from a later release.
   JournalExtent read_observations(const ObservationHandler& take) const;
   JournalExtent read_faults(const std::function<void(const FaultEntry&)>& take) const;
 

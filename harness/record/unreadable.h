@@ -4,10 +4,10 @@
 
 namespace stressrig {
 
-/// A stored result that a command should have read and could not. It rules out a pass.
+/// A stored result that a command needed and could not read. It prevents a `pass` verdict.
 struct Unreadable {
   std::string path;
-  /// A whole message, which names the file at fault.
+  /// A complete error message, which names the unreadable file.
   std::string why;
 
   friend bool operator==(const Unreadable&, const Unreadable&) = default;
