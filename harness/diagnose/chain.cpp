@@ -9,7 +9,7 @@ bool is_among(Cause cause, std::initializer_list<Cause> causes) {
   return std::ranges::find(causes, cause) != causes.end();
 }
 
-/// The job never moved again.
+/// Whether the finding is a standstill from which the job never resumed.
 bool is_final_standstill(const Finding& finding, const JobView& view) {
   if (!is_standstill(finding.kind)) return false;
   if (finding.rank) return view.of(finding.rank).progress.step <= finding.step;
@@ -21,7 +21,8 @@ bool is_final_standstill(const Finding& finding, const JobView& view) {
       view.ranks(), [&](const auto& rank) { return rank.second.progress.step <= finding.step; });
 }
 
-/// A node is missed by its peers long before its silence is sure.
+/// Peers fail long before a node's silence is confirmed, so a silent node is timed by its last
+/// observation.
 bool began_before(const Finding& standstill, const Finding& later, const JobView& view) {
   if (standstill.kind != FindingKind::silent_node || !standstill.node) {
     return standstill.time <= later.time;
@@ -41,7 +42,7 @@ bool brings_about(const Finding& earlier, const Finding& later, const JobView& v
     case collective_mismatch:
       return is_among(later.cause, {collective_mismatch, silent_corruption, hang}) ||
              (own_error && earlier.time <= later.time);
-    // Fresh memory takes time to touch, and the slowness is often seen before the growth is sure.
+    // Touching new pages takes time, so the slowdown is often detected before the leak is.
     case memory_leak:
       return later.cause == straggler && earlier.rank == later.rank &&
              !outlived(earlier, view.of(earlier.rank));
@@ -54,7 +55,7 @@ bool brings_about(const Finding& earlier, const Finding& later, const JobView& v
     case shm_exhaustion:
     case disk_full:
     case fd_exhaustion:
-      // A loader's error may be lost on its way, and the trainer then waits for ever.
+      // A loader's error may never reach the trainer, which then waits forever.
       return later.cause == hang && earlier.rank == later.rank && !earlier.forecast &&
              later.step <= earlier.step + kMaxPrefetched;
     default: return false;
@@ -92,14 +93,14 @@ Chain chain_without_a_death(const Analysis& analysis, bool failed) {
     return is_final_standstill(finding, view) || finding.cause == Cause::network ||
            (failed && is_among(finding.cause, {Cause::collective_mismatch, Cause::gpu_hardware}));
   };
-  // A poor link may be why the job failed. What it came to a stand on is.
+  // A hang outranks a slow or lossy link as the cause of a failure.
   const auto weight_of = [&](const Finding& finding) {
     return std::pair(ended_it(finding), is_final_standstill(finding, view));
   };
   const Finding* main = nullptr;
   for (const Finding& finding : analysis.findings()) {
     if (outlived(finding, view.of(finding.rank)) || (failed && !ended_it(finding))) continue;
-    // Ranks race to the same finding, so the lowest stands for them.
+    // Several ranks can get the same finding in any order. Choose the lowest, for a stable result.
     if (main == nullptr || weight_of(finding) > weight_of(*main) ||
         (finding.detector == main->detector && finding.cause == main->cause &&
          finding.rank < main->rank && weight_of(finding) == weight_of(*main))) {

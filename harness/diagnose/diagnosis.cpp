@@ -21,7 +21,7 @@ std::string subject_of(const Diagnosis& diagnosis) {
                      name_of(*diagnosis.process));
 }
 
-/// Empty where it is that of the first clause.
+/// The subject of a later clause of the summary. Empty if it is the same as in the first clause.
 std::string later_subject(const Finding& finding, const Finding& first,
                           const Diagnosis& diagnosis) {
   if (finding.rank != diagnosis.rank && finding.rank) return fmt::format("rank {} ", *finding.rank);
@@ -31,7 +31,7 @@ std::string later_subject(const Finding& finding, const Finding& first,
 
 Diagnosis from_chain(const Chain& chain, const JobView& view) {
   const Finding& first = *chain.front();
-  // The rank that notices a mismatch need not be the one that strayed.
+  // The rank that reports a collective mismatch is not necessarily the one that caused it.
   const bool only_noticed = first.cause == Cause::collective_mismatch && first.explains_exit;
   const auto rank = only_noticed ? std::nullopt : first.rank;
   const bool whole_job =
@@ -78,7 +78,7 @@ std::string name_ranks(const std::vector<std::string>& ranks) {
   return (ranks.size() == 1 ? "Rank " : "Ranks ") + join(ranks, ", ");
 }
 
-/// Adds a word on the ranks other than the culprit.
+/// Extends the summary with the other ranks that failed, independently or by losing a peer.
 void mention_others(Diagnosis& diagnosis, const std::vector<RankFailure>& failures,
                     const JobView& view) {
   std::vector<std::string> independent;
@@ -130,7 +130,7 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
   const auto scheduler =
       std::ranges::find(analysis.findings(), FindingKind::scheduler_end, &Finding::kind);
   if (scheduler != analysis.findings().end()) {
-    // Whatever ends from then on does so at its hand.
+    // The scheduler caused every exit from then on.
     std::erase_if(failures, [&](const RankFailure& failure) {
       return failure.failed_at > scheduler->time - kSimultaneousWithin;
     });

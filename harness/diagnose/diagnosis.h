@@ -7,7 +7,8 @@
 
 namespace stressrig {
 
-/// Separates the first cause from its consequences. Nothing if nothing was found or failed.
+/// Separates the first cause from its consequences. Returns nullopt if there is no finding to
+/// report and the job did not fail.
 std::optional<Diagnosis> diagnose(const Analysis& analysis);
 
 }  // namespace stressrig

@@ -48,7 +48,8 @@ std::vector<NodeResult> node_results(const JobView& view) {
   return view.nodes().several() ? results : std::vector<NodeResult>();
 }
 
-/// One on each node. A launcher's launcher ends last, and only its word counts.
+/// The exit of the outermost launcher on each node. Among nested launchers it exits last, and only
+/// its status counts.
 std::vector<const ExitRecord*> outermost_launchers(const RankView& part) {
   std::vector<const ExitRecord*> last;
   std::set<std::string> nodes;
@@ -89,13 +90,13 @@ Outcome outcome_of(const std::vector<const Analysis*>& attempts, bool timed_out,
     return Outcome::hung;
   }
   const auto failed = [&](const ExitRecord* end) {
-    // A script that ends its own trainer, as `timeout` does, and goes on has done what it meant to.
+    // It is not a failure if a script kills its own trainer, as `timeout` does, and then continues.
     const bool meant = launcher_content && end->exit.process == Role::trainer && !end->raised &&
                        end->exit.signalled_by && end->exit.signalled_by != end->exit.pid;
     return !ended_well(*end) && !meant;
   };
-  // A job that saves and leaves when it is told to has not finished, though it exits 0. One that
-  // tells no planned steps cannot show either way, and counts as a scheduler would have it.
+  // A job that saves a checkpoint and exits on SIGTERM is unfinished, even with exit code 0. If it
+  // reports no planned steps, it counts as unfinished only if it would be requeued.
   const auto left_unfinished = [&](const RankView* part) {
     return part->told_to_end &&
            part->progress.step < part->progress.planned_steps.value_or(requeues ? INT64_MAX : 0);
@@ -124,7 +125,8 @@ Attempt attempt_of(const Analysis& analysis, bool is_last, const History& histor
   return attempt;
 }
 
-/// The attempts that completed and had a successor all the same, as a script's first training does.
+/// The attempts that completed and were still followed by another, such as the first training stage
+/// of a script.
 std::set<int> stages_in(const History& history) {
   std::set<int> stages;
   const std::vector<const Analysis*> all = history.attempts();

@@ -11,29 +11,29 @@
 
 namespace stressrig {
 
-/// What a run without faults has shown.
+/// The result of the twin, the same job run without faults.
 struct TwinReport {
   int64_t steps = 0;
-  /// Nothing if results were not compared.
+  /// nullopt if the results were not compared.
   std::optional<bool> same;
   std::optional<double> difference;
   std::optional<std::string> comparison;
-  /// Why it shows nothing, if it does not.
+  /// Why the twin is inconclusive, if it is.
   std::optional<std::string> inconclusive;
 };
 
-/// All that was observed of a run. It holds nothing about injected faults.
+/// Everything that was observed in a run. It holds nothing about injected faults.
 struct History {
-  /// Of the first attempt.
+  /// The analysis of the first attempt.
   Analysis analysis;
-  /// By number. Of very many, those in the middle are dropped.
+  /// By attempt number. If there are very many attempts, those in the middle are dropped.
   std::map<int, Analysis> later_attempts;
   RecoveryLog recovery;
   std::optional<TwinReport> twin;
   Duration duration{};
   int64_t hook_errors = 0;
   bool timed_out = false;
-  /// A job that leaves when it is told to will be started again, while restarts last.
+  /// A job that exits on SIGTERM will be restarted, as long as restarts remain.
   bool requeues = false;
   /// Why the job was not started, if this host cannot run it.
   std::optional<std::string> skipped;
@@ -41,38 +41,39 @@ struct History {
   std::optional<std::string> aborted;
 
   DetectorSettings settings;
-  /// Of the user's own detectors.
+  /// The findings and status of the external detectors.
   std::vector<Finding> external_findings;
   std::vector<DetectorReport> external_reports;
-  /// When the job was found to have come to a stand, while it has not moved since.
+  /// When the current standstill was detected. nullopt once the job makes progress again.
   std::optional<Duration> stuck_since;
   int64_t standstills = 0;
   int64_t standstills_taken = 0;
 
-  /// Whether a standstill has been found since the last call, and stacks are to be taken for it.
+  /// Whether a new standstill has been detected since the last call, so that stack traces are
+  /// needed.
   bool wants_stacks();
-  /// The first reason stands.
+  /// Keeps the first reason if called again.
   void mark_aborted(const std::string& why) { aborted = aborted.value_or(why); }
 
-  /// Gives it to the detectors of its attempt, and returns their analysis.
+  /// Passes the observation to the detectors of its attempt, and returns that attempt's analysis.
   const Analysis& observe(const Observation& observation);
   /// In order.
   std::vector<const Analysis*> attempts() const;
-  /// What has become of the job since stressrig last started it.
+  /// The job's outcome since stressrig last started it.
   Outcome latest_outcome() const;
 
-  /// That of the attempt which a result's diagnosis is of.
+  /// The view of the attempt that the result's diagnosis describes.
   const JobView& view_for(const RunResult& result) const;
 };
 
-/// Which of several failed attempts the diagnosis is of. A scenario's faults come early, and what
-/// ends a real job comes last.
+/// Which of several failed attempts to diagnose. A scenario's faults cause the first failure,
+/// whereas the last failure is the one that ends a real job.
 enum class Explain : uint8_t { first_failure, last_failure };
 
 /// `result` says whether the job completed.
 Recovery recovery_of(const History& history, const RunResult& result);
 
-/// What became of the job, and why. It has no faults, checks or verdict.
+/// The job's outcome and diagnosis. The result has no faults, checks or verdict.
 RunResult describe_job(const History& history, Explain explain);
 
 }  // namespace stressrig

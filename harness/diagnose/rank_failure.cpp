@@ -9,12 +9,14 @@
 namespace stressrig {
 namespace {
 
-/// A trainer that goes on this far after another of its processes died has survived that.
+/// A trainer that takes more steps than this after another process of its rank died has survived
+/// that death.
 constexpr int64_t kStepsOfSurvival = 50;
-/// A preempted trainer may go on until its scheduler's patience ends.
+/// A preempted trainer may keep running until the scheduler's grace period ends.
 constexpr Duration kMaxGrace = std::chrono::minutes(15);
 
-/// Lower goes first: what others do to a process cannot be its reaction to a peer's death.
+/// Orders simultaneous failures, lowest tier first. A kill or signal from outside ranks first,
+/// because it cannot be a reaction to a peer's death.
 int tier_of(const Finding& finding) {
   const Cause cause = finding.cause;
   if (cause == Cause::host_oom || cause == Cause::process_killed || cause == Cause::hangup ||
@@ -25,7 +27,8 @@ int tier_of(const Finding& finding) {
   return cause == Cause::ipc_broken ? 2 : 1;
 }
 
-/// Slowness ends no job, and what else lasts is for add_origins to judge.
+/// Excludes slowness, which ends no job, and hangs and silent corruption, which add_origins
+/// handles.
 bool is_of_an_error(const Finding& finding) {
   return finding.cause != Cause::straggler && finding.cause != Cause::silent_corruption &&
          finding.kind != FindingKind::slow_storage && !is_standstill(finding.kind);
@@ -41,7 +44,7 @@ bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const 
   }
   const bool ran_out =
       static_cast<double>(step) >= static_cast<double>(earlier.forecast->step) * kForecastShare;
-  // Python has an exception of its own for a lack of memory, so any other one is not that.
+  // Python raises MemoryError when memory runs out, so a leak does not explain other exceptions.
   const bool other_exception =
       earlier.cause == Cause::memory_leak && rank.exit_start && rank.exit_start->error;
   const bool unspecific =
@@ -53,7 +56,7 @@ bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const 
          (fatal.cause == exhaustion || on_gpu || (unspecific && fatal.process == Role::trainer));
 }
 
-/// Findings that account for the end of one of the rank's processes, in order.
+/// The findings that explain the exit of one of the rank's processes, in order.
 std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& own,
                                            const RankView& rank) {
   const ExitRecord* trainer = rank.trainer_exit();
@@ -88,7 +91,7 @@ std::optional<RankFailure> rank_failure_of(std::optional<int> number, const Rank
   };
   const Finding* first = *std::ranges::min_element(fatal, {}, is_broken_link);
 
-  // However a rank dies after complaining of a peer, it was not the first.
+  // A rank that had already reported a lost peer was not the first to fail, however it died.
   const LogMatch* words = rank.last_error();
   if (rank.lost_a_peer() && words->time <= first->time && first->process == Role::trainer) {
     return std::nullopt;
@@ -110,7 +113,8 @@ std::optional<RankFailure> rank_failure_of(std::optional<int> number, const Rank
   return failure;
 }
 
-/// SIGPIPE does not say whose end was closed. Where a peer has just failed, it was the peer's.
+/// Drops SIGPIPE deaths that came with or after another failure. SIGPIPE does not identify the
+/// closed connection, so it is attributed to the failed peer.
 void drop_writes_to_the_dead(std::vector<RankFailure>& failures, const JobView& view) {
   const auto unexplained = [&](const RankFailure& failure) {
     return failure.fatal->cause == Cause::ipc_broken &&

@@ -9,9 +9,9 @@
 namespace stressrig {
 namespace {
 
-/// Of a job's own mitigations, which it may name as it likes.
+/// Bounds the entries for the job's own mitigations, which can have any number of names.
 constexpr size_t kMaxEntries = 10'000;
-/// A job may give any number.
+/// Step numbers come from the job, so they are clamped to prevent overflow.
 constexpr int64_t kMaxSteps = int64_t{1} << 48;
 
 int64_t bounded(int64_t steps) {
@@ -106,7 +106,7 @@ Duration RecoveryLog::downtime(const std::set<int>& stages) const {
   for (const auto& [attempt, stats] : attempts_) {
     const auto& steps = stats.timed_steps ? stats.timed_steps : stats.counted_steps;
     const bool ended_well = attempt == attempts_.rbegin()->first || stages.contains(attempt);
-    // In a job that has steps, an attempt that failed without one was never up.
+    // In a job that reports steps, an attempt that failed before its first step is all downtime.
     if (!steps && down_since && has_steps && !ended_well) continue;
     const Duration end = stats.broke.value_or(stats.began);
     const Period up = steps.value_or(Period{has_steps ? end : stats.began, end});

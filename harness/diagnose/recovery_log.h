@@ -9,17 +9,19 @@
 
 namespace stressrig {
 
-/// Counts what restarts cost, whoever made them. It works from observations alone.
+/// Measures the cost of restarts, whether stressrig or the job performed them. It uses only
+/// observations.
 class RecoveryLog {
  public:
   void observe(const Observation& observation);
 
   int64_t later_attempts() const { return attempts_.empty() ? 0 : attempts_.rbegin()->first - 1; }
 
-  /// The mitigation has, and not only the job itself.
+  /// Whether the `restart` mitigation has restarted the job. The job's own restarts do not count.
   bool has_restarted_it() const;
 
-  /// By the furthest rank: over all attempts, and in the longest.
+  /// The steps of the rank that took the most: summed over all attempts, and in the longest
+  /// attempt.
   int64_t steps_taken() const;
   int64_t most_steps_in_one_attempt() const;
 
@@ -27,9 +29,10 @@ class RecoveryLog {
   int64_t step_offset(int attempt, int rank) const;
   int64_t steps_in(int attempt) const;
 
-  /// From the last step before each restart to the first after it, or to the exit if none was left
-  /// to take. In a job without steps, from an attempt's first exit to the next one's last start.
-  /// What follows one of the attempts in `stages` is no restart.
+  /// The total time from the last step before each restart to the first step after it, or to the
+  /// exit if no steps remained. In a job without steps, it runs from an attempt's first trainer
+  /// exit to the next attempt's last trainer start. `stages` lists attempts that completed, whose
+  /// successors are not restarts.
   Duration downtime(const std::set<int>& stages = {}) const;
 
   const std::vector<MitigationResult>& mitigations() const { return mitigations_; }

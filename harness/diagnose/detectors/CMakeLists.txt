@@ -1,4 +1,4 @@
-# Nothing that knows of faults or scenarios may be linked here.
+# Detectors must not see what was injected, so link no library with faults or scenarios here.
 stressrig_library(detectors
   SOURCES analysis.cpp catalogue.cpp checkpoint.cpp contention.cpp dead_link.cpp deaths.cpp
           detector.cpp divergence.cpp early_exit.cpp errors.cpp gpu_hardware.cpp gpu_memory.cpp

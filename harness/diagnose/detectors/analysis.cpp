@@ -21,7 +21,7 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
   if (start != nullptr) {
     const bool is_trainer = start->process == Role::trainer;
     if (is_trainer) detectors_.erase(observation.rank);
-    // What was found of a process that has turned out to be no rank's trainer.
+    // Drop the findings about a process that turned out not to be a rank's trainer.
     const auto mistaken = [&](const Finding& finding) {
       return (finding.rank && !view_.ranks().contains(*finding.rank)) ||
              (is_trainer && finding.rank == observation.rank &&
@@ -39,7 +39,7 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
       kind.detector(DetectorContext(kind, observation, view_, settings, findings_, notices_));
     }
   }
-  // A pool whose workers keep dying can go on for ever. The first and the latest are kept.
+  // A pool whose workers keep dying produces findings without end. Keep the first and the latest.
   constexpr std::ptrdiff_t kMaxFindings = 1000;
   for (std::vector<Finding>* list : {&findings_, &notices_}) {
     if (std::ssize(*list) > kMaxFindings) list->erase(list->begin() + (kMaxFindings / 2));

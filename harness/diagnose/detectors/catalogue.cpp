@@ -38,7 +38,7 @@ DetectorSpec gpu_hardware_detector();
 DetectorSpec gpu_throttle_detector();
 DetectorSpec gpu_sharing_detector();
 
-// One may rest on what those before it have found of the same observation.
+// Order matters: a detector may use the findings that earlier ones made from the same observation.
 const std::vector<DetectorSpec>& detector_specs() {
   static const std::vector<DetectorSpec> kinds{
       growth_detector(),       oom_detector(),          signal_detector(),

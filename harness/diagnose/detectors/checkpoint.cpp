@@ -1,5 +1,6 @@
-// A job that says its checkpoint is damaged has met real damage, also if it goes on from an older
-// one. Unless a read failed before: torch.load then says the same of a sound file.
+// A job that reports a damaged checkpoint gets a finding, even if it falls back to an older one.
+// The exception is an earlier failed read, after which torch.load reports an intact file as
+// damaged.
 
 #include <algorithm>
 

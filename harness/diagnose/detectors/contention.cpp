@@ -1,5 +1,5 @@
-// A rank that gets far less of a CPU than the others. Its own time need not show that: where its
-// main thread mostly sleeps, the delay is in the threads that carry out its collectives.
+// Detects a rank that gets far less CPU time than the others. Its step times need not show that: if
+// its main thread mostly sleeps, the delay is in the threads that run its collectives.
 
 #include <fmt/format.h>
 
@@ -10,12 +10,13 @@
 namespace stressrig {
 namespace {
 
-/// Time queued over time running, which is about the number of competitors. A machine that is busy
-/// all over shares its CPUs out unevenly too, but by less than `kTimesOthers`, and not for long.
+/// Crowding is run-queue time divided by running time, which approximates the number of competing
+/// threads. A uniformly busy machine is unfair too, but by less than `kTimesOthers`, and only
+/// briefly.
 constexpr double kCrowded = 3;
 constexpr double kTimesOthers = 3;
 constexpr Duration kMinCrowding = std::chrono::seconds(1);
-/// Less queueing than this share of the time holds nobody up.
+/// Queueing for less than 1/kMinShare of the interval delays no other rank.
 constexpr int kMinShare = 4;
 
 double crowding_of(const CpuUse& use) {
@@ -54,7 +55,7 @@ class ContentionDetector {
   };
 
   std::optional<double> typical_beside(const State& state) const {
-    // Of very many, some that are spread over all stand for the rest.
+    // In a large job, compare with an evenly spaced sample of the ranks.
     constexpr int kMaxCompared = 64;
     const int stride = (ranks_.rbegin()->first.value_or(0) / kMaxCompared) + 1;
     std::vector<double> others;

@@ -1,6 +1,6 @@
-// The kernel of a live node acknowledges data even for a stopped process, and refuses it for a dead
-// one. So data that gets no answer means a dead link or a dead node, and that node's monitor tells
-// which.
+// A live node's kernel acknowledges TCP data even for a stopped process, and resets the connection
+// of a dead one. So unacknowledged data means a dead link or a dead node. If the node's monitor
+// still reports, it is the link.
 
 #include <fmt/format.h>
 
@@ -14,9 +14,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Three retransmissions in a row. Random loss seldom gets there.
+/// Three retransmissions in a row, which random packet loss seldom causes.
 constexpr Duration kStuckTimeout = 1500ms;
-/// A connection is found to be stuck up to a look later than it is, or earlier.
+/// The peer must have reported at least this long after the connection got stuck, because that time
+/// is accurate only to one sampling interval.
 constexpr Duration kMinSurvival = 1s;
 
 class LinkDetector {
@@ -54,7 +55,8 @@ class LinkDetector {
   }
 
  private:
-  /// One dead link has two ends, and either may be at fault.
+  /// The node that all dead links share, if there are several. With a single link, either end may
+  /// be at fault.
   std::optional<std::string> common_node() const {
     for (const std::string& node : {pairs_.begin()->first, pairs_.begin()->second}) {
       const auto has_it = [&](const auto& pair) {
@@ -65,7 +67,7 @@ class LinkDetector {
     return std::nullopt;
   }
 
-  /// These are of the standstill at this step.
+  /// The members below describe the standstill at this step.
   int64_t step_ = -1;
   std::set<std::pair<std::string, std::string>> pairs_;
   Duration raised_at_{};

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration kMaxReactionTime = std::chrono::seconds(5);
 
-/// The child whose death by a signal `parent` passes on, if there is one.
+/// The child that was killed by a signal and so caused `parent` to fail, or null.
 const ExitRecord* killed_child(const RankView& rank, const ExitRecord& parent) {
   if (!parent.is_error_exit()) {
     return nullptr;
@@ -37,7 +37,7 @@ const ExitRecord* DetectorContext::failure() const {
   if (event<ProcessExit>() == nullptr || !rank_->exits.back().is_failure()) return nullptr;
   const ExitRecord* child = killed_child(*rank_, rank_->exits.back());
   if (child == nullptr) return &rank_->exits.back();
-  // An OOM kill was a failure in its own right, and has been explained.
+  // The child's OOM kill was already reported as a failure of its own.
   return child->oom ? nullptr : child;
 }
 
@@ -73,7 +73,7 @@ void DetectorContext::explain_exit(Cause cause, const std::string& why) const {
   const ExitRecord* failed = failure();
   const ProcessExit& exit = (failed != nullptr ? *failed : rank_->exits.back()).exit;
   const std::string program = exit.program.empty() ? "" : " " + quote(exit.program);
-  // What ended it on its way out is beside the point.
+  // A signal that killed the process while it was already exiting on an exception is irrelevant.
   const bool cut_short = failed != nullptr && failed->raised && !exit.status.code;
   Finding& finding =
       raise(cause, fmt::format("the {}{} (pid {}) {}{}", name_of(exit.process), program, exit.pid,

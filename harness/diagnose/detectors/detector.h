@@ -1,7 +1,7 @@
 #pragma once
 
-// A detector is one file that defines a DetectorSpec, and one row in catalogue.cpp. It sees
-// observations and nothing else, not even a clock, so a stored run gives the same findings again.
+// A detector is one file that defines a DetectorSpec, and one row in catalogue.cpp. Observations
+// are its only input. It reads no clock, so replaying a stored run gives the same findings.
 
 #include <functional>
 #include <string>
@@ -15,7 +15,8 @@ namespace stressrig {
 
 struct DetectorSpec;
 
-/// One observation of one rank, or of the launcher, as one detector meets it.
+/// What a detector is called with: one observation of a rank or the launcher, the job's state, and
+/// methods to report findings.
 class DetectorContext {
  public:
   DetectorContext(const DetectorSpec& detector, const Observation& observation, const JobView& job,
@@ -43,25 +44,26 @@ class DetectorContext {
     return std::get_if<T>(&observation_->event);
   }
 
-  /// Set if a process of the rank has just failed. What the harness ended is never blamed. Where
-  /// a wrapper fails because its child was killed, this is the child's ending.
+  /// Non-null if a process of the rank has just failed. A process that the harness ended has not
+  /// failed. If a wrapper fails because its child was killed, this is the child's ExitRecord.
   const ExitRecord* failure() const;
 
-  /// Set if a trainer or launcher has just given up on an error, and printed one.
+  /// Non-null if a trainer or launcher has just exited on an error and printed a known error
+  /// message.
   const LogMatch* fatal_error() const;
 
-  /// Raises an alarm about this rank. The result is valid until the next one.
+  /// Reports a finding about this rank. The reference is valid until the findings next change.
   Finding& raise(Cause cause, std::string evidence) const;
 
-  /// About another rank, or with none about the whole job.
+  /// Reports a finding about another rank, or about the whole job if `rank` is nullopt.
   Finding& raise(std::optional<int> rank, Cause cause, std::string evidence) const;
-  /// Like raise, for why the process in `failure()` ended.
+  /// Reports why the process in `failure()` exited. `why` is appended to a description of the exit.
   void explain_exit(Cause cause, const std::string& why) const;
 
-  /// Worth showing, but no alarm.
+  /// Reports a notice, which is shown to the user but is not an alarm.
   Finding& notice(Cause cause, std::string evidence) const;
   Finding& notice(std::optional<int> rank, Cause cause, std::string evidence) const;
-  /// Takes back findings that later evidence has put in another light.
+  /// Removes findings that later evidence has superseded.
   void withdraw(const std::function<bool(const Finding&)>& which) const {
     std::erase_if(*findings_, which);
   }
@@ -78,23 +80,23 @@ class DetectorContext {
   std::vector<Finding>* notices_;
 };
 
-/// It may keep state.
+/// A detector may keep state between calls.
 using Detector = std::function<void(const DetectorContext&)>;
 
 struct DetectorSpec {
   std::string name;
   std::string summary;
   std::vector<Cause> causes;
-  /// Copied for each rank; or once, if it compares ranks.
+  /// Each rank gets its own copy, unless `whole_job` is set because the detector compares ranks.
   Detector detector;
   bool whole_job = false;
   FindingKind kind = FindingKind::ordinary;
 };
 
-/// A finding of a straggler that is slow for less than this is taken back.
+/// A straggler finding is withdrawn if the rank is slow for less than this.
 inline constexpr Duration kMinStraggling = std::chrono::seconds(1);
 
-/// A line of a job's output, fit to stand in evidence.
+/// Formats a line of the job's output for evidence: redacted, printable, truncated and in quotes.
 std::string quote(const std::string& line);
 
 }  // namespace stressrig

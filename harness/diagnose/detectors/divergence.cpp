@@ -1,4 +1,5 @@
-// Ranks whose weights once had the same digest are replicas, and must keep it. Shards never had.
+// Ranks whose weights once had the same digest are replicas, and their digests must stay equal.
+// Shards never have equal digests, so they are not compared.
 
 #include <fmt/format.h>
 
@@ -11,7 +12,7 @@ namespace {
 
 using Group = std::vector<int>;
 
-/// Largest first. Empty unless each of the ranks has a digest.
+/// Groups the ranks by digest, largest group first. Empty unless every rank has a digest.
 std::vector<Group> split_by_digest(const Group& ranks, const StepReports& round) {
   std::map<std::string, Group> by_digest;
   for (const int rank : ranks) {

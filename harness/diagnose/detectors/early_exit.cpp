@@ -1,5 +1,5 @@
-// A rank that leaves without an error, as when its data runs out first, looks healthy by itself.
-// Only the complaints of the others show that they still needed it.
+// A rank that exits without an error, for example because its data ran out first, looks healthy by
+// itself. Only the other ranks' lost-peer errors show that they still needed it.
 
 #include <fmt/format.h>
 
@@ -13,7 +13,7 @@ namespace {
 /// A process closes its sockets before its exit is seen.
 constexpr Duration kMaxExitDelay = std::chrono::seconds(2);
 
-/// When the rank set out to leave with no error, if it has ended so.
+/// When the rank began to exit, if it has exited without an error.
 std::optional<Duration> left_at(const RankView& rank) {
   const ExitRecord* exit_record = rank.trainer_exit();
   if (exit_record == nullptr || exit_record->is_failure() || rank.lost_a_peer())

@@ -1,5 +1,6 @@
-// Detectors of errors that name their own cause. A failed call raises an alarm at once. A printed
-// error does so only if the trainer then fails, because jobs log errors that they have dealt with.
+// Detectors of errors that identify their own cause. A failed libc call is a finding at once. A
+// printed error is one only if the trainer then fails, because jobs also log errors that they have
+// handled.
 
 #include <fmt/format.h>
 

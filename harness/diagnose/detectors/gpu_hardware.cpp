@@ -19,7 +19,7 @@ class GpuHardwareDetector {
     }
     const auto* gpu = context.event<GpuState>();
     if (gpu == nullptr) return;
-    // What was wrong before the job began need not hurt it.
+    // Errors from before the job started may not affect it, so they produce only a notice.
     const bool is_old = !before_ && !gpu->lost;
     const auto damage = before_ ? damage_since(*before_, *gpu) : damage_in(*gpu);
     before_ = *gpu;

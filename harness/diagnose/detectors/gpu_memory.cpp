@@ -9,7 +9,7 @@
 namespace stressrig {
 namespace {
 
-/// The size that `pattern` has in place of its `{}`, in PyTorch's message.
+/// Parses the size that appears in PyTorch's message where `pattern` has `{}`.
 std::optional<Bytes> size_in(const std::string& message, const char* pattern) {
   double number = 0;
   std::string unit;
@@ -29,7 +29,7 @@ class GpuMemoryDetector {
       total_ = gpu->memory;
       others_ = gpu->others;
       strangers_ = gpu->strangers.value_or(0);
-      // Once the trainer has gone it holds nothing.
+      // Usage drops to zero when the trainer exits, so keep the last non-zero value.
       if (gpu->own > Bytes{}) own_ = gpu->own;
       if (!first_own_ && context.rank().progress.step > 0) first_own_ = own_;
     }
@@ -40,7 +40,8 @@ class GpuMemoryDetector {
   }
 
  private:
-  /// Empty where nothing tells.
+  /// Why the GPU ran out of memory, as a suffix for the evidence. Empty if the data does not show
+  /// it.
   std::string reason(const std::string& message) const {
     const auto total = total_ ? total_ : size_in(message, "total capac[a-z]+ of {}");
     if (!total) return "";
@@ -72,7 +73,7 @@ class GpuMemoryDetector {
   std::optional<Bytes> total_;
   std::optional<Bytes> others_;
   std::optional<Bytes> own_;
-  /// After its first step.
+  /// The rank's GPU memory after its first step.
   std::optional<Bytes> first_own_;
   int64_t strangers_ = 0;
 };

@@ -1,9 +1,9 @@
-// Steady growth of what a trainer holds. From outside, a leak and a cache that is still filling
-// look the same. So growth is at first only a notice, and becomes an alarm when
-//  - it is a quarter of the way to a ceiling that it will reach before the job's planned end, or
-//  - the rank ends and it has not levelled off.
-// A trainer that reports no steps may just be loading its data. Its memory is followed by the
-// clock, and growth stays a notice unless it ends in a lack of memory.
+// Detects steady growth in a trainer's resource usage. From outside, a leak and a cache that is
+// still filling look the same. So growth starts as a notice, and becomes a finding when
+// - it has covered a quarter of the way to a limit that it will reach before the job's planned end,
+// - or the trainer exits and the growth has not levelled off.
+// A trainer that reports no steps may just be loading its data. Its memory is tracked against time,
+// and growth stays a notice unless the trainer runs out of memory.
 
 #include <fmt/format.h>
 
@@ -20,12 +20,15 @@ namespace {
 using Reading = std::optional<int64_t>;
 
 constexpr double kShareOfTheWay = 0.25;
-/// At a rank's end, growth must be this many times Quantity::least, over this share of its steps.
+/// At a trainer's exit, growth must total kUnlevelledTimes times Quantity::least, and span
+/// kUnlevelledShare of its steps.
 constexpr double kUnlevelledTimes = 4;
 constexpr double kUnlevelledShare = 0.5;
-/// And this share of where it began: a short job ends while its allocator is still warming up.
+/// It must also reach this fraction of the starting value, because a short job ends while its
+/// allocator is still warming up.
 constexpr double kUnlevelledGrowth = 0.25;
-/// Without steps, growth must last this long, and go this share of the way, to count.
+/// Without steps, growth counts only if it lasts this long and covers this fraction of the way to
+/// the limit.
 constexpr double kMinSeconds = 0.3;
 constexpr double kShareOfTheWayWithoutSteps = 0.33;
 
@@ -71,8 +74,8 @@ constexpr auto kQuantities = std::to_array<Quantity>({
 /// One quantity of one rank.
 struct Series {
   const Quantity* quantity;
-  /// Epochs end at like moments, so few points suffice. Steps need more, or a leak in each epoch
-  /// would pass for a steeper one in each step.
+  /// Samples at epoch ends are directly comparable, so few points suffice. Step samples need more,
+  /// or a leak once per epoch would look like a steeper leak in every step.
   Trend by_epoch{3};
   Trend by_step{6};
 
@@ -82,7 +85,7 @@ struct Series {
   }
 };
 
-/// The memory of a trainer that reports no steps. Its trend's steps are seconds.
+/// Tracks the memory of a trainer that reports no steps. The trend's `step` axis is in seconds.
 class GrowthInTime {
  public:
   void add(const Sample& sample, const DetectorContext& context) {

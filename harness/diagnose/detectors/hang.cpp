@@ -1,5 +1,5 @@
-// A rank that is stopped or does nothing at all is hung. One that is busy may be evaluating, saving
-// or compiling, and looks exactly like one that spins, so it gets until `stall_timeout`.
+// A rank that is stopped or completely idle is hung. A busy rank may be evaluating, saving or
+// compiling, which looks exactly like spinning, so it counts as hung only after `stall_timeout`.
 
 #include <fmt/format.h>
 
@@ -14,7 +14,7 @@ namespace {
 
 using Subject = std::optional<int>;
 
-/// Each standstill is told once.
+/// Ensures that each standstill is reported once.
 class ReportedHangs {
  public:
   bool first_time(Subject subject, const DetectorContext& context) {
@@ -28,7 +28,7 @@ class ReportedHangs {
   std::map<Subject, int64_t> steps_;
 };
 
-/// Where even a long silence is usual.
+/// Describes what the rank is doing, if a long pause is normal there.
 std::optional<std::string> excuse_of(const RankView& rank) {
   const Activity& now = rank.activity.back();
   if (!now.usual_step) return "in its first step";
@@ -75,7 +75,7 @@ void raise_deadlock(const Standstill& stand, const DetectorContext& context) {
   if (!context.job().sees_all_ranks()) candidates.insert(candidates.begin(), Cause::hang);
 }
 
-/// A stopped trainer is the culprit wherever it stands, in a collective too.
+/// A stopped trainer is always the culprit, even if it is inside a collective.
 bool find_stopped(const DetectorContext& context) {
   const RankView& rank = context.rank();
   if (stopped_process(rank) != Role::trainer ||
@@ -107,7 +107,7 @@ void detect_hang(const DetectorContext& context) {
   }
   const JobView& job = context.job();
   const auto stand = standstill_of(job);
-  // Once a rank has left, the job is winding up, and those that remain keep nobody waiting.
+  // Once a rank has exited, the job is shutting down, and the remaining ranks block nobody.
   if (!stand || (stand->awaited.empty() && stand->ranks.size() < job.ranks().size())) return;
   const auto hung = [&](int number) {
     const RankView& rank = job.of(number);
@@ -147,13 +147,13 @@ class StallDetector {
     const int first = stand->ranks.front();
     const RankView& rank = context.job().of(first);
     const Activity& now = rank.activity.back();
-    // NCCL does not tell whether a rank is still in the collective that it has begun.
+    // NCCL does not report whether a rank is still in the collective that it started.
     if (stand->all_wait ||
         (stand->ranks.size() > 1 && !now.waiting && now.collectives > 0 && now.usual_step)) {
       if (overdue) raise_deadlock(*stand, context);
       return;
     }
-    // Work before the first step or after the last may take any time, if nobody waits for it.
+    // Work before the first step or after the last may take any time, if no rank waits for it.
     const bool at_either_end =
         !now.usual_step || stand->ranks.size() < context.job().ranks().size();
     const bool idle = std::ranges::all_of(

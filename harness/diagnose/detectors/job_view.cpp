@@ -14,14 +14,15 @@ using namespace std::chrono_literals;
 
 /// A process with much memory takes seconds to exit.
 constexpr Duration kMaxOomExitDelay = 30s;
-/// From a fatal error to the exit. NCCL's watchdog takes a minute to abort.
+/// The longest time from a fatal error to the exit. NCCL's watchdog takes a minute to abort.
 constexpr Duration kMaxErrorToExit = 5min;
 constexpr Duration kMaxBorrowing = 10s;
 constexpr int64_t kStepsAhead = 2;
 constexpr size_t kMaxNotes = 64;
 constexpr size_t kMaxExits = 256;
 constexpr size_t kMaxActivity = 32;
-/// More than a rank reports at once. A rank that is this far behind takes no steps.
+/// More steps than a rank reports in one batch. A rank this far behind is not taking steps, so its
+/// reports are no longer awaited.
 constexpr size_t kMaxOpenRounds = 600;
 
 void sight(RankView& rank, const LogMatch& match) {
@@ -42,7 +43,7 @@ bool has_raised(const RankView& rank) {
 }
 
 void see_line(RankView& rank, const LogLine& line, Duration time) {
-  // The exception is known exactly. What is printed on the way out is no reason for it.
+  // The uncaught exception is already known. Output during shutdown must not replace it.
   if (has_raised(rank)) return;
   rank.last_line = line.text;
   see_text(rank, line, time);
@@ -108,7 +109,8 @@ bool RankView::in_trouble() const {
 
 void JobView::see_start(const Observation& observation, const ProcessStart& start) {
   const std::optional<int> number = observation.rank;
-  // It was taken for a trainer, and is none, or that of another rank.
+  // The process was classified as a rank's trainer, but is not a trainer or belongs to another
+  // rank.
   if (const auto known = trainers_.extract({observation.node, start.pid})) {
     const auto old = ranks_.find(known.mapped());
     if (old != ranks_.end() && old->first != number && old->second.trainer_pid == start.pid) {
@@ -116,8 +118,8 @@ void JobView::see_start(const Observation& observation, const ProcessStart& star
     }
   }
   if (!number || start.process != Role::trainer) return;
-  // A successor within one attempt follows a mere tool of the job's script, and that tool's
-  // wrappers.
+  // If a second trainer starts within one attempt, the first was only a tool that the job's script
+  // ran. Forget the exits of that tool and its wrappers.
   RankView& rank = ranks_[*number];
   std::erase_if(rank.exits, [](const ExitRecord& old) {
     return old.exit.process == Role::trainer || old.exit.process == Role::launcher;
@@ -142,8 +144,8 @@ bool JobView::is_excused(const RankView& rank, const ExitRecord& exit_record) co
       launcher_.in_trouble() || nodes_.any_silent() ||
       std::ranges::any_of(ranks_, [](const auto& each) { return each.second.in_trouble(); });
   if (exit.process == Role::trainer) {
-    // A rank that is killed outright is missed at once, often before its end is seen. Such a
-    // complaint, from a rank that is still there, is no reason for the kill.
+    // Peers notice a SIGKILL at once, often before the exit is observed. So a lost-peer error from
+    // a rank that is still running does not make the kill part of a cleanup.
     const bool only_missed =
         exit.status.signal == Signal{SIGKILL} && !launcher_.in_trouble() &&
         std::ranges::all_of(ranks_, [](const auto& each) {
@@ -155,8 +157,9 @@ bool JobView::is_excused(const RankView& rank, const ExitRecord& exit_record) co
   return trouble && (exit.status.code || exit.signalled_by);
 }
 
-/// In a stream that ranks share, most lines have no owner. A rank that gives up without a word of
-/// its own has the error that fits its place: a lost peer only if another rank went before it.
+/// When ranks share an output stream, most lines have no known rank. A rank that fails without an
+/// error line of its own is assigned a recent shared one. That is a lost-peer error if another rank
+/// exited before it, and any other error otherwise.
 void JobView::borrow_words(RankView& rank, Duration time) {
   const bool follows = std::ranges::any_of(ranks_, [&](const auto& each) {
     return &each.second != &rank && (each.second.trainer_exit() || each.second.exit_start);
@@ -192,7 +195,8 @@ void JobView::see_exit(RankView& rank, const ProcessExit& exit, const Observatio
   if (rank.exits.size() >= kMaxExits) {
     const auto oldest = std::ranges::find_if(
         rank.exits, [](const ExitRecord& old) { return old.exit.process != Role::trainer; });
-    // Only in a damaged journal are they all the trainer's. Its first is the one that counts.
+    // Only a damaged journal has nothing but trainer exits. Keep the first, which trainer_exit
+    // returns.
     rank.exits.erase(oldest != rank.exits.end() ? oldest : std::next(rank.exits.begin()));
   }
   rank.exits.push_back(exit_record);
@@ -237,7 +241,7 @@ void JobView::update(const Observation& observation) {
     rank.resource_limits = *resource_limits;
   } else if (const auto* note = std::get_if<JobNote>(&event);
              note != nullptr && rank.notes.size() < kMaxNotes) {
-    // Results and reports show them as they are here.
+    // Redact here, because results and reports print these values unchanged.
     rank.notes[note->key] = hidden(note->value);
   } else if (const auto* line = std::get_if<LogLine>(&event)) {
     see_line(rank, *line, observation.time);

@@ -23,60 +23,63 @@ struct ExitRecord {
   ProcessExit exit;
   Duration time;
   int64_t step;
-  /// The kill that its memory group counted just before.
+  /// The OOM kill that the process's memory group counted just before the exit.
   std::optional<OomKill> oom;
 
-  /// Something else failed first and the job then ended it, or it does not matter by itself.
+  /// The exit is not a failure: the job ended the process after another failure, or the process
+  /// does not matter by itself.
   bool excused = false;
-  /// It had begun to exit on an uncaught exception, whatever became of it then.
+  /// The process had begun to exit on an uncaught exception, even if a signal then killed it.
   bool raised = false;
   std::string node;
 
-  /// It failed by itself: not at the harness's hand, and not as a matter of course.
+  /// Whether the process raised an exception, or else failed without being ended by the harness or
+  /// excused.
   bool is_failure() const {
     return raised || (exit.status.failed() && !exit.ended_by_harness && !excused);
   }
-  /// It gave up on an error of its own accord, by exception, exit code or abort.
+  /// Whether the process ended itself on an error: by an exception, an exit code or an abort.
   bool is_error_exit() const;
 };
 
-/// A trainer's start on its way out.
+/// The moment at which a trainer began to exit.
 struct ExitStart {
   int pid;
   Duration time;
   std::optional<std::string> error;
 };
 
-/// One rank; or, in the same shape, the launchers with all else that belongs to no rank.
+/// The state of one rank. One more RankView holds the launchers and everything else that has no
+/// rank.
 struct RankView {
   std::string node;
   Progress progress;
   ResourceLimits resource_limits;
   std::map<std::string, std::string> notes;
-  /// The first sighting of each symptom, in order.
+  /// The first match of each symptom, in order.
   std::vector<LogMatch> symptoms;
   std::string last_line;
-  /// The most recent ones, and always the trainer's.
+  /// The most recent exits. The trainer's exit is never dropped.
   std::vector<ExitRecord> exits;
   std::optional<int> trainer_pid;
   std::optional<ExitStart> exit_start;
   /// When its trainer first caught SIGTERM from outside.
   std::optional<Duration> told_to_end;
-  /// The latest reports since its last step.
+  /// The latest Activity reports since the rank's last step.
   std::deque<Activity> activity;
 
   const ExitRecord* trainer_exit() const;
 
-  /// The error that the rank was failing with, if it printed one in its last steps. A broken
-  /// loader connection counts only where there is nothing else.
+  /// The error that the rank printed in its last steps, or null. A broken loader connection is
+  /// returned only if there is no other error.
   const LogMatch* last_error() const;
   bool lost_a_peer() const;
   /// One of its processes has failed, or its trainer is about to.
   bool in_trouble() const;
 
-  /// The latest sighting of each symptom, in order.
+  /// The latest match of each symptom, in order.
   std::vector<LogMatch> recent;
-  /// Kills that no death has accounted for yet.
+  /// OOM kills that have not yet been matched to an exit.
   std::vector<std::pair<Duration, OomKill>> unclaimed_kills;
 };
 
@@ -96,10 +99,10 @@ class JobView {
   const RankView& launcher() const { return launcher_; }
   const NodeViews& nodes() const { return nodes_; }
 
-  /// The node had not been seen to finish its part of the job.
+  /// Whether the node has not yet been seen to finish its part of the job.
   bool has_work_on(const std::string& node) const;
 
-  /// One with work is silent.
+  /// Whether a node with unfinished work has stopped reporting.
   bool lacks_a_node() const;
 
   /// The steps that all ranks have finished.
@@ -108,14 +111,14 @@ class JobView {
   /// Some rank has printed that it has lost a peer.
   bool has_complaints() const { return has_complaints_; }
 
-  /// The launcher for no rank.
+  /// The rank's view, or the launcher's for nullopt.
   const RankView& of(std::optional<int> rank) const { return rank ? ranks_.at(*rank) : launcher_; }
 
-  /// What the lowest rank that said so says about `key`.
+  /// The value of the note `key` from the lowest rank that has it, or else from the launcher.
   std::optional<std::string> note(const std::string& key) const;
-  /// No rank of the job is on another node, as far as the job has said.
+  /// Whether as many ranks are observed as the job's `world_size` note gives.
   bool sees_all_ranks() const;
-  /// The step that the latest observation has completed on all ranks. Mostly empty.
+  /// All ranks' reports of one step, if the latest observation completed that set. Otherwise empty.
   const StepReports& round() const { return round_; }
 
  private:
@@ -128,7 +131,7 @@ class JobView {
   std::map<int, RankView> ranks_;
   RankView launcher_;
   NodeViews nodes_;
-  /// By node and pid.
+  /// The rank of each trainer, by node and pid.
   std::map<std::pair<std::string, int>, int> trainers_;
   bool has_complaints_ = false;
   std::map<int64_t, StepReports> open_rounds_;

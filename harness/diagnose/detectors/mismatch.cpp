@@ -1,5 +1,5 @@
-// Ranks pair their collectives by order alone. One that leaves a collective out goes on, a step
-// ahead of the rest, and the job fails or hangs much later.
+// Ranks match their collectives by order alone. A rank that skips one continues a step ahead of the
+// others, and the job fails or hangs much later.
 
 #include <fmt/format.h>
 
@@ -44,7 +44,8 @@ class MismatchDetector {
     if (count(*fewest) == count(*most)) {
       least_ = std::min(least_.value_or(INT64_MAX), count(*most));
     } else if (least_ && count(*fewest) < *least_ && count(*most) >= *least_) {
-      // More than usual may be in a group of its own. Fewer than ever cannot be.
+      // Extra collectives may belong to a separate process group. Only a count below the usual
+      // minimum shows a skipped one.
       suspect_ = {fewest->first, fewest->second};
       raise_suspect(context);
     } else if (!least_) {
@@ -71,7 +72,7 @@ class MismatchDetector {
       if (raised_ || !is_idle(rank) || rank.activity.back().stopped) return;
       by_kind[rank.activity.back().collective.value_or("")].push_back(number);
     }
-    // Ranks elsewhere may yet join either.
+    // Ranks that are not observed may still join either collective.
     if (by_kind.size() < 2 || !context.job().sees_all_ranks()) return;
     const auto size = [](const auto& entry) { return entry.second.size(); };
     const auto [odd, usual] = std::ranges::minmax_element(by_kind, {}, size);
@@ -84,7 +85,8 @@ class MismatchDetector {
 
   /// The fewest collectives in a step on which all ranks agreed.
   std::optional<int64_t> least_;
-  /// It has begun fewer than that, in a step that the others have yet to finish.
+  /// A rank that started fewer collectives than `least_`, in a step that the others have not
+  /// finished.
   std::optional<Suspect> suspect_;
   bool raised_ = false;
 };

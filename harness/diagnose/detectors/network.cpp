@@ -11,7 +11,8 @@ namespace {
 /// A dying process closes its sockets before its exit is seen.
 constexpr Duration kWaitForADeath = std::chrono::seconds(1);
 
-/// It was still in a collective well after others had given it up. Gloo may never notice a reset.
+/// Whether the rank is still waiting in a collective. Gloo may never notice a connection reset, so
+/// a rank can wait long after its peers have failed.
 bool waits_on(const RankView& rank) {
   return !rank.exit_start && !rank.activity.empty() && rank.activity.back().waiting == true &&
          !rank.activity.back().stopped;
@@ -46,7 +47,7 @@ void detect_broken_network(const DetectorContext& context) {
       return;
     }
   }
-  // One that was not heard from may have closed its connections itself.
+  // A rank that was ended before it printed an error may have closed its connections itself.
   if (!any_ended || (unheard > 0 && complaining < 2)) return;
   context.raise(
       std::nullopt, Cause::network,

@@ -6,7 +6,7 @@
 namespace stressrig {
 
 void NodeViews::update(const Observation& observation) {
-  // The mark of a gap in a journal is of no node.
+  // A journal's gap marker belongs to no node.
   if (observation.node.empty()) return;
   NodeView& node = nodes_[observation.node];
   latest_ = std::max(latest_, observation.time);
@@ -27,7 +27,7 @@ void NodeViews::update(const Observation& observation) {
     }
   } else if (const auto* link = std::get_if<LinkUse>(&event);
              link != nullptr && link->in_flight && name_at(link->peer) != nullptr) {
-    // Until the next report is overdue.
+    // The links count as busy until the next report is overdue.
     busy_until_ = std::max(busy_until_, observation.time + (link->interval * 7 / 5));
   }
 }

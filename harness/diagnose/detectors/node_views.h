@@ -9,9 +9,9 @@
 namespace stressrig {
 
 struct NodeView {
-  /// The time of its latest own observation.
+  /// The time of the latest observation that the node itself sent.
   Duration heard_at{};
-  /// That time, as it was when the node was last found silent.
+  /// The value of `heard_at` when the node was last found silent.
   std::optional<Duration> fell_silent_at;
   bool silent = false;
   std::optional<ClockOffset> clock;
@@ -29,7 +29,8 @@ class NodeViews {
   /// Null if no node of the job has that address, or if several have, as with Docker's bridge.
   const std::string* name_at(const std::string& address) const;
 
-  /// Data was on its way between nodes just now. Ranks that wait then do so for the network.
+  /// Whether data was in flight between nodes at the latest report. Waiting ranks are then waiting
+  /// for the network.
   bool links_busy() const { return latest_ <= busy_until_; }
 
  private:

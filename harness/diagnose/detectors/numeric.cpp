@@ -1,4 +1,5 @@
-// Averaging spreads one rank's NaN to all, so the culprit is the rank that had it first.
+// Gradient averaging spreads one rank's NaN to all ranks, so the culprit is the rank that had it
+// first.
 
 #include <fmt/format.h>
 
@@ -9,7 +10,7 @@
 namespace stressrig {
 namespace {
 
-/// Mixed precision overflows now and then, and recovers. Poisoned weights do not.
+/// Mixed precision overflows occasionally and recovers. A NaN in the weights persists.
 constexpr int kStepsOfBadLoss = 3;
 
 class NumericDetector {

@@ -1,4 +1,4 @@
-// Links that work, but badly.
+// Detectors of links that still carry data, but lose packets or are slow.
 
 #include <fmt/format.h>
 
@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A healthy data centre loses a segment now and then, and many at once in a burst.
+/// A healthy network loses an occasional segment, or many in one burst. So a finding needs losses
+/// in several of the latest reports.
 constexpr size_t kReportsOfLoss = 20;
 constexpr int64_t kMinLost = 10;
 constexpr std::ptrdiff_t kMinLossyReports = 4;
@@ -61,7 +62,8 @@ constexpr int kTimesUsual = 3;
 constexpr Duration kSlowRoundTrip = 5ms;
 constexpr Duration kMinTime = 1s;
 
-/// A straggler does not wait for the others. With a slow network even the last rank does.
+/// Distinguishes a slow network from a straggler. A straggler never waits for the other ranks,
+/// whereas on a slow network even the last rank to arrive waits.
 class SlowLinkDetector {
  public:
   void operator()(const DetectorContext& context) {
@@ -105,12 +107,12 @@ class SlowLinkDetector {
                     fmt::format("{}, against {} before", evidence, milliseconds(*usual_)));
     } else if (round_trip_ >= kSlowRoundTrip * 2 && !is_crowded(context.job().round()) &&
                !std::exchange(noticed_, true)) {
-      // It may always have been so, as between two sites.
+      // Only a notice: the link may always have been this slow, for example between two sites.
       context.notice(std::nullopt, Cause::network, evidence);
     }
   }
 
-  /// A machine that is short of CPUs is late with its packets too.
+  /// A machine that is short of CPUs also delays its packets.
   static bool is_crowded(const StepReports& round) {
     Duration queued{};
     Duration waiting{};
@@ -125,9 +127,9 @@ class SlowLinkDetector {
     return fmt::format("{:.0f} ms", seconds_of(time) * 1e3);
   }
 
-  /// Of the rank that waited least, in the latest steps.
+  /// For each of the latest steps, the shortest wait of any rank.
   std::deque<Duration> waits_;
-  /// The longest such wait, in the best stretch so far.
+  /// The baseline: the lowest value that the maximum of `waits_` has had so far.
   std::optional<Duration> usual_;
   std::string slow_link_;
   Duration round_trip_{};

@@ -1,5 +1,5 @@
-// A scheduler asks all of a task's processes to end, where a person's `kill` reaches one. So one
-// death by SIGTERM is a kill, until a second shows otherwise.
+// A scheduler sends SIGTERM to all of a task's processes, whereas a person's `kill` reaches one. So
+// one death by SIGTERM counts as a kill, and a second turns it into a preemption.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-// A slow GPU does not show in the host's own times, since the host runs ahead of it.
+// A slow GPU does not show in host-side timings, because kernel launches are asynchronous.
 
 #include <fmt/format.h>
 
@@ -37,7 +37,7 @@ class ThrottleDetector {
 constexpr size_t kStepsCompared = 9;
 constexpr Duration kMinSharing = 1s;
 
-/// A stranger need not hurt, so the rank's steps must also have become slower.
+/// Another process on the GPU may be harmless, so the rank's steps must also have slowed down.
 class SharingDetector {
  public:
   void operator()(const DetectorContext& context) {

@@ -1,5 +1,5 @@
-// A trainer that waits for data while its rank's processes wait for files. Where that is so on
-// every rank from the start, it is how the job is, and gets only a notice.
+// Detects a trainer that waits for data while its rank's processes wait for file reads. If every
+// rank does so from the start, that is normal for the job and produces only a notice.
 
 #include <fmt/format.h>
 
@@ -12,11 +12,12 @@
 namespace stressrig {
 namespace {
 
-/// Workers deliver in bursts, so steps are judged in blocks. One long read fills one block, or two.
+/// Loader workers deliver in bursts, so steps are judged in blocks. One long read affects at most
+/// two blocks, so three in a row must be slow.
 constexpr size_t kBlock = 8;
 constexpr size_t kBlocks = 3;
 constexpr Duration kMinWait = std::chrono::milliseconds(2);
-/// Against other ranks, or its own past.
+/// A finding needs a wait this many times longer than on another rank, or earlier on this one.
 constexpr int kTimesLonger = 3;
 
 struct Block {
@@ -26,7 +27,8 @@ struct Block {
   Duration rest{};
 
   bool starved() const {
-    // On a busy machine a loader is slow for lack of a CPU, in its reads too.
+    // On a busy machine, waiting for a CPU also slows a loader's reads. Storage is not the cause
+    // then.
     return data >= kMinWait * kBlock && data * 2 >= rest && reading * 2 >= data &&
            queued * 3 < data;
   }
@@ -49,7 +51,7 @@ class SlowStorageDetector {
  private:
   struct State {
     std::deque<StepReport> steps;
-    /// A block's wait for data.
+    /// The wait for data in the latest block, and the shortest such wait so far.
     std::optional<Duration> latest;
     Duration least = Duration::max();
     bool noticed = false;

@@ -10,14 +10,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// With the time that it takes to hear from every rank, these stay below 2 s and 10 steps.
+/// Chosen so that a hang is detected within 2 s or 10 steps, including the time for every rank to
+/// report.
 constexpr Duration kMinHangTime = 1300ms;
 constexpr int64_t kStepsBeforeHang = 7;
-/// Timers and heartbeats use a little, and the kernel counts in ticks of 10 ms.
+/// An idle rank may use 1/kIdleShare of a CPU for timers and heartbeats, plus one kernel accounting
+/// tick.
 constexpr int64_t kIdleShare = 20;
 constexpr Duration kTick = 10ms;
 
-/// The reports that cover the latest half of the rank's patience. None if they do not yet.
+/// The latest reports that cover half of the rank's hang threshold. Empty if there are too few.
 std::vector<const Activity*> recent_of(const RankView& rank) {
   std::vector<const Activity*> recent;
   Duration covered{};
@@ -29,7 +31,7 @@ std::vector<const Activity*> recent_of(const RankView& rank) {
   return {};
 }
 
-/// Lower is further behind.
+/// The rank's position in the training loop. A lower value is further behind.
 std::tuple<int64_t, int64_t, Phase> position_of(const RankView& rank) {
   const Activity& now = rank.activity.back();
   return {now.step, now.collectives, now.phase == Phase::checkpoint ? Phase::none : now.phase};
@@ -80,11 +82,11 @@ std::string place_of(const RankView& rank) {
 }
 
 std::optional<Standstill> standstill_of(const JobView& job) {
-  // Those are for the detectors of nodes and links to judge.
+  // The node and link detectors handle these cases.
   if (job.nodes().any_silent() || job.nodes().links_busy()) return std::nullopt;
   Standstill stand{.length = Duration::max()};
   for (const auto& [number, rank] : job.ranks()) {
-    // After a failure the others may well be stuck, and that says nothing new.
+    // After a failure the other ranks are expected to block, so that is not a new finding.
     if (rank.in_trouble()) return std::nullopt;
     if (rank.trainer_exit() != nullptr) continue;
     if (rank.activity.empty() || rank.activity.back().still < hang_threshold_of(rank)) {
@@ -105,7 +107,7 @@ std::optional<Standstill> standstill_of(const JobView& job) {
     (waits ? ahead : stand.awaited).push_back(number);
   }
   stand.all_wait = stand.awaited.empty();
-  // A rank that keeps entering phases or collectives is at work, as in an evaluation.
+  // A rank that keeps entering phases or collectives is working, for example on an evaluation.
   const auto at_work = [&](int number) { return has_moved(job.of(number)); };
   if (!ahead.empty()) {
     return std::ranges::all_of(ahead, at_work) ? std::nullopt : std::optional(stand);

@@ -12,25 +12,28 @@ namespace stressrig {
 /// all ranks stall together, so what matters is which of them the others are waiting for.
 struct Standstill {
   Duration length{};
-  /// The ranks that others wait for. Where nobody waits for anybody here, none.
+  /// The ranks that others are waiting for. Empty if no observed rank is waiting for another, or if
+  /// all are waiting.
   std::vector<int> awaited;
-  /// All that are still running.
+  /// All ranks that are still running.
   std::vector<int> ranks;
-  /// Each of them is in a collective.
+  /// Every running rank is in a collective.
   bool all_wait = false;
 };
 
-/// At a report of activity. With many ranks, looking at all of them at each would take too long.
+/// Whether to check for a standstill now. A check visits every rank, so in a large job only the
+/// Activity reports of about 16 ranks trigger one.
 bool time_to_look(const DetectorContext& context);
 
 std::optional<Standstill> standstill_of(const JobView& job);
 
-/// How long the rank has to be still before that means anything.
+/// How long the rank must go without finishing a step before it can count as hung.
 Duration hang_threshold_of(const RankView& rank);
 
-/// For a good part of that time its processes have shown no CPU, I/O, GPU or output activity.
+/// Whether the rank has shown no CPU, I/O, GPU or output activity for the last half of that
+/// threshold.
 bool is_idle(const RankView& rank);
-/// Throughout that time, this process of it has been stopped.
+/// The role of a process of the rank that was stopped throughout the same period, if any.
 std::optional<Role> stopped_process(const RankView& rank);
 
 /// "in the forward phase after step 12".

@@ -1,5 +1,5 @@
-// All ranks take equally long over a step, since they wait for each other. So this compares their
-// own times: each step less its waits in collectives.
+// A step takes equally long on all ranks, because they wait for each other. So this detector
+// compares each rank's own time: the step time minus the wait in collectives.
 
 #include <fmt/format.h>
 
@@ -15,23 +15,24 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A rank must be late in nearly all of these steps. Uneven work takes turns, and never gets there.
+/// A rank must be late in kLateSteps of the last kWindow steps. Uneven batches make different ranks
+/// late in turn, so they never reach that count.
 constexpr size_t kWindow = 18;
 constexpr std::ptrdiff_t kLateSteps = 16;
 constexpr double kLate = 1.2;
 constexpr Duration kMinDelay = 1ms;
-/// And this much slower over all of them. One core of a virtual machine can be 1.3 times slower
-/// than the next for a while, and a rank at 1.5 times measures as little as 1.4 where ranks share
-/// cores.
+/// The rank's median over the window must also be this many times the typical rank's. One core of a
+/// virtual machine can be 1.3 times slower than the next for a while, and a rank that is 1.5 times
+/// slower measures as little as 1.4 when ranks share cores.
 constexpr double kSlow = 1.35;
 
-/// Cores differ by even more for moments, above all on a busy machine. Slowness that passes sooner
-/// than kMinStraggling was such a moment, and so many steps on time show that it has passed.
+/// Cores briefly differ by even more, above all on a busy machine. This many consecutive steps on
+/// time end a slow period. If it was shorter than kMinStraggling, its finding is withdrawn.
 constexpr int kStepsOnTime = 4;
 /// Ranks that wait for a CPU for this share of their own time are on a busy machine.
 constexpr double kBusyShare = 0.2;
 
-/// A rank's step beside that of the median rank.
+/// A rank's report of one step, and the median rank's report of the same step.
 struct Pair {
   StepReport own;
   StepReport typical;
@@ -78,7 +79,7 @@ class StragglerDetector {
  public:
   void operator()(const DetectorContext& context) {
     const StepReports& round = context.job().round();
-    // Ranks that never meet do not hold each other up.
+    // Ranks that run no collectives do not delay each other.
     if (round.size() < 2 || round.begin()->second.collectives == 0) return;
     std::vector<const StepReport*> sorted;
     for (const auto& [rank, report] : round) sorted.push_back(&report);
@@ -96,7 +97,7 @@ class StragglerDetector {
     Window window;
     Duration late_for{};
     int on_time = 0;
-    /// While its finding may yet be taken back.
+    /// The time of the rank's finding, which identifies it if it has to be withdrawn.
     std::optional<Duration> raised_at;
     bool certain = false;
   };
@@ -137,7 +138,7 @@ class StragglerDetector {
         fmt::format("over {} steps it took {} a step, against {} on other ranks, which wait for it",
                     kWindow, milliseconds(own), milliseconds(typical));
     const double lost = excess(&StepReport::own);
-    // A wait for a CPU is for the detector of contention to judge.
+    // The contention detector handles waits for a CPU.
     if (excess(&StepReport::queued) > lost / 2) return std::nullopt;
     if (own < typical * kSlow || median_of(window, &Pair::own, working_time) <
                                      median_of(window, &Pair::typical, working_time) * kLate) {
@@ -145,7 +146,7 @@ class StragglerDetector {
     }
     const double for_data = excess(&StepReport::data);
     if (for_data < lost / 2) return slower + "; the time goes into computing";
-    // That is the storage's doing, and another detector's to say.
+    // The slow_storage detector handles slow reads.
     if (excess(&StepReport::reading) > for_data / 2) return std::nullopt;
     return slower + "; it waits for its loader, which is not waiting for storage";
   }

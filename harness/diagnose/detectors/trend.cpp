@@ -28,7 +28,7 @@ double slope_of(std::span<const Point> points) {
 bool Trend::add(Point point) {
   if (!points_.empty() && point.step <= points_.back().step) return false;
   if (points_.size() == kMaxPoints) {
-    // Thins out the older half, so that the recent past stays sharp.
+    // Drop every second point of the older half, so that recent points keep their full resolution.
     for (size_t i = 1; i <= kMaxPoints / 4; ++i) {
       points_.erase(points_.begin() + static_cast<std::ptrdiff_t>(i));
     }

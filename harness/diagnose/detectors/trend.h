@@ -27,7 +27,7 @@ class Trend {
   /// Growth is steady if each of `parts` equal parts of a stretch grows at about the whole's rate.
   explicit Trend(size_t parts) : parts_(parts) {}
 
-  /// False, and ignored, unless its step is later than the last.
+  /// Ignores the point and returns false unless its step is later than the last point's.
   bool add(Point point);
 
   /// The longest steady stretch up to now that has grown by at least `least`.

@@ -31,13 +31,13 @@ Encoding encoding_of(std::string_view start) {
     if (byte == 0) ++zeros[i % 2];
     if ((byte > 0 && byte < 7) || (byte > 15 && byte < 27)) ++controls;
   }
-  // Without a mark, UTF-16 shows by a zero in every other byte.
+  // Without a byte order mark, UTF-16 is recognised by a zero in every other byte.
   if (zeros[1] > start.size() / 4 && zeros[0] < zeros[1] / 8) return Encoding::utf16_le;
   if (zeros[0] > start.size() / 4 && zeros[1] < zeros[0] / 8) return Encoding::utf16_be;
   return controls > (start.size() / 32) + 8 ? Encoding::binary : Encoding::bytes;
 }
 
-/// A character beyond 16 bits comes out as bytes that are later shown as U+FFFD.
+/// Surrogate pairs are not combined. They become invalid UTF-8, which is later shown as U+FFFD.
 void append_utf8(unsigned unit, std::string& text) {
   if (unit >= 0x800) {
     text += static_cast<char>(0xE0 | (unit >> 12));
@@ -56,7 +56,7 @@ void append_utf16(std::string_view bytes, Encoding encoding, std::string& text) 
   }
 }
 
-/// The bytes at which something may start that `tidy` changes.
+/// The first bytes of all sequences that `tidy` changes.
 constexpr std::string_view kUntidy{"\0\r\x1b\\\xe2\xc2\xef", 7};
 
 struct Replacement {
@@ -71,7 +71,7 @@ constexpr auto kReplacements = std::to_array<Replacement>({
     {"\u201d", "\""}, {"\u2013", "-"},  {"\u2212", "-"}, {"\u00a0", " "}, {"\ufeff", ""},
 });
 
-/// The length of the colour code or the like that `text` starts with, or 0.
+/// The length of the ANSI escape sequence, such as a colour code, that `text` starts with, or 0.
 size_t control_sequence(std::string_view text) {
   size_t start = text.starts_with("\x1b[") ? 2 : 0;
   if (text.starts_with("\\u001b[")) start = 7;
@@ -117,7 +117,7 @@ class LineSplitter {
  public:
   explicit LineSplitter(const OnLogLine& on_line) : on_line_(&on_line) {}
 
-  /// Takes the whole lines off the front of `text`; with `last`, all of it.
+  /// Consumes the complete lines at the front of `text`. With `last`, it consumes all of `text`.
   void take(std::string& text, bool last) {
     // Most logs have nothing to tidy, and this is the quickest way to know.
     const bool untidy = std::ranges::any_of(
@@ -156,7 +156,7 @@ class LineSplitter {
 }  // namespace
 
 LogRead read_log(Fd file, const OnLogLine& on_line) {
-  // zlib passes what is not gzip straight through.
+  // zlib passes uncompressed data through unchanged.
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(file.release(), "rb"), gzclose);
   if (!stream) throw Error("there is no memory to read a log with");
   gzbuffer(stream.get(), kChunk / 4);
@@ -167,7 +167,7 @@ LogRead read_log(Fd file, const OnLogLine& on_line) {
   LogRead read;
   for (;;) {
     const int count = gzread(stream.get(), chunk.data(), kChunk);
-    // The next call would forget it.
+    // Save the error now, because the next gzread would clear it.
     if (const auto problem = problem_of(stream.get())) read.problem = problem;
     if (count <= 0) break;
     const std::string_view bytes(chunk.data(), static_cast<size_t>(count));

@@ -14,9 +14,9 @@ namespace stressrig {
 using OnLogLine = std::function<void(std::string_view, int64_t)>;
 
 struct LogRead {
-  /// Why the end is missing, if it is.
+  /// Why the log could not be read to its end, if so.
   std::optional<std::string> problem;
-  /// Nothing was read, because this is no text.
+  /// The file is not text, so no lines were read.
   bool binary = false;
 };
 

@@ -16,11 +16,12 @@ constexpr size_t kMaxPeers = 64;
 constexpr int kMaxRanks = 1 << 17;
 constexpr size_t kLinesKept = 2;
 constexpr size_t kMaxQuoteLength = 400;
-/// Training went on if this much progress follows: 3 lines of the same rank, or 21 of unknown ones,
-/// since other ranks print a few more before they notice.
+/// An error counts as survived once the progress lines after it score kEnoughProgress. A line from
+/// the same rank scores kOwnProgress, so 3 suffice. A line scores 1 if either rank is unknown,
+/// because other ranks print a few more lines before they notice a failure.
 constexpr int kEnoughProgress = 21;
 constexpr int kOwnProgress = 7;
-/// No farewell is longer.
+/// Stop looking for progress this many lines after an error. No shutdown prints more.
 constexpr int64_t kMaxLinesAfterTheEnd = 100'000;
 constexpr int64_t kContextLines = 2;
 constexpr int64_t kMaxTracebackLines = 300;
@@ -81,8 +82,8 @@ std::map<std::string, std::string> groups_of(const RE2& pattern, std::string_vie
   return groups;
 }
 
-/// A long line is cut to the part around its match. Its secrets are hidden first, as a cut may
-/// part one from the name that gives it away.
+/// Trims a long line to the part around its match. Secrets are redacted first, because trimming
+/// could separate a secret from the key that identifies it.
 std::string excerpt(const RE2& pattern, std::string_view line) {
   const std::string shown = hidden(line);
   re2::StringPiece found;
@@ -214,7 +215,8 @@ bool Scanner::is_reaction(const Signature& signature, const Groups& groups,
   const auto may_be = [&](Cause cause) { return std::ranges::count(signature.causes, cause) > 0; };
   if (groups.contains("pid") && file_.ended_pids.contains(groups.at("pid"))) return true;
   if (file_.ending_all && may_be(Cause::process_killed)) return true;
-  // Without labels, an exception after a complaint is most likely part of the same traceback.
+  // Without rank labels, an exception after a lost-peer error is most likely part of the same
+  // traceback.
   const bool same_process = rank || signature.causes.front() == Cause::app_error;
   return same_process && has_complained(rank) && signature.symptom != Symptom::worker_died;
 }
@@ -256,7 +258,7 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
   Match& match =
       matches_.try_emplace(key, Match{.signature = &signature, .rank = rank, .survived = true})
           .first->second;
-  // A line that repeats an error which still stands changes nothing about it.
+  // Repeating an error that was not survived leaves its state unchanged.
   if (match.survived) {
     match.reaction = reaction;
     match.follows_failure = signature.may_follow && after_an_error;
@@ -298,7 +300,7 @@ void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) 
   std::erase_if(file_.pending, [&](const auto& entry) {
     return entry.second.progress >= kEnoughProgress || lines_ > entry.second.until;
   });
-  // A job that went on was not being ended.
+  // Training continued, so the launcher was not shutting the job down.
   if (file_.pending.empty()) file_.ending_all = false;
 }
 

@@ -23,7 +23,8 @@ struct LogEvidence {
   }
 };
 
-/// A launcher may count ranks within a node, and srun's task may be a whole node. Best first.
+/// Where a rank number came from, most reliable first. A launcher may number ranks per node, and an
+/// srun task may be a whole node.
 enum class RankSource : uint8_t { global, task, local };
 
 /// The lines of one rank that match one signature.
@@ -32,26 +33,27 @@ struct Match {
   std::optional<int> rank;
   RankSource rank_source = RankSource::global;
   std::optional<std::string> node;
-  /// The first and the latest.
+  /// The first and the latest matching line.
   std::vector<LogEvidence> lines;
   int64_t count = 0;
-  /// Of the latest line, among all matches.
+  /// The position among all matches. Repeats of an error that was not survived do not change it.
   int64_t order = 0;
-  /// The latest was a mere warning, or training went on after it.
+  /// The latest line was only a warning, or training continued after it.
   bool survived = false;
   /// Its rank had already lost a peer, or its launcher was already ending the job.
   bool reaction = false;
-  /// It may come of an earlier failure, and there was one.
+  /// The signature has `may_follow`, and an earlier error preceded this line.
   bool follows_failure = false;
-  /// Training lines follow it to the end of the log, which may be output that was held in a buffer.
+  /// This is the log's last error. Progress lines follow it, but they may be buffered output from
+  /// before the error.
   bool may_be_survived = false;
 };
 
-/// What a set of logs holds, in bounded memory.
+/// A summary of a set of logs, bounded in size.
 struct Scan {
   std::vector<Match> matches;
   std::set<std::string> peers;
-  /// Those that are known to exist.
+  /// The ranks that are known to exist.
   std::set<int> ranks;
 };
 
@@ -64,11 +66,11 @@ class Scanner {
   Scan finish();
 
  private:
-  /// A signature's groups by name, less the digits that make the names differ.
+  /// A signature's capture groups by name, without the numeric suffixes that make the names unique.
   using Groups = std::map<std::string, std::string>;
   using Key = std::pair<const Signature*, std::optional<int>>;
 
-  /// A match after which training may yet be seen to go on.
+  /// A match that later progress lines may still mark as survived.
   struct Pending {
     int progress = 0;
     int64_t until = 0;
@@ -96,7 +98,7 @@ class Scanner {
   int64_t order_ = 0;
   int64_t lines_ = 0;
 
-  /// What holds within one file.
+  /// The state that is reset for each file.
   struct File {
     std::string name;
     std::optional<int> rank;
@@ -110,17 +112,18 @@ class Scanner {
     /// A launcher's report names host and rank on the lines before an exit code.
     Groups context;
     int64_t context_until = 0;
-    /// What a line's label was, for the pieces of it that follow.
+    /// The latest line's number and rank label. Later pieces of the same line inherit the label.
     int64_t labelled_line = 0;
     LogOrigin label;
-    /// The starts of the latest lines.
+    /// The beginnings of the previous two lines, for a signature's `after` pattern.
     std::array<std::string, 2> before;
   };
   File file_;
-  /// Labels that may be srun's, or just numbers. They count if an error has one.
+  /// Numeric line prefixes, which may or may not be srun labels. They count as ranks only if an
+  /// error line has one.
   std::set<int> numbered_;
   bool numbers_are_ranks_ = false;
-  /// Tasks start ranks of their own, so a task's number is no rank.
+  /// Each srun task launches its own ranks, so a task number is not a rank.
   bool tasks_are_launchers_ = false;
   std::optional<int> last_seen_;
 };

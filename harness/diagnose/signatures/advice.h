@@ -14,8 +14,8 @@ struct Advice {
   /// Completes "Rank 1's trainer ...".
   const char* what_happened;
   const char* what_to_do;
-  // `explain` prints these two, from the cause's general row. A file of signatures can replace
-  // them.
+  // `explain` prints the next two members, from the cause's general row. A signatures file can
+  // override them.
   const char* how_to_confirm = "";
   /// An installed scenario that reproduces the cause, or null.
   const char* scenario = nullptr;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kPiece = sizeof(uint32_t);
 constexpr size_t kStride = 3;
-/// This bit makes a letter lower case. What it does to other bytes only lets more lines through.
+/// Setting this bit lowers a letter's case. On other bytes it can only cause false positives.
 constexpr char kCaseBit = 0x20;
 
 uint32_t piece_at(const char* bytes) {

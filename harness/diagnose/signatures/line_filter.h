@@ -13,9 +13,9 @@ namespace stressrig {
 
 /// Rules out nearly every line that no signature matches, several times faster than matching it.
 ///
-/// RE2 gives the literal words of which a match must hold at least one, each of 6 bytes or more.
-/// Wherever such a word stands, one of its first three 4-byte pieces starts at a multiple of 3. So
-/// looking up every third piece of a line in a table finds them all.
+/// RE2 supplies literal words of 6 bytes or more, and every match contains at least one of them.
+/// Wherever a word occurs in a line, one of its first three 4-byte substrings starts at an offset
+/// that is a multiple of 3. So a table lookup at every third offset finds all occurrences.
 class LineFilter {
  public:
   explicit LineFilter(const Signatures& signatures);
@@ -30,7 +30,7 @@ class LineFilter {
 
   bool has_word_at(std::string_view line, size_t at, uint32_t piece) const;
 
-  /// Set if some pattern needs no such word.
+  /// Set if some pattern can match without any such word. The filter then passes every line.
   bool passes_all_ = false;
   std::bitset<size_t{1} << 16> pieces_;
   std::unordered_map<uint32_t, std::vector<Word>> words_;

@@ -14,7 +14,7 @@ void redact_text(std::string& text, std::optional<Unredacted>& before_hiding) {
   text = std::move(shown);
 }
 
-/// The job itself had no say in its wording.
+/// Whether stressrig wrote the action's text, so that it contains no text from the job.
 bool is_from_the_supervisor(const Observation& observation, const Action& action) {
   return !observation.rank && (action.mitigation == kRestart || action.mitigation == kWatchdog);
 }

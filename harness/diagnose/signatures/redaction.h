@@ -1,7 +1,7 @@
 #pragma once
 
-// Secrets are hidden after the detectors have read an observation. What they read from its text is
-// kept here, so that they find the same in the stored form.
+// Secrets are redacted after the detectors have read an observation. Redaction preserves what the
+// detectors derive from the text, so that a replay gives the same findings.
 
 #include <string>
 
@@ -12,7 +12,7 @@ namespace stressrig {
 /// The form in which an observation is stored, or given to another program.
 Observation redacted(Observation observation);
 
-/// `path` with its secrets hidden. An absolute one stays absolute.
+/// `path` with its secrets hidden. An absolute path stays absolute.
 std::string hidden_path(const std::string& path);
 
 }  // namespace stressrig

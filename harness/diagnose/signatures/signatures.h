@@ -1,7 +1,7 @@
 #pragma once
 
-// The one table of error messages, for the detectors and for `explain`. signatures.yaml has its
-// rows; docs/explain.md, its format.
+// The table of known error messages, shared by the detectors and `explain`. Its rows are in
+// signatures.yaml, and docs/explain.md describes the format.
 
 #include <re2/re2.h>
 #include <re2/set.h>
@@ -17,29 +17,34 @@
 
 namespace stressrig {
 
-/// What a line shows: its cause; likely causes; that somebody else failed first; that a launcher is
-/// ending the rest; a fact that helps to read other lines; nothing, however it looks.
+/// What a matching line indicates.
+/// `proof`: the cause.
+/// `hint`: likely causes.
+/// `consequence`: another process failed first.
+/// `cleanup`: a launcher is killing the remaining ranks.
+/// `context`: a fact that helps to interpret other lines.
+/// `nothing`: the line is harmless, although it looks like an error.
 STRESSRIG_NAMED_ENUM(Shows, proof, hint, consequence, cleanup, context, nothing)
 
 struct Signature {
   std::shared_ptr<const RE2> pattern;
-  /// If set, one of the two lines before must match it, as a traceback's line of code may.
+  /// If set, one of the previous two lines must match it, for example a source line in a traceback.
   std::shared_ptr<const RE2> after;
   Shows shows = Shows::hint;
   std::optional<Symptom> symptom;
   /// Likeliest first.
   std::vector<Cause> causes;
   std::string why;
-  /// It also comes of an earlier failure, and after one proves nothing.
+  /// The message can also result from an earlier failure, and proves nothing if it follows one.
   bool may_follow = false;
-  // These replace the cause's own.
+  // These override the cause's CauseNotes.
   std::optional<std::string> confirm;
   std::optional<std::string> scenario;
 };
 
 struct CauseNotes {
   std::string confirm;
-  /// An installed scenario that reproduces it.
+  /// An installed scenario that reproduces the cause.
   std::optional<std::string> scenario;
 };
 
@@ -51,7 +56,7 @@ class Signatures {
   const std::vector<Signature>& rows() const { return rows_; }
   /// From the files' `causes`, or else from the table in advice.cpp.
   CauseNotes notes_on(Cause cause) const;
-  /// Those that match, in the table's order.
+  /// The signatures that match `line`, in the table's order.
   std::vector<const Signature*> matching(std::string_view line) const;
 
  private:
@@ -63,7 +68,7 @@ class Signatures {
 /// The built-in table alone, read on first use.
 const Signatures& built_in_signatures();
 
-/// Logs hold any bytes.
+/// Options that match bytes (Latin-1), because logs need not be valid UTF-8.
 RE2::Options pattern_options();
 
 }  // namespace stressrig

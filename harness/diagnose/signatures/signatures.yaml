@@ -14,7 +14,7 @@ signatures:
   - pattern: '^(\S*\d\S* ){0,3} {4,}(raise|except|if|elif|assert|return|print|warnings\.warn|log(ger|ging)?\.\w+)[ (]|^(-+> *| +)\d+ +[a-z]\w*[ (.]'
     shows: nothing
 
-  # These hold the words of a proof below, and show less.
+  # Special cases of the proofs below. They come first because they mean something else.
   - pattern: '(ibv_reg_mr|ibv_create_[a-z]+) failed .*Cannot allocate memory'
     cause: [network, host_oom]
     why: InfiniBand could not pin memory. That is usually the limit on locked memory.
@@ -116,7 +116,7 @@ signatures:
     cause: gpu_hardware
     why: The GPU or its link reported a hardware fault.
 
-  # A launcher ends the rest. A later kill may be its own.
+  # A launcher is killing the remaining ranks, so a later SIGKILL may be part of that cleanup.
   - pattern: '(Sending process|Unable to shutdown process|Terminating process) (?P<pid>\d+) (closing signal|via)'
     shows: cleanup
     why: The launcher ended the ranks that were left.

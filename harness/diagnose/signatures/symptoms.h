@@ -11,14 +11,15 @@ namespace stressrig {
 /// versions and between runs, so everything else compares these classes and never the text.
 std::optional<Symptom> classify_line(std::string_view line);
 
-/// The same for an observation's text, which may be a stored one with its secrets hidden.
+/// Like classify_line, for the text of an observation that may have been stored and redacted.
 std::optional<Symptom> symptom_in(std::string_view text,
                                   const std::optional<Unredacted>& before_hiding);
 
-/// The cause that a symptom all but proves. Nothing if it shows only that another process failed.
+/// The most likely cause of a symptom. nullopt if the symptom shows only that another process
+/// failed.
 std::optional<Cause> cause_behind(Symptom symptom);
 
-/// It says that another rank failed.
+/// Whether the symptom points to the failure of another rank.
 bool blames_a_peer(Symptom symptom);
 
 }  // namespace stressrig
