@@ -60,7 +60,7 @@ bool leads_to(const Finding& earlier, const Finding& fatal, int64_t step, const 
 std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& own,
                                            const RankView& rank) {
   const ExitRecord* trainer = rank.trainer_exit();
-  const LogMatch* words =
+  const LogMatch* error =
       trainer != nullptr && trainer->is_error_exit() ? rank.last_error() : nullptr;
   std::vector<const Finding*> fatal;
   std::ranges::copy_if(own, std::back_inserter(fatal), [&](const Finding* finding) {
@@ -71,8 +71,8 @@ std::vector<const Finding*> fatal_findings(const std::vector<const Finding*>& ow
       return false;
     }
     return finding->explains_exit ||
-           (words != nullptr && !finding->forecast && is_of_an_error(*finding) &&
-            cause_behind(words->symptom) == finding->cause);
+           (error != nullptr && !finding->forecast && is_of_an_error(*finding) &&
+            cause_behind(error->symptom) == finding->cause);
   });
   return fatal;
 }
@@ -92,8 +92,8 @@ std::optional<RankFailure> rank_failure_of(std::optional<int> number, const Rank
   const Finding* first = *std::ranges::min_element(fatal, {}, is_broken_link);
 
   // A rank that had already reported a lost peer was not the first to fail, however it died.
-  const LogMatch* words = rank.last_error();
-  if (rank.lost_a_peer() && words->time <= first->time && first->process == Role::trainer) {
+  const LogMatch* error = rank.last_error();
+  if (rank.lost_a_peer() && error->time <= first->time && first->process == Role::trainer) {
     return std::nullopt;
   }
 
@@ -115,7 +115,7 @@ std::optional<RankFailure> rank_failure_of(std::optional<int> number, const Rank
 
 /// Drops SIGPIPE deaths that came with or after another failure. SIGPIPE does not identify the
 /// closed connection, so it is attributed to the failed peer.
-void drop_writes_to_the_dead(std::vector<RankFailure>& failures, const JobView& view) {
+void drop_secondary_sigpipes(std::vector<RankFailure>& failures, const JobView& view) {
   const auto unexplained = [&](const RankFailure& failure) {
     return failure.fatal->cause == Cause::ipc_broken &&
            died_of_sigpipe(view.of(failure.fatal->rank));
@@ -145,7 +145,7 @@ std::vector<RankFailure> rank_failures_in(const Analysis& analysis) {
   };
   for (const auto& [number, rank] : analysis.view().ranks()) add(number, rank);
   add(std::nullopt, analysis.view().launcher());
-  drop_writes_to_the_dead(failures, analysis.view());
+  drop_secondary_sigpipes(failures, analysis.view());
   return failures;
 }
 

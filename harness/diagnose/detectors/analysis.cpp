@@ -7,9 +7,9 @@ namespace stressrig {
 namespace {
 
 std::vector<DetectorSpec> fresh_detectors(bool whole_job) {
-  std::vector<DetectorSpec> kinds = detector_specs();
-  std::erase_if(kinds, [&](const DetectorSpec& kind) { return kind.whole_job != whole_job; });
-  return kinds;
+  std::vector<DetectorSpec> specs = detector_specs();
+  std::erase_if(specs, [&](const DetectorSpec& spec) { return spec.whole_job != whole_job; });
+  return specs;
 }
 
 }  // namespace
@@ -34,9 +34,9 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
   std::vector<DetectorSpec>& own = detectors_[observation.rank];
   if (own.empty()) own = fresh_detectors(false);
   if (job_detectors_.empty()) job_detectors_ = fresh_detectors(true);
-  for (const std::vector<DetectorSpec>* kinds : {&own, &job_detectors_}) {
-    for (const DetectorSpec& kind : *kinds) {
-      kind.detector(DetectorContext(kind, observation, view_, settings, findings_, notices_));
+  for (const std::vector<DetectorSpec>* specs : {&own, &job_detectors_}) {
+    for (const DetectorSpec& spec : *specs) {
+      spec.detector(DetectorContext(spec, observation, view_, settings, findings_, notices_));
     }
   }
   // A pool whose workers keep dying produces findings without end. Keep the first and the latest.

@@ -40,7 +40,7 @@ DetectorSpec gpu_sharing_detector();
 
 // Order matters: a detector may use the findings that earlier ones made from the same observation.
 const std::vector<DetectorSpec>& detector_specs() {
-  static const std::vector<DetectorSpec> kinds{
+  static const std::vector<DetectorSpec> specs{
       growth_detector(),       oom_detector(),          signal_detector(),
       crash_detector(),        loader_detector(),       storage_detector(),
       shm_detector(),          data_detector(),         checkpoint_detector(),
@@ -53,7 +53,7 @@ const std::vector<DetectorSpec>& detector_specs() {
       scheduler_detector(),    gpu_memory_detector(),   gpu_error_detector(),
       gpu_hardware_detector(), gpu_throttle_detector(), gpu_sharing_detector(),
   };
-  return kinds;
+  return specs;
 }
 
 FindingKind finding_kind_of(std::string_view detector) {

@@ -17,22 +17,22 @@ bool has_found(const DetectorContext& context, Cause cause) {
 }
 
 void detect_bad_checkpoint(const DetectorContext& context) {
-  const LogMatch* words = context.fatal_error();
-  const bool fatal = words != nullptr;
+  const LogMatch* error = context.fatal_error();
+  const bool fatal = error != nullptr;
   const auto& recent = context.rank().recent;
   if (context.event<LogLine>() != nullptr && context.number() && !recent.empty()) {
-    words = &recent.back();
+    error = &recent.back();
   }
-  if (words == nullptr || words->symptom != Symptom::bad_checkpoint ||
+  if (error == nullptr || error->symptom != Symptom::bad_checkpoint ||
       has_found(context, Cause::checkpoint_corruption)) {
     return;
   }
   const bool unreadable = has_found(context, Cause::storage_error);
   if (fatal) {
     context.explain_exit(unreadable ? Cause::storage_error : Cause::checkpoint_corruption,
-                         " after its rank printed " + quote(words->line));
+                         " after its rank printed " + quote(error->line));
   } else if (!unreadable) {
-    context.raise(Cause::checkpoint_corruption, "the rank printed " + quote(words->line));
+    context.raise(Cause::checkpoint_corruption, "the rank printed " + quote(error->line));
   }
 }
 

@@ -39,11 +39,12 @@ std::optional<std::string> excuse_of(const RankView& rank) {
   return std::nullopt;
 }
 
-std::string who_waits(const Standstill& stand, const JobView& job) {
-  if (stand.awaited.empty()) return "";
-  const int waiter = *std::ranges::find_if(
-      stand.ranks, [&](int rank) { return std::ranges::count(stand.awaited, rank) == 0; });
-  const size_t count = stand.ranks.size() - stand.awaited.size();
+std::string who_waits(const Standstill& standstill, const JobView& job) {
+  if (standstill.awaited.empty()) return "";
+  const int waiter = *std::ranges::find_if(standstill.ranks, [&](int rank) {
+    return std::ranges::count(standstill.awaited, rank) == 0;
+  });
+  const size_t count = standstill.ranks.size() - standstill.awaited.size();
   const auto& collective = job.of(waiter).activity.back().collective;
   return fmt::format(
       "; {} for it{}",
@@ -59,9 +60,9 @@ bool already_found(Subject subject, const DetectorContext& context) {
   });
 }
 
-void raise_deadlock(const Standstill& stand, const DetectorContext& context) {
+void raise_deadlock(const Standstill& standstill, const DetectorContext& context) {
   const std::string evidence =
-      fmt::format("every rank has been in a collective for {}", rounded_text(stand.length));
+      fmt::format("every rank has been in a collective for {}", rounded_text(standstill.length));
   const auto mismatch =
       std::ranges::find(context.findings(), Cause::collective_mismatch, &Finding::cause);
   if (mismatch != context.findings().end()) {
@@ -89,7 +90,7 @@ bool find_stopped(const DetectorContext& context) {
   return true;
 }
 
-void raise_idle(int number, const Standstill& stand, const DetectorContext& context) {
+void raise_idle(int number, const Standstill& standstill, const DetectorContext& context) {
   const RankView& rank = context.job().of(number);
   const auto stopped = stopped_process(rank);
   context
@@ -97,7 +98,7 @@ void raise_idle(int number, const Standstill& stand, const DetectorContext& cont
              fmt::format("{}it has been {} for {} with no CPU, I/O or output{}",
                          stopped ? fmt::format("its {} is stopped, and ", name_of(*stopped)) : "",
                          place_of(rank), rounded_text(rank.activity.back().still),
-                         who_waits(stand, context.job())))
+                         who_waits(standstill, context.job())))
       .process = stopped.value_or(Role::trainer);
 }
 
@@ -106,9 +107,10 @@ void detect_hang(const DetectorContext& context) {
     return;
   }
   const JobView& job = context.job();
-  const auto stand = standstill_of(job);
+  const auto standstill = standstill_of(job);
   // Once a rank has exited, the job is shutting down, and the remaining ranks block nobody.
-  if (!stand || (stand->awaited.empty() && stand->ranks.size() < job.ranks().size())) return;
+  if (!standstill || (standstill->awaited.empty() && standstill->ranks.size() < job.ranks().size()))
+    return;
   const auto hung = [&](int number) {
     const RankView& rank = job.of(number);
     return is_idle(rank) && (!excuse_of(rank) || stopped_process(rank));
@@ -116,63 +118,65 @@ void detect_hang(const DetectorContext& context) {
   const auto is_stopped = [&](int number) {
     return job.of(number).activity.back().stopped == Role::trainer;
   };
-  if (std::ranges::any_of(stand->ranks, is_stopped)) return;
-  if (!stand->awaited.empty() || (stand->ranks.size() == 1 && !stand->all_wait)) {
-    for (const int number : stand->awaited.empty() ? stand->ranks : stand->awaited) {
-      if (hung(number) && !already_found(number, context)) raise_idle(number, *stand, context);
+  if (std::ranges::any_of(standstill->ranks, is_stopped)) return;
+  if (!standstill->awaited.empty() || (standstill->ranks.size() == 1 && !standstill->all_wait)) {
+    for (const int number : standstill->awaited.empty() ? standstill->ranks : standstill->awaited) {
+      if (hung(number) && !already_found(number, context)) raise_idle(number, *standstill, context);
     }
     return;
   }
   if (already_found({}, context)) return;
   const auto idle = [&](int number) { return is_idle(job.of(number)); };
-  if (stand->all_wait && job.sees_all_ranks() && std::ranges::all_of(stand->ranks, idle)) {
-    raise_deadlock(*stand, context);
-  } else if (!stand->all_wait && std::ranges::all_of(stand->ranks, hung)) {
+  if (standstill->all_wait && job.sees_all_ranks() &&
+      std::ranges::all_of(standstill->ranks, idle)) {
+    raise_deadlock(*standstill, context);
+  } else if (!standstill->all_wait && std::ranges::all_of(standstill->ranks, hung)) {
     context.raise(std::nullopt, Cause::hang,
                   fmt::format("every rank has done nothing for {}, and none waits in a collective",
-                              rounded_text(stand->length)));
+                              rounded_text(standstill->length)));
   }
 }
 
 class StallDetector {
  public:
   void operator()(const DetectorContext& context) {
-    const auto stand = time_to_look(context) ? standstill_of(context.job()) : std::nullopt;
-    if (!stand || already_found({}, context)) return;
+    const auto standstill = time_to_look(context) ? standstill_of(context.job()) : std::nullopt;
+    if (!standstill || already_found({}, context)) return;
     const bool overdue =
-        stand->length >= context.settings().stall_timeout.value_or(Duration::max());
-    for (const int number : stand->awaited) judge(number, number, overdue, *stand, context);
-    if (!stand->awaited.empty()) return;
+        standstill->length >= context.settings().stall_timeout.value_or(Duration::max());
+    for (const int number : standstill->awaited)
+      judge(number, number, overdue, *standstill, context);
+    if (!standstill->awaited.empty()) return;
 
-    const int first = stand->ranks.front();
+    const int first = standstill->ranks.front();
     const RankView& rank = context.job().of(first);
     const Activity& now = rank.activity.back();
     // NCCL does not report whether a rank is still in the collective that it started.
-    if (stand->all_wait ||
-        (stand->ranks.size() > 1 && !now.waiting && now.collectives > 0 && now.usual_step)) {
-      if (overdue) raise_deadlock(*stand, context);
+    if (standstill->all_wait ||
+        (standstill->ranks.size() > 1 && !now.waiting && now.collectives > 0 && now.usual_step)) {
+      if (overdue) raise_deadlock(*standstill, context);
       return;
     }
     // Work before the first step or after the last may take any time, if no rank waits for it.
     const bool at_either_end =
-        !now.usual_step || stand->ranks.size() < context.job().ranks().size();
+        !now.usual_step || standstill->ranks.size() < context.job().ranks().size();
     const bool idle = std::ranges::all_of(
-        stand->ranks, [&](int each) { return is_idle(context.job().of(each)); });
+        standstill->ranks, [&](int each) { return is_idle(context.job().of(each)); });
     if (at_either_end && !(idle && overdue)) return;
-    judge(stand->ranks.size() == 1 ? Subject(first) : std::nullopt, first, overdue, *stand,
-          context);
+    judge(standstill->ranks.size() == 1 ? Subject(first) : std::nullopt, first, overdue,
+          *standstill, context);
   }
 
  private:
-  void judge(Subject subject, int number, bool overdue, const Standstill& stand,
+  void judge(Subject subject, int number, bool overdue, const Standstill& standstill,
              const DetectorContext& context) {
     const RankView& rank = context.job().of(number);
     const auto excuse = excuse_of(rank);
     if (!overdue && !noticed_.first_time(subject, context)) return;
     const std::string evidence =
-        fmt::format("it has finished no step for {}, and is {}{}", rounded_text(stand.length),
+        fmt::format("it has finished no step for {}, and is {}{}", rounded_text(standstill.length),
                     excuse.value_or((is_idle(rank) ? "idle " : "busy ") + place_of(rank)),
-                    who_waits(stand, context.job()));
+                    who_waits(standstill, context.job()));
     if (overdue) {
       context.raise(subject, Cause::hang, evidence);
     } else {

@@ -25,7 +25,7 @@ constexpr size_t kMaxActivity = 32;
 /// reports are no longer awaited.
 constexpr size_t kMaxOpenRounds = 600;
 
-void sight(RankView& rank, const LogMatch& match) {
+void add_match(RankView& rank, const LogMatch& match) {
   const auto alike = [&](const LogMatch& old) { return old.symptom == match.symptom; };
   if (std::ranges::none_of(rank.symptoms, alike)) rank.symptoms.push_back(match);
   std::erase_if(rank.recent, alike);
@@ -34,7 +34,7 @@ void sight(RankView& rank, const LogMatch& match) {
 
 void see_text(RankView& rank, const LogLine& line, Duration time) {
   if (const auto symptom = symptom_in(line.text, line.before_hiding)) {
-    sight(rank, {*symptom, line.text, time, rank.progress.step});
+    add_match(rank, {*symptom, line.text, time, rank.progress.step});
   }
 }
 
@@ -95,8 +95,8 @@ const LogMatch* RankView::last_error() const {
 }
 
 bool RankView::lost_a_peer() const {
-  const LogMatch* words = last_error();
-  return words != nullptr && blames_a_peer(words->symptom);
+  const LogMatch* error = last_error();
+  return error != nullptr && blames_a_peer(error->symptom);
 }
 
 bool RankView::in_trouble() const {
@@ -169,7 +169,7 @@ void JobView::borrow_words(RankView& rank, Duration time) {
       continue;
     }
     match.step = rank.progress.step;
-    return sight(rank, match);
+    return add_match(rank, match);
   }
 }
 

@@ -26,9 +26,10 @@ class MismatchDetector {
       context.explain_exit(Cause::collective_mismatch,
                            " after its rank printed " + quote(error->line));
     } else if (!raised_ && time_to_look(context)) {
-      const auto stand = standstill_of(context.job());
-      if (stand && least_ && (stand->all_wait || !stand->awaited.empty())) raise_suspect(context);
-      if (stand && stand->all_wait) compare_waits(*stand, context);
+      const auto standstill = standstill_of(context.job());
+      if (standstill && least_ && (standstill->all_wait || !standstill->awaited.empty()))
+        raise_suspect(context);
+      if (standstill && standstill->all_wait) compare_waits(*standstill, context);
     }
   }
 
@@ -65,9 +66,9 @@ class MismatchDetector {
             least_ ? fmt::format(", where every rank had always begun at least {}", *least_) : ""));
   }
 
-  void compare_waits(const Standstill& stand, const DetectorContext& context) {
+  void compare_waits(const Standstill& standstill, const DetectorContext& context) {
     std::map<std::string, std::vector<int>> by_kind;
-    for (const int number : stand.ranks) {
+    for (const int number : standstill.ranks) {
       const RankView& rank = context.job().of(number);
       if (raised_ || !is_idle(rank) || rank.activity.back().stopped) return;
       by_kind[rank.activity.back().collective.value_or("")].push_back(number);

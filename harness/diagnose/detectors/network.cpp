@@ -33,11 +33,11 @@ void detect_broken_network(const DetectorContext& context) {
   int unheard = 0;
   bool any_ended = false;
   for (const auto& [number, rank] : context.job().ranks()) {
-    const LogMatch* words = rank.last_error();
+    const LogMatch* error = rank.last_error();
     const ExitRecord* exit_record = rank.trainer_exit();
     const bool ended_by_others =
         exit_record != nullptr && (exit_record->excused || exit_record->exit.ended_by_harness);
-    if (words != nullptr && words->symptom == Symptom::peer_disconnected && rank.in_trouble()) {
+    if (error != nullptr && error->symptom == Symptom::peer_disconnected && rank.in_trouble()) {
       ++complaining;
       any_ended = any_ended || exit_record != nullptr;
     } else if (ended_by_others) {

@@ -84,7 +84,7 @@ std::string place_of(const RankView& rank) {
 std::optional<Standstill> standstill_of(const JobView& job) {
   // The node and link detectors handle these cases.
   if (job.nodes().any_silent() || job.nodes().links_busy()) return std::nullopt;
-  Standstill stand{.length = Duration::max()};
+  Standstill standstill{.length = Duration::max()};
   for (const auto& [number, rank] : job.ranks()) {
     // After a failure the other ranks are expected to block, so that is not a new finding.
     if (rank.in_trouble()) return std::nullopt;
@@ -92,28 +92,28 @@ std::optional<Standstill> standstill_of(const JobView& job) {
     if (rank.activity.empty() || rank.activity.back().still < hang_threshold_of(rank)) {
       return std::nullopt;
     }
-    stand.length = std::min(stand.length, rank.activity.back().still);
-    stand.ranks.push_back(number);
+    standstill.length = std::min(standstill.length, rank.activity.back().still);
+    standstill.ranks.push_back(number);
   }
-  if (stand.ranks.empty()) return std::nullopt;
+  if (standstill.ranks.empty()) return std::nullopt;
   const auto waiting = [&](int number) { return job.of(number).activity.back().waiting; };
   const auto position = [&](int number) { return position_of(job.of(number)); };
-  const bool told =
-      std::ranges::all_of(stand.ranks, [&](int number) { return waiting(number).has_value(); });
-  const auto last = position(std::ranges::min(stand.ranks, {}, position));
+  const bool reports_waiting = std::ranges::all_of(
+      standstill.ranks, [&](int number) { return waiting(number).has_value(); });
+  const auto last = position(std::ranges::min(standstill.ranks, {}, position));
   std::vector<int> ahead;
-  for (const int number : stand.ranks) {
-    const bool waits = told ? waiting(number) == true : position(number) > last;
-    (waits ? ahead : stand.awaited).push_back(number);
+  for (const int number : standstill.ranks) {
+    const bool waits = reports_waiting ? waiting(number) == true : position(number) > last;
+    (waits ? ahead : standstill.awaited).push_back(number);
   }
-  stand.all_wait = stand.awaited.empty();
+  standstill.all_wait = standstill.awaited.empty();
   // A rank that keeps entering phases or collectives is working, for example on an evaluation.
   const auto at_work = [&](int number) { return has_moved(job.of(number)); };
   if (!ahead.empty()) {
-    return std::ranges::all_of(ahead, at_work) ? std::nullopt : std::optional(stand);
+    return std::ranges::all_of(ahead, at_work) ? std::nullopt : std::optional(standstill);
   }
-  stand.awaited.clear();
-  return std::ranges::any_of(stand.ranks, at_work) ? std::nullopt : std::optional(stand);
+  standstill.awaited.clear();
+  return std::ranges::any_of(standstill.ranks, at_work) ? std::nullopt : std::optional(standstill);
 }
 
 }  // namespace stressrig

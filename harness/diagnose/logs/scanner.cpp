@@ -22,7 +22,7 @@ constexpr size_t kMaxQuoteLength = 400;
 constexpr int kEnoughProgress = 21;
 constexpr int kOwnProgress = 7;
 /// Stop looking for progress this many lines after an error. No shutdown prints more.
-constexpr int64_t kMaxLinesAfterTheEnd = 100'000;
+constexpr int64_t kMaxLinesAfterError = 100'000;
 constexpr int64_t kContextLines = 2;
 constexpr int64_t kMaxTracebackLines = 300;
 constexpr int64_t kMaxBufferedLines = 1000;
@@ -151,25 +151,25 @@ void Scanner::end_file() {
 Scanner::LogOrigin Scanner::speaker_of(std::string_view line, int64_t number) {
   const auto rank = rank_label(line);
   const auto task = numbered(line);
-  LogOrigin speaker{rank ? rank : rank_in_json(line)};
+  LogOrigin origin{rank ? rank : rank_in_json(line)};
   if (rank && *rank < kMaxRanks && rank != std::exchange(last_seen_, rank)) {
     scan_.ranks.insert(*rank);
   }
   if (rank && task && rank != task) tasks_are_launchers_ = true;
   if (task && !rank) {
     numbered_.insert(*task);
-    speaker = {task, RankSource::task};
+    origin = {task, RankSource::task};
   }
-  file_.has_labels = file_.has_labels || speaker.rank.has_value();
-  if (!speaker.rank && file_.labelled_line == number) speaker = file_.label;
+  file_.has_labels = file_.has_labels || origin.rank.has_value();
+  if (!origin.rank && file_.labelled_line == number) origin = file_.label;
   file_.labelled_line = number;
-  file_.label = speaker;
-  return speaker.rank ? speaker : LogOrigin{file_.rank};
+  file_.label = origin;
+  return origin.rank ? origin : LogOrigin{file_.rank};
 }
 
 void Scanner::take(std::string_view line, int64_t number) {
   ++lines_;
-  const LogOrigin speaker = speaker_of(line, number);
+  const LogOrigin origin = speaker_of(line, number);
   std::vector<const Signature*> matching;
   if (filter_.may_match(line)) matching = signatures_->matching(line);
   std::erase_if(matching, [&](const Signature* signature) {
@@ -179,14 +179,14 @@ void Scanner::take(std::string_view line, int64_t number) {
   });
   file_.before[static_cast<size_t>(lines_) % file_.before.size()] = line.substr(0, kMaxQuoteLength);
   if (matching.empty() || matching.front()->shows == Shows::nothing) {
-    if (!file_.pending.empty()) look_for_progress(line, speaker.rank);
+    if (!file_.pending.empty()) look_for_progress(line, origin.rank);
     return;
   }
   const Signature& signature = *matching.front();
   const Groups groups = groups_of(*signature.pattern, line);
   if (signature.shows == Shows::context) return take_context(groups, number);
-  numbers_are_ranks_ = numbers_are_ranks_ || speaker.source == RankSource::task;
-  take_match(signature, groups, line, number, speaker);
+  numbers_are_ranks_ = numbers_are_ranks_ || origin.source == RankSource::task;
+  take_match(signature, groups, line, number, origin);
 }
 
 void Scanner::take_context(const Groups& groups, int64_t number) {
@@ -235,17 +235,17 @@ void Scanner::take_facts(const Signature& signature, Groups facts) {
 }
 
 void Scanner::take_match(const Signature& signature, const Groups& groups, std::string_view line,
-                         int64_t number, LogOrigin speaker) {
+                         int64_t number, LogOrigin origin) {
   Groups facts = groups;
   if (number <= file_.context_until) facts.insert(file_.context.begin(), file_.context.end());
   if (facts.contains("reported_rank") && signature.shows <= Shows::hint) file_.context_until = 0;
   for (const auto& [name, source] :
        {std::pair("task", RankSource::task), std::pair("local_rank", RankSource::local),
         std::pair("reported_rank", RankSource::global), std::pair("rank", RankSource::global)}) {
-    if (const auto named = rank_in(facts, name)) speaker = {named, source};
+    if (const auto named = rank_in(facts, name)) origin = {named, source};
   }
-  const std::optional<int> rank = speaker.rank;
-  tasks_are_launchers_ = tasks_are_launchers_ || speaker.source == RankSource::local;
+  const std::optional<int> rank = origin.rank;
+  tasks_are_launchers_ = tasks_are_launchers_ || origin.source == RankSource::local;
 
   take_facts(signature, facts);
 
@@ -265,8 +265,7 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
     match.order = order_++;
     match.survived = warning;
   }
-  match.rank_source =
-      match.count == 0 ? speaker.source : std::min(match.rank_source, speaker.source);
+  match.rank_source = match.count == 0 ? origin.source : std::min(match.rank_source, origin.source);
   if (facts.contains("node")) match.node = hidden(facts["node"]);
   if (match.lines.size() == kLinesKept) match.lines.pop_back();
   match.lines.push_back({file_.name, number, excerpt(*signature.pattern, line)});
@@ -276,7 +275,7 @@ void Scanner::take_match(const Signature& signature, const Groups& groups, std::
     file_.last_error = {key, lines_};
   }
   if (is_complaint(signature)) file_.complaints.insert(key);
-  if (!match.survived) file_.pending[key] = {.until = lines_ + kMaxLinesAfterTheEnd};
+  if (!match.survived) file_.pending[key] = {.until = lines_ + kMaxLinesAfterError};
 }
 
 void Scanner::look_for_progress(std::string_view line, std::optional<int> rank) {

@@ -86,7 +86,7 @@ class Scanner {
   void take_context(const Groups& groups, int64_t number);
   void take_facts(const Signature& signature, Groups facts);
   void take_match(const Signature& signature, const Groups& groups, std::string_view line,
-                  int64_t number, LogOrigin speaker);
+                  int64_t number, LogOrigin origin);
   bool is_reaction(const Signature& signature, const Groups& groups, std::optional<int> rank) const;
   void look_for_progress(std::string_view line, std::optional<int> rank);
   bool has_complained(std::optional<int> rank) const;
