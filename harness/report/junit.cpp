@@ -28,7 +28,7 @@ void add_counts(Element element, const std::vector<RunResult>& results) {
       .set("time", seconds_text(total));
 }
 
-std::vector<std::string> rank_failure_of(const RunResult& result) {
+std::vector<std::string> summary_lines(const RunResult& result) {
   std::vector<std::string> lines{headline_of(result)};
   if (const auto& diagnosis = result.diagnosis) {
     for (const std::string& evidence : diagnosis->evidence) {
@@ -57,7 +57,7 @@ void add_case(Element suite, const std::string& name, const RunResult& result) {
   } else if (result.verdict != Verdict::pass) {
     test.add("skipped").set("message", result.verdict ? reason : "it was only watched");
   }
-  test.add("system-out").lines(rank_failure_of(result));
+  test.add("system-out").lines(summary_lines(result));
 }
 
 }  // namespace

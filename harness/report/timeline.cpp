@@ -106,7 +106,7 @@ struct CulpritExits {
   Duration trainer{};
 };
 
-CulpritExits culprit_ends(const RunResult& result, const JobView& view) {
+CulpritExits culprit_exits(const RunResult& result, const JobView& view) {
   CulpritExits ends;
   if (!result.diagnosis || !view.ranks().contains(result.diagnosis->rank.value_or(-1))) return ends;
   for (const ExitRecord& exit_record : view.of(result.diagnosis->rank).exits) {
@@ -200,7 +200,7 @@ std::vector<TimelineEntry> make_timeline(const RunResult& result, const JobView&
     events.add(each.time, each.rank, what,
                fmt::format("{} {}", each.action.mitigation, each.attempt));
   }
-  const CulpritExits culprit = culprit_ends(result, view);
+  const CulpritExits culprit = culprit_exits(result, view);
   for (const auto& [number, rank] : view.ranks()) add_rank(number, rank, culprit, events);
   add_rank(std::nullopt, view.launcher(), culprit, events);
   return events.in_order();

@@ -22,32 +22,33 @@ struct Capability {
   }
 };
 
-std::vector<Capability> fault_abilities(const HostFeatures& host) {
-  std::vector<Capability> abilities;
+std::vector<Capability> fault_capabilities(const HostFeatures& host) {
+  std::vector<Capability> capabilities;
   for (const FaultKind& kind : fault_kinds()) {
     const Mechanism usual = kind.mechanism(host, Role::trainer);
-    abilities.push_back({kind.name, std::nullopt, usual});
+    capabilities.push_back({kind.name, std::nullopt, usual});
     for (const Role role : kind.roles) {
       if (const Mechanism own = kind.mechanism(host, role); own.name != usual.name) {
-        abilities.push_back({kind.name, role, own});
+        capabilities.push_back({kind.name, role, own});
       }
     }
   }
-  return abilities;
+  return capabilities;
 }
 
-std::vector<Capability> limit_abilities(const HostFeatures& host) {
-  std::vector<Capability> abilities;
+std::vector<Capability> limit_capabilities(const HostFeatures& host) {
+  std::vector<Capability> capabilities;
   for (const std::string& name : names_of(Resource{})) {
-    abilities.push_back({name, std::nullopt,
-                         limit_mechanism(enum_named<Resource>(name).value_or(Resource{}), host)});
+    capabilities.push_back(
+        {name, std::nullopt,
+         limit_mechanism(enum_named<Resource>(name).value_or(Resource{}), host)});
   }
-  return abilities;
+  return capabilities;
 }
 
-Rows rows_of(const std::vector<Capability>& abilities) {
+Rows rows_of(const std::vector<Capability>& capabilities) {
   Rows rows;
-  for (const auto& [name, process, mechanism] : abilities) {
+  for (const auto& [name, process, mechanism] : capabilities) {
     rows.push_back(
         {process ? fmt::format("{} on a {}", name, name_of(*process)) : name,
          mechanism.name.value_or("not possible") + (mechanism.emulated ? " (emulated)" : "")});
@@ -97,7 +98,7 @@ std::string text_for(const std::vector<HostReport>& hosts, const Terminal& termi
   std::map<std::pair<Rows, Rows>, std::vector<std::string>> alike;
   for (const HostReport& host : hosts) {
     sections.push_back(section("host", rows_of(host)));
-    alike[{rows_of(fault_abilities(host.features)), rows_of(limit_abilities(host.features))}]
+    alike[{rows_of(fault_capabilities(host.features)), rows_of(limit_capabilities(host.features))}]
         .push_back(host.node);
   }
   for (const auto& [tables, nodes] : alike) {
@@ -119,8 +120,8 @@ int doctor_command(const LaunchFlags& flags, bool json) {
   Json nodes = Json::array();
   for (const HostReport& host : hosts) {
     Json& node = nodes.emplace_back(encode(host));
-    node["faults"] = encode(fault_abilities(host.features));
-    node["limits"] = encode(limit_abilities(host.features));
+    node["faults"] = encode(fault_capabilities(host.features));
+    node["limits"] = encode(limit_capabilities(host.features));
   }
   print_json({{"nodes", nodes}});
   return kExitPass;

@@ -147,7 +147,7 @@ int run_command(const Selection& selection, const RunFlags& flags, const SuiteFl
     const auto repeats = std::span(series.results()).subspan(before);
     if (!baselines || !suite.update_baseline || std::ssize(repeats) < flags.repeat) continue;
     stored = try_writing(
-                 [&, &keeper = *baselines] { series.say("Baseline", keeper.update(repeats)); }) &&
+                 [&, &checker = *baselines] { series.say("Baseline", checker.update(repeats)); }) &&
              stored;
   }
   stored = write_suite_files(suite.files, series.results()) && stored;

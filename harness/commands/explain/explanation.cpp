@@ -31,16 +31,16 @@ bool blames_another(const Match& match) {
          !match.survived;
 }
 
-void add_secondary(std::vector<SecondaryErrors>& asides, const std::string& why,
+void add_secondary(std::vector<SecondaryErrors>& groups, const std::string& why,
                    const Match& match) {
-  auto aside = std::ranges::find(asides, why, &SecondaryErrors::why);
-  if (aside == asides.end()) {
-    aside = asides.insert(aside, {.why = why, .first = match.lines.front()});
+  auto group = std::ranges::find(groups, why, &SecondaryErrors::why);
+  if (group == groups.end()) {
+    group = groups.insert(group, {.why = why, .first = match.lines.front()});
   }
-  aside->count += match.count;
+  group->count += match.count;
   if (!match.rank) return;
-  const auto place = std::ranges::lower_bound(aside->ranks, *match.rank);
-  if (place == aside->ranks.end() || *place != *match.rank) aside->ranks.insert(place, *match.rank);
+  const auto place = std::ranges::lower_bound(group->ranks, *match.rank);
+  if (place == group->ranks.end() || *place != *match.rank) group->ranks.insert(place, *match.rank);
 }
 
 class Explainer {
@@ -51,22 +51,22 @@ class Explainer {
   Explanation explain() {
     result_.peers.assign(scan_->peers.begin(), scan_->peers.end());
     find_silent_ranks();
-    const std::vector<const Match*> telling = telling_matches();
-    for (const Match* match : telling) {
+    const std::vector<const Match*> causal = causal_matches();
+    for (const Match* match : causal) {
       suspect(match->signature->causes.front(), *match,
               match->signature->why +
                   (match->may_be_survived
                        ? " Training output follows this error, but it may have been buffered."
                        : ""));
     }
-    const bool proven = !telling.empty() && proves(*telling.front());
+    const bool proven = !causal.empty() && proves(*causal.front());
     result_.certain =
-        proven && std::ranges::all_of(telling, [&](const Match* match) {
+        proven && std::ranges::all_of(causal, [&](const Match* match) {
           return !proves(*match) || match->signature->causes[0] == result_.causes[0].cause;
         });
-    if (!proven) add_possibilities(telling);
+    if (!proven) add_possibilities(causal);
     if (result_.causes.empty()) add_nothing_found();
-    sort_out_the_rest(telling);
+    add_secondary_errors(causal);
     return std::move(result_);
   }
 
@@ -92,19 +92,19 @@ class Explainer {
 
   /// The matches that name a cause: proofs first, in log order, then hints, in the order of the
   /// signature table.
-  std::vector<const Match*> telling_matches() const {
-    std::vector<const Match*> telling;
+  std::vector<const Match*> causal_matches() const {
+    std::vector<const Match*> causal;
     for (const Match& match : scan_->matches) {
-      if (names_a_cause(match)) telling.push_back(&match);
+      if (names_a_cause(match)) causal.push_back(&match);
     }
-    std::ranges::stable_sort(telling, {}, [](const Match* match) {
+    std::ranges::stable_sort(causal, {}, [](const Match* match) {
       return std::tuple(!proves(*match), match->follows_failure,
                         proves(*match) ? nullptr : match->signature, match->rank_source);
     });
     // A generic exception often only re-raises a known error, so it is dropped if that error is
     // present.
-    const std::vector<const Match*> all = telling;
-    std::erase_if(telling, [&](const Match* match) {
+    const std::vector<const Match*> all = causal;
+    std::erase_if(causal, [&](const Match* match) {
       return match->signature->causes.front() == Cause::app_error && !proves(*match) &&
              std::ranges::any_of(all, [&](const Match* other) {
                return other->signature->causes.front() != Cause::app_error &&
@@ -112,7 +112,7 @@ class Explainer {
                       (other->rank == match->rank || !match->rank || !other->rank);
              });
     });
-    return telling;
+    return causal;
   }
 
   CandidateCause& suspect(Cause cause, const Match& match, const std::string& why) {
@@ -143,7 +143,7 @@ class Explainer {
     return *found;
   }
 
-  std::string about_the_silent() const {
+  std::string describe_peers() const {
     std::string text;
     if (!result_.peers.empty()) {
       text += fmt::format(" The lost peer was at {}.", join_or(result_.peers));
@@ -177,7 +177,7 @@ class Explainer {
     const std::vector<CandidateCause> later = std::exchange(result_.causes, {});
     rank_sources_.clear();
     const Signature& signature = *first->signature;
-    const std::string why = signature.why + about_the_silent() + " The log does not say why.";
+    const std::string why = signature.why + describe_peers() + " The log does not say why.";
     for (const Match& match : scan_->matches) {
       if (blames_another(match)) suspect(Cause::undetermined, match, why);
     }
@@ -201,13 +201,13 @@ class Explainer {
          .confirm = signatures_->notes_on(Cause::undetermined).confirm});
   }
 
-  void sort_out_the_rest(const std::vector<const Match*>& telling) {
+  void add_secondary_errors(const std::vector<const Match*>& causal) {
     for (const Match& match : scan_->matches) {
       if (match.survived) {
         add_secondary(result_.survived, match.signature->why, match);
       } else if (match.signature->shows > Shows::hint) {
         add_secondary(result_.consequences, match.signature->why, match);
-      } else if (std::ranges::count(telling, &match) == 0) {
+      } else if (std::ranges::count(causal, &match) == 0) {
         add_secondary(result_.consequences, "It follows from another error.", match);
       }
     }

@@ -26,10 +26,10 @@ std::string row(std::string_view label, const std::string& content, const Termin
   return content.empty() ? "" : terminal.hang(fmt::format("  {:11}", label), Style::bold, content);
 }
 
-std::string block_of(const CandidateCause& suspect, std::string_view standing,
+std::string block_of(const CandidateCause& suspect, std::string_view certainty,
                      const std::vector<std::string>& lines, const Terminal& terminal) {
   std::string text =
-      terminal.paint(Style::bold, fmt::format("{}: {}", standing, title_of(suspect))) + "\n";
+      terminal.paint(Style::bold, fmt::format("{}: {}", certainty, title_of(suspect))) + "\n";
   text += row("Why", printable(suspect.why), terminal);
   for (size_t i = 0; i < lines.size(); ++i) {
     text += row(i == 0 ? "Evidence" : "", lines[i], terminal);
@@ -41,21 +41,21 @@ std::string block_of(const CandidateCause& suspect, std::string_view standing,
   return text;
 }
 
-std::string list_of(const char* title, const std::vector<SecondaryErrors>& asides,
+std::string list_of(const char* title, const std::vector<SecondaryErrors>& groups,
                     const Terminal& terminal) {
   std::string text =
-      asides.empty() ? "" : fmt::format("\n{}\n", terminal.paint(Style::bold, title));
-  for (const SecondaryErrors& aside : asides) {
+      groups.empty() ? "" : fmt::format("\n{}\n", terminal.paint(Style::bold, title));
+  for (const SecondaryErrors& group : groups) {
     text += terminal.hang("  ", Style::plain,
-                          fmt::format("{} line{}{}: {}", aside.count, aside.count == 1 ? "" : "s",
-                                      aside.ranks.empty() ? "" : " of " + list_ranks(aside.ranks),
-                                      printable(aside.why)));
-    text += terminal.hang("    ", Style::plain, cite(aside.first));
+                          fmt::format("{} line{}{}: {}", group.count, group.count == 1 ? "" : "s",
+                                      group.ranks.empty() ? "" : " of " + list_ranks(group.ranks),
+                                      printable(group.why)));
+    text += terminal.hang("    ", Style::plain, cite(group.first));
   }
   return text;
 }
 
-const char* standing_of(const Explanation& explanation) {
+const char* certainty_of(const Explanation& explanation) {
   if (explanation.certain) return "Certain";
   return explanation.causes.front().cause == Cause::undetermined ? "Not certain" : "Likely";
 }
@@ -71,7 +71,7 @@ std::string explanation_text(const Explanation& explanation, const Terminal& ter
       if (cited.insert(cite(evidence)).second) lines.push_back(cite(evidence));
     }
     if (text.empty()) {
-      text = block_of(suspect, standing_of(explanation), lines, terminal);
+      text = block_of(suspect, certainty_of(explanation), lines, terminal);
     } else if (lines.empty()) {
       text += row("Or", fmt::format("{}. {}", name_of(suspect.cause), printable(suspect.confirm)),
                   terminal);

@@ -77,7 +77,7 @@ void add_ranks(CommandGroup& team, const RemoteCommand& remote, size_t count) {
   }
 }
 
-void introduce(CommandGroup& team, const std::string& address, int port) {
+void set_rendezvous_env(CommandGroup& team, const std::string& address, int port) {
   for (int rank = 0; RemoteCommand& remote : team) {
     remote.env.insert({{"RANK", std::to_string(rank++)},
                        {"WORLD_SIZE", std::to_string(team.size())},
@@ -138,7 +138,7 @@ std::vector<CommandGroup> teams_for(const Step& step, const RespondingNode& node
     }
     add_ranks(team, remote, step.on_gpu ? share.size() : 2);
     // A single rank can use any free port.
-    introduce(team, "127.0.0.1", team.size() > 1 ? node.rendezvous.port : 0);
+    set_rendezvous_env(team, "127.0.0.1", team.size() > 1 ? node.rendezvous.port : 0);
   }
   return teams;
 }
@@ -152,7 +152,7 @@ CommandGroup team_for_link(const Step& step, const RespondingNode& first,
     gpus.resize(step.on_gpu ? each : 0);
     add_ranks(team, remote_command_for(step, *node, gpus, request), each);
   }
-  introduce(team, first.rendezvous.address, first.rendezvous.port);
+  set_rendezvous_env(team, first.rendezvous.address, first.rendezvous.port);
   if (is_planted(Plant::slow_link, {first.host.node, second.host.node}, request)) {
     if (first.host.features.no_switch) {
       team.front().throttled = true;

@@ -121,7 +121,7 @@ void hold_to_floor(Figure& figure, const Profile& profile) {
 
 /// Marks a rate inconclusive if it has no comparable peer while other nodes do. A defect, such as a
 /// missing mount or half of the threads, can be the reason why the node is in a group of its own.
-void doubt_the_odd_one(Figure& figure, const Groups<Figure>& groups) {
+void flag_if_incomparable(Figure& figure, const Groups<Figure>& groups) {
   if (!is_rate(figure) || figure.limit) return;
   for (const auto& [likeness, others] : groups) {
     if (likeness.first == figure.name && others.size() > 1) {
@@ -161,7 +161,7 @@ void check_transport(CheckedLink& link, const Validation& validation, const Prof
 
 /// Adds a figure that counts the rates compared with the baseline. A baseline with no comparable
 /// rate must not look like a pass.
-void say_what_was_compared(CheckedNode& node, const Groups<const Figure>& stored) {
+void add_baseline_summary(CheckedNode& node, const Groups<const Figure>& stored) {
   Figure summary{.name = "baseline", .unit = "rates", .check = "baseline"};
   double compared = 0;
   std::set<std::string> unlike;
@@ -193,7 +193,7 @@ void compare(const std::vector<Figure*>& figures, const PassCriteria& criteria) 
     if (const auto share = criteria.profile.shares.find(rule);
         share != criteria.profile.shares.end()) {
       compare_values(likes, stored[likeness], share->second);
-      if (likes.size() == 1 && share->second > 0) doubt_the_odd_one(*likes.front(), groups);
+      if (likes.size() == 1 && share->second > 0) flag_if_incomparable(*likes.front(), groups);
     } else if (rule != Rule::none) {
       compare_texts(likes, stored[likeness], rule);
     }
@@ -225,7 +225,7 @@ Validation judged(Validation measured, const PassCriteria& criteria) {
   const auto stored = groups_in(criteria.baseline);
   for (CheckedNode& node : measured.nodes) {
     hold_to_profile(node, measured, criteria);
-    if (criteria.baseline) say_what_was_compared(node, stored);
+    if (criteria.baseline) add_baseline_summary(node, stored);
   }
   measured.conclude();
   return measured;

@@ -73,7 +73,7 @@ class Validator {
       session_->run(command);
     }
     close_inventory(*session_, *measured_);
-    own_up_to_gaps();
+    mark_unmeasured_checks();
   }
 
  private:
@@ -171,7 +171,7 @@ class Validator {
   }
 
   /// Marks a check inconclusive if it should have run but produced no figure.
-  void own_up_to_gaps() {
+  void mark_unmeasured_checks() {
     const Validation so_far = judged(*measured_, *criteria_);
     for (const CheckedNode& node : so_far.nodes) {
       if (!node.lacks(kReachable)) continue;
@@ -221,13 +221,13 @@ void note_planted_defects(const ValidationRequest& request, Validation& measured
 /// Removes unavailable hosts from the request, and returns them as unreachable nodes. srun would
 /// wait for them forever, which would also block the other nodes.
 std::vector<CheckedNode> exclude_unavailable(ValidationRequest& request) {
-  std::vector<CheckedNode> aside;
+  std::vector<CheckedNode> unavailable;
   for (const auto& [node, why] :
        make_launcher(request.launch, request.nodes)->unavailable_hosts(request.nodes)) {
     request.nodes -= static_cast<int>(std::erase(request.launch.hosts, node));
-    aside.push_back({node, wall_clock_now(), {unreachable(why)}});
+    unavailable.push_back({node, wall_clock_now(), {unreachable(why)}});
   }
-  return aside;
+  return unavailable;
 }
 
 }  // namespace

@@ -61,9 +61,9 @@ void Lanes::observe(const FaultEntry& entry) {
 
 void Lanes::observe(const Observation& observation) {
   end_ = std::max(end_, observation.time);
-  const Role lead = observation.rank ? Role::trainer : Role::launcher;
+  const Role main_role = observation.rank ? Role::trainer : Role::launcher;
   if (const auto* start = std::get_if<ProcessStart>(&observation.event);
-      start != nullptr && start->process == lead) {
+      start != nullptr && start->process == main_role) {
     auto& bars = lanes_[observation.rank].bars;
     if (bars.size() < kMaxMarks &&
         bars.try_emplace(observation.attempt, Bar{observation.time}).second &&
@@ -74,14 +74,14 @@ void Lanes::observe(const Observation& observation) {
   }
   const auto* exit = std::get_if<ProcessExit>(&observation.event);
   if (exit == nullptr) return;
-  if (exit->process == lead) {
+  if (exit->process == main_role) {
     // A launcher may outlast several attempts.
     if (auto& bars = lanes_[observation.rank].bars; !bars.empty()) {
       bars.rbegin()->second.to = observation.time;
     }
   }
   const bool by_itself = exit->status.signal && !exit->signalled_by && !exit->ended_by_harness;
-  if (exit->process == lead ? exit->status.failed() : by_itself) {
+  if (exit->process == main_role ? exit->status.failed() : by_itself) {
     mark(observation.rank, {Kind::death, observation.time,
                             fmt::format("the {} {}", name_of(exit->process),
                                         exit->ended_by_harness ? "was ended by stressrig"

@@ -84,25 +84,25 @@ Plots::Plots(const RunResult& result) : result_(&result) {
 void Plots::observe(const Observation& observation) {
   steps_.observe(observation);
   if (!observation.rank || observation.attempt > kMaxAttempts) return;
-  const auto course = [&, rank = *observation.rank]() -> RankSeries& {
+  const auto series = [&, rank = *observation.rank]() -> RankSeries& {
     ranks_.insert(rank);
     const bool own = result_->ranks.size() <= kMaxLines || singled_out_.contains(rank);
     return courses_[{observation.attempt, own ? rank : kTheRest}];
   };
   if (const auto* sample = std::get_if<Sample>(&observation.event)) {
-    auto& curves = course().curves;
+    auto& curves = series().curves;
     const auto step = static_cast<double>(sample->step);
     curves[kMemoryInTime].add({seconds_of(observation.time), count_of(sample->memory)});
     if (sample->step == 0) return;
     curves[kMemory].add({step, count_of(sample->memory)});
     curves[kAddressSpace].add({step, count_of(sample->address_space)});
   } else if (const auto* report = std::get_if<StepReport>(&observation.event)) {
-    auto& curves = course().curves;
+    auto& curves = series().curves;
     const auto step = static_cast<double>(report->step);
     curves[kStepTime].add({step, seconds_of(report->own())});
     if (report->loss) curves[kLoss].add({step, *report->loss});
   } else if (const auto* resource_limits = std::get_if<ResourceLimits>(&observation.event)) {
-    course().resource_limits = *resource_limits;
+    series().resource_limits = *resource_limits;
   }
 }
 
@@ -119,8 +119,8 @@ Chart Plots::chart_of(Measure measure, double unit) const {
   std::map<size_t, std::vector<Stroke>> lines;
   std::set<int> restarts;
   Curve others;
-  for (const auto& [key, course] : courses_) {
-    std::vector<Point> points = course.curves.at(measure).line();
+  for (const auto& [key, series] : courses_) {
+    std::vector<Point> points = series.curves.at(measure).line();
     if (points.empty()) continue;
     const double shift = in_time ? 0 : shift_of(key);
     for (Point& point : points) point = {std::max(point.x + shift, 0.0), point.y / unit};
@@ -146,15 +146,15 @@ Chart Plots::chart_of(Measure measure, double unit) const {
 
 void Plots::add_ceiling(Chart& chart, Measure measure, double unit) const {
   const Point most = furthest_in(chart);
-  const auto ceiling_of = [&](const RankSeries& course) {
-    return count_of((measure == kAddressSpace ? course.resource_limits.address_space
-                                              : course.resource_limits.memory)
+  const auto ceiling_of = [&](const RankSeries& series) {
+    return count_of((measure == kAddressSpace ? series.resource_limits.address_space
+                                              : series.resource_limits.memory)
                         .value_or(Bytes{})) /
            unit;
   };
   double lowest = 0;
-  for (const auto& [key, course] : courses_) {
-    if (const double ceiling = ceiling_of(course);
+  for (const auto& [key, series] : courses_) {
+    if (const double ceiling = ceiling_of(series);
         ceiling > 0 && (lowest == 0 || ceiling < lowest)) {
       lowest = ceiling;
     }
@@ -163,15 +163,15 @@ void Plots::add_ceiling(Chart& chart, Measure measure, double unit) const {
   std::set<int> forecast_in;
   for (const auto* findings : {&result_->findings, &result_->notices}) {
     for (const Finding& finding : *findings) {
-      const auto course = courses_.find({finding.attempt, finding.rank.value_or(-1)});
-      if (finding.cause != Cause::memory_leak || !finding.forecast || course == courses_.end() ||
+      const auto series = courses_.find({finding.attempt, finding.rank.value_or(-1)});
+      if (finding.cause != Cause::memory_leak || !finding.forecast || series == courses_.end() ||
           finding.forecast->time.has_value() != (measure == kMemoryInTime) ||
           !forecast_in.insert(finding.attempt).second) {
         continue;
       }
-      const Stroke forecast = forecast_line(finding, course->second.curves.at(measure),
-                                            measure == kMemoryInTime ? 0 : shift_of(course->first),
-                                            {most.x * kFurthest, ceiling_of(course->second)}, unit);
+      const Stroke forecast = forecast_line(finding, series->second.curves.at(measure),
+                                            measure == kMemoryInTime ? 0 : shift_of(series->first),
+                                            {most.x * kFurthest, ceiling_of(series->second)}, unit);
       for (const Point& point : forecast.points) right = std::max(right, point.x);
       if (!forecast.points.empty()) chart.lines.push_back(forecast);
     }
@@ -186,10 +186,10 @@ void Plots::add_memory(Element parent) const {
     return std::ranges::any_of(courses_, [&](const auto& each) { return test(each.second); });
   };
   Measure measure =
-      any([](const RankSeries& course) { return course.resource_limits.address_space.has_value(); })
+      any([](const RankSeries& series) { return series.resource_limits.address_space.has_value(); })
           ? kAddressSpace
           : kMemory;
-  if (!any([](const RankSeries& course) { return !course.curves[kMemory].empty(); })) {
+  if (!any([](const RankSeries& series) { return !series.curves[kMemory].empty(); })) {
     measure = kMemoryInTime;
   }
   const bool large = furthest_in(chart_of(measure, count_of(kGiB))).y >= 8;

@@ -39,7 +39,7 @@ enum class MessageQuality : uint8_t { none, vague, telling };
 
 /// Two kinds of message are vague: a launcher's notice that it is terminating the ranks, and an
 /// exception that matches no known error.
-MessageQuality worth_of(const LogLine& line, bool raised) {
+MessageQuality quality_of(const LogLine& line, bool raised) {
   if (line.before_hiding && line.before_hiding->symptom) return MessageQuality::telling;
   const std::vector<const Signature*> rows = built_in_signatures().matching(line.text);
   const Shows shows = rows.empty() ? Shows::nothing : rows.front()->shows;
@@ -49,7 +49,7 @@ MessageQuality worth_of(const LogLine& line, bool raised) {
   return shows == Shows::cleanup ? MessageQuality::vague : MessageQuality::telling;
 }
 
-std::string lasting_part(const std::string& line) {
+std::string stable_part(const std::string& line) {
   static const RE2 label(
       R"(^(\s|\[[^\]]*\]:?|[WEIF]\d{4} [\d:.]+ +\d+ \S+\]|\d{4}-\d\d-\d\d [\d:.]+ [WEIF] \S+\])+)");
   static const RE2 folders(R"((^|[\s'"(=])(/[^\s/'":]+)+/)");
@@ -87,12 +87,12 @@ JobErrorSummary error_summary_of(const StoredRun& run, const RunResult& result) 
     const LogLine said = line != nullptr   ? *line
                          : quit != nullptr ? LogLine{quit->error.value_or(""), quit->before_hiding}
                                            : LogLine{};
-    const MessageQuality worth =
-        said.text.empty() ? MessageQuality::none : worth_of(said, quit != nullptr);
-    if (worth <= best) return;
+    const MessageQuality quality =
+        said.text.empty() ? MessageQuality::none : quality_of(said, quit != nullptr);
+    if (quality <= best) return;
     if (best == MessageQuality::none && onset) error_summary.noticed = observation.time - *onset;
-    error_summary.message = lasting_part(said.text);
-    best = worth;
+    error_summary.message = stable_part(said.text);
+    best = quality;
   });
   error_summary.stack = stack_in(notes);
   return error_summary;

@@ -102,7 +102,7 @@ Failure Explorer::shrink_failure(const BaseScenario& base, const Plan& plan,
   quiet.out = scratch.path();
   Plan smallest = plan;
   std::set<std::string> tried{plan.yaml};
-  const auto same_break = [&](const Check& check) {
+  const auto same_failure = [&](const Check& check) {
     return !check.ok && check.expect == failure.check.expect &&
            check.actual == failure.check.actual;
   };
@@ -119,7 +119,7 @@ Failure Explorer::shrink_failure(const BaseScenario& base, const Plan& plan,
            ++failure.shrink_runs;
            tried.insert(smaller->yaml);
            if (std::ranges::none_of(run_plan(*smaller, quiet, *interruption_).result.checks,
-                                    same_break)) {
+                                    same_failure)) {
              return false;
            }
            smallest = *smaller;
