@@ -91,8 +91,9 @@ struct SchedulerEnd {
     switch (reason) {
       case SchedulerReason::time_limit: return "Slurm ended job " + job + " at its time limit";
       case SchedulerReason::preempted: return "Slurm preempted job " + job;
-      case SchedulerReason::node_failure: return "Slurm ended job " + job + " as a node failed";
-      default: return "Slurm job " + job + " was cancelled, as by scancel";
+      case SchedulerReason::node_failure:
+        return "Slurm ended job " + job + " because a node failed";
+      default: return "Slurm job " + job + " was cancelled, for example with scancel";
     }
   }
 
