@@ -21,7 +21,8 @@ Json read_json_file(const fs::path& file, Bytes max_size) {
   const std::string name = printable(file.string());
   const auto limit = static_cast<size_t>(max_size.count);
   const auto too_large = [&] {
-    return InputError("{} is larger than {}, the most that is read", name, rounded_text(max_size));
+    return InputError("{} is larger than {}, the largest size that stressrig reads", name,
+                      rounded_text(max_size));
   };
   // A pipe has no size, and is measured by reading it.
   if (std::error_code no_size; fs::file_size(file, no_size) > limit && !no_size) throw too_large();
@@ -43,7 +44,7 @@ void check_format(const Json& document, const fs::path& file) {
   const std::string name = printable(file.string());
   const auto format = document.find("format");
   if (format == document.end() || !format->is_number() || *format < 1) {
-    throw InputError("{} is not a result of stressrig: it has no format", name);
+    throw InputError("{} is not a result of stressrig: it has no valid 'format' key", name);
   }
   if (*format > kRecordFormat) {
     throw InputError("{} has format {}, and this stressrig reads up to {}; use a newer one", name,
