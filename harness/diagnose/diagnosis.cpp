@@ -94,8 +94,7 @@ void mention_others(Diagnosis& diagnosis, const std::vector<RankFailure>& failur
     }
   }
   if (!independent.empty()) {
-    diagnosis.summary +=
-        fmt::format(" {} failed too, not as a consequence.", name_ranks(independent));
+    diagnosis.summary += fmt::format(" {} also failed, independently.", name_ranks(independent));
   }
   if (!complaining.empty()) {
     diagnosis.summary += fmt::format(" {} only lost a peer.", name_ranks(complaining));
@@ -112,7 +111,7 @@ bool has_failed(const JobView& view) {
 Diagnosis undetermined(const Analysis& analysis) {
   Diagnosis diagnosis{.chain = {Cause::undetermined},
                       .candidates = {Cause::network, Cause::app_error},
-                      .summary = "The job failed, and no rank shows a cause of its own.",
+                      .summary = "The job failed, but no cause was found on any rank.",
                       .advice = advice_for(Cause::undetermined).what_to_do};
   for (const Finding& finding : analysis.findings()) {
     if (std::ranges::find(diagnosis.candidates, finding.cause) == diagnosis.candidates.end()) {

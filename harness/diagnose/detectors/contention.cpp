@@ -41,8 +41,8 @@ class ContentionDetector {
     if (++state.reports < 3 || state.crowded_for < kMinCrowding) return;
     state.raised = true;
     context.raise(Cause::straggler,
-                  fmt::format("for {} its trainer has waited for a CPU {:.1f} times as long as it "
-                              "ran, against {:.1f} on other ranks",
+                  fmt::format("over the last {}, the trainer waited for a CPU {:.1f} times as long "
+                              "as it ran, compared with {:.1f} times on other ranks",
                               rounded_text(state.crowded_for), state.crowding, *others));
   }
 
@@ -75,7 +75,7 @@ class ContentionDetector {
 
 DetectorSpec contention_detector() {
   return {"contention",
-          "A rank that other processes keep from its CPU, far more than the other ranks.",
+          "A rank that waits for a CPU far longer than the other ranks do.",
           {Cause::straggler},
           ContentionDetector(),
           true};

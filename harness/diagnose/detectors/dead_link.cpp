@@ -38,7 +38,7 @@ class LinkDetector {
     if (pairs_.size() == 1) {
       raised_at_ = context.time();
       first_ = fmt::format(
-          "what {} sends to {} has had no answer for {}, though both nodes still report",
+          "TCP data from {} to {} has not been acknowledged for {}, though both nodes are up",
           context.node(), *peer, rounded_text(link->stuck));
     }
     context.withdraw([&](const Finding& old) {
@@ -47,8 +47,9 @@ class LinkDetector {
     const auto common = common_node();
     Finding& finding = context.raise(
         Cause::network,
-        printable(first_ +
-                  (common ? fmt::format("; {} has lost {} peers", *common, pairs_.size()) : "")));
+        printable(first_ + (common ? fmt::format("; {} has lost its links to {} nodes", *common,
+                                                 pairs_.size())
+                                   : "")));
     finding.time = raised_at_;
     finding.step = step;
     finding.node = common;
@@ -78,7 +79,7 @@ class LinkDetector {
 
 DetectorSpec link_detector() {
   return {.name = "link",
-          .summary = "Data that does not get from one node to another, while both are up.",
+          .summary = "A link that delivers no data between two nodes that are both up.",
           .causes = {Cause::network},
           .detector = LinkDetector(),
           .whole_job = true,

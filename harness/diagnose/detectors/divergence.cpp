@@ -39,9 +39,9 @@ class DivergenceDetector {
       for (const auto& [rank, report] : round) all.push_back(rank);
       replicas_ = split_by_digest(all, round);
       if (replicas_.size() == all.size()) {
-        context.notice(
-            std::nullopt, Cause::silent_corruption,
-            "no two ranks have the same weights, as with sharding, so digests tell nothing");
+        context.notice(std::nullopt, Cause::silent_corruption,
+                       "no two ranks have the same weights, as with sharding, so digests cannot "
+                       "detect corruption");
       } else if (replicas_.size() == 2 && replicas_[1].size() == 1) {
         raise(replicas_, step, context);
       }
@@ -61,19 +61,20 @@ class DivergenceDetector {
     const std::string before =
         agreed_at_ ? fmt::format(", though they agreed after step {}", *agreed_at_) : "";
     if (parts[0].size() == parts[1].size()) {
-      context.raise(std::nullopt, Cause::silent_corruption,
-                    fmt::format("the weights of ranks {} and {} differ after step {}{}; naming the "
-                                "wrong one takes a majority of three replicas",
-                                std::min(parts[0][0], parts[1][0]),
-                                std::max(parts[0][0], parts[1][0]), step, before));
+      context.raise(
+          std::nullopt, Cause::silent_corruption,
+          fmt::format("the weights of ranks {} and {} differ after step {}{}; identifying the "
+                      "corrupt rank needs a majority among at least three replicas",
+                      std::min(parts[0][0], parts[1][0]), std::max(parts[0][0], parts[1][0]), step,
+                      before));
       return;
     }
     for (size_t part = 1; part < parts.size(); ++part) {
       for (const int rank : parts[part]) {
         context.raise(
             rank, Cause::silent_corruption,
-            fmt::format("its weights differ from those of {} other replicas after step {}{}",
-                        parts[0].size(), step, before));
+            fmt::format("rank {}'s weights differ from those of {} other replicas after step {}{}",
+                        rank, parts[0].size(), step, before));
       }
     }
   }
@@ -86,7 +87,7 @@ class DivergenceDetector {
 
 DetectorSpec divergence_detector() {
   return {"divergence",
-          "A replica whose weights have come to differ. It needs digests, which are opt-in.",
+          "A replica whose weights diverge from the others'. It needs digests, which are opt-in.",
           {Cause::silent_corruption},
           DivergenceDetector(),
           true};

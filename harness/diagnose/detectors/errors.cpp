@@ -92,7 +92,8 @@ DetectorSpec allocation_detector() {
 }
 
 DetectorSpec gpu_error_detector() {
-  return error_detector("gpu_error", "A trainer that fails on an error of a kernel, or of its GPU.",
+  return error_detector("gpu_error",
+                        "A trainer that fails on a GPU kernel error or a GPU hardware error.",
                         {Cause::device_error, Cause::gpu_hardware});
 }
 

@@ -45,7 +45,7 @@ class GpuHardwareDetector {
 
 DetectorSpec gpu_hardware_detector() {
   return {"gpu_hardware",
-          "A GPU that reports a fault of its own: an Xid, an ECC error, a link that goes down.",
+          "A GPU that reports a hardware fault: an Xid, an ECC error or a link that goes down.",
           {Cause::gpu_hardware},
           GpuHardwareDetector()};
 }

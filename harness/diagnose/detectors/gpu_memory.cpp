@@ -60,14 +60,17 @@ class GpuMemoryDetector {
                          rounded_text(*total - *free - *tensors - *idle), rounded_text(*total));
     }
     if (wanted && idle && *idle >= std::max(*wanted, *total / 20)) {
-      return fmt::format("; fragmentation: {} was reserved and unused, and {} was wanted",
-                         rounded_text(*idle), rounded_text(*wanted));
+      return fmt::format(
+          "; fragmentation: {} was reserved but unused when an allocation of {} failed",
+          rounded_text(*idle), rounded_text(*wanted));
     }
     if (own_ && first_own_ && *own_ - *first_own_ >= much) {
-      return fmt::format("; its own growth: it went from {} to {} of the GPU's {}",
+      return fmt::format("; its own growth: the rank's usage rose from {} to {} of the GPU's {}",
                          rounded_text(*first_own_), rounded_text(*own_), rounded_text(*total));
     }
-    return others_ || tensors ? "; its own need: nothing else held much of the GPU" : "";
+    return others_ || tensors
+               ? "; the rank itself needs too much: no other process held much GPU memory"
+               : "";
   }
 
   std::optional<Bytes> total_;
@@ -82,7 +85,7 @@ class GpuMemoryDetector {
 
 DetectorSpec gpu_memory_detector() {
   return {"gpu_memory",
-          "A trainer that runs out of GPU memory: by its own growth, a co-tenant or fragmentation.",
+          "A trainer that runs out of GPU memory because of growth, a co-tenant or fragmentation.",
           {Cause::device_oom},
           GpuMemoryDetector()};
 }

@@ -46,10 +46,10 @@ std::string who_waits(const Standstill& standstill, const JobView& job) {
   });
   const size_t count = standstill.ranks.size() - standstill.awaited.size();
   const auto& collective = job.of(waiter).activity.back().collective;
-  return fmt::format(
-      "; {} for it{}",
-      count == 1 ? fmt::format("rank {} waits", waiter) : fmt::format("{} ranks wait", count),
-      collective ? " in " + *collective : "");
+  return fmt::format("; {} for it{}",
+                     count == 1 ? fmt::format("rank {} is waiting", waiter)
+                                : fmt::format("{} ranks are waiting", count),
+                     collective ? " in " + *collective : "");
 }
 
 bool already_found(Subject subject, const DetectorContext& context) {
@@ -61,8 +61,8 @@ bool already_found(Subject subject, const DetectorContext& context) {
 }
 
 void raise_deadlock(const Standstill& standstill, const DetectorContext& context) {
-  const std::string evidence =
-      fmt::format("every rank has been in a collective for {}", rounded_text(standstill.length));
+  const std::string evidence = fmt::format("every rank has been waiting in a collective for {}",
+                                           rounded_text(standstill.length));
   const auto mismatch =
       std::ranges::find(context.findings(), Cause::collective_mismatch, &Finding::cause);
   if (mismatch != context.findings().end()) {
@@ -95,10 +95,11 @@ void raise_idle(int number, const Standstill& standstill, const DetectorContext&
   const auto stopped = stopped_process(rank);
   context
       .raise(number, Cause::hang,
-             fmt::format("{}it has been {} for {} with no CPU, I/O or output{}",
-                         stopped ? fmt::format("its {} is stopped, and ", name_of(*stopped)) : "",
-                         place_of(rank), rounded_text(rank.activity.back().still),
-                         who_waits(standstill, context.job())))
+             fmt::format(
+                 "{}rank {} has been blocked for {} {}, with no CPU use, I/O or output{}",
+                 stopped ? fmt::format("a {} process is stopped, and ", name_of(*stopped)) : "",
+                 number, rounded_text(rank.activity.back().still), place_of(rank),
+                 who_waits(standstill, context.job())))
       .process = stopped.value_or(Role::trainer);
 }
 
@@ -131,9 +132,10 @@ void detect_hang(const DetectorContext& context) {
       std::ranges::all_of(standstill->ranks, idle)) {
     raise_deadlock(*standstill, context);
   } else if (!standstill->all_wait && std::ranges::all_of(standstill->ranks, hung)) {
-    context.raise(std::nullopt, Cause::hang,
-                  fmt::format("every rank has done nothing for {}, and none waits in a collective",
-                              rounded_text(standstill->length)));
+    context.raise(
+        std::nullopt, Cause::hang,
+        fmt::format("every rank has been idle for {}, and none is waiting in a collective",
+                    rounded_text(standstill->length)));
   }
 }
 
@@ -174,7 +176,8 @@ class StallDetector {
     const auto excuse = excuse_of(rank);
     if (!overdue && !noticed_.first_time(subject, context)) return;
     const std::string evidence =
-        fmt::format("it has finished no step for {}, and is {}{}", rounded_text(standstill.length),
+        fmt::format("{} has finished no step for {}, and is {}{}",
+                    subject ? name_rank(subject) : "the job", rounded_text(standstill.length),
                     excuse.value_or((is_idle(rank) ? "idle " : "busy ") + place_of(rank)),
                     who_waits(standstill, context.job()));
     if (overdue) {
@@ -191,7 +194,7 @@ class StallDetector {
 
 DetectorSpec hang_detector() {
   return {.name = "hang",
-          .summary = "A rank that the others wait for, and that is stopped or does nothing at all.",
+          .summary = "A rank that is stopped or completely idle while the other ranks wait for it.",
           .causes = {Cause::hang, Cause::undetermined},
           .detector = detect_hang,
           .whole_job = true,
@@ -199,14 +202,14 @@ DetectorSpec hang_detector() {
 }
 
 DetectorSpec stall_detector() {
-  return {
-      .name = "stall",
-      .summary =
-          "A busy rank that keeps the job waiting: a notice, and after stall_timeout a finding.",
-      .causes = {Cause::hang, Cause::undetermined},
-      .detector = StallDetector(),
-      .whole_job = true,
-      .kind = FindingKind::no_progress};
+  return {.name = "stall",
+          .summary =
+              "A busy rank that finishes no step. A notice at first, and a finding after "
+              "stall_timeout.",
+          .causes = {Cause::hang, Cause::undetermined},
+          .detector = StallDetector(),
+          .whole_job = true,
+          .kind = FindingKind::no_progress};
 }
 
 }  // namespace stressrig

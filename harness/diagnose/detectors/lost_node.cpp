@@ -14,8 +14,9 @@ void detect_lost_node(const DetectorContext& context) {
   for (const auto& [number, rank] : context.job().ranks()) {
     if (rank.node == context.node()) step = std::min(step.value_or(INT64_MAX), rank.progress.step);
   }
-  const std::string evidence = fmt::format(
-      "nothing has come from it for {}, not even from its monitor", rounded_text(silence->length));
+  const std::string evidence =
+      fmt::format("the node has sent nothing for {}, not even a heartbeat from its monitor",
+                  rounded_text(silence->length));
   Finding& finding = context.job().has_work_on(context.node())
                          ? context.raise(Cause::node_lost, evidence)
                          : context.notice(Cause::node_lost, evidence + ", but its ranks had ended");
@@ -27,7 +28,7 @@ void detect_lost_node(const DetectorContext& context) {
 
 DetectorSpec node_detector() {
   return {.name = "node",
-          .summary = "A node that falls silent as a whole, while its ranks are running.",
+          .summary = "A node that stops reporting while its ranks are running.",
           .causes = {Cause::node_lost},
           .detector = detect_lost_node,
           .whole_job = true,

@@ -60,10 +60,11 @@ class MismatchDetector {
     const int64_t count = suspect_->report.collectives;
     context.raise(
         suspect_->rank, Cause::collective_mismatch,
-        fmt::format(
-            "it began {} collective{} in step {}{}", count, count == 1 ? "" : "s",
-            suspect_->report.step,
-            least_ ? fmt::format(", where every rank had always begun at least {}", *least_) : ""));
+        fmt::format("the rank started {} collective{} in step {}{}", count, count == 1 ? "" : "s",
+                    suspect_->report.step,
+                    least_
+                        ? fmt::format("; in earlier steps every rank started at least {}", *least_)
+                        : ""));
   }
 
   void compare_waits(const Standstill& standstill, const DetectorContext& context) {
@@ -96,7 +97,7 @@ class MismatchDetector {
 
 DetectorSpec mismatch_detector() {
   return {"mismatch",
-          "A rank that leaves out a collective, or ranks that wait in different ones.",
+          "A rank that skips a collective, or ranks that wait in different collectives.",
           {Cause::collective_mismatch},
           MismatchDetector(),
           true};

@@ -59,7 +59,7 @@ void detect_broken_network(const DetectorContext& context) {
 
 DetectorSpec network_detector() {
   return {"network",
-          "Ranks that lose each other while all of them are alive.",
+          "Ranks that lose their connections to each other while all of them are alive.",
           {Cause::network},
           detect_broken_network,
           true};

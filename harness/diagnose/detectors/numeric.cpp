@@ -48,14 +48,15 @@ class NumericDetector {
     const bool on_all = together > 1 && together == std::ssize(context.job().ranks());
     context.raise(
         on_all ? std::nullopt : std::optional(rank), Cause::numeric,
-        on_all ? fmt::format("the {} has not been finite on any rank since step {}{}",
-                             name_of(streak.first), streak.first_step,
-                             streak.first == NonFinite::loss
-                                 ? "; unless gradients were checked, one rank may have begun it"
-                                 : "")
-               : fmt::format("its {} was the first not to be finite, in step {}, and the job "
-                             "has not recovered",
-                             name_of(streak.first), streak.first_step));
+        on_all ? fmt::format(
+                     "the {} has been NaN or infinite on every rank since step {}{}",
+                     name_of(streak.first), streak.first_step,
+                     streak.first == NonFinite::loss
+                         ? "; unless gradients were checked, it may have started on a single rank"
+                         : "")
+               : fmt::format("rank {}'s {} was the first to become NaN or infinite, in step {}, "
+                             "and the job has not recovered",
+                             rank, name_of(streak.first), streak.first_step));
   }
 
   std::map<int, Streak> streaks_;

@@ -40,9 +40,8 @@ class LossDetector {
     raised_ = true;
     context
         .raise(Cause::network,
-               printable(
-                   fmt::format("{} has had to send {} of {} segments to {} again, which is {:.1f}%",
-                               context.node(), all.lost, all.sent, *peer, share * 100)))
+               printable(fmt::format("{} retransmitted {} of {} TCP segments to {} ({:.1f}%)",
+                                     context.node(), all.lost, all.sent, *peer, share * 100)))
         .step = context.job().common_step();
   }
 
@@ -104,7 +103,7 @@ class SlowLinkDetector {
     if (wait >= *usual_ * kTimesUsual && !is_crowded(context.job().round())) {
       raised_ = true;
       context.raise(std::nullopt, Cause::network,
-                    fmt::format("{}, against {} before", evidence, milliseconds(*usual_)));
+                    fmt::format("{}, compared with {} before", evidence, milliseconds(*usual_)));
     } else if (round_trip_ >= kSlowRoundTrip * 2 && !is_crowded(context.job().round()) &&
                !std::exchange(noticed_, true)) {
       // Only a notice: the link may always have been this slow, for example between two sites.

@@ -52,7 +52,8 @@ void detect_preemption(const DetectorContext& context) {
         number, Cause::preemption,
         context.job().of(number).told_to_end
             ? "the trainer's handler caught SIGTERM from outside the job"
-            : fmt::format("SIGTERM from outside the job ended {} of its processes at once", total));
+            : fmt::format("SIGTERM from outside the job killed {} of the job's processes at once",
+                          total));
     finding.time = found_at;
     finding.explains_exit = true;
   }
@@ -74,7 +75,7 @@ void detect_scheduler(const DetectorContext& context) {
 
 DetectorSpec scheduler_detector() {
   return {.name = "scheduler",
-          .summary = "Slurm's word that it has ended the job, and why.",
+          .summary = "Slurm's report that it has ended the job, with the reason.",
           .causes = {Cause::preemption, Cause::process_killed, Cause::node_lost},
           .detector = detect_scheduler,
           .whole_job = true,

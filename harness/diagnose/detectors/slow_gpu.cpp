@@ -61,8 +61,8 @@ class SharingDetector {
     raised_ = true;
     context.raise(
         Cause::straggler,
-        fmt::format("since a process outside the job came to its GPU, a "
-                    "step takes {:.1f} ms in place of {:.1f}",
+        fmt::format("since a process outside the job started using the rank's GPU, a step takes "
+                    "{:.1f} ms instead of {:.1f} ms",
                     seconds_of(usual_step()) * 1e3, seconds_of(alone_.value_or(0s)) * 1e3));
   }
 
@@ -79,18 +79,19 @@ class SharingDetector {
 
 DetectorSpec gpu_throttle_detector() {
   return {.name = "gpu_throttle",
-          .summary = "A GPU whose clock is held down by heat or by its power supply.",
+          .summary = "A GPU whose clock is throttled by heat or by its power supply.",
           .causes = {Cause::straggler},
           .detector = ThrottleDetector(),
           .kind = FindingKind::throttled_gpu};
 }
 
 DetectorSpec gpu_sharing_detector() {
-  return {.name = "gpu_sharing",
-          .summary = "Steps that have become slow since another process came to the rank's GPU.",
-          .causes = {Cause::straggler},
-          .detector = SharingDetector(),
-          .kind = FindingKind::shared_gpu};
+  return {
+      .name = "gpu_sharing",
+      .summary = "Steps that have slowed down since another process started using the rank's GPU.",
+      .causes = {Cause::straggler},
+      .detector = SharingDetector(),
+      .kind = FindingKind::shared_gpu};
 }
 
 }  // namespace stressrig

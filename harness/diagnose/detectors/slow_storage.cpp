@@ -79,9 +79,9 @@ class SlowStorageDetector {
     const auto a_step = [](Duration block) {
       return fmt::format("{:.3g} ms", seconds_of(block) * 1e3 / kBlock);
     };
-    const std::string evidence =
-        fmt::format("it waits {} a step for data, while its processes spend {} in reads of files",
-                    a_step(last.data), a_step(last.reading));
+    const std::string evidence = fmt::format(
+        "the rank waits {} per step for data, while its processes spend {} reading files",
+        a_step(last.data), a_step(last.reading));
     if (last.data >= usual * kTimesLonger) {
       context.raise(Cause::storage_error,
                     fmt::format("{}; the usual wait is {}", evidence, a_step(usual)));
@@ -98,7 +98,7 @@ class SlowStorageDetector {
 
 DetectorSpec slow_storage_detector() {
   return {.name = "slow_storage",
-          .summary = "A rank that has come to wait for data because reading files is slow.",
+          .summary = "A rank that waits for data because file reads have become slow.",
           .causes = {Cause::storage_error},
           .detector = SlowStorageDetector(),
           .whole_job = true,

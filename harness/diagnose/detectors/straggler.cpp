@@ -114,7 +114,7 @@ class StragglerDetector {
           return finding.cause == Cause::straggler && finding.rank == rank &&
                  finding.time == raised_at;
         });
-        context.notice(rank, Cause::straggler, "it was slower than the other ranks for a moment");
+        context.notice(rank, Cause::straggler, "the rank was briefly slower than the others");
       }
       return;
     }
@@ -134,9 +134,10 @@ class StragglerDetector {
     };
     const double own = median_of(window, &Pair::own, &StepReport::own);
     const double typical = median_of(window, &Pair::typical, &StepReport::own);
-    const std::string slower =
-        fmt::format("over {} steps it took {} a step, against {} on other ranks, which wait for it",
-                    kWindow, milliseconds(own), milliseconds(typical));
+    const std::string slower = fmt::format(
+        "over {} steps the rank took {} per step outside collectives, compared with {} on the "
+        "other ranks, which wait for it",
+        kWindow, milliseconds(own), milliseconds(typical));
     const double lost = excess(&StepReport::own);
     // The contention detector handles waits for a CPU.
     if (excess(&StepReport::queued) > lost / 2) return std::nullopt;
@@ -145,10 +146,11 @@ class StragglerDetector {
       return std::nullopt;
     }
     const double for_data = excess(&StepReport::data);
-    if (for_data < lost / 2) return slower + "; the time goes into computing";
+    if (for_data < lost / 2) return slower + "; the extra time is spent computing";
     // The slow_storage detector handles slow reads.
     if (excess(&StepReport::reading) > for_data / 2) return std::nullopt;
-    return slower + "; it waits for its loader, which is not waiting for storage";
+    return slower +
+           "; the extra time is spent waiting for its loader, and storage is not the bottleneck";
   }
 
   std::map<int, State> ranks_;
@@ -158,7 +160,7 @@ class StragglerDetector {
 
 DetectorSpec straggler_detector() {
   return {"straggler",
-          "A rank that keeps taking longer over its own part of a step than the others do.",
+          "A rank whose step time, excluding waits in collectives, stays above that of the others.",
           {Cause::straggler},
           StragglerDetector(),
           true};

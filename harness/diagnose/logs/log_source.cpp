@@ -158,7 +158,7 @@ class LineSplitter {
 LogRead read_log(Fd file, const OnLogLine& on_line) {
   // zlib passes uncompressed data through unchanged.
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(file.release(), "rb"), gzclose);
-  if (!stream) throw Error("there is no memory to read a log with");
+  if (!stream) throw Error("cannot read the log: out of memory");
   gzbuffer(stream.get(), kChunk / 4);
   LineSplitter lines(on_line);
   std::optional<Encoding> encoding;

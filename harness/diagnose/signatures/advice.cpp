@@ -17,19 +17,20 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .scenario = "ddp_peer_oom"},
     {.cause = Cause::device_oom,
      .what_happened = "ran out of GPU memory",
-     .what_to_do = "For a co-tenant, find it with nvidia-smi. For fragmentation, set "
-                   "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. For growth, find the tensors "
-                   "that are kept. Otherwise use a smaller batch or model.",
-     .how_to_confirm = "Compare the allocated and reserved sizes in the message with the GPU's, "
-                       "and look for other processes in `nvidia-smi`."},
+     .what_to_do =
+         "If another process holds the memory, find it with nvidia-smi. If memory is fragmented, "
+         "set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True. If usage keeps growing, find the "
+         "tensors that are never freed. Otherwise use a smaller batch or model.",
+     .how_to_confirm = "Compare the allocated and reserved sizes in the message with the GPU's "
+                       "capacity, and look for other processes in `nvidia-smi`."},
     {.cause = Cause::device_error,
-     .what_happened = "had a kernel fail on its GPU",
+     .what_happened = "hit a GPU kernel error",
      .what_to_do = "Run it again with CUDA_LAUNCH_BLOCKING=1 to find the kernel. If it fails on "
                    "this GPU alone, run stressrig validate there.",
      .how_to_confirm = "Run it again with CUDA_LAUNCH_BLOCKING=1. If it fails on one GPU only, "
                        "suspect that GPU."},
     {.cause = Cause::gpu_hardware,
-     .what_happened = "had its GPU fail",
+     .what_happened = "hit a GPU hardware fault",
      .what_to_do = "Take the node out of service, look for Xid lines in its kernel log, and run "
                    "stressrig validate there.",
      .how_to_confirm = "Look for Xid lines in `dmesg -T`, and run `nvidia-smi -q -d "
@@ -49,7 +50,8 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .scenario = "descriptor_leak"},
     {.cause = Cause::pid_exhaustion,
      .what_happened = "kept starting threads",
-     .what_to_do = "Find the pool or loader that is made anew and never shut down.",
+     .what_to_do =
+         "Find the thread pool or data loader that is created repeatedly and never shut down.",
      .how_to_confirm =
          "Compare Threads in /proc/PID/status with `ulimit -u` and the cgroup's pids.max.",
      .scenario = "thread_leak"},
@@ -57,8 +59,8 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .what_happened = "was killed",
      .what_to_do = "Ask who sent the signal: a person, the scheduler, or a daemon that frees "
                    "memory, such as earlyoom or systemd-oomd.",
-     .how_to_confirm = "If the kernel's log shows no OOM kill at that time, ask the scheduler "
-                       "(`sacct`) and whoever shares the node.",
+     .how_to_confirm = "If the kernel's log shows no OOM kill at that time, check the scheduler's "
+                       "records (`sacct`) and ask the node's other users.",
      .scenario = "kill_under_limit"},
     {.cause = Cause::process_crash,
      .what_happened = "crashed",
@@ -67,7 +69,7 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .how_to_confirm = "Run it again with PYTHONFAULTHANDLER=1, or with core dumps.",
      .scenario = "epoch_leak"},
     {.cause = Cause::hangup,
-     .what_happened = "was hung up on",
+     .what_happened = "received SIGHUP",
      .what_to_do = "A terminal or ssh session closed. Start the job through the scheduler, or with "
                    "nohup or setsid.",
      .how_to_confirm = "Compare the time with the end of the ssh session in `last`. Start the job "
@@ -75,16 +77,17 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .scenario = "manager_hangup"},
     {.cause = Cause::ipc_broken,
      .what_happened = "lost a connection",
-     .what_to_do =
-         "No process of the rank died first, so look at the other end of that pipe or socket.",
+     .what_to_do = "None of the rank's processes died first, so find out what closed the other end "
+                   "of the pipe or socket.",
      .how_to_confirm = "Run the job under `stressrig watch`. If no loader process dies first, look "
                        "for what closes the connection.",
      .scenario = "connection_shut"},
     {.cause = Cause::storage_error,
      .kind = FindingKind::slow_storage,
      .what_happened = "was held up by slow storage",
-     .what_to_do = "The files are sound and the rank is not slow. Look at the load on the storage "
-                   "and the way to it, or copy the data to the node."},
+     .what_to_do =
+         "File reads succeed but are slow, and the rank itself is not at fault. Check the load on "
+         "the storage and on the network to it, or copy the data to the node."},
     {.cause = Cause::storage_error,
      .what_happened = "could not get at a file",
      .what_to_do = "Check the path, and read the file again. If it is sound, the fault is in the "
@@ -98,67 +101,69 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .how_to_confirm = "Run `df -h`, `df -i` and `quota` on the folder that was being written to.",
      .scenario = "disk_full"},
     {.cause = Cause::data_corruption,
-     .what_happened = "was given damaged data",
-     .what_to_do = "Check the file against its checksum. If it is sound, the damage happens on the "
-                   "way: suspect the storage, the network or the node's memory.",
+     .what_happened = "read corrupt data",
+     .what_to_do =
+         "Check the file against its checksum. If the file is intact, the data was corrupted while "
+         "being read: suspect the storage, the network or the node's memory.",
      .how_to_confirm = "Check the file against its checksum, on this node and on another.",
      .scenario = "corrupt_sample"},
     {.cause = Cause::checkpoint_corruption,
      .what_happened = "found its checkpoint damaged",
-     .what_to_do = "Go back to an earlier one. Write each under another name and rename it when it "
-                   "is whole, keep the last few, and check a checksum on loading.",
+     .what_to_do =
+         "Resume from an earlier checkpoint. Write each checkpoint under a temporary name and "
+         "rename it when it is complete. Keep the last few, and verify a checksum when loading.",
      .how_to_confirm =
          "Run `unzip -t` on the file, and compare its size with an earlier checkpoint's.",
      .scenario = "torn_checkpoint"},
     {.cause = Cause::shm_exhaustion,
      .what_happened = "found /dev/shm full",
-     .what_to_do = "Give it more (Docker: --shm-size; Kubernetes: an emptyDir in memory), or use "
-                   "fewer loader workers or a smaller prefetch.",
+     .what_to_do = "Enlarge /dev/shm (Docker: --shm-size; Kubernetes: an emptyDir with medium: "
+                   "Memory), or use fewer loader workers or a smaller prefetch.",
      .how_to_confirm = "Watch `df -h /dev/shm` as the job runs. A Docker container has 64 MiB "
                        "unless it is given --shm-size.",
      .scenario = "shm_full"},
     {.cause = Cause::preemption,
      .kind = FindingKind::scheduler_end,
      .what_happened = "was ended by Slurm",
-     .what_to_do = "sacct tells when, and who cancelled it. To outlast a time limit or a "
-                   "preemption, save a checkpoint on SIGTERM and requeue the job."},
+     .what_to_do = "Run sacct to see when the job ended and who cancelled it. To survive a time "
+                   "limit or a preemption, save a checkpoint on SIGTERM and requeue the job."},
     {.cause = Cause::preemption,
-     .what_happened = "was told to end",
-     .what_to_do = "The scheduler took the node back, or the job met its time limit. Save a "
+     .what_happened = "received SIGTERM from outside the job",
+     .what_to_do = "The scheduler preempted the job, or the job reached its time limit. Save a "
                    "checkpoint on SIGTERM, and requeue the job.",
      .how_to_confirm = "Look at the job's State and Timelimit in `sacct`.",
      .scenario = "preempted"},
     {.cause = Cause::hang,
      .whole_job = true,
      .what_happened = "all stopped making progress",
-     .what_to_do = "Read their stacks, in the run's folder under stacks/."},
+     .what_to_do = "Read the ranks' stack traces, in the run's folder under stacks/."},
     {.cause = Cause::hang,
      .what_happened = "stopped making progress",
-     .what_to_do =
-         "Read its stacks, in the run's folder under stacks/. The other ranks only wait for it.",
+     .what_to_do = "Read this rank's stack traces, in the run's folder under stacks/. The other "
+                   "ranks are only waiting for it.",
      .how_to_confirm = "When it stalls again, take every rank's stack with `py-spy dump`. The "
                        "culprit is the one outside a collective.",
      .scenario = "deadlock"},
     {.cause = Cause::collective_mismatch,
-     .what_happened = "fell out of step in collectives",
-     .what_to_do = "Every rank must begin the same collectives in the same order. Look for one "
-                   "inside a condition that depends on the rank or its data.",
+     .what_happened = "ran mismatched collectives",
+     .what_to_do = "Every rank must call the same collectives in the same order. Look for a "
+                   "collective inside a condition that depends on the rank or its data.",
      .how_to_confirm = "Run it again with TORCH_DISTRIBUTED_DEBUG=DETAIL, which compares each "
                        "collective across ranks.",
      .scenario = "skipped_all_reduce"},
     {.cause = Cause::straggler,
      .kind = FindingKind::throttled_gpu,
      .what_happened = "was slowed by a throttled GPU",
-     .what_to_do = "Look at that GPU's cooling and power supply. nvidia-smi -q -d PERFORMANCE has "
-                   "the reasons."},
+     .what_to_do = "Check that GPU's cooling and power supply. Run nvidia-smi -q -d PERFORMANCE to "
+                   "see why it is throttled."},
     {.cause = Cause::straggler,
      .kind = FindingKind::shared_gpu,
      .what_happened = "had to share its GPU",
      .what_to_do = "Find the other process with nvidia-smi."},
     {.cause = Cause::straggler,
-     .what_happened = "held the other ranks up",
-     .what_to_do = "Look at what else runs on its node, at its clock speeds, and at whether it is "
-                   "given more work than the others."},
+     .what_happened = "slowed down the other ranks",
+     .what_to_do = "Check what else runs on this rank's node, the node's clock speeds, and whether "
+                   "the rank gets more work than the others."},
     {.cause = Cause::network,
      .kind = FindingKind::dead_link,
      .what_happened = "could not get data across the network, though no node or process had died",
@@ -172,48 +177,47 @@ constexpr auto kAdvice = std::to_array<Advice>({
     {.cause = Cause::network,
      .kind = FindingKind::slow_link,
      .what_happened = "were held up by a slow link",
-     .what_to_do = "No rank is slow. Look at what else uses that link, and at the speed that it "
-                   "has negotiated."},
+     .what_to_do = "The ranks themselves are not slow. Check the link's negotiated speed, and what "
+                   "other traffic uses it."},
     {.cause = Cause::network,
      .what_happened = "lost their connections, though none had died",
-     .what_to_do = "Look at what lies between the ranks: a firewall, a NAT's idle timeout, a "
-                   "link's error counters.",
+     .what_to_do = "Check the network between the ranks: firewalls, NAT idle timeouts and the "
+                   "links' error counters.",
      .how_to_confirm = "Make sure that no rank died, then look at the link's error counters and "
                        "run nccl-tests between the nodes.",
      .scenario = "connection_reset"},
     {.cause = Cause::node_lost,
-     .what_happened = "fell silent as a whole",
-     .what_to_do =
-         "It has crashed, frozen, or lost all of its network. Look at its console, at its kernel "
-         "log from before the reboot, and at its Reason in scontrol show node.",
+     .what_happened = "stopped responding",
+     .what_to_do = "The node has crashed, frozen or lost its network. Check its console, its "
+                   "kernel log from before the reboot, and its Reason in scontrol show node.",
      .how_to_confirm = "Look at the node's Reason in `scontrol show node`.",
      .scenario = "node_killed"},
     {.cause = Cause::rendezvous,
-     .what_happened = "could not have the job's port",
-     .what_to_do = "Find who listens there with ss -ltnp; often it is a stale job. Or choose "
-                   "another MASTER_PORT.",
+     .what_happened = "could not bind the job's port",
+     .what_to_do = "Run ss -ltnp to find the process that listens on the port, which is often a "
+                   "stale job. Or choose another MASTER_PORT.",
      .how_to_confirm = "Check that MASTER_ADDR is reachable from every node, that MASTER_PORT is "
                        "free, and that every rank started.",
      .scenario = "port_in_use"},
     {.cause = Cause::numeric,
      .what_happened = "computed a NaN",
-     .what_to_do = "Run it again from the last checkpoint. If that fails at the same step, suspect "
-                   "the data or the learning rate; if not, the rank's hardware.",
+     .what_to_do = "Run it again from the last checkpoint. If it fails at the same step, suspect "
+                   "the data or the learning rate. Otherwise suspect the rank's hardware.",
      .how_to_confirm = "Run it again from the last checkpoint. If it fails at the same step, the "
                        "data or the learning rate is at fault.",
      .scenario = "nan_gradient"},
     {.cause = Cause::silent_corruption,
      .whole_job = true,
-     .what_happened = "came to have different weights",
-     .what_to_do = "Go back to a checkpoint from before that step. With three replicas the wrong "
-                   "one can be named."},
+     .what_happened = "diverged in their weights",
+     .what_to_do = "Resume from a checkpoint from before the weights diverged. With three or more "
+                   "replicas, stressrig can identify the corrupt one."},
     {.cause = Cause::silent_corruption,
-     .what_happened = "came to differ from the other replicas",
-     .what_to_do = "Go back to a checkpoint from before that step. If no code updates weights on "
-                   "one rank alone, test its memory and its GPU."},
+     .what_happened = "diverged from the other replicas",
+     .what_to_do = "Resume from a checkpoint from before the weights diverged. Unless your code "
+                   "updates weights on a single rank, test this rank's host memory and GPU."},
     {.cause = Cause::app_error,
      .kind = FindingKind::early_exit,
-     .what_happened = "left early",
+     .what_happened = "exited early",
      .what_to_do = "Every rank must take part in every collective. Look for a rank with fewer "
                    "batches, or for a condition that ends only one rank's loop."},
     {.cause = Cause::app_error,
@@ -222,9 +226,9 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .how_to_confirm = "Read the traceback, or the end of that rank's own log."},
     {.cause = Cause::undetermined,
      .whole_job = true,
-     .what_happened = "all wait for each other",
-     .what_to_do = "Read their stacks, in the run's folder under stacks/. If all are in the same "
-                   "collective, look at the network and at ranks on other nodes."},
+     .what_happened = "were all waiting for each other",
+     .what_to_do = "Read the ranks' stack traces, in the run's folder under stacks/. If all are in "
+                   "the same collective, check the network and the ranks on other nodes."},
     {.cause = Cause::undetermined,
      .what_happened = "failed",
      .what_to_do = "Look at the ranks on other nodes, and at the network between them.",

@@ -17,12 +17,12 @@ signatures:
   # Special cases of the proofs below. They come first because they mean something else.
   - pattern: '(ibv_reg_mr|ibv_create_[a-z]+) failed .*Cannot allocate memory'
     cause: [network, host_oom]
-    why: InfiniBand could not pin memory. That is usually the limit on locked memory.
+    why: InfiniBand could not pin memory, usually because the limit on locked memory is too low.
     confirm: Run `ulimit -l` inside the job; it should say unlimited.
   - pattern: '\[Errno 5\] Input/output error\s*$'
     after: '\bprint\(|std(out|err)\.(write|flush)|\bfp\.(write|flush)'
     cause: [hangup, storage_error]
-    why: Printing failed, as it does once the terminal has gone.
+    why: A write to stdout or stderr failed, which happens after the terminal has closed.
   - pattern: '\[Errno 28\] No space left on device\s*$'
     after: 'SemLock\(|shm_open\('
     shows: proof
@@ -34,11 +34,11 @@ signatures:
     shows: proof
     symptom: device_out_of_memory
     cause: device_oom
-    why: An allocation on the GPU failed. PyTorch prints its hint on fragmentation whatever the numbers.
+    why: An allocation on the GPU failed. PyTorch prints its hint on fragmentation even when memory is not fragmented.
   - pattern: 'error: (?P<node>[\w.-]+): task (?P<task>\d+): Out Of Memory'
     shows: proof
     cause: host_oom
-    why: Slurm saw the kernel's OOM killer strike in the job's cgroup.
+    why: Slurm detected an OOM kill in the job's cgroup.
   - pattern: 'oom_kill event|oom-kill event|: Out Of Memory|OUT_OF_MEMORY +0:125|JobState=OUT_OF_MEMORY|Exceeded (job|step) memory limit'
     shows: proof
     cause: host_oom
@@ -46,11 +46,11 @@ signatures:
   - pattern: 'TERM_MEMLIMIT|PBS: job killed: p?v?mem |killed due to the node running low on memory'
     shows: proof
     cause: host_oom
-    why: The scheduler ended the job for the memory that it used.
+    why: The scheduler killed the job for using too much memory.
   - pattern: '[Oo]ut of memory: Kill(ed)? process|OOMKilled'
     shows: proof
     cause: host_oom
-    why: The kernel's OOM killer struck. The process that it killed need not be the one that grew.
+    why: The kernel's OOM killer killed a process, which is not necessarily the one whose memory grew.
   - pattern: 'DefaultCPUAllocator: (can.{1,6}t allocate|not enough memory)|std::bad_alloc|\b(_Array)?MemoryError\b|Cannot allocate memory|OOM when allocating tensor.*CPU'
     shows: proof
     symptom: out_of_memory
@@ -69,7 +69,7 @@ signatures:
     shows: proof
     cause: process_killed
     may_follow: true
-    why: The whole job was cancelled, as by scancel.
+    why: The whole job was cancelled, for example with scancel.
   - pattern: 'Too many open files|items of ancdata'
     shows: proof
     symptom: too_many_files
@@ -89,12 +89,12 @@ signatures:
     shows: proof
     symptom: io_error
     cause: storage_error
-    why: The storage, or the way to it, failed a call. The file itself may be sound.
+    why: The storage or the network to it returned an I/O error. The file itself may be intact.
   - pattern: '(cannot (open|read) /.*: (Connection timed out|Transport endpoint is not connected|Cannot send after transport endpoint shutdown))|\[Errno (107|108|110)\] [\w ]+: .{1,3}/'
     shows: proof
     symptom: io_error
     cause: storage_error
-    why: A network file system failed a call.
+    why: An operation on a network file system failed.
   - pattern: 'mismatch between collectives|op\.preamble\.length <= op\.nbytes'
     shows: proof
     symptom: mismatched_collective
@@ -104,12 +104,12 @@ signatures:
     shows: proof
     symptom: address_in_use
     cause: rendezvous
-    why: The master's port could not be had, most often because another job on the node has it.
+    why: The master's port could not be bound, most often because another job on the node is using it.
   - pattern: 'client socket has timed out|RendezvousTimeoutError|Timed out after \d+ seconds waiting for clients'
     shows: proof
     cause: rendezvous
     may_follow: true
-    why: The ranks could not meet at the master's address and port.
+    why: The rendezvous at the master's address and port timed out.
   - pattern: 'NVRM: Xid \([^)]*\): (48|64|74|79|94|95)\b|uncorrectable (ECC|NVLink) error|GPU has fallen off the bus'
     shows: proof
     symptom: gpu_fault
@@ -119,10 +119,10 @@ signatures:
   # A launcher is killing the remaining ranks, so a later SIGKILL may be part of that cleanup.
   - pattern: '(Sending process|Unable to shutdown process|Terminating process) (?P<pid>\d+) (closing signal|via)'
     shows: cleanup
-    why: The launcher ended the ranks that were left.
+    why: The launcher killed the remaining ranks.
   - pattern: 'Job step aborted|srun: Terminating (StepId|job step)'
     shows: cleanup
-    why: Slurm ended the tasks that were left.
+    why: Slurm killed the remaining tasks.
 
   # Hints.
   - pattern: 'Received (1|Signals\.SIGHUP|SIGHUP) death signal|got signal: 1\b'
@@ -132,7 +132,7 @@ signatures:
   - pattern: 'Received (15|2|Signals\.SIG(TERM|INT)|SIGTERM) death signal|got signal: (15|2)\b'
     symptom: terminated
     cause: [process_killed, preemption]
-    why: The launcher was told to end, by a person or a scheduler.
+    why: The launcher got SIGTERM or SIGINT from a person or a scheduler.
   - pattern: 'RESOURCE_EXHAUSTED: Out of memory|CU(BLAS|DNN|SOLVER)_STATUS_ALLOC_FAILED'
     symptom: device_out_of_memory
     cause: [device_oom, host_oom]
@@ -148,7 +148,7 @@ signatures:
     scenario: ddp_worker_killed
   - pattern: '(?i)loader worker .*is killed by signal: Bus error|Unexpected bus error encountered in worker'
     cause: [shm_exhaustion, storage_error]
-    why: SIGBUS in a loader process usually means that /dev/shm is full. A mapped file that was truncated gives it too.
+    why: SIGBUS in a loader process usually means that /dev/shm is full. A truncated memory-mapped file also causes it.
   - pattern: 'failed \(exitcode: -9\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)|exitcode +: -9 \(pid: (?P<pid2>\d+)|process (?P<local_rank2>\d+) terminated with signal SIGKILL'
     cause: [host_oom, process_killed]
     why: &sigkill A process got SIGKILL. Most often that is the OOM killer, but anyone can send it.
@@ -160,14 +160,14 @@ signatures:
     why: *sigkill
   - pattern: 'failed \(exitcode: -7\) local_rank: (?P<local_rank>\d+)|exitcode +: -7 \(|Bus error'
     cause: [shm_exhaustion, storage_error]
-    why: SIGBUS usually means that /dev/shm is full. A mapped file that was truncated gives it too.
+    why: SIGBUS usually means that /dev/shm is full. A truncated memory-mapped file also causes it.
   - pattern: 'CUDA error: (an illegal|device-side assert|misaligned address|unspecified launch failure)|CUDA_ERROR_(ILLEGAL_ADDRESS|ASSERT|LAUNCH_FAILED)|NVRM: Xid'
     symptom: device_error
     cause: [device_error, gpu_hardware]
     why: A kernel failed on the GPU. That is usually the program's own fault.
   - pattern: 'failed \(exitcode: -11\) local_rank: (?P<local_rank>\d+)|exitcode +: -11 \(|error: (?P<node>[\w.-]+): task (?P<task>\d+): Segmentation fault|process (?P<local_rank2>\d+) terminated with signal SIGSEGV|\[rank: (?P<rank2>\d+)\] Child process with PID \d+ terminated with code -11'
     cause: [process_crash, memory_leak]
-    why: &sigsegv Native code crashed. After the same epoch every time, suspect a leak and a failed allocation; on one node only, its RAM.
+    why: &sigsegv Native code crashed. If it always crashes after the same epoch, suspect a leak that makes an allocation fail. If it crashes on only one node, suspect that node's RAM.
   - pattern: '(?i)Segmentation fault|(exit code|exit status|return code|exited with code):? =? ?(139|-11)\b|Illegal instruction|(free|malloc|realloc)\(\): (invalid|corrupted|double)|double free or corruption|JobState=\w+ ExitCode=\d+:11\b'
     cause: [process_crash, memory_leak]
     why: *sigsegv
@@ -177,22 +177,22 @@ signatures:
   - pattern: 'the checkpoint .* is damaged: '
     symptom: bad_checkpoint
     cause: checkpoint_corruption
-    why: A checkpoint is torn, or does not match its checksum.
+    why: A checkpoint is incomplete, or does not match its checksum.
   - pattern: '^(EOFError|OSError: \[Errno 22\]).* \(in torch\.load\)$'
     symptom: bad_checkpoint
     cause: checkpoint_corruption
-    why: torch.load met the end of its file too soon.
+    why: torch.load reached the end of the file too early.
   - pattern: '\[Errno 22\] Invalid argument\s*$'
     after: 'PyTorchFileReader\('
     cause: [checkpoint_corruption, storage_error]
-    why: torch.load raises this on a torn file of up to 64 KiB.
+    why: torch.load raises this on a truncated file of up to 64 KiB.
   - pattern: 'PytorchStreamReader failed'
     symptom: bad_checkpoint
     cause: [checkpoint_corruption, storage_error]
-    why: torch.load could not read a file. It may be torn, or sound on failing storage.
+    why: torch.load could not read a file. Either the file is incomplete, or the storage is failing.
   - pattern: 'NET/IB ?: .*(completion|async (fatal )?event)'
     cause: [network, process_killed]
-    why: InfiniBand reported an error. A dead peer gives one too.
+    why: InfiniBand reported an error. The death of a peer process also causes this.
   - pattern: 'can.{1,6}t start new thread|pthread_create failed|Thread creation failed|fork: (retry: )?Resource temporarily'
     cause: [pid_exhaustion, host_oom]
     why: A thread or process could not be started.
@@ -203,21 +203,21 @@ signatures:
   - pattern: 'cannot (open|read) /.*: (No such file or directory|Permission denied)|(FileNotFoundError|PermissionError): \[Errno (2|13)\] [\w ]+: '
     symptom: file_unavailable
     cause: [storage_error, app_error]
-    why: A file is missing or forbidden. The path may be wrong, or a file system not mounted.
+    why: A file is missing, or access to it was denied. The path may be wrong, or a file system may not be mounted.
   - pattern: 'checksum mismatch|truncated sample|image file is truncated|corrupted record at|cannot identify image file|broken (PNG file|data stream)'
     symptom: bad_data
     cause: data_corruption
     why: A sample could not be decoded.
   - pattern: 'returned nan values in its|Tensor had NaN values'
     cause: numeric
-    why: A check of the job's own found a NaN.
+    why: A check inside the job found a NaN.
 
   # Consequences. A collective library's broken pipe is a lost peer, so it goes before the others.
   - pattern: 'Watchdog caught collective operation timeout|Timed out waiting|retrieving ncclUniqueId from|NCCL communicator was aborted'
     shows: consequence
     symptom: collective_timeout
     cause: [collective_mismatch, hang, network]
-    why: A rank waited in vain for the others. The one that reports this is seldom the culprit.
+    why: A rank timed out waiting for the others. The rank that reports this is seldom the culprit.
   - pattern: '(gloo|c10d|TCPStore).*Broken pipe'
     shows: consequence
     symptom: peer_disconnected
@@ -244,7 +244,7 @@ signatures:
     shows: consequence
     symptom: peer_disconnected
     cause: *behind_a_lost_peer
-    why: The host of the store, usually rank 0 or its launcher, died first.
+    why: The process that hosts the TCPStore, usually rank 0 or its launcher, died first.
   - pattern: 'Socket closed'
     shows: consequence
     symptom: peer_disconnected
