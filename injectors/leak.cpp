@@ -74,7 +74,7 @@ class Leak : public Fault {
           quantity(bound_));
     }
     return {.evidence = fmt::format("leaked {}{}", quantity(rule_->total),
-                                    rule_->exhausted ? ", until no more was to be had" : ""),
+                                    rule_->exhausted ? ", until the resource ran out" : ""),
             .onset = Duration{rule_->hits.first_us}};
   }
 

@@ -143,7 +143,8 @@ void add_rank(std::optional<int> number, const RankView& rank, CulpritExits culp
     if (exit_record.exit.process == Role::trainer) {
       const std::string what = fmt::format(
           "{} after {} step{}{}", how, exit_record.step, exit_record.step == 1 ? "" : "s",
-          signalled && !exit_record.raised && rank.symptoms.empty() ? ", without a word" : "");
+          signalled && !exit_record.raised && rank.symptoms.empty() ? ", with no error message"
+                                                                    : "");
       events.add(std::max(exit_record.time, earliest), number, what,
                  lost_a_peer ? "survivor " + what : what);
     } else if (signalled || (exit_record.exit.process == Role::launcher &&

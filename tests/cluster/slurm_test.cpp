@@ -123,7 +123,7 @@ TEST_F(ClusterBatch, AnAllocationOfItsOwnIsNamedWhenCancelled) {
   job = trim(output_of({"squeue", "--noheader", "--format=%i"}));
   end_by("scancel");
   EXPECT_EQ(running.finish().result()["reason"],
-            fmt::format("Slurm job {} was cancelled, as by scancel", job));
+            fmt::format("Slurm job {} was cancelled, for example with scancel", job));
 }
 
 TEST_F(ClusterBatch, WatchWithATaskForEachRankGivesOneDiagnosis) {

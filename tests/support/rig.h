@@ -7,6 +7,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "core/host/memory_group.h"
 #include "core/host_features.h"
 #include "core/process.h"
 #include "core/spawn.h"

@@ -84,7 +84,7 @@ TEST_F(Baselines, AMissingOrBrokenOneIsNoPass) {
   fs::create_directory(folder);
   const Reply missing = run({});
   EXPECT_TRUE(exited(missing, 3));
-  EXPECT_THAT(missing.errors, HasSubstr("--update-baseline makes it"));
+  EXPECT_THAT(missing.errors, HasSubstr("--update-baseline creates it"));
 
   EXPECT_TRUE(exited(run({"--update-baseline", "--set", "expect.outcome=hung"}), 1));
   EXPECT_FALSE(fs::exists(file));

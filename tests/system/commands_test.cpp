@@ -32,7 +32,7 @@ TEST_F(Commands, AFaultAfterTheLastStepExits3AndIsNotJudged) {
   EXPECT_TRUE(exited(reply, 3));
   EXPECT_EQ(reply.result()["faults"][0]["fired"], false);
   EXPECT_EQ(reply.result()["checks"].size(), 0U);
-  EXPECT_THAT(reply.errors, HasSubstr("never landed: the rank ended after 30 steps"));
+  EXPECT_THAT(reply.errors, HasSubstr("was never injected: the rank ended after 30 steps"));
 }
 
 TEST_F(Commands, ATypoExits2AndNothingRuns) {
@@ -99,7 +99,7 @@ TEST_F(Commands, RunTellsTheStoryInOrder) {
   size_t at = 0;
   for (const char* part :
        {"injected memory_pressure at step 12",
-        "was killed by SIGKILL after 12 steps, without a word", "(peer_disconnected)",
+        "was killed by SIGKILL after 12 steps, with no error message", "(peer_disconnected)",
         "host_oom on rank 1", "counted an OOM kill", "PASS", "results/runs/ddp_peer_oom/"}) {
     at = reply.output.find(part, at);
     ASSERT_NE(at, std::string::npos) << part << " is missing or out of place in\n" << reply.output;

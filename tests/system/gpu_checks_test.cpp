@@ -129,7 +129,7 @@ TEST_F(GpuChecks, OneThatSomeoneElseUsesIsLeftAlone) {
   turn("1.crashes", 1);
   const Reply reply = validate("device_memory");
   EXPECT_TRUE(exited(reply, 3));
-  EXPECT_THAT(troubles_in(reply), ElementsAre(HasSubstr("is using it, so it was left alone")));
+  EXPECT_THAT(troubles_in(reply), ElementsAre(HasSubstr("is using it, so it was not checked")));
   EXPECT_EQ(check_in(reply.json()["nodes"][0], "device_memory", kFirst)["verdict"], "pass");
 }
 

@@ -260,7 +260,7 @@ TEST_F(StackBrowser, AThousandRanksShareLanesAndTheCulpritComesFirst) {
               R"({{lanes: all('body > .lane .track').map((each) => each.previousSibling.innerText),
       all: all('details .track').length, height: page.body.scrollHeight, fits: {}}})",
               kFitsItsWindow));
-  EXPECT_EQ(seen["lanes"], Document::array({"rank 7", "rank 0 and 1022 alike"}));
+  EXPECT_EQ(seen["lanes"], Document::array({"rank 7", "rank 0 and 1022 similar"}));
   EXPECT_EQ(seen["all"], 1024);
   EXPECT_LT(seen["height"], 4000);
   EXPECT_EQ(seen["fits"], true);

@@ -61,7 +61,7 @@ TEST_F(Scoreboard, ScoresTheDiagnosisAndAnExternalDetectorAndGates) {
   const Reply text = stressrig({"score", runs, "--detector", "false", "--max-false-alarms", "0"});
   EXPECT_TRUE(exited(text, 1));
   EXPECT_THAT(text.output, HasSubstr("crashed; it exited with code 1"));
-  EXPECT_THAT(text.output, HasSubstr("hang on rank 1, and it said nothing"));
+  EXPECT_THAT(text.output, HasSubstr("hang on rank 1, but the detector said nothing"));
 }
 
 TEST_F(Scoreboard, TheTruthOfARunWithOnlyLimitsIsItsExpectation) {

@@ -189,7 +189,7 @@ TEST_F(OwnFault, ThatFailsMakesTheRunInconclusive) {
   const std::map<std::string, std::string> reasons{
       {"inject: [sh, -c, 'echo no such device; exit 4']", "exited with code 4: no such device"},
       {"inject: [no-such-program]", "No such file"},
-      {"inject: ['true'], undo: ['false']", "its undo, false, exited with code 1"}};
+      {"inject: ['true'], undo: ['false']", "the undo command false exited with code 1"}};
   for (const auto& [keys, reason] : reasons) {
     const Reply reply = run_scenario("faults: [{kind: command, at: {step: 2}, " + keys + "}]");
     EXPECT_TRUE(exited(reply, 3));
@@ -207,19 +207,19 @@ TEST_F(OwnFault, InTheBackgroundIsKilledToUndoIt) {
 
 TEST_F(Timing, MistakesAreRefused) {
   const std::map<std::string, std::string> errors{
-      {"faults: [{kind: kill, for: 2s}]", "nothing to undo"},
-      {"faults: [{kind: pause, for: {steps: 2}}]", "no step ends during pause"},
+      {"faults: [{kind: kill, for: 2s}]", "is instantaneous, so it takes no 'for'"},
+      {"faults: [{kind: pause, for: {steps: 2}}]", "finishes no steps during pause"},
       {"faults: [{kind: pause, for: 2}]", "has no unit"},
       {"faults: [{kind: slow, delay: 1s, every: 2s}]", "give it a 'for' too"},
       {"faults: [{kind: pause, for: 2s, every: 2s}]", "must be longer than 'for'"},
-      {"faults: [{kind: port_in_use, at: {step: 3}}]", "by then the job has its port"},
+      {"faults: [{kind: port_in_use, at: {step: 3}}]", "has already bound its port by then"},
       {"faults: [{kind: slow}]", "needs a 'delay' or a 'factor'"},
-      {"faults: [{kind: crash, code: 3}]", "goes with 'how: exit'"},
+      {"faults: [{kind: crash, code: 3}]", "only valid with 'how: exit'"},
       {"faults: [{kind: kill, at: {log: '('}}]", "log: missing )"},
       {"faults: [{kind: kill, at: {step: 1, phase: checkpoint}}]", "saves no checkpoint"},
       {"faults: [{kind: command, inject: []}]", "needs the name of a program"},
       {"detectors: [{name: hang, log: x, cause: hang}]", "already a detector"},
-      {"detectors: [{name: mine, log: x}]", "needs the 'cause'"},
+      {"detectors: [{name: mine, log: x}]", "needs a 'cause'"},
       {"detectors: [{name: mine, command: [cat]}]\nexpect: {findings: [{detector: mien}]}",
        "did you mean 'mine'"}};
   for (const auto& [yaml, error] : errors) {

@@ -75,11 +75,12 @@ TEST_F(OwnRecovery, StepsThatWereLeftOutAreNoGain) {
 TEST_F(OwnRecovery, WhatCannotBeComparedIsNoPass) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"expect.same_result=true", "left no final weights"},
-      {"expect.same_result={files: result}", "one in the work folder starts with"},
+      {"expect.same_result={files: result}", "start the pattern with"},
       {"expect.same_result={command: [sh, -c, 'echo broken >&2; exit 2']}",
        "exited with code 2 after printing \"broken\""},
-      {"expect.same_result={command: [python3, -c, import nosuch]}", "does not even equal itself"},
-      {"expect.same_result={command: [no-such-program]}", "gave no answer"},
+      {"expect.same_result={command: [python3, -c, import nosuch]}",
+       "compares the twin with itself"},
+      {"expect.same_result={command: [no-such-program]}", "gave no result"},
       {"expect.same_result={command: [sleep, 60], timeout: 100ms}", "did not end within"},
   };
   for (const auto& [setting, why] : cases) {
@@ -218,7 +219,7 @@ TEST_F(OwnRecovery, MistakesAreRefusedBeforeAnythingRuns) {
       {"mitigations=[{kind: watchdog, cause: memory_leak}]", "never finds memory_leak"},
       {"mitigations=[{kind: watchdog, action: checkpoint}]", "add the mitigation 'restart'"},
       {"expect.same_result={tolerance: 1e-6, files: a}", "exactly one of"},
-      {"expect.recovery={}", "nothing is expected"},
+      {"expect.recovery={}", "the expectation for this recovery is empty"},
   };
   for (const auto& [setting, why] : cases) {
     const Reply reply = run_job("sound", {setting});

@@ -71,7 +71,7 @@ TEST_F(Validate, RefusesBadInputBeforeItRunsAnything) {
            {{"--plant", "slow_device:n9"}, "no node 'n9'"},
            {{"--merge", source_dir() / "docs"}, "holds no result"},
            {{"--baseline", scratch.write("cut/validation.json", "{\"nodes\": [")},
-            "is no result of validate"}}) {
+            "is not a usable result of validate"}}) {
     const Reply reply = validate(flags);
     EXPECT_TRUE(exited(reply, 2));
     EXPECT_THAT(reply.errors, HasSubstr(words));
@@ -157,7 +157,7 @@ TEST_F(Validate, MergesWhatNodesLeftAndHoldsThemToABaseline) {
     EXPECT_TRUE(exited(merged, 1));
     EXPECT_THAT(troubles_in(merged),
                 ElementsAre("c host_memory fail: 10 GB/s is 32% of its peers' 31 GB/s",
-                            "d reachable fail: it has left no result"));
+                            "d reachable fail: no stored result was found for this node"));
   }
   const fs::path baseline = scratch.path() / "baseline";
   EXPECT_TRUE(exited(
@@ -176,7 +176,7 @@ TEST_F(Validate, AMergeKeepsAFailureThatALaterRunDidNotLookAt) {
   }
   EXPECT_THAT(troubles_in(validate({"--merge", all})),
               ElementsAre(StartsWith("a storage fail"),
-                          "b storage inconclusive: this node has not run it"));
+                          "b storage inconclusive: this node has not run this check"));
 }
 
 TEST_F(Validate, OpensAStoredResultOfFormatOneWhole) {

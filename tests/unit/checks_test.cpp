@@ -144,7 +144,7 @@ TEST(Inventory, FailsAGpuThatIsOnTheBusAndUnusable) {
     if (figure.verdict == Verdict::fail) failures.push_back(figure.detail);
   }
   EXPECT_THAT(failures,
-              ElementsAre(HasSubstr("no driver has taken it"), HasSubstr("fallen off the bus")));
+              ElementsAre(HasSubstr("no driver is bound to it"), HasSubstr("fallen off the bus")));
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ std::string evidence_for(const char* wanted, const char* tensors, const char* id
 TEST(GpuMemory, PyTorchsMessageAloneTellsTheThreeApart) {
   EXPECT_THAT(evidence_for("2.00 GiB", "50.00 GiB", "27.00 GiB"), HasSubstr("; fragmentation"));
   EXPECT_THAT(evidence_for("2.00 GiB", "10.00 GiB", "20.00 MiB"), HasSubstr("; a co-tenant"));
-  EXPECT_THAT(evidence_for("2.00 GiB", "77.00 GiB", "20.00 MiB"), HasSubstr("; its own need"));
+  EXPECT_THAT(evidence_for("2.00 GiB", "77.00 GiB", "20.00 MiB"),
+              HasSubstr("; the rank itself needs too much"));
 }
 
 std::vector<Finding> findings_in(const GpuState& gpu, int milliseconds) {

@@ -71,8 +71,8 @@ TEST(NodeTargets, AreAllItsRanksOrTheNodeAsAWhole) {
 TEST(NodeTargets, ThatMakeNoSenseAreRefused) {
   const std::map<std::string, std::string> mistakes{
       {"kind: kill, target: {node: 3}", "there is no node 3"},
-      {"kind: kill, target: {node: 1, rank: 0}", "either a rank or a node"},
-      {"kind: kill, signal: TERM, target: {node: 1}", "without a warning"},
+      {"kind: kill, target: {node: 1, rank: 0}", "'rank' or 'node', not both"},
+      {"kind: kill, signal: TERM, target: {node: 1}", "can only be sent SIGKILL"},
       {"kind: partition, target: {rank: all}", "one node's traffic"},
       {"kind: partition, peer: 1, target: {node: 1}", "the target itself"}};
   for (const auto& [fault, why] : mistakes) {
@@ -80,7 +80,7 @@ TEST(NodeTargets, ThatMakeNoSenseAreRefused) {
                 testing::ThrowsMessage<InputError>(HasSubstr(why)));
   }
   EXPECT_THAT([] { plan_with("kind: partition", 1); },
-              testing::ThrowsMessage<InputError>(HasSubstr("needs another node")));
+              testing::ThrowsMessage<InputError>(HasSubstr("needs at least two nodes")));
 }
 
 /// Three nodes of one rank each, which have taken 12 steps.

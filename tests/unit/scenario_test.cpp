@@ -81,7 +81,7 @@ TEST_F(Scenario, MistakesGetAPlaceAndAHint) {
       {"seed:\u00a01\ntimeout: 9s", "no-break space"},
       {"faults: [{kind: leak, amount: 32}]", "did you mean '32MiB'?"},
       {"faults: [{kind: kill, at: {step: 1, epoch: 1}}]", "exactly one of"},
-      {"faults: [{kind: read_error, probability: 5}]", "the most is 1"},
+      {"faults: [{kind: read_error, probability: 5}]", "the maximum is 1"},
       {"faults: [{kind: read_error, path: '${NEVER_SET}/*'}]", "NEVER_SET is not set"},
       {"workload: {data: {workers: 0}}\nfaults: [{kind: break_pipe}]", "needs loader processes"},
       {"cluster: {device: cuda, limits: {address_space: 1GiB}}", "CUDA cannot run"},
@@ -97,7 +97,7 @@ TEST_F(Scenario, HostileFilesAreRefused) {
   EXPECT_THAT(refusal("x-a: " + repeated("[", 65) + repeated("]", 65)),
               HasSubstr("more than 64 deep"));
   EXPECT_THAT(refusal("x-a: " + repeated("[", 500'000)), HasSubstr("s.yaml:1:"));
-  EXPECT_THAT(refusal("x-a: &a [*a]"), HasSubstr("what contains it"));
+  EXPECT_THAT(refusal("x-a: &a [*a]"), HasSubstr("a value that contains it"));
 
   std::string bomb = "x-0: &a0 [x]\n";
   for (int level = 1; level < 30; ++level) {
@@ -142,19 +142,19 @@ TEST_F(Scenario, WhatACommandCannotTakeIsRefused) {
       {job + "faults: [{kind: read_error}]", ":2:17: read_error on your own command needs 'path'"},
       {job + "faults: [{kind: leak, amount: 1MiB, target: {process: launcher}}]",
        "cannot target a launcher"},
-      {printed + "faults: [{kind: leak, amount: 1MiB}]", "cannot follow a 'progress' pattern"},
-      {printed + "faults: [{kind: kill, at: {step: 1, phase: data}}]", "tells no phases"},
+      {printed + "faults: [{kind: leak, amount: 1MiB}]", "does not work with a 'progress' pattern"},
+      {printed + "faults: [{kind: kill, at: {step: 1, phase: data}}]", "phases are not known"},
       {"faults: [{kind: kill, target: {process: launcher}}]", "has no launcher"},
       {"faults: [{kind: kill, at: {step: 1, attempt: 2}}]", "never restarts itself"},
       {"cluster: {limits: {shm: 1MiB}}\nworkload: {command: [x], per: node}", "use 'per: rank'"},
       {"workload: {command: [x], epochs: 3}", "'epochs' does not go with 'command'"},
       {"workload: {comand: [x]}", "did you mean 'command'?"},
-      {"workload: {per: node}", "that goes with 'command'"},
+      {"workload: {per: node}", "that key requires 'command'"},
       {"workload: {command: python3 train.py}", "takes a list, as in [a, b]"},
       {"workload: {command: []}", "command is an empty list"},
       {"workload: {command: ['${NOT_SET_ANYWHERE}']}", "NOT_SET_ANYWHERE is not set"},
       {"workload: {command: ['${RANK}'], per: node}", "only with 'per: rank'"},
-      {"workload: {command: [x], cwd: nowhere}", "nowhere is no folder"},
+      {"workload: {command: [x], cwd: nowhere}", "nowhere is not a folder"},
       {"workload: {command: [x], progress: '('}", "progress: missing )"},
       {"workload: {command: [x], progress: '(?P<stepp>1)'}", "did you mean 'step'?"},
   };

@@ -38,7 +38,7 @@ constexpr auto kAdvice = std::to_array<Advice>({
     {.cause = Cause::memory_leak,
      .what_happened = "kept taking more memory",
      .what_to_do = "Find what is kept from each epoch or step, such as an unbounded cache or a "
-                   "list of tensors. More memory only puts the end off.",
+                   "list of tensors. More memory only delays the failure.",
      .how_to_confirm = "Run the job under `stressrig watch`, which warns of steady growth.",
      .scenario = "epoch_leak"},
     {.cause = Cause::fd_exhaustion,
@@ -89,7 +89,7 @@ constexpr auto kAdvice = std::to_array<Advice>({
          "File reads succeed but are slow, and the rank itself is not at fault. Check the load on "
          "the storage and on the network to it, or copy the data to the node."},
     {.cause = Cause::storage_error,
-     .what_happened = "could not get at a file",
+     .what_happened = "could not access a file",
      .what_to_do = "Check the path, and read the file again. If it is sound, the fault is in the "
                    "storage or the way to it: retry reads, or copy the data to the node.",
      .how_to_confirm =

@@ -6,6 +6,7 @@
 #include "core/yaml/shape_parts.h"
 #include "core/yaml/values.h"
 #include "core/yaml/yaml.h"
+#include "harness/diagnose/signatures/advice.h"
 
 namespace stressrig {
 namespace {
@@ -15,7 +16,6 @@ using enum ParamType;
 
 constexpr const char* kBuiltIn =
 #include "built_in_signatures.inc"
-#include "harness/diagnose/signatures/advice.h"
     ;
 
 Shape file_shape() {
