@@ -31,7 +31,7 @@ class Campaign:
         return answer
 
     def run(self, seed: int, scale: float) -> None:
-        dice = random.Random(seed)
+        rng = random.Random(seed)
         for base, count, more in (
             ("explore_built_in", 168, ()),
             ("explore_ddp", 40, ("--path", "${STRESSRIG_WORK_DIR}/*")),
@@ -39,7 +39,7 @@ class Campaign:
             drawn = ("--seed", seed, "--count", round(count * scale), "--shrink-runs", 0)
             self.stressrig("explore", base, *drawn, *more, "--out", self.out)
         for _ in range(round(12 * scale)):
-            amount, epochs = dice.randint(4, 16), dice.randint(20, 60)
+            amount, epochs = rng.randint(4, 16), rng.randint(20, 60)
             changes = (
                 f"faults.0.amount={amount}MiB",
                 f"cluster.limits.memory.headroom={amount * epochs}MiB",
@@ -50,7 +50,7 @@ class Campaign:
             self.stressrig("run", "leak_to_oom", *sets, "--out", self.out, quiet=True)
         for _ in range(round(5 * scale)):
             for control in sorted((HERE.parent / "scenarios/controls").glob("*.yaml")):
-                own = dice.randint(1, 1_000_000)
+                own = rng.randint(1, 1_000_000)
                 key = "workload.env.SEED" if "command:" in control.read_text() else "seed"
                 self.stressrig(
                     "run", control, "--set", f"{key}={own}", "--out", self.out, quiet=True

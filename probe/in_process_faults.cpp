@@ -75,10 +75,12 @@ InProcessFault fault_type_named(int fault) {
 
 void apply_in_process_faults(int phase) {
   for_each_armed([](InProcessRule& rule, uint32_t bit) {
-    if (rule.fault_type == InProcessFault::block || rule.fault_type == InProcessFault::spin)
+    if (rule.fault_type == InProcessFault::block || rule.fault_type == InProcessFault::spin) {
       hang(rule, bit);
-    if (rule.fault_type >= InProcessFault::segfault && rule.fault_type <= InProcessFault::exit)
+    }
+    if (rule.fault_type >= InProcessFault::segfault && rule.fault_type <= InProcessFault::exit) {
       crash(rule, bit);
+    }
     if (rule.fault_type >= InProcessFault::gpu_spin &&
         rule.fault_type <= InProcessFault::gpu_assertion) {
       page->armed_faults &= ~bit;

@@ -42,7 +42,7 @@ struct stressrig_probe_calls {
   void (*loss)(double loss);
   void (*gradient)(int finite);
   void (*digest)(uint64_t digest);
-  int (*fault_due)(int fault, uint64_t* dice, int* bit);
+  int (*fault_due)(int fault, uint64_t* random_bits, int* bit);
   void (*fault_done)(int fault, const char* evidence);
   /* Unused, and always returns -1. It remains so that the later calls keep their offsets. */
   int (*stack_file)(int* signal);
@@ -140,10 +140,10 @@ static __inline__ void stressrig_digest(uint64_t digest) {
 }
 
 /* Whether the job must inject STRESSRIG_NAN_GRADIENT, _BIT_FLIP, _SKIP_COLLECTIVE or _NCCL_ABORT
- * now. For a bit flip, `dice` receives a random number for choosing the weight, and `bit` receives
- * the index of the bit. Either pointer may be null. */
-static __inline__ int stressrig_fault_due(int fault, uint64_t* dice, int* bit) {
-  return stressrig_probe() && stressrig_probe()->fault_due(fault, dice, bit);
+ * now. For a bit flip, `random_bits` receives a random number for choosing the weight, and `bit`
+ * receives the index of the bit. Either pointer may be null. */
+static __inline__ int stressrig_fault_due(int fault, uint64_t* random_bits, int* bit) {
+  return stressrig_probe() && stressrig_probe()->fault_due(fault, random_bits, bit);
 }
 
 /* Reports that the job has injected the fault. `evidence` says what it did. */

@@ -85,7 +85,7 @@ void Monitor::begin_attempt(int attempt) {
   report_addresses();
 }
 
-void Monitor::recast(const JobProcess& member, std::optional<int> rank_before) {
+void Monitor::role_changed(const JobProcess& member, std::optional<int> rank_before) {
   if (rank_before) {
     rank(*rank_before).follow(nullptr);
     if (member.rank != rank_before) seen_ranks_.erase(*rank_before);

@@ -78,7 +78,7 @@ class Monitor : private RoleResolver::Listener {
   void joined_rank(const JobProcess& member) override;
   void catch_up() override { report_news(false); }
   void restarted(int rank) override;
-  void recast(const JobProcess& member, std::optional<int> rank_before) override;
+  void role_changed(const JobProcess& member, std::optional<int> rank_before) override;
 
   JobProcess* discover(pid_t pid, pid_t parent, bool is_vital);
   void take(const probe::Report& report);

@@ -168,7 +168,7 @@ void RoleResolver::give_role(JobProcess& member, Role role, std::optional<int> r
   member.role = role;
   member.rank = rank;
   member.claimed = false;
-  listener_->recast(member, rank_before);
+  listener_->role_changed(member, rank_before);
 }
 
 bool RoleResolver::may_guess(const JobProcess& member, int rank) {

@@ -30,7 +30,7 @@ class RoleResolver {
     virtual void restarted(int rank) = 0;
     /// The role or rank of `member` has changed. `rank_before` is set if `member` was that rank's
     /// trainer.
-    virtual void recast(const JobProcess& member, std::optional<int> rank_before) = 0;
+    virtual void role_changed(const JobProcess& member, std::optional<int> rank_before) = 0;
   };
 
   RoleResolver(ProcessTable& table, Listener& listener) : table_(&table), listener_(&listener) {}

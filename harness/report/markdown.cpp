@@ -16,7 +16,7 @@ constexpr size_t kMaxRows = 500;
 constexpr size_t kMaxSpanLength = 400;
 
 std::vector<std::string> row_of(const Repeats& repeats, bool with_flakiness) {
-  const RunResult& run = repeats.telling();
+  const RunResult& run = repeats.representative();
   std::vector<std::string> verdicts;
   for (const auto& [verdict, count] : repeats.verdicts()) {
     const std::string word =
@@ -36,7 +36,7 @@ std::vector<std::string> row_of(const Repeats& repeats, bool with_flakiness) {
 }
 
 std::string trouble_of(const Repeats& repeats) {
-  const RunResult& run = repeats.telling();
+  const RunResult& run = repeats.representative();
   if (run.verdict == Verdict::pass) {
     return repeats.odd_runs() > 0 ? fmt::format("- {} passed, but not always in the same way\n",
                                                 code_span(repeats.title))

@@ -34,7 +34,7 @@ size_t Repeats::fingerprints() const {
   return all.size();
 }
 
-const RunResult& Repeats::telling() const {
+const RunResult& Repeats::representative() const {
   return **std::ranges::min_element(runs, {},
                                     [](const RunResult* run) { return severity_order(*run); });
 }
@@ -75,7 +75,7 @@ std::vector<Repeats> group_repeats(const std::vector<RunResult>& results) {
 std::vector<Repeats> worst_first(const std::vector<RunResult>& results) {
   std::vector<Repeats> groups = group_repeats(results);
   std::ranges::stable_sort(groups, {}, [](const Repeats& each) {
-    return std::pair(severity_order(each.telling()), each.odd_runs() == 0);
+    return std::pair(severity_order(each.representative()), each.odd_runs() == 0);
   });
   return groups;
 }

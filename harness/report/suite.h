@@ -19,7 +19,7 @@ struct Repeats {
   size_t fingerprints() const;
 
   /// The run that represents the group: the first one with the worst verdict.
-  const RunResult& telling() const;
+  const RunResult& representative() const;
 
   /// The number of runs that differ from the most common verdict and fingerprint.
   int64_t odd_runs() const;

@@ -118,7 +118,7 @@ std::string series_summary(const std::vector<RunResult>& results, const Terminal
                       paint_verdict(verdict, terminal));
     }
     const size_t fingerprints = repeats.fingerprints();
-    if (fingerprints == 1) parts.push_back(cause_and_rank(repeats.telling()));
+    if (fingerprints == 1) parts.push_back(cause_and_rank(repeats.representative()));
     if (several && fingerprints > 0) {
       parts.push_back(fingerprints == 1 ? "one fingerprint"
                                         : fmt::format("{} different fingerprints", fingerprints));

@@ -33,7 +33,7 @@ def fork():
 
 def scribble():
     """Its own probe would act on the rubbish, so it makes no call that the probe sees."""
-    dice = random.Random(amount)
+    rng = random.Random(amount)
     pages = []
     for path in Path(os.environ["STRESSRIG_PROBE_FOLDER"]).iterdir():
         if path.is_file() and path.stat().st_size > 0:
@@ -41,10 +41,8 @@ def scribble():
     print("RuntimeError: the last words", flush=True)
     for _ in range(100):
         for page in pages:
-            fill = dice.choice(
-                [b"\xff", b"\x7f", b"\x80", b"\x01" + bytes(7), dice.randbytes(4096)]
-            )
-            start = dice.choice([0, 8])
+            fill = rng.choice([b"\xff", b"\x7f", b"\x80", b"\x01" + bytes(7), rng.randbytes(4096)])
+            start = rng.choice([0, 8])
             page[start:] = (fill * (len(page) // len(fill) + 1))[: len(page) - start]
         time.sleep(0.01)
     for page in pages:

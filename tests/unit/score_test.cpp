@@ -48,7 +48,7 @@ TEST(Score, FiguresAndThresholds) {
   EXPECT_EQ(all.recall, 0.5);
   EXPECT_EQ(all.right_rank, 0.25);
   EXPECT_EQ(all.false_alarms, 1);
-  EXPECT_EQ(all.most_latency, 2s);
+  EXPECT_EQ(all.max_latency, 2s);
   EXPECT_EQ(score.figures(Group::real, Cause::hang).precision, 2.0 / 3);
   EXPECT_EQ(score.confusion().at("hang").at("network"), 1);
   EXPECT_EQ(check_thresholds(score, {.recall = 0.5}).at(0).verdict, Verdict::pass);

@@ -133,9 +133,9 @@ class Agent {
   }
 
   void answer(const HostQuery& query) {
-    HostAnswer reply{.host = survey_host(query, host_, config_->work_parent),
+    HostAnswer reply{.host = answer_host_query(query, host_, config_->work_parent),
                      .agent_pid = getpid()};
-    if (config_->node == 0 || query.all_host) {
+    if (config_->node == 0 || query.all_reserve_rendezvous) {
       const bool on_loopback = config_->simulated_nodes > 0 && config_->links == nullptr;
       reply.rendezvous =
           workspace_->reserve(on_loopback ? std::vector<std::string>() : reply.host.addresses);

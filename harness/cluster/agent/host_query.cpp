@@ -29,7 +29,8 @@ std::map<std::string, std::string> ask_workload(const fs::path& program) {
 
 }  // namespace
 
-HostReport survey_host(const HostQuery& query, const Host& host, const fs::path& work_parent) {
+HostReport answer_host_query(const HostQuery& query, const Host& host,
+                             const fs::path& work_parent) {
   HostReport report = describe_host(work_parent);
   report.features = host.features();
   if (query.ask_gpu) {

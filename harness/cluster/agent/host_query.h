@@ -5,6 +5,6 @@
 
 namespace stressrig {
 
-HostReport survey_host(const HostQuery& query, const Host& host, const fs::path& work_parent);
+HostReport answer_host_query(const HostQuery& query, const Host& host, const fs::path& work_parent);
 
 }  // namespace stressrig

@@ -52,7 +52,7 @@ void send_files(const fs::path& folder, const fs::path& prefix, Link& link) {
   }
 }
 
-void store_piece(const FileChunk& chunk, const fs::path& folder) {
+void store_chunk(const FileChunk& chunk, const fs::path& folder) {
   const fs::path name = chunk.path;
   if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
     throw Error("an agent sent a file for {}, which is outside its folder", printable(chunk.path));

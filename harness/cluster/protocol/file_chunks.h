@@ -11,6 +11,6 @@ namespace stressrig {
 void send_files(const fs::path& folder, const fs::path& prefix, Link& link);
 
 /// Appends the chunk to its file below `folder`. Throws if the chunk's path is outside `folder`.
-void store_piece(const FileChunk& chunk, const fs::path& folder);
+void store_chunk(const FileChunk& chunk, const fs::path& folder);
 
 }  // namespace stressrig

@@ -45,14 +45,14 @@ struct HostQuery {
   /// Also test whether faults can act on a GPU.
   bool ask_gpu = false;
   /// Every node reserves a Rendezvous, not only the first.
-  bool all_host = false;
+  bool all_reserve_rendezvous = false;
 
   static void fields(auto& self, auto& field) {
     field("ask_workload", self.ask_workload);
     field("command", self.command);
     field("nodes", self.nodes);
     field("ask_gpu", self.ask_gpu);
-    field("all_host", self.all_host);
+    field("all_host", self.all_reserve_rendezvous);
   }
 };
 

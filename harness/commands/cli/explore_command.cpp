@@ -17,7 +17,7 @@ constexpr int64_t kUsualCount = 20;
 ExploreSettings settings_of(const ExploreFlags& flags) {
   ExploreSettings settings{.seed = static_cast<uint64_t>(flags.seed),
                            .count = flags.count,
-                           .most_faults = flags.faults,
+                           .max_faults = flags.faults,
                            .kinds = flags.kinds,
                            .shrink_runs = flags.shrink_runs};
   if (flags.budget) settings.budget = duration_of_flag("--budget", *flags.budget);

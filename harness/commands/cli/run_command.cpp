@@ -111,7 +111,7 @@ Json report_flakiness(const Series& series, std::optional<double> most, bool& to
   for (const Repeats& repeats : group_repeats(series.results())) {
     const auto share = repeats.flakiness();
     if (!share) continue;
-    const RunResult& run = repeats.telling();
+    const RunResult& run = repeats.representative();
     all.push_back({{"scenario", run.scenario},
                    {"variant", encode(run.variant)},
                    {"runs", repeats.started()},

@@ -137,7 +137,7 @@ void Session::collect(const KeepOutputs& keep, Interruption& interruption) {
   while (!all_have(done) && !interruption.signal()) {
     for (const ReceivedMessage& received : fleet_->receive(kMaxWait, interruption.fd())) {
       if (const auto* chunk = std::get_if<FileChunk>(&received.message))
-        store_piece(*chunk, keep.folder);
+        store_chunk(*chunk, keep.folder);
       if (std::holds_alternative<Collected>(received.message)) done.insert(received.node);
     }
   }

@@ -116,8 +116,8 @@ Figures figures_of_member(const Step& step, const RemoteCommandDone& done) {
 
 }  // namespace
 
-std::vector<CommandGroup> teams_for(const Step& step, const RespondingNode& node,
-                                    const ValidationRequest& request) {
+std::vector<CommandGroup> command_groups_for(const Step& step, const RespondingNode& node,
+                                             const ValidationRequest& request) {
   const std::vector<std::string> gpus = step.on_gpu ? node.gpus : std::vector<std::string>();
   if (step.on_gpu && gpus.empty()) return {};
   // A process sees only one MIG instance, and NCCL cannot join those of one GPU.
@@ -143,8 +143,9 @@ std::vector<CommandGroup> teams_for(const Step& step, const RespondingNode& node
   return teams;
 }
 
-CommandGroup team_for_link(const Step& step, const RespondingNode& first,
-                           const RespondingNode& second, const ValidationRequest& request) {
+CommandGroup command_group_for_link(const Step& step, const RespondingNode& first,
+                                    const RespondingNode& second,
+                                    const ValidationRequest& request) {
   const size_t each = step.on_gpu ? std::min(first.gpus.size(), second.gpus.size()) : 1;
   CommandGroup team;
   for (const RespondingNode* node : {&first, &second}) {

@@ -28,13 +28,13 @@ struct Step {
 };
 
 /// The command groups that run `step` on one node. Empty for a GPU step on a node without GPUs.
-std::vector<CommandGroup> teams_for(const Step& step, const RespondingNode& node,
-                                    const ValidationRequest& request);
+std::vector<CommandGroup> command_groups_for(const Step& step, const RespondingNode& node,
+                                             const ValidationRequest& request);
 
 /// The command group for collectives between two nodes. It has one rank per GPU, or one rank per
 /// node for a CPU step.
-CommandGroup team_for_link(const Step& step, const RespondingNode& first,
-                           const RespondingNode& second, const ValidationRequest& request);
+CommandGroup command_group_for_link(const Step& step, const RespondingNode& first,
+                                    const RespondingNode& second, const ValidationRequest& request);
 
 /// Merges the figures of a command group's members. The first member's figure is used, unless
 /// another member's does not pass.

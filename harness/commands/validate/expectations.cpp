@@ -30,10 +30,10 @@ void hold_figure(Figure& figure, const Profile& profile) {
   } else if (figure.name == "gpu" && figure.text && profile.gpu_model) {
     expect(lower(*figure.text).find(lower(*profile.gpu_model)) != std::string::npos,
            *profile.gpu_model);
-  } else if (figure.name == "rdma_errors" && profile.most_rdma_errors) {
-    figure.limit = profile.most_rdma_errors;
-    expect(figure.value <= profile.most_rdma_errors,
-           fmt::format("at most {}", *profile.most_rdma_errors));
+  } else if (figure.name == "rdma_errors" && profile.max_rdma_errors) {
+    figure.limit = profile.max_rdma_errors;
+    expect(figure.value <= profile.max_rdma_errors,
+           fmt::format("at most {}", *profile.max_rdma_errors));
   } else if (figure.name == "nccl_transport" && figure.text == "Socket" &&
              lower(profile.nccl_transport.value_or("")) != "socket") {
     figure.flag(Verdict::fail, "NCCL fell back to TCP between the GPUs of one node");
@@ -46,7 +46,7 @@ std::set<std::string> figures_named_by(const Profile& profile) {
   for (const auto& [name, version] : profile.versions) names.insert(name);
   if (profile.gpus) names.insert("gpus");
   if (profile.gpu_model) names.insert("gpu");
-  if (profile.most_rdma_errors) names.insert("rdma_errors");
+  if (profile.max_rdma_errors) names.insert("rdma_errors");
   if (profile.nccl_transport) names.insert("gpu_link");
   return names;
 }

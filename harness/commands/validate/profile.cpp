@@ -84,7 +84,7 @@ Profile read_profile(const fs::path& file) {
   const Node& rdma = root.at("rdma");
   Profile profile{.gpus = number_in(gpus, "count"),
                   .gpu_model = text_in(gpus, "model"),
-                  .most_rdma_errors = number_in(rdma, "max_errors"),
+                  .max_rdma_errors = number_in(rdma, "max_errors"),
                   .rdma_devices = texts_in(rdma, "devices"),
                   .nccl_transport = text_in(root, "nccl_transport")};
   const auto add_floor = [&](const std::string& figure, const Node& map, std::string_view key) {

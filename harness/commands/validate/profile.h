@@ -25,7 +25,7 @@ struct Profile {
   std::map<std::string, std::string> versions;
   std::optional<double> gpus;
   std::optional<std::string> gpu_model;
-  std::optional<double> most_rdma_errors;
+  std::optional<double> max_rdma_errors;
   std::vector<std::string> rdma_devices;
   std::optional<std::string> nccl_transport;
   /// The fraction of its peers' value that a figure must reach. Healthy GPUs are within a few

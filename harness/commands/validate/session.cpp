@@ -9,7 +9,7 @@ ValidationSession::ValidationSession(const ValidationRequest& request, Fleet& fl
     : request_(&request), fleet_(&fleet), signals_(&signals), measured_(&measured) {}
 
 void ValidationSession::query_nodes() {
-  const auto answers = fleet_->query_each_host({.all_host = true}, signals_->fd());
+  const auto answers = fleet_->query_each_host({.all_reserve_rendezvous = true}, signals_->fd());
   if (!answers) throw Interrupted(signals_->take());
   for (int index = 0; const auto& answer : *answers) {
     const std::string name = request_->node_name.value_or(fleet_->name(index));
@@ -50,7 +50,7 @@ std::map<std::string, Figures> ValidationSession::run(
   std::vector<std::string> owners;
   for (const auto& [name, node] : candidates_) {
     if (only && !only->contains(name)) continue;
-    for (const CommandGroup& team : teams_for(step, node, *request_)) {
+    for (const CommandGroup& team : command_groups_for(step, node, *request_)) {
       if (step.kind->needs_libtorch && node.host.no_workload) {
         found[name] = {{.name = step.name(),
                         .verdict = Verdict::inconclusive,
@@ -95,7 +95,8 @@ std::vector<CheckedLink> ValidationSession::run(
   std::vector<CheckedLink> links;
   for (const auto& [first, second] : pairs) {
     if (!candidates_.contains(first) || !candidates_.contains(second)) continue;
-    teams.push_back(team_for_link(step, candidates_.at(first), candidates_.at(second), *request_));
+    teams.push_back(
+        command_group_for_link(step, candidates_.at(first), candidates_.at(second), *request_));
     links.push_back({{first, second},
                      {.name = step.on_gpu ? "gpu_link" : "link",
                       .unit = "GB/s",

@@ -14,7 +14,7 @@ Element add_link(Element parent, const RunResult& run, const fs::path& folder) {
 }
 
 void add_row(Element row, const Repeats& repeats, const fs::path& folder) {
-  const RunResult& run = repeats.telling();
+  const RunResult& run = repeats.representative();
   add_verdict(row.add("td", "short"), run.verdict);
   add_link(row.add("td"), run, folder).text(repeats.title);
   const Element failure = row.add("td", "long");

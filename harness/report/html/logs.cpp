@@ -50,13 +50,13 @@ void Logs::observe(const Observation& observation) {
   if (said == nullptr) return;
   Log& log = log_of(observation);
   const auto symptom = symptom_in(said->text, said->before_hiding);
-  const bool telling = symptom || (!quoted_.empty() && quoted_.contains(quote(said->text)));
+  const bool representative = symptom || (!quoted_.empty() && quoted_.contains(quote(said->text)));
   if (!log.symptom) log.symptom = symptom;
-  log.tells = log.tells || telling;
-  log.tail.push_back({++log.lines, printable(said->text, kMaxLineLength), telling});
+  log.tells = log.tells || representative;
+  log.tail.push_back({++log.lines, printable(said->text, kMaxLineLength), representative});
   if (log.tail.size() <= kLastLines) return;
   Line& oldest = log.tail.front();
-  if (oldest.number <= kFirstLines || (oldest.telling && log.kept.size() < kMaxKept)) {
+  if (oldest.number <= kFirstLines || (oldest.representative && log.kept.size() < kMaxKept)) {
     log.kept.push_back(std::move(oldest));
   }
   log.tail.pop_front();
@@ -102,7 +102,7 @@ void Logs::add_log(Element parent, const Named& named, bool open) {
     if (line.number > last + 1) {
       box.add("i", "soft").text(fmt::format("… {} …", counted(line.number - last - 1, "line")));
     }
-    box.add(line.telling ? "mark" : "span").text(line.text);
+    box.add(line.representative ? "mark" : "span").text(line.text);
     last = line.number;
   };
   std::ranges::for_each(log.kept, add_line);

@@ -26,7 +26,7 @@ class Logs {
   struct Line {
     int64_t number;
     std::string text;
-    bool telling;
+    bool representative;
   };
   struct Log {
     std::optional<int> rank;

@@ -87,7 +87,7 @@ void Plots::observe(const Observation& observation) {
   const auto series = [&, rank = *observation.rank]() -> RankSeries& {
     ranks_.insert(rank);
     const bool own = result_->ranks.size() <= kMaxLines || singled_out_.contains(rank);
-    return courses_[{observation.attempt, own ? rank : kTheRest}];
+    return series_[{observation.attempt, own ? rank : kTheRest}];
   };
   if (const auto* sample = std::get_if<Sample>(&observation.event)) {
     auto& curves = series().curves;
@@ -119,7 +119,7 @@ Chart Plots::chart_of(Measure measure, double unit) const {
   std::map<size_t, std::vector<Stroke>> lines;
   std::set<int> restarts;
   Curve others;
-  for (const auto& [key, series] : courses_) {
+  for (const auto& [key, series] : series_) {
     std::vector<Point> points = series.curves.at(measure).line();
     if (points.empty()) continue;
     const double shift = in_time ? 0 : shift_of(key);
@@ -153,7 +153,7 @@ void Plots::add_ceiling(Chart& chart, Measure measure, double unit) const {
            unit;
   };
   double lowest = 0;
-  for (const auto& [key, series] : courses_) {
+  for (const auto& [key, series] : series_) {
     if (const double ceiling = ceiling_of(series);
         ceiling > 0 && (lowest == 0 || ceiling < lowest)) {
       lowest = ceiling;
@@ -163,8 +163,8 @@ void Plots::add_ceiling(Chart& chart, Measure measure, double unit) const {
   std::set<int> forecast_in;
   for (const auto* findings : {&result_->findings, &result_->notices}) {
     for (const Finding& finding : *findings) {
-      const auto series = courses_.find({finding.attempt, finding.rank.value_or(-1)});
-      if (finding.cause != Cause::memory_leak || !finding.forecast || series == courses_.end() ||
+      const auto series = series_.find({finding.attempt, finding.rank.value_or(-1)});
+      if (finding.cause != Cause::memory_leak || !finding.forecast || series == series_.end() ||
           finding.forecast->time.has_value() != (measure == kMemoryInTime) ||
           !forecast_in.insert(finding.attempt).second) {
         continue;
@@ -183,7 +183,7 @@ void Plots::add_ceiling(Chart& chart, Measure measure, double unit) const {
 
 void Plots::add_memory(Element parent) const {
   const auto any = [&](const auto& test) {
-    return std::ranges::any_of(courses_, [&](const auto& each) { return test(each.second); });
+    return std::ranges::any_of(series_, [&](const auto& each) { return test(each.second); });
   };
   Measure measure =
       any([](const RankSeries& series) { return series.resource_limits.address_space.has_value(); })
@@ -202,7 +202,7 @@ void Plots::add_memory(Element parent) const {
 }
 
 void Plots::add_to(Element parent) const {
-  if (courses_.empty()) return;
+  if (series_.empty()) return;
   parent.add("h2").text(steps_.steps_taken() == 0     ? "Over time"
                         : steps_.later_attempts() > 0 ? "By steps taken, over all attempts"
                                                       : "By step");

@@ -43,7 +43,7 @@ class Plots {
   std::set<int> ranks_;
   /// The culprit, and the ranks that have a forecast.
   std::set<int> singled_out_;
-  std::map<Key, RankSeries> courses_;
+  std::map<Key, RankSeries> series_;
 };
 
 }  // namespace stressrig

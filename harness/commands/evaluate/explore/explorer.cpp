@@ -60,7 +60,7 @@ bool Explorer::add_base(const Plan& plan) {
 std::vector<std::string> Explorer::next_kinds(const BaseScenario& base,
                                               std::vector<std::string>& deck, Rng& rng) const {
   std::vector<std::string> kinds;
-  for (int64_t count = rng.between(1, settings_.most_faults); count > 0; --count) {
+  for (int64_t count = rng.between(1, settings_.max_faults); count > 0; --count) {
     if (deck.empty()) deck = settings_.kinds.empty() ? base.kinds() : settings_.kinds;
     const auto card = deck.begin() + rng.between(0, std::ssize(deck) - 1);
     kinds.push_back(*card);

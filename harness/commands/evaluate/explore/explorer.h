@@ -8,7 +8,7 @@ struct ExploreSettings {
   uint64_t seed = 1;
   std::optional<int64_t> count;
   std::optional<Duration> budget;
-  int64_t most_faults = 1;
+  int64_t max_faults = 1;
   /// Empty means every kind that applies to the job.
   std::vector<std::string> kinds;
   std::optional<std::string> path;

@@ -29,7 +29,7 @@ Row row_of(const std::string& name, const DetectorMetrics& figures) {
           percent(figures.right_rank),
           percent(figures.both),
           time(figures.median_latency),
-          time(figures.most_latency),
+          time(figures.max_latency),
           std::to_string(figures.false_alarms)};
 }
 

@@ -110,7 +110,7 @@ DetectorMetrics Score::figures(Group group, std::optional<Cause> cause) const {
   figures.both = share(both, figures.runs);
   if (latencies.empty()) return figures;
   figures.median_latency = median(latencies);
-  figures.most_latency = std::ranges::max(latencies);
+  figures.max_latency = std::ranges::max(latencies);
   return figures;
 }
 

@@ -59,7 +59,7 @@ struct DetectorMetrics {
   std::optional<double> right_rank;
   std::optional<double> both;
   std::optional<Duration> median_latency;
-  std::optional<Duration> most_latency;
+  std::optional<Duration> max_latency;
   int64_t false_alarms = 0;
 
   static void fields(auto& self, auto& field) {
@@ -69,7 +69,7 @@ struct DetectorMetrics {
     field("right_rank", self.right_rank);
     field("right_cause_and_rank", self.both);
     field("median_latency_s", self.median_latency);
-    field("max_latency_s", self.most_latency);
+    field("max_latency_s", self.max_latency);
     field("false_alarms", self.false_alarms);
   }
 };

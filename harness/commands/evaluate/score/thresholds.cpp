@@ -39,7 +39,7 @@ std::vector<ThresholdCheck> check_thresholds(const Score& score, const Threshold
         real.false_alarms <= *most);
   }
   if (const auto most = thresholds.latency) {
-    const auto worst = std::max(real.most_latency, emulated.most_latency);
+    const auto worst = std::max(real.max_latency, emulated.max_latency);
     check("max_latency", "at most " + exact_text(*most),
           worst ? std::optional(rounded_text(*worst)) : std::nullopt, worst <= most);
   }
