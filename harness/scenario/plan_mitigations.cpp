@@ -55,15 +55,18 @@ RestartPlan restart_of(const Node& node, Plan& plan) {
 }
 
 void check_cause(const Node& node, const WatchdogPlan& watchdog) {
-  const auto kind =
-      std::ranges::find(detector_specs(), watchdog.detector.value_or("hang"), &DetectorSpec::name);
-  if (!watchdog.cause || kind == detector_specs().end() ||
-      std::ranges::count(kind->causes, *watchdog.cause) > 0) {
-    return;
+  if (!watchdog.cause) return;
+  std::vector<std::string> names;
+  for (const DetectorSpec& spec : detector_specs()) {
+    if (watchdog.detector ? spec.name != *watchdog.detector : !is_standstill(spec.kind)) continue;
+    if (std::ranges::count(spec.causes, *watchdog.cause) > 0) return;
+    names.push_back(spec.name);
   }
+  // A user's own detector may find any cause.
+  if (names.empty()) return;
   throw ScenarioError(node.at("cause").position,
                       fmt::format("the detector {} never finds {}; name another under 'detector'",
-                                  kind->name, name_of(*watchdog.cause)));
+                                  join_or(names), name_of(*watchdog.cause)));
 }
 
 WatchdogPlan watchdog_of(const Node& node, const Plan& plan) {

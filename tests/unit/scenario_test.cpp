@@ -92,6 +92,14 @@ TEST_F(Scenario, MistakesGetAPlaceAndAHint) {
   for (const auto& [text, hint] : cases) EXPECT_THAT(refusal(text), HasSubstr(hint));
 }
 
+TEST_F(Scenario, AWatchdogWithNoDetectorTakesTheCauseOfAnyStandstill) {
+  for (const char* name : {"hang", "node_lost", "network"}) {
+    const auto plans = load_plans(
+        scratch.write("s.yaml", fmt::format("mitigations: [{{kind: watchdog, cause: {}}}]", name)));
+    EXPECT_EQ(plans.at(0).watchdogs.at(0).cause, enum_named<Cause>(name));
+  }
+}
+
 TEST_F(Scenario, HostileFilesAreRefused) {
   EXPECT_THAT(refusal(repeated("# padding\n", 110'000)), HasSubstr("larger than 1 MiB"));
   EXPECT_THAT(refusal("x-a: " + repeated("[", 65) + repeated("]", 65)),
