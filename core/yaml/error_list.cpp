@@ -8,23 +8,23 @@ namespace {
 /// A file with more errors is not a scenario at all, so further checks would only waste time.
 constexpr size_t kMaxErrors = 100;
 
-ScenarioError joined(const std::vector<ScenarioError>& errors) {
+YamlError joined(const std::vector<YamlError>& errors) {
   const Position& first = errors.front().position;
   std::string text;
-  for (const ScenarioError& error : errors) {
+  for (const YamlError& error : errors) {
     text += (text.empty() ? "" : "\n") + std::string(error.what());
   }
-  // ScenarioError's constructor prepends the first position again, so strip it here.
+  // YamlError's constructor prepends the first position again, so strip it here.
   return {first, text.substr(first.text().size() + 2)};
 }
 
 }  // namespace
 
-ScenarioErrors::ScenarioErrors(std::vector<ScenarioError> errors)
-    : ScenarioError(joined(errors)), all(std::move(errors)) {}
+YamlErrors::YamlErrors(std::vector<YamlError> errors)
+    : YamlError(joined(errors)), all(std::move(errors)) {}
 
-void ErrorList::add(const ScenarioError& error) {
-  const auto same = [&](const ScenarioError& known) {
+void ErrorList::add(const YamlError& error) {
+  const auto same = [&](const YamlError& known) {
     return std::string_view(known.what()) == error.what();
   };
   if (errors_.size() < kMaxErrors && std::ranges::none_of(errors_, same)) errors_.push_back(error);
@@ -35,9 +35,9 @@ bool ErrorList::check(const std::function<void()>& check) {
   try {
     check();
     return true;
-  } catch (const ScenarioErrors& several) {
-    for (const ScenarioError& error : several.all) add(error);
-  } catch (const ScenarioError& error) {
+  } catch (const YamlErrors& several) {
+    for (const YamlError& error : several.all) add(error);
+  } catch (const YamlError& error) {
     add(error);
   }
   return false;
@@ -45,11 +45,11 @@ bool ErrorList::check(const std::function<void()>& check) {
 
 void ErrorList::throw_if_any() const {
   if (errors_.empty()) return;
-  std::vector<ScenarioError> sorted = errors_;
-  std::ranges::stable_sort(sorted, {}, [](const ScenarioError& error) {
+  std::vector<YamlError> sorted = errors_;
+  std::ranges::stable_sort(sorted, {}, [](const YamlError& error) {
     return std::pair(error.position.line, error.position.column);
   });
-  throw ScenarioErrors(std::move(sorted));
+  throw YamlErrors(std::move(sorted));
 }
 
 }  // namespace stressrig

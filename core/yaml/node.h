@@ -21,20 +21,20 @@ struct Position {
 
 /// A mistake in a scenario or another YAML file. Its text starts with the position, as a compiler's
 /// does.
-class ScenarioError : public InputError {
+class YamlError : public InputError {
  public:
-  ScenarioError(Position where, const std::string& what)
+  YamlError(Position where, const std::string& what)
       : InputError("{}: {}", where.text(), what), position(std::move(where)) {}
 
   Position position;
 };
 
-/// Calls `read`. If it throws an InputError, rethrows that as a ScenarioError at `position`.
+/// Calls `read`. If it throws an InputError, rethrows that as a YamlError at `position`.
 auto at_position(const Position& position, const auto& read) {
   try {
     return read();
   } catch (const InputError& error) {
-    throw ScenarioError(position, error.what());
+    throw YamlError(position, error.what());
   }
 }
 

@@ -39,7 +39,7 @@ Node normalise_value(const Node& node, const Param& param) {
                    param.type == ParamType::folder;
     return value;
   } catch (const InputError& error) {
-    throw ScenarioError(node.position, fmt::format("{}: {}", param.name, error.what()));
+    throw YamlError(node.position, fmt::format("{}: {}", param.name, error.what()));
   }
 }
 
@@ -65,7 +65,7 @@ std::optional<std::string> path_below(const std::vector<Shape>& keys, std::strin
   } else if (child.key.find("\u00a0") != std::string::npos) {
     hint = "it holds a no-break space; type ordinary spaces";
   }
-  throw ScenarioError(
+  throw YamlError(
       child.key_position,
       fmt::format("unknown key '{}' in {}; {}", printable(child.key, 40), shape.param.name, hint));
 }
@@ -147,12 +147,12 @@ Node normalise_kind(const Node& node, const Shape& shape, ErrorList& errors) {
   if (kind == nullptr) {
     for (const Node& child : node.children) {
       if (nearest(child.key, {key}) || std::ranges::count(shape.discriminator, child.key) > 0) {
-        throw ScenarioError(child.key_position, fmt::format("unknown key '{}'; did you mean '{}'?",
-                                                            printable(child.key), key));
+        throw YamlError(child.key_position, fmt::format("unknown key '{}'; did you mean '{}'?",
+                                                        printable(child.key), key));
       }
     }
-    throw ScenarioError(node.position,
-                        fmt::format("{} needs a '{}': {}", shape.param.name, key, join_or(kinds)));
+    throw YamlError(node.position,
+                    fmt::format("{} needs a '{}': {}", shape.param.name, key, join_or(kinds)));
   }
   const Node name = normalise(
       *kind,
@@ -197,12 +197,11 @@ Node normalise(const Node& node, const Shape& shape, ErrorList& errors) {
     return normalise_each(node, Node::Kind::list, shape.item.front(), errors);
   }
   if (node.kind == Node::Kind::null) {
-    throw ScenarioError(
-        node.key_position.source ? node.key_position : node.position,
-        fmt::format("{} has no value; it takes {}", shape.param.name, forms_of(shape)));
+    throw YamlError(node.key_position.source ? node.key_position : node.position,
+                    fmt::format("{} has no value; it takes {}", shape.param.name, forms_of(shape)));
   }
-  throw ScenarioError(node.position, fmt::format("{} takes {}, not '{}'", shape.param.name,
-                                                 forms_of(shape), printable(node.summary(), 40)));
+  throw YamlError(node.position, fmt::format("{} takes {}, not '{}'", shape.param.name,
+                                             forms_of(shape), printable(node.summary(), 40)));
 }
 
 }  // namespace stressrig

@@ -38,12 +38,12 @@ struct Shape {
 };
 
 /// Validates `node`. Returns it with defaults filled in, values in canonical spelling, and keys in
-/// the shape's order. Throws ScenarioErrors.
+/// the shape's order. Throws YamlErrors.
 Node normalise(const Node& node, const Shape& shape);
 
 /// Like the overload above, but adds errors to `errors` and returns the valid part, so that later
 /// checks can run. An invalid key, value or item is dropped, and its ancestors are marked
-/// `incomplete`. Throws ScenarioError if `node` itself is unusable.
+/// `incomplete`. Throws YamlError if `node` itself is unusable.
 Node normalise(const Node& node, const Shape& shape, ErrorList& errors);
 
 }  // namespace stressrig

@@ -31,7 +31,7 @@ inline std::vector<std::string> optional_texts_in(const Node& map, std::string_v
 inline std::vector<std::string> texts_in(const Node& map, std::string_view key) {
   std::vector<std::string> texts = optional_texts_in(map, key);
   if (const Node* node = map.find(key); node != nullptr && texts.empty()) {
-    throw ScenarioError(node->position, fmt::format("{} is an empty list", key));
+    throw YamlError(node->position, fmt::format("{} is an empty list", key));
   }
   return texts;
 }

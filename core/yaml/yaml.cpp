@@ -50,7 +50,7 @@ class Builder : public YAML::EventHandler {
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At an unexpected token, such as a stray comma, yaml-cpp reports new documents endlessly.
     if (mark.pos == document_start_) {
-      throw ScenarioError(position(mark), "this is not YAML: unexpected character");
+      throw YamlError(position(mark), "this is not YAML: unexpected character");
     }
     document_start_ = mark.pos;
   }
@@ -70,7 +70,7 @@ class Builder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) {
-      throw ScenarioError(position(mark), "an alias refers to a value that contains it");
+      throw YamlError(position(mark), "an alias refers to a value that contains it");
     }
     charge(measure(found->second), position(mark));
     add(found->second, YAML::NullAnchor);
@@ -98,11 +98,11 @@ class Builder : public YAML::EventHandler {
 
   void charge(Measure cost, const Position& where) {
     if (open_.size() + cost.depth > kMaxDepth) {
-      throw ScenarioError(where, fmt::format("nested more than {} deep", kMaxDepth));
+      throw YamlError(where, fmt::format("nested more than {} deep", kMaxDepth));
     }
     weight_ += cost.weight;
     if (weight_ > kMaxWeight) {
-      throw ScenarioError(where, "too many values for a scenario, with its aliases expanded");
+      throw YamlError(where, "too many values for a scenario, with its aliases expanded");
     }
   }
 
@@ -116,7 +116,7 @@ class Builder : public YAML::EventHandler {
     open_.pop_back();
     for (Node& merged : done.merged) {
       if (merged.kind != Node::Kind::map) {
-        throw ScenarioError(merged.position, "'<<' merges only mappings");
+        throw YamlError(merged.position, "'<<' merges only mappings");
       }
       for (Node& child : merged.children) {
         if (done.key_lines.emplace(child.key, 0).second) {
@@ -149,8 +149,7 @@ class Builder : public YAML::EventHandler {
   void add_document(Node node) {
     if (node.kind == Node::Kind::null) return;
     if (document_) {
-      throw ScenarioError(node.position,
-                          "a second document starts here; a file holds one scenario");
+      throw YamlError(node.position, "a second document starts here; a file holds one scenario");
     }
     document_ = std::move(node);
   }
@@ -158,12 +157,12 @@ class Builder : public YAML::EventHandler {
   static void add_to_map(Open& map, Node node) {
     if (!map.key) {
       if (node.kind != Node::Kind::scalar) {
-        throw ScenarioError(node.position, "a key must be text, not a list, a mapping or null");
+        throw YamlError(node.position, "a key must be text, not a list, a mapping or null");
       }
       const auto [earlier, is_new] = map.key_lines.emplace(node.text, node.position.line);
       if (!is_new) {
-        throw ScenarioError(node.position, fmt::format("duplicate key '{}'; it is also on line {}",
-                                                       printable(node.text, 40), earlier->second));
+        throw YamlError(node.position, fmt::format("duplicate key '{}'; it is also on line {}",
+                                                   printable(node.text, 40), earlier->second));
       }
       map.key = std::move(node);
       return;
@@ -247,9 +246,9 @@ Node parse_yaml(const std::string& text, const std::string& source, bool is_file
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
   } catch (const YAML::Exception& error) {
-    throw ScenarioError(builder.position(error.mark),
-                        fmt::format("this is not YAML: {}{}", printable(error.msg, 200),
-                                    syntax_hint(text, error.mark.line)));
+    throw YamlError(builder.position(error.mark),
+                    fmt::format("this is not YAML: {}{}", printable(error.msg, 200),
+                                syntax_hint(text, error.mark.line)));
   }
   return builder.take();
 }
@@ -257,9 +256,9 @@ Node parse_yaml(const std::string& text, const std::string& source, bool is_file
 Node read_yaml_file(const fs::path& path) {
   const Position whole{std::make_shared<std::string>(path.string())};
   const auto text = try_read_file(path, kMaxFileSize);
-  if (!text) throw ScenarioError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
+  if (!text) throw YamlError(whole, fmt::format("cannot be read: {}", std::strerror(errno)));
   if (text->size() > kMaxFileSize) {
-    throw ScenarioError(whole, "is larger than 1 MiB, the limit for a YAML file");
+    throw YamlError(whole, "is larger than 1 MiB, the limit for a YAML file");
   }
   return parse_yaml(with_line_feeds(*text), path.string());
 }
@@ -267,8 +266,8 @@ Node read_yaml_file(const fs::path& path) {
 Node read_settings_file(const fs::path& path) {
   Node root = read_yaml_file(path);
   if (!has_scalar(root)) {
-    throw ScenarioError(root.position,
-                        "the file is empty, or sets nothing; fill it in, or leave out its flag");
+    throw YamlError(root.position,
+                    "the file is empty, or sets nothing; fill it in, or leave out its flag");
   }
   return root;
 }

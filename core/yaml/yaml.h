@@ -7,7 +7,7 @@
 
 namespace stressrig {
 
-/// Parses one YAML document. Throws ScenarioError for bad syntax, a duplicate key, nesting over 64
+/// Parses one YAML document. Throws YamlError for bad syntax, a duplicate key, nesting over 64
 /// deep, or aliases that expand beyond the size limit. Positions name `source`, and have line
 /// numbers if `is_file`.
 Node parse_yaml(const std::string& text, const std::string& source, bool is_file = true);

@@ -94,7 +94,7 @@ DetectorSettings StoredRun::detector_settings() const {
   if (!may_exist(plan_file())) return {};
   // Loading it as a scenario would need the job's folder and variables.
   const Node plan = read_yaml_file(plan_file());
-  if (plan.kind != Node::Kind::map) throw ScenarioError(plan.position, "this is not a run's plan");
+  if (plan.kind != Node::Kind::map) throw YamlError(plan.position, "this is not a run's plan");
   const Node* timeout = plan.find("stall_timeout");
   if (timeout == nullptr) return {};
   return {at_position(timeout->position, [&] { return duration_in(plan, "stall_timeout"); })};

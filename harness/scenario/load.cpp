@@ -27,9 +27,8 @@ Node& step_into(Node& parent, const std::string& part, const Position& where) {
     for (size_t i = 0; i < parent.children.size(); ++i) {
       if (part == std::to_string(i)) return parent.children[i];
     }
-    throw ScenarioError(where,
-                        fmt::format("'{}' has no item '{}': it has {}, counted from 0", parent.key,
-                                    printable(part, 40), parent.children.size()));
+    throw YamlError(where, fmt::format("'{}' has no item '{}': it has {}, counted from 0",
+                                       parent.key, printable(part, 40), parent.children.size()));
   }
   if (parent.kind != Node::Kind::map) {
     parent.kind = Node::Kind::map;
@@ -42,7 +41,7 @@ Node& step_into(Node& parent, const std::string& part, const Position& where) {
 
 void assign(Node& root, const std::string& key, const Position& where, Node value) {
   const std::vector<std::string> parts = split(dotted(key), '.');
-  if (parts.size() > 16) throw ScenarioError(where, "the key is nested too deeply");
+  if (parts.size() > 16) throw YamlError(where, "the key is nested too deeply");
   Node* place = &root;
   for (const std::string& part : parts) place = &step_into(*place, part, where);
   value.key = place->key;
@@ -128,10 +127,9 @@ Override parse_override(const std::string& assignment, const std::string& flag) 
 std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides,
                              Strictness strictness) {
   Node root = read_yaml_file(file);
-  if (root.kind == Node::Kind::null) throw ScenarioError(root.position, "the file is empty");
+  if (root.kind == Node::Kind::null) throw YamlError(root.position, "the file is empty");
   if (root.kind != Node::Kind::map) {
-    throw ScenarioError(root.position,
-                        "a scenario is a mapping of keys to values, such as 'seed: 1'");
+    throw YamlError(root.position, "a scenario is a mapping of keys to values, such as 'seed: 1'");
   }
   std::erase_if(root.children, [](const Node& child) { return child.key.starts_with("x-"); });
   ErrorList errors;

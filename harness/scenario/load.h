@@ -20,8 +20,8 @@ struct Override {
 Override parse_override(const std::string& assignment, const std::string& flag);
 
 /// Returns one plan for each combination of the file's matrix. Overriding a matrix key fixes it to
-/// one value. Throws ScenarioError. If the file is a valid YAML mapping, the exception is a
-/// ScenarioErrors.
+/// one value. Throws YamlError. If the file is a valid YAML mapping, the exception is a
+/// YamlErrors.
 std::vector<Plan> load_plans(const fs::path& file, const std::vector<Override>& overrides = {},
                              Strictness strictness = Strictness::run);
 

@@ -37,7 +37,7 @@ void plan_limits(Node& cluster, Plan& plan) {
            headroom, ranks});
       if (resource != Resource::address_space) continue;
       if (device.text == "cuda") {
-        throw ScenarioError(
+        throw YamlError(
             limit.key_position,
             "CUDA cannot run under a limit on address_space; use the device cpu, or limit memory");
       }
@@ -76,9 +76,8 @@ void plan_workload(const Node& node, Plan& plan) {
 
   const int64_t samples = count(data, "samples");
   if (samples < plan.ranks) {
-    throw ScenarioError(
-        data.at("samples").position,
-        fmt::format("samples: each of the {} ranks needs at least one", plan.ranks));
+    throw YamlError(data.at("samples").position,
+                    fmt::format("samples: each of the {} ranks needs at least one", plan.ranks));
   }
   const Bytes file = parse_size(data.at("sample_size").text);
   const Bytes given = parse_size(data.at("decoded_size").text);
@@ -121,9 +120,9 @@ void check_limits_of_a_command(const Node& cluster, const Plan& plan) {
   const Node* limits = cluster.find("limits");
   if (const Node* shm = limits != nullptr ? limits->find("shm") : nullptr;
       shm != nullptr && plan.command && plan.command->per_node) {
-    throw ScenarioError(shm->key_position,
-                        "a shm limit works only for ranks that stressrig starts itself; use "
-                        "'per: rank'");
+    throw YamlError(shm->key_position,
+                    "a shm limit works only for ranks that stressrig starts itself; use "
+                    "'per: rank'");
   }
 }
 
@@ -144,7 +143,7 @@ void check_launcher(const Node& workload, Strictness strictness, Plan& plan, Err
   if (!plan.command || plan.command->per_node) return;
   const auto launcher = launcher_in(plan.command->argv);
   if (!launcher) return;
-  const ScenarioError error(
+  const YamlError error(
       workload.at("command").position,
       fmt::format("{} starts its own ranks, and stressrig would start it once for each rank; give "
                   "the workload 'per: node'",

@@ -11,7 +11,7 @@ namespace stressrig {
 enum class Strictness : uint8_t { run, lint };
 
 /// Validates and plans a scenario from `file`, whose matrix is already expanded. Throws
-/// ScenarioErrors.
+/// YamlErrors.
 Plan make_plan(Node scenario, const fs::path& file, Strictness strictness = Strictness::run);
 
 }  // namespace stressrig

@@ -20,7 +20,7 @@ bool is_among(const auto& names, const std::string& name) {
 /// environment, which the job's nodes do not have.
 void collect_variables(const Node& node, bool env_is_known, JobCommand& job) {
   if (node.text.find('\0') != std::string::npos) {
-    throw ScenarioError(node.position, "a program cannot be given a NUL character");
+    throw YamlError(node.position, "a program cannot be given a NUL character");
   }
   at_position(node.position, [&] {
     return expand_variables(node.text, [&](const std::string& name) {
@@ -39,15 +39,15 @@ void check_progress(const Node& node) {
   check_pattern(node, {"step", "epoch", "rank"});
   const RE2 pattern(node.text);
   if (pattern.NamedCapturingGroups().empty() && pattern.NumberOfCapturingGroups() > 1) {
-    throw ScenarioError(node.position,
-                        R"(progress: name the group that holds the step, as in (?P<step>\d+))");
+    throw YamlError(node.position,
+                    R"(progress: name the group that holds the step, as in (?P<step>\d+))");
   }
 }
 
 void add_variable(const Node& variable, JobCommand& job) {
   if (variable.key.empty() || variable.key.find('=') != std::string::npos) {
-    throw ScenarioError(variable.key_position, fmt::format("'{}' is not a valid variable name",
-                                                           printable(variable.key, 40)));
+    throw YamlError(variable.key_position,
+                    fmt::format("'{}' is not a valid variable name", printable(variable.key, 40)));
   }
   job.env[variable.key] = variable.text;
   collect_variables(variable, false, job);
@@ -56,7 +56,7 @@ void add_variable(const Node& variable, JobCommand& job) {
 void plan_program(const Node& workload, JobCommand& job, std::vector<std::string>& warnings) {
   const Position& position = workload.at("command").position;
   job.argv = texts_in(workload, "command");
-  if (job.argv[0].empty()) throw ScenarioError(position, "the program's name is empty");
+  if (job.argv[0].empty()) throw YamlError(position, "the program's name is empty");
   if (job.argv.size() == 1 && job.argv[0].find(' ') != std::string::npos) {
     warnings.push_back(
         fmt::format("{}: the command is not run by a shell; separate its arguments with commas",

@@ -25,14 +25,14 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
   ExternalDetector detector{.name = node.at("name").text};
   const auto cause = enum_in<Cause>(node, "cause");
   if ((node.find("command") == nullptr) == (node.find("log") == nullptr)) {
-    throw ScenarioError(node.position, "a detector needs either 'command' or 'log'");
+    throw YamlError(node.position, "a detector needs either 'command' or 'log'");
   }
   if (const Node* log = node.find("log")) {
     if (!cause)
-      throw ScenarioError(node.position,
-                          "a 'log' detector needs a 'cause' to report for matching lines");
+      throw YamlError(node.position,
+                      "a 'log' detector needs a 'cause' to report for matching lines");
     if (const Node* cwd = node.find("cwd")) {
-      throw ScenarioError(cwd->key_position, "'cwd' is only valid with 'command'");
+      throw YamlError(cwd->key_position, "'cwd' is only valid with 'command'");
     }
     check_pattern(*log, {"rank"});
     detector.log = log->text;
@@ -40,15 +40,14 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
     return detector;
   }
   if (cause) {
-    throw ScenarioError(node.at("cause").key_position,
-                        "'cause' is only for a 'log' detector; a command reports its own causes");
+    throw YamlError(node.at("cause").key_position,
+                    "'cause' is only for a 'log' detector; a command reports its own causes");
   }
   if (node.find("cwd") == nullptr) node.set("cwd", scalar_node(".", node.position)).quoted = true;
   const auto plain = [&](const std::string& text) {
     return expand_variables(text, [&](const std::string&) -> std::string {
-      throw ScenarioError(
-          node.at("cwd").position,
-          "a detector cannot run in the job's work folder; it only gets observations");
+      throw YamlError(node.at("cwd").position,
+                      "a detector cannot run in the job's work folder; it only gets observations");
     });
   };
   detector.timeout = duration_in(node, "timeout").value_or(detector.timeout);
@@ -61,7 +60,7 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
 
 void refuse_if_empty(const Node& node, const char* what) {
   if (node.children.empty()) {
-    throw ScenarioError(node.position, fmt::format("the expectation for this {} is empty", what));
+    throw YamlError(node.position, fmt::format("the expectation for this {} is empty", what));
   }
 }
 
@@ -80,8 +79,8 @@ FindingExpectation finding_of(const Node& node, bool has_faults, const Plan& pla
   }
   if (wanted.detector) check_detector(node.at("detector"), plan);
   if (wanted.within && !has_faults) {
-    throw ScenarioError(node.at("within").position,
-                        "'within' counts from a fault's onset, and there is no fault");
+    throw YamlError(node.at("within").position,
+                    "'within' counts from a fault's onset, and there is no fault");
   }
   return wanted;
 }
@@ -89,7 +88,7 @@ FindingExpectation finding_of(const Node& node, bool has_faults, const Plan& pla
 void plan_rank_expectation(const Node& node, Plan& plan) {
   const int rank = existing_rank(node.key, node.key_position, plan.ranks);
   if (plan.expect.ranks.contains(rank)) {
-    throw ScenarioError(node.key_position, fmt::format("rank {} is listed twice", rank));
+    throw YamlError(node.key_position, fmt::format("rank {} is listed twice", rank));
   }
   refuse_if_empty(node, "rank");
   for (const Node& way : node.as_list()) {
@@ -107,14 +106,14 @@ SameResult same_result_of(Node& node, const fs::path& folder) {
   if (node.kind == Node::Kind::scalar) return {.wanted = node.text == "true"};
   const auto has = [&](const char* key) { return node.find(key) != nullptr; };
   if (std::ranges::count_if(std::array{"tolerance", "files", "command"}, has) != 1) {
-    throw ScenarioError(node.position,
-                        "same_result takes true, or exactly one of tolerance, files and command");
+    throw YamlError(node.position,
+                    "same_result takes true, or exactly one of tolerance, files and command");
   }
   SameResult same{.tolerance = parse_real(text_in(node, "tolerance").value_or("0"))};
   for (const char* key : {"cwd", "timeout"}) {
     if (has(key) && !has("command")) {
-      throw ScenarioError(node.at(key).key_position,
-                          fmt::format("'{}' is only valid with 'command'", key));
+      throw YamlError(node.at(key).key_position,
+                      fmt::format("'{}' is only valid with 'command'", key));
     }
   }
   if (!texts_in(node, "files").empty()) {
@@ -136,9 +135,9 @@ SameResult same_result_of(Node& node, const fs::path& folder) {
 void check_detector(const Node& name, const Plan& plan) {
   const std::vector<std::string> names = detector_names(plan);
   if (std::ranges::count(names, name.text) > 0) return;
-  throw ScenarioError(name.position,
-                      fmt::format("detector: unknown value '{}'; {}", printable(name.text, 40),
-                                  printable(suggest(name.text, names))));
+  throw YamlError(name.position,
+                  fmt::format("detector: unknown value '{}'; {}", printable(name.text, 40),
+                              printable(suggest(name.text, names))));
 }
 
 void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan, ErrorList& errors) {

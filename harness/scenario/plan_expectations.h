@@ -12,7 +12,7 @@ void plan_detectors(Node& detectors, const fs::path& folder, Plan& plan, ErrorLi
 /// Reads the normalised `expect` of `scenario`. The plan must have its faults and detectors.
 void plan_expectations(Node& scenario, const fs::path& folder, Plan& plan, ErrorList& errors);
 
-/// Throws ScenarioError if no detector has this name.
+/// Throws YamlError if no detector has this name.
 void check_detector(const Node& name, const Plan& plan);
 
 }  // namespace stressrig

@@ -25,15 +25,15 @@ std::optional<int> attempt_named(const std::string& text) {
 
 void check_attempt(const Node& at, const Trigger& trigger, const Plan& plan) {
   if (!trigger.attempt && trigger.time) {
-    throw ScenarioError(at.at("attempt").position,
-                        "'time' counts from the first launch, so it cannot apply to all attempts; "
-                        "repeat the fault with 'every'");
+    throw YamlError(at.at("attempt").position,
+                    "'time' counts from the first launch, so it cannot apply to all attempts; "
+                    "repeat the fault with 'every'");
   }
   if (plan.command ||
       trigger.attempt.value_or(1) <= plan.restart.value_or(RestartPlan{}).most + 1) {
     return;
   }
-  throw ScenarioError(
+  throw YamlError(
       at.at("attempt").position,
       plan.restart ? "max_restarts is too low for the job to reach this attempt"
                    : "the built-in workload never restarts itself; add the mitigation 'restart'");
@@ -51,20 +51,20 @@ Trigger trigger_of(const Node& at, Plan& plan) {
   const bool in_phase = trigger.phase != Phase::none;
   const auto moments = std::ssize(at.children) - (in_phase ? 1 : 0) - (attempt ? 1 : 0);
   if (moments != 1 && (moments != 0 || !attempt || in_phase)) {
-    throw ScenarioError(at.position, "'at' needs exactly one of step, epoch, time and log");
+    throw YamlError(at.position, "'at' needs exactly one of step, epoch, time and log");
   }
   if ((trigger.time || trigger.log) && in_phase) {
-    throw ScenarioError(at.at("phase").position,
-                        fmt::format("a phase goes with a step or an epoch, not with a {}",
-                                    trigger.log ? "line" : "time"));
+    throw YamlError(at.at("phase").position,
+                    fmt::format("a phase goes with a step or an epoch, not with a {}",
+                                trigger.log ? "line" : "time"));
   }
   if (trigger.phase == Phase::checkpoint && !plan.command && !plan.workload.checkpoints) {
-    throw ScenarioError(at.at("phase").position, kNoCheckpoints);
+    throw YamlError(at.at("phase").position, kNoCheckpoints);
   }
   check_attempt(at, trigger, plan);
   if (in_phase && plan.command && plan.command->progress) {
-    throw ScenarioError(at.at("phase").position,
-                        "phases are not known when steps come from a 'progress' pattern");
+    throw YamlError(at.at("phase").position,
+                    "phases are not known when steps come from a 'progress' pattern");
   }
   const int64_t spare = in_phase && trigger.phase != Phase::checkpoint ? 1 : 0;
   if (!plan.command && (trigger.step.value_or(0) > plan.workload.steps - spare ||
@@ -84,15 +84,14 @@ Trigger trigger_of(const Node& at, Plan& plan) {
 void check_against_command(const Node& node, const FaultKind& kind, const JobCommand& command) {
   const Position& position = node.at("kind").position;
   if (const Node* path = node.find("path"); path != nullptr && path->is_default) {
-    throw ScenarioError(
+    throw YamlError(
         position,
         fmt::format("{} on your own command needs 'path': a glob of its files", kind.name));
   }
   if (kind.needs_reported_progress && command.progress) {
-    throw ScenarioError(position,
-                        fmt::format("{} acts when the job reports a step or an epoch, and "
-                                    "does not work with a 'progress' pattern",
-                                    kind.name));
+    throw YamlError(position, fmt::format("{} acts when the job reports a step or an epoch, and "
+                                          "does not work with a 'progress' pattern",
+                                          kind.name));
   }
 }
 
@@ -100,24 +99,23 @@ void check_against_workload(const Node& node, const FaultKind& kind, const Plann
                             const Plan& plan) {
   const Position& process = node.at("target").at("process").position;
   if (std::ranges::find(kind.roles, fault.process) == kind.roles.end()) {
-    throw ScenarioError(process,
-                        fmt::format("{} cannot target a {}; expected {}", kind.name,
-                                    name_of(fault.process), join_or(name_each(kind.roles))));
+    throw YamlError(process, fmt::format("{} cannot target a {}; expected {}", kind.name,
+                                         name_of(fault.process), join_or(name_each(kind.roles))));
   }
   if (plan.command) {
     check_against_command(node, kind, *plan.command);
   } else if (kind.needs_checkpoints && !plan.workload.checkpoints) {
-    throw ScenarioError(node.at("kind").position, kNoCheckpoints);
+    throw YamlError(node.at("kind").position, kNoCheckpoints);
   } else if (fault.process == Role::launcher) {
-    throw ScenarioError(process, "the built-in workload has no launcher");
+    throw YamlError(process, "the built-in workload has no launcher");
   } else if (plan.workload.workers == 0 &&
              (kind.needs_loader_processes || fault.process != Role::trainer)) {
-    throw ScenarioError(kind.needs_loader_processes ? node.at("kind").position : process,
-                        "this fault needs loader processes, and workload.data.workers is 0");
+    throw YamlError(kind.needs_loader_processes ? node.at("kind").position : process,
+                    "this fault needs loader processes, and workload.data.workers is 0");
   }
   if (const auto validation_error = kind.check != nullptr ? kind.check(fault) : std::nullopt) {
-    throw ScenarioError(node.at(validation_error->key).position,
-                        fmt::format("{}: {}", validation_error->key, validation_error->text));
+    throw YamlError(node.at(validation_error->key).position,
+                    fmt::format("{}: {}", validation_error->key, validation_error->text));
   }
 }
 
@@ -128,9 +126,9 @@ void check_against_headroom(const Node& node, const PlannedFault& fault, const P
   for (const Limit& limit : plan.limits) {
     if (limit.resource == Resource::memory && limit.headroom &&
         std::ranges::find_first_of(fault.ranks, limit.ranks) != fault.ranks.end()) {
-      throw ScenarioError(node.position,
-                          "the memory headroom is measured after the first step, and would include "
-                          "what this fault takes; give it 'at: {step: 1}' or later");
+      throw YamlError(node.position,
+                      "the memory headroom is measured after the first step, and would include "
+                      "what this fault takes; give it 'at: {step: 1}' or later");
     }
   }
 }
@@ -144,7 +142,7 @@ std::optional<Span> span_in(const Node& fault, const char* key) {
 
 void check_spans(const Node& node, const FaultKind& kind, const PlannedFault& fault) {
   const auto refuse = [&](const char* key, const std::string& why) {
-    throw ScenarioError(node.at(key).key_position, why);
+    throw YamlError(node.at(key).key_position, why);
   };
   const auto& lasts = fault.lasts;
   const auto& every = fault.every;

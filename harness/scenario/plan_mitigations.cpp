@@ -27,19 +27,17 @@ void add_flags(const MitigationKind& kind, const Node& node, Plan& plan) {
 
 void check_inside_the_job(const Node& kind, const Node& workload, const Plan& plan) {
   if (plan.command) {
-    throw ScenarioError(
-        kind.position,
-        fmt::format("{} is code inside the built-in workload, and cannot be added "
-                    "to your own command; restart and watchdog work with any command",
-                    kind.text));
+    throw YamlError(kind.position,
+                    fmt::format("{} is code inside the built-in workload, and cannot be added "
+                                "to your own command; restart and watchdog work with any command",
+                                kind.text));
   }
   if (kind.text == "respawn_loader" && plan.workload.workers == 0) {
-    throw ScenarioError(kind.position,
-                        "respawn_loader needs loader processes, and workload.data.workers is 0");
+    throw YamlError(kind.position,
+                    "respawn_loader needs loader processes, and workload.data.workers is 0");
   }
   if (kind.text == "bounded_cache" && workload.at("data").at("cache").text != "true") {
-    throw ScenarioError(kind.position,
-                        "there is no cache to bound; set workload.data.cache to true");
+    throw YamlError(kind.position, "there is no cache to bound; set workload.data.cache to true");
   }
 }
 
@@ -64,9 +62,9 @@ void check_cause(const Node& node, const WatchdogPlan& watchdog) {
   }
   // A user's own detector may find any cause.
   if (names.empty()) return;
-  throw ScenarioError(node.at("cause").position,
-                      fmt::format("the detector {} never finds {}; name another under 'detector'",
-                                  join_or(names), name_of(*watchdog.cause)));
+  throw YamlError(node.at("cause").position,
+                  fmt::format("the detector {} never finds {}; name another under 'detector'",
+                              join_or(names), name_of(*watchdog.cause)));
 }
 
 WatchdogPlan watchdog_of(const Node& node, const Plan& plan) {
@@ -76,20 +74,20 @@ WatchdogPlan watchdog_of(const Node& node, const Plan& plan) {
   if (node.at("action").text == "end") {
     for (const char* key : {"signal", "grace"}) {
       if (node.find(key) == nullptr) continue;
-      throw ScenarioError(node.at(key).key_position,
-                          fmt::format("'{}' is only valid with 'action: checkpoint'", key));
+      throw YamlError(node.at(key).key_position,
+                      fmt::format("'{}' is only valid with 'action: checkpoint'", key));
     }
     return watchdog;
   }
   if (!plan.restart) {
-    throw ScenarioError(node.at("action").position,
-                        "'action: checkpoint' stops the job, so it must be restarted; add the "
-                        "mitigation 'restart'");
+    throw YamlError(node.at("action").position,
+                    "'action: checkpoint' stops the job, so it must be restarted; add the "
+                    "mitigation 'restart'");
   }
   watchdog.warning = parse_signal(text_in(node, "signal").value_or("SIGTERM"));
   watchdog.grace = duration_in(node, "grace").value_or(std::chrono::seconds(30));
   if (!plan.command && watchdog.warning != Signal{SIGTERM}) {
-    throw ScenarioError(node.at("signal").position, "the built-in workload saves on SIGTERM only");
+    throw YamlError(node.at("signal").position, "the built-in workload saves on SIGTERM only");
   }
   return watchdog;
 }

@@ -18,8 +18,7 @@ void draw_if_random(Node& choice, int count, const Plan& plan) {
 
 void aim_at_node(Node& target, const FaultKind& kind, const Plan& plan, PlannedFault& fault) {
   if (!target.at("rank").is_default) {
-    throw ScenarioError(target.at("node").key_position,
-                        "a target takes 'rank' or 'node', not both");
+    throw YamlError(target.at("node").key_position, "a target takes 'rank' or 'node', not both");
   }
   std::erase_if(target.children, [](const Node& key) { return key.key == "rank"; });
   Node& node = target.at("node");
@@ -38,10 +37,10 @@ void aim_at_ranks(Node& rank, const FaultKind& kind, const Plan& plan, PlannedFa
   fault.ranks = ranks_of(rank, plan.ranks);
   if (kind.reach != NodeScope::links) return;
   if (fault.ranks.size() > 1) {
-    throw ScenarioError(rank.position,
-                        fmt::format("{} acts on one node's traffic; give it 'target: {{node: 1}}', "
-                                    "and list it again for another node",
-                                    kind.name));
+    throw YamlError(rank.position,
+                    fmt::format("{} acts on one node's traffic; give it 'target: {{node: 1}}', "
+                                "and list it again for another node",
+                                kind.name));
   }
   fault.node = fault.ranks.front() / plan.ranks_per_node();
 }
@@ -57,14 +56,14 @@ void plan_target(Node& entry, const FaultKind& kind, const Plan& plan, PlannedFa
     aim_at_ranks(target.at("rank"), kind, plan, fault);
   }
   if (fault.node && plan.nodes == 1) {
-    throw ScenarioError(
+    throw YamlError(
         entry.at("kind").position,
         fmt::format("{} on a node needs at least two nodes; set 'cluster: {{nodes: 2}}'",
                     kind.name));
   }
   const Node* peer = kind.reach == NodeScope::links ? entry.find("peer") : nullptr;
   if (peer != nullptr && node_index(*peer, plan.nodes) == fault.node && !fault.node_name) {
-    throw ScenarioError(peer->position, "the peer is the target itself");
+    throw YamlError(peer->position, "the peer is the target itself");
   }
 }
 

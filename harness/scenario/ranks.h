@@ -8,10 +8,10 @@
 
 namespace stressrig {
 
-/// Parses a rank number. Throws ScenarioError if the job has no such rank.
+/// Parses a rank number. Throws YamlError if the job has no such rank.
 int existing_rank(const std::string& text, const Position& position, int rank_count);
 
-/// Parses a node index, or returns nullopt for a node name. Throws ScenarioError if the index is
+/// Parses a node index, or returns nullopt for a node name. Throws YamlError if the index is
 /// out of range.
 std::optional<int> node_index(const Node& node, int node_count);
 

@@ -35,7 +35,7 @@ std::string resolve_path(Node& node, const fs::path& folder) {
       return required_variable(name);
     });
   });
-  if (given.empty()) throw ScenarioError(node.position, "the path is empty");
+  if (given.empty()) throw YamlError(node.position, "the path is empty");
   const std::string rest = (escape_glob(folder) / fs::path(given)).lexically_normal();
   node.text = start + escape_variables(rest);
   return start + rest;
@@ -48,27 +48,25 @@ std::string resolve_folder(Node& node, const fs::path& folder) {
     return std::string(kWorkDirVariable);
   }
   if (in_work_dir)
-    throw ScenarioError(node.position,
-                        "cwd: cannot be a subfolder of the work folder, which starts empty");
+    throw YamlError(node.position,
+                    "cwd: cannot be a subfolder of the work folder, which starts empty");
   const fs::path cwd = (folder / at_position(node.position, [&] {
                           return expand_variables(node.text, required_variable);
                         })).lexically_normal();
   if (std::error_code ignored; !fs::is_directory(cwd, ignored)) {
-    throw ScenarioError(node.position,
-                        fmt::format("cwd: {} is not a folder", printable(cwd.string())));
+    throw YamlError(node.position, fmt::format("cwd: {} is not a folder", printable(cwd.string())));
   }
   return node.text = escape_variables(cwd);
 }
 
 std::vector<std::string> resolve_words(const Node& command, const std::vector<std::string>& left) {
   if (command.children.empty() || command.children[0].text.empty()) {
-    throw ScenarioError(command.position,
-                        fmt::format("{} needs the name of a program", command.key));
+    throw YamlError(command.position, fmt::format("{} needs the name of a program", command.key));
   }
   std::vector<std::string> words;
   for (const Node& word : command.children) {
     if (word.text.find('\0') != std::string::npos) {
-      throw ScenarioError(word.position, "a program cannot be given a NUL character");
+      throw YamlError(word.position, "a program cannot be given a NUL character");
     }
     // No argument contains a NUL, so a NUL can stand in for the `$` of variables that must not be
     // escaped.
@@ -86,12 +84,12 @@ std::vector<std::string> resolve_words(const Node& command, const std::vector<st
 void check_pattern(const Node& node, const std::vector<std::string>& groups) {
   const RE2 pattern(node.text, RE2::Quiet);
   if (!pattern.ok()) {
-    throw ScenarioError(node.position, fmt::format("{}: {}", node.key, printable(pattern.error())));
+    throw YamlError(node.position, fmt::format("{}: {}", node.key, printable(pattern.error())));
   }
   for (const auto& [name, index] : pattern.NamedCapturingGroups()) {
     if (groups.empty() || std::ranges::find(groups, name) != groups.end()) continue;
-    throw ScenarioError(node.position, fmt::format("{}: unknown group '{}'; {}", node.key, name,
-                                                   suggest(name, groups)));
+    throw YamlError(node.position, fmt::format("{}: unknown group '{}'; {}", node.key, name,
+                                               suggest(name, groups)));
   }
 }
 

@@ -9,7 +9,7 @@
 namespace stressrig {
 
 // These functions resolve values that depend on the scenario's location or on the environment. All
-// throw ScenarioError.
+// throw YamlError.
 
 /// Returns the glob that the agent will use. Rewrites `node` so that it resolves to the same glob
 /// when the plan is read back.

@@ -21,7 +21,7 @@ class Scenario : public testing::Test {
   std::string refusal(const std::string& text) {
     try {
       plans(text);
-    } catch (const ScenarioError& error) {
+    } catch (const YamlError& error) {
       return error.what();
     }
     return "accepted";

@@ -29,7 +29,7 @@ struct FileReport {
   std::vector<LintError> errors;
   std::vector<std::string> warnings;
 
-  void add(const ScenarioError& error) {
+  void add(const YamlError& error) {
     LintError& added = errors.emplace_back(LintError{hidden_by_form(error.what())});
     if (error.position.line == 0) return;
     added.line = error.position.line;
@@ -56,9 +56,9 @@ FileReport lint(const fs::path& file, const std::vector<Override>& overrides) {
             return std::ranges::find(report.warnings, warning) == report.warnings.end();
           });
     }
-  } catch (const ScenarioErrors& several) {
-    for (const ScenarioError& error : several.all) report.add(error);
-  } catch (const ScenarioError& error) {
+  } catch (const YamlErrors& several) {
+    for (const YamlError& error : several.all) report.add(error);
+  } catch (const YamlError& error) {
     report.add(error);
   }
   return report;

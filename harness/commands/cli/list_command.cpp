@@ -80,7 +80,7 @@ Listing list_scenarios() {
                                {"tags", plan.tags},
                                {"file", file.string()}});
       listing.rows.push_back({printable(file.stem().string()), printable(trim(plan.description))});
-    } catch (const ScenarioError& error) {
+    } catch (const YamlError& error) {
       print_warning(error.what());
     }
   }

@@ -65,12 +65,12 @@ std::optional<double> number_in(const Node& map, std::string_view key) {
 CommandCheck command_of(const Node& node, const Profile& profile) {
   const Node& name = node.at("name");
   if (trim(name.text).empty() || name.text.find(',') != std::string::npos) {
-    throw ScenarioError(name.position, "a command's name must not be empty, nor have a comma");
+    throw YamlError(name.position, "a command's name must not be empty, nor have a comma");
   }
   if (check_named(name.text) != nullptr ||
       std::ranges::count(profile.commands, name.text, &CommandCheck::name) > 0) {
-    throw ScenarioError(name.position,
-                        fmt::format("a check named '{}' already exists", printable(name.text)));
+    throw YamlError(name.position,
+                    fmt::format("a check named '{}' already exists", printable(name.text)));
   }
   return {name.text, texts_in(node, "command"), parse_duration(node.at("timeout").text),
           level_spelled(node.at("level").text)};

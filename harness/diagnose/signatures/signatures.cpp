@@ -44,11 +44,10 @@ std::shared_ptr<const RE2> pattern_in(const Node* node) {
   if (node == nullptr) return nullptr;
   auto pattern = std::make_shared<RE2>(node->text, pattern_options());
   if (!pattern->ok()) {
-    throw ScenarioError(node->position,
-                        fmt::format("{}: {}", node->key, printable(pattern->error())));
+    throw YamlError(node->position, fmt::format("{}: {}", node->key, printable(pattern->error())));
   }
   if (RE2::FullMatch("", *pattern)) {
-    throw ScenarioError(node->position, fmt::format("{}: it matches every line", node->key));
+    throw YamlError(node->position, fmt::format("{}: it matches every line", node->key));
   }
   return pattern;
 }
@@ -66,8 +65,7 @@ Signature signature_of(const Node& node) {
     signature.causes.push_back(enum_named<Cause>(name).value_or(Cause::undetermined));
   }
   if (signature.shows <= Shows::hint && signature.causes.empty()) {
-    throw ScenarioError(node.position,
-                        fmt::format("a {} needs a 'cause'", name_of(signature.shows)));
+    throw YamlError(node.position, fmt::format("a {} needs a 'cause'", name_of(signature.shows)));
   }
   return signature;
 }

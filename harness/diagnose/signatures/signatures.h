@@ -50,7 +50,7 @@ struct CauseNotes {
 
 class Signatures {
  public:
-  /// The rows of `files` go before the built-in ones. Throws ScenarioError.
+  /// The rows of `files` go before the built-in ones. Throws YamlError.
   explicit Signatures(const std::vector<fs::path>& files = {});
 
   const std::vector<Signature>& rows() const { return rows_; }

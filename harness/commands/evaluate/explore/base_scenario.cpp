@@ -147,7 +147,7 @@ std::optional<Plan> BaseScenario::plan_of(Node scenario) const {
       scenario.set("expect", *expect);
     }
     return make_plan(scenario, kSource);
-  } catch (const ScenarioError&) {
+  } catch (const YamlError&) {
     return std::nullopt;
   }
 }

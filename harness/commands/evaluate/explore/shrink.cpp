@@ -110,7 +110,7 @@ std::string briefest_yaml(const std::string& plan_yaml) {
       // `cwd` is kept, because its default is the folder in which the file is later stored.
       return !path.empty() && node_at(root, path, path.size()).key != "cwd" &&
              make_plan(without(root, path), kShrunkSource).yaml == wanted;
-    } catch (const ScenarioError&) {
+    } catch (const YamlError&) {
       return false;
     }
   };
