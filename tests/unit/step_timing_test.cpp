@@ -78,7 +78,7 @@ class StepTiming : public testing::Test {
   int64_t step = 0;
 };
 
-TEST_F(Pace, TheIdleRankOutsideTheCollectiveIsHung) {
+TEST_F(StepTiming, TheIdleRankOutsideTheCollectiveIsHung) {
   for (const std::optional<bool> told : {std::optional(true), std::optional<bool>()}) {
     analysis = {};
     start(3);
@@ -91,7 +91,7 @@ TEST_F(Pace, TheIdleRankOutsideTheCollectiveIsHung) {
   }
 }
 
-TEST_F(Pace, AnySignOfLifeOrAnExcuseMakesItANoticeUntilTheTimeout) {
+TEST_F(StepTiming, AnySignOfLifeOrAnExcuseMakesItANoticeUntilTheTimeout) {
   const std::vector<std::function<void(Activity&)>> signs{
       [](Activity& rank) { rank.cpu = 100ms; }, [](Activity& rank) { rank.io_bytes = 20; },
       [](Activity& rank) { rank.gpu_busy = true; },
@@ -112,7 +112,7 @@ TEST_F(Pace, AnySignOfLifeOrAnExcuseMakesItANoticeUntilTheTimeout) {
   }
 }
 
-TEST_F(Pace, LongStepsGetLongerPatience) {
+TEST_F(StepTiming, LongStepsGetLongerPatience) {
   start(2);
   train(5);
   const auto slow = [](Activity& rank) {
@@ -125,14 +125,14 @@ TEST_F(Pace, LongStepsGetLongerPatience) {
   EXPECT_EQ(verdict(), "hang on 1");
 }
 
-TEST_F(Pace, AStoppedRankIsTheCulpritInsideACollectiveToo) {
+TEST_F(StepTiming, AStoppedRankIsTheCulpritInsideACollectiveToo) {
   start(3);
   train(5);
   stall(2s, [](Activity& rank) { rank.stopped = Role::trainer; });
   EXPECT_EQ(verdict(), "hang on 1");
 }
 
-TEST_F(Pace, WhereAllWaitAlikeTheCandidatesAreListed) {
+TEST_F(StepTiming, WhereAllWaitAlikeTheCandidatesAreListed) {
   start(3);
   train(5);
   stall(2s, [](Activity&) {});
@@ -141,14 +141,14 @@ TEST_F(Pace, WhereAllWaitAlikeTheCandidatesAreListed) {
               ElementsAre(Cause::collective_mismatch, Cause::network));
 }
 
-TEST_F(Pace, TheRankInAnotherCollectiveIsNamed) {
+TEST_F(StepTiming, TheRankInAnotherCollectiveIsNamed) {
   start(3);
   train(5);
   stall(2s, [](Activity& rank) { rank.collective = "barrier"; });
   EXPECT_EQ(verdict(), "collective_mismatch > hang on 1");
 }
 
-TEST_F(Pace, AHangComesBeforeTheTimeoutsAndKillsThatEndIt) {
+TEST_F(StepTiming, AHangComesBeforeTheTimeoutsAndKillsThatEndIt) {
   start(2);
   train(5);
   stall(2s, outside);
@@ -159,7 +159,7 @@ TEST_F(Pace, AHangComesBeforeTheTimeoutsAndKillsThatEndIt) {
   EXPECT_EQ(verdict(), "hang > process_killed on 1");
 }
 
-TEST_F(Pace, AHangThatPassedAndASlowRankDoNotExplainALaterError) {
+TEST_F(StepTiming, AHangThatPassedAndASlowRankDoNotExplainALaterError) {
   start(2);
   train(5);
   stall(2s, outside);
@@ -169,7 +169,7 @@ TEST_F(Pace, AHangThatPassedAndASlowRankDoNotExplainALaterError) {
   EXPECT_EQ(verdict(), "app_error on 1");
 }
 
-TEST_F(Pace, SurvivorsThatAreStuckAreNotHung) {
+TEST_F(StepTiming, SurvivorsThatAreStuckAreNotHung) {
   start(2);
   train(5);
   job.dies(0, SIGKILL);
@@ -177,14 +177,14 @@ TEST_F(Pace, SurvivorsThatAreStuckAreNotHung) {
   EXPECT_EQ(analysis.findings().size(), 1U);
 }
 
-TEST_F(Pace, ARankAtOneAndAHalfTimesIsFoundWithinTwentySteps) {
+TEST_F(StepTiming, ARankAtOneAndAHalfTimesIsFoundWithinTwentySteps) {
   start(4);
   train(30);
   train(20, [](int rank, StepReport& report) { report.waiting -= rank == 2 ? 10ms : 0ms; });
   EXPECT_EQ(verdict(), "straggler on 2");
 }
 
-TEST_F(Pace, ContentionCountsOnlyWhereItIsOneRanks) {
+TEST_F(StepTiming, ContentionCountsOnlyWhereItIsOneRanks) {
   for (const Duration on_others : {150ms, 10ms}) {
     start(2);
     for (int i = 0; i < 10; ++i) {
@@ -195,7 +195,7 @@ TEST_F(Pace, ContentionCountsOnlyWhereItIsOneRanks) {
   }
 }
 
-TEST_F(Pace, ALeakGoesBeforeTheSlownessThatItCauses) {
+TEST_F(StepTiming, ALeakGoesBeforeTheSlownessThatItCauses) {
   start(2);
   train(40, [&](int rank, StepReport& report) {
     report.waiting -= rank * 20ms;
@@ -205,7 +205,7 @@ TEST_F(Pace, ALeakGoesBeforeTheSlownessThatItCauses) {
   EXPECT_EQ(verdict(), "memory_leak > straggler on 1");
 }
 
-TEST_F(Pace, AMomentOfSlownessIsTakenBackAndOnABusyMachineNeverRaised) {
+TEST_F(StepTiming, AMomentOfSlownessIsTakenBackAndOnABusyMachineNeverRaised) {
   for (const Duration queued : {0ms, 3ms}) {
     analysis = {};
     start(2);
@@ -228,14 +228,14 @@ TEST_F(Pace, AMomentOfSlownessIsTakenBackAndOnABusyMachineNeverRaised) {
   }
 }
 
-TEST_F(Pace, UnevenStepsAreNoStraggler) {
+TEST_F(StepTiming, UnevenStepsAreNoStraggler) {
   start(2);
   std::mt19937 rng(1);  // NOLINT(cert-*)
   train(5000, [&](int, StepReport& report) { report.waiting -= 10ms * (rng() % 4); });
   EXPECT_EQ(verdict(), "none");
 }
 
-TEST_F(Pace, AWaitForDataIsStorageOnlyIfReadsAreSlow) {
+TEST_F(StepTiming, AWaitForDataIsStorageOnlyIfReadsAreSlow) {
   for (const bool reads : {true, false}) {
     analysis = {};
     start(2);
@@ -249,14 +249,14 @@ TEST_F(Pace, AWaitForDataIsStorageOnlyIfReadsAreSlow) {
   }
 }
 
-TEST_F(Pace, AJobThatWasAlwaysBoundByStorageGetsANotice) {
+TEST_F(StepTiming, AJobThatWasAlwaysBoundByStorageGetsANotice) {
   start(2);
   train(100, [](int, StepReport& report) { report.data = report.reading = 15ms; });
   EXPECT_EQ(verdict(), "none");
   EXPECT_EQ(analysis.notices().size(), 2U);
 }
 
-TEST_F(Pace, AnExtraCollectiveMayBeInAGroupOfItsOwn) {
+TEST_F(StepTiming, AnExtraCollectiveMayBeInAGroupOfItsOwn) {
   start(3);
   train(5);
   train(1, [](int rank, StepReport& report) { report.collectives += rank > 0 ? 1 : 0; });
@@ -266,7 +266,7 @@ TEST_F(Pace, AnExtraCollectiveMayBeInAGroupOfItsOwn) {
   EXPECT_EQ(verdict(), "collective_mismatch on 2");
 }
 
-TEST_F(Pace, AnOverflowThatPassesIsNoFindingAndNoOrigin) {
+TEST_F(StepTiming, AnOverflowThatPassesIsNoFindingAndNoOrigin) {
   start(2);
   const auto bad = [](int on, NonFinite what) {
     return [=](int rank, StepReport& report) {
@@ -281,7 +281,7 @@ TEST_F(Pace, AnOverflowThatPassesIsNoFindingAndNoOrigin) {
   EXPECT_EQ(verdict(), "numeric on 1");
 }
 
-TEST_F(Pace, DigestsNameAReplicaOnlyByMajority) {
+TEST_F(StepTiming, DigestsNameAReplicaOnlyByMajority) {
   const auto digests = [&](const std::string& before, const std::string& after) {
     analysis = {};
     start(static_cast<int>(before.size()));
@@ -299,7 +299,7 @@ TEST_F(Pace, DigestsNameAReplicaOnlyByMajority) {
   EXPECT_EQ(digests("ababab", "cdcdce"), "silent_corruption on 5");
 }
 
-TEST_F(Pace, OneSigtermIsAKillAndSeveralAreAPreemption) {
+TEST_F(StepTiming, OneSigtermIsAKillAndSeveralAreAPreemption) {
   start(2);
   job.dies(1, SIGTERM, Role::loader_worker);
   EXPECT_EQ(verdict(), "process_killed on 1");
@@ -308,7 +308,7 @@ TEST_F(Pace, OneSigtermIsAKillAndSeveralAreAPreemption) {
   EXPECT_EQ(analysis.findings().size(), 1U);
 }
 
-TEST_F(Pace, TheNetworkIsBlamedOnlyIfEveryRankWasSeenAlive) {
+TEST_F(StepTiming, TheNetworkIsBlamedOnlyIfEveryRankWasSeenAlive) {
   start(2);
   job.loses_its_peer(0);
   EXPECT_EQ(verdict(), "undetermined");
