@@ -47,6 +47,14 @@ suite(cluster 300 Cluster* */Cluster*)
 
 suite(long 3600 Long* */Long*)
 
+# These few keep live runs of PyTorch DDP in CI.
+suite(stacks 1800
+  Shipped/StackScenarios.Pass/ddp_deadlock
+  Shipped/StackScenarios.Pass/ddp_flaky_read
+  Shipped/StackScenarios.Pass/ddp_healthy
+  Shipped/StackScenarios.Pass/ddp_oom
+  Shipped/StackScenarios.Pass/ddp_skipped_all_reduce)
+
 # Real runs that take too long for each change. tests/unit/replay_test.cpp replays recordings of
 # the scenarios among them.
 suite(extended 1800
@@ -54,6 +62,7 @@ suite(extended 1800
   On/Restricted.TheCatalogueFailsTheSameWayAsOnThisHost/*
   OnSpeed/StackScenarios.*
   Recovery.KilledAtTwentyRandomPlacesFourRanksResumeToTheSameBits
+  Shipped/StackScenarios.Pass/ddp_*
   StackNatural.*
   StackRecovery.*
   StackTorch.AKillAtStepNFindsNStepsDoneTwentyTimesInTwenty)

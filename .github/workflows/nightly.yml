@@ -22,6 +22,15 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: ./dev test ${{ matrix.suite }}
 
+  # Its nodes are namespaces that only root can make.
+  cluster:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo --preserve-env env "PATH=$PATH" ./dev test cluster
+
   # Each scenario five times, in shards. It needs a runner of your own with the label gpu, an NVIDIA
   # driver, and the repository variable GPU_RUNNERS set to true.
   shard:

@@ -1,4 +1,4 @@
-# The tests, and the built-in scenarios against their baselines, on CPUs.
+# The tests and linters, and the built-in scenarios against their baselines, on CPUs.
 name: Pull request
 
 on:
@@ -23,8 +23,7 @@ jobs:
           path: ~/.cache/stressrig
           key: stressrig-${{ hashFiles('environment.yml', 'tools/**/*.yml') }}-${{ github.sha }}
           restore-keys: stressrig-${{ hashFiles('environment.yml', 'tools/**/*.yml') }}-
-      - run: ./dev test
-      - run: ./dev lint
+      - run: .ci/run
       - name: Scenarios against their baselines
         # The baselines' times are another machine's, hence the slack.
         run: >-

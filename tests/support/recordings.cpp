@@ -85,7 +85,10 @@ void expect_diagnosis_of(const Plan& plan, Origin origin,
   EXPECT_TRUE(wanted.chain.empty() || wanted.chain == chain);
   EXPECT_TRUE(!wanted.process || wanted.process == diagnosis->process);
   if (origin == Origin::natural) {
-    EXPECT_EQ(diagnosis->rank, wanted.ranks.empty() ? std::nullopt : std::optional(1));
+    std::optional<int> culprit = wanted.ranks.empty() ? std::nullopt : std::optional(1);
+    // `watch` takes a launcher that fails before it starts any rank for rank 0's trainer.
+    if (diagnosis->cause == Cause::rendezvous) culprit = 0;
+    EXPECT_EQ(diagnosis->rank, culprit);
   } else if (!wanted.ranks.empty()) {
     EXPECT_THAT(wanted.ranks,
                 testing::Contains(diagnosis->rank ? std::to_string(*diagnosis->rank) : "none"));
