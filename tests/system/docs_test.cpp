@@ -70,6 +70,10 @@ TEST_F(Docs, TheReferenceIsNotStale) {
       << "run ./dev docs";
 }
 
+TEST_F(Docs, TheReferenceKeepsAColonInTheNameOfAValue) {
+  EXPECT_THAT(stressrig({"__reference"}).output, testing::HasSubstr("--plant DEFECT[:NODE]"));
+}
+
 TEST_F(Docs, TheCommandsForEngineersWork) {
   follow("for-engineers.md");
 }

@@ -18,10 +18,11 @@ Usage usage_of(const CLI::App& command) {
   Usage usage{command.get_name(), command.get_description(), command.get_footer()};
   for (const CLI::Option* option : command.get_options()) {
     const std::string type = option->get_expected_min() > 0 ? option->get_type_name() : "";
-    // CLI11 appends its validators after a colon.
-    usage.options.push_back({option->get_name(), type.substr(0, type.find(':')),
-                             option->get_description(), option->get_required(),
-                             option->get_items_expected_max() > 1});
+    // CLI11 appends its validators after a colon. The colon of DEFECT[:NODE] is part of the name.
+    size_t end = type.find(':');
+    if (end != std::string::npos && type.find("[:") == end - 1) end = type.find(':', end + 1);
+    usage.options.push_back({option->get_name(), type.substr(0, end), option->get_description(),
+                             option->get_required(), option->get_items_expected_max() > 1});
   }
   for (const CLI::App* below : command.get_subcommands([](const CLI::App*) { return true; })) {
     if (!below->get_group().empty()) usage.commands.push_back(usage_of(*below));
