@@ -169,7 +169,7 @@ class StackBrowser : public Reports {
   /// Opens the page in a frame so wide, and gives the value of `expression`. In that, `page` is its
   /// document and `all(SELECTOR)` lists elements.
   Document ask(const fs::path& file, const std::string& expression, int width = 1200,
-               bool muted = false) {
+               bool dark = false) {
     const std::string path = Document(file.string()).dump();
     const fs::path harness = scratch.write(
         "harness.html",
@@ -194,7 +194,7 @@ class StackBrowser : public Reports {
                  "--user-data-dir=" + (scratch.path() / "profile").string(), "--dump-dom",
                  "file://" + harness.string()},
         .env = {{"HOME", scratch.path()}, {"TMPDIR", scratch.path()}}};
-    if (muted) browser.argv.emplace_back("--force-dark-mode");
+    if (dark) browser.argv.emplace_back("--force-dark-mode");
     const Captured answer = capture(browser, kTimeout);
     for (const std::string& line : split(answer.output, '\n')) {
       if (line.starts_with("ANSWER ")) return Document::parse(line.substr(7));

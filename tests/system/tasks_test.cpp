@@ -72,7 +72,8 @@ TEST_F(Tasks, ThatAreAllKilledAreGatheredByExplain) {
   trainers.at(1).send_signal(SIGSTOP);
   EXPECT_TRUE(
       eventually([&] { return tasks[1].errors().find("warning: hang") != std::string::npos; }));
-  // Until the other has recorded that it waits too, and the warning's grounds are on the disk.
+  // Until the other has recorded that it waits too, and the observations behind the warning are on
+  // the disk.
   for (const fs::path& part : list_folder(run() / "parts")) {
     const auto size = fs::file_size(part / "observations.jsonl");
     EXPECT_TRUE(eventually([&] { return fs::file_size(part / "observations.jsonl") > size; }));

@@ -17,8 +17,8 @@ constexpr const char* kIntroduction = R"(# How each stack fails
 
 *It says* is the first error of a known kind that the job itself printed after the fault, without
 folders, addresses and long numbers. Ranks race, so another run may give another rank's words.
-*Noticed* is the time until the job's first error of any kind. stressrig ends a job that hangs, so
-*nothing* holds only until then; a stack's own timeout may be half an hour away.
+*Noticed* is the time until the job's first error of any kind. *Nothing* means that the job printed no error
+before stressrig ended it as hung. The stack's own timeout may have been half an hour away.
 
 *True cause* is what stressrig diagnosed, blind to the injection, in a run that met its scenario's
 expectations. *Diagnosed* is the time until then. Both times count from the fault's onset.
