@@ -167,8 +167,10 @@ def is_interrupted_by_its_timer():
             until = time.monotonic() + 5
             while signal.getitimer(signal.ITIMER_REAL)[0] > 0:
                 optimizer.step()
+            # CPython 3.12 can overlook a signal that arrives while it takes the GIL. It notices
+            # the signal when it next takes the GIL, which a sleep makes it do.
             while time.monotonic() < until:
-                pass
+                time.sleep(0.001)
             lost += 1
             break
         except TimeoutError:
