@@ -7,8 +7,9 @@ namespace {
 
 std::unique_ptr<Fault> inject_crash(const Injection& injection) {
   const std::string& how = injection.param("how");
-  if (how == "abort")
+  if (how == "abort") {
     return request_in_process_fault(injection, {InProcessFault::abort, "the trainer called abort"});
+  }
   if (how == "segfault") {
     return request_in_process_fault(
         injection, {InProcessFault::segfault, "the trainer wrote through a null pointer"});

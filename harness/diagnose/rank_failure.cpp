@@ -81,8 +81,9 @@ std::optional<RankFailure> rank_failure_of(std::optional<int> number, const Rank
                                            const std::vector<Finding>& findings) {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
-    if (finding.rank == number && finding.kind != FindingKind::scheduler_end)
+    if (finding.rank == number && finding.kind != FindingKind::scheduler_end) {
       own.push_back(&finding);
+    }
   }
   const std::vector<const Finding*> fatal = fatal_findings(own, rank);
   if (fatal.empty()) return std::nullopt;

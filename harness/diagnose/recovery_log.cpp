@@ -83,8 +83,9 @@ int64_t RecoveryLog::steps_taken() const {
 int64_t RecoveryLog::steps_in(int attempt) const {
   int64_t most = 0;
   if (!attempts_.contains(attempt)) return most;
-  for (const auto& [rank, count] : attempts_.at(attempt).ranks)
+  for (const auto& [rank, count] : attempts_.at(attempt).ranks) {
     most = std::max(most, count.taken());
+  }
   return most;
 }
 

@@ -40,8 +40,9 @@ std::optional<ResourceLimits> resource_limits_of(const Process& trainer, MemoryG
       .memory = trainer.memory().value_or(ProcessMemory{}).anonymous + room,
       .open_files = soft_limit(trainer, RLIMIT_NOFILE),
       .threads = soft_limit(trainer, RLIMIT_NPROC)};
-  if (const auto limit = soft_limit(trainer, RLIMIT_AS))
+  if (const auto limit = soft_limit(trainer, RLIMIT_AS)) {
     resource_limits.address_space = Bytes{*limit};
+  }
   return trainer.dying() ? std::nullopt : std::optional(resource_limits);
 }
 

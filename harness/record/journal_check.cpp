@@ -80,8 +80,9 @@ class ObservationTally {
 
   std::optional<std::string> missing_rank(const RunResult& result) const {
     for (const RankResult& rank : result.ranks) {
-      if (!ranks_.contains(rank.rank))
+      if (!ranks_.contains(rank.rank)) {
         return fmt::format("it has no observations of rank {}", rank.rank);
+      }
     }
     return std::nullopt;
   }

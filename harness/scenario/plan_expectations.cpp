@@ -28,9 +28,10 @@ ExternalDetector detector_of(Node& node, const fs::path& folder) {
     throw YamlError(node.position, "a detector needs either 'command' or 'log'");
   }
   if (const Node* log = node.find("log")) {
-    if (!cause)
+    if (!cause) {
       throw YamlError(node.position,
                       "a 'log' detector needs a 'cause' to report for matching lines");
+    }
     if (const Node* cwd = node.find("cwd")) {
       throw YamlError(cwd->key_position, "'cwd' is only valid with 'command'");
     }

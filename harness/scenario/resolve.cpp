@@ -47,9 +47,10 @@ std::string resolve_folder(Node& node, const fs::path& folder) {
       node.text.find_first_not_of('/', kWorkDirVariable.size()) == std::string::npos) {
     return std::string(kWorkDirVariable);
   }
-  if (in_work_dir)
+  if (in_work_dir) {
     throw YamlError(node.position,
                     "cwd: cannot be a subfolder of the work folder, which starts empty");
+  }
   const fs::path cwd = (folder / at_position(node.position, [&] {
                           return expand_variables(node.text, required_variable);
                         })).lexically_normal();

@@ -90,8 +90,9 @@ void prepare_simulated_nodes(int count) {
   replace_file(file, hosts);
   const int error = mount(file.c_str(), "/etc/hosts", nullptr, MS_BIND, nullptr) == 0 ? 0 : errno;
   unlink(file.c_str());
-  if (error != 0)
+  if (error != 0) {
     throw Error("cannot mount /etc/hosts for the simulated nodes: {}", std::strerror(error));
+  }
 }
 
 Fd enter_simulated_node(int node) {

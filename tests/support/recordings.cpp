@@ -29,8 +29,9 @@ std::string without_this_machine(std::string text) {
       {RE2::QuoteMeta(source_dir().string()), "/source"},
       {RE2::QuoteMeta(fs::temp_directory_path().string()) + R"(/[\w.-]+)", "/scratch"},
       {R"(\b)" + RE2::QuoteMeta(host_name()) + R"(\b)", "host0"}};
-  for (const auto& [pattern, replacement] : replacements)
+  for (const auto& [pattern, replacement] : replacements) {
     RE2::GlobalReplace(&text, pattern, replacement);
+  }
   return text;
 }
 

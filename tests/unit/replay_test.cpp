@@ -34,8 +34,9 @@ TEST_P(Replay, GivesTheDiagnosisThatTheScenarioExpects) {
     EXPECT_EQ(text.find(path), std::string::npos) << "the recording holds a path in " << path;
   }
   const History history = replay({plan.detection, [&](const ObservationHandler& take) {
-                                    for (const std::string& line : split(trim(text), '\n'))
+                                    for (const std::string& line : split(trim(text), '\n')) {
                                       take(parse_json<Observation>(line));
+                                    }
                                   }});
   ASSERT_TRUE(history.duration > Duration{});
   const Explain which =

@@ -99,8 +99,9 @@ void FaultScheduler::see_line(const std::string& line) {
 void FaultScheduler::advance() {
   for (RankGate& rank_gate : limit_gates_) {
     follow_rank({.step = 1, .attempt = std::nullopt}, rank_gate);
-    if (rank_gate.gate->state != GateState::reached || !rank_gate.rank->has(Role::trainer))
+    if (rank_gate.gate->state != GateState::reached || !rank_gate.rank->has(Role::trainer)) {
       continue;
+    }
     rank_gate.rank->apply_limits_after_first_step();
     rank_gate.gate->release(GateState::open);
   }

@@ -166,8 +166,9 @@ void Fleet::exchange(Duration longest, int interrupt, std::vector<ReceivedMessag
     const bool was_open = !channel.link.closed();
     try {
       for (ReceivedMessage& received : channel.link.exchange()) {
-        if (received.node < channel.first || received.node >= channel.first + channel.count)
+        if (received.node < channel.first || received.node >= channel.first + channel.count) {
           continue;
+        }
         take(agents_[static_cast<size_t>(received.node)], received, messages);
       }
     } catch (const Error& error) {

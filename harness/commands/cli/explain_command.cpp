@@ -35,8 +35,9 @@ class LogReading {
     } else {
       const size_t before = texts_;
       add_folder(argument);
-      if (texts_ == before)
+      if (texts_ == before) {
         throw InputError("{}: this folder contains no logs", printable(argument));
+      }
     }
   }
 

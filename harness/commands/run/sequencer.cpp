@@ -32,8 +32,9 @@ void Sequencer::set_clock(int node, Duration shift, const ClockOffset& clock, Du
   if (nodes_.size() == 1) return;
   Source& source = nodes_.at(static_cast<size_t>(node));
   source.shift = std::max(shift, source.shift.value_or(shift) - kMaxSlew);
-  if (source.told_shift && std::chrono::abs(shift - *source.told_shift) < kMinReportedOffset)
+  if (source.told_shift && std::chrono::abs(shift - *source.told_shift) < kMinReportedOffset) {
     return;
+  }
   source.told_shift = shift;
   note(source, clock, now);
 }

@@ -136,8 +136,9 @@ void Session::collect(const KeepOutputs& keep, Interruption& interruption) {
   std::set<int> done;
   while (!all_have(done) && !interruption.signal()) {
     for (const ReceivedMessage& received : fleet_->receive(kMaxWait, interruption.fd())) {
-      if (const auto* chunk = std::get_if<FileChunk>(&received.message))
+      if (const auto* chunk = std::get_if<FileChunk>(&received.message)) {
         store_chunk(*chunk, keep.folder);
+      }
       if (std::holds_alternative<Collected>(received.message)) done.insert(received.node);
     }
   }
@@ -159,8 +160,9 @@ void Session::run(const RunSettings& settings, const std::optional<KeepOutputs>&
   launched_at_ = monotonic_now();
   fleet_->send(launch_for(keep, settings.launch.local()));
   for (bool over = false; !over;) {
-    for (ReceivedMessage& received : fleet_->receive(longest_wait, interruption.fd()))
+    for (ReceivedMessage& received : fleet_->receive(longest_wait, interruption.fd())) {
       take(received);
+    }
     keep_clocks();
     // Check for a signal first. It takes precedence as the reason, since it may also have killed
     // the agents.

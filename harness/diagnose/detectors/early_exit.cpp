@@ -16,8 +16,9 @@ constexpr Duration kMaxExitDelay = std::chrono::seconds(2);
 /// When the rank began to exit, if it has exited without an error.
 std::optional<Duration> left_at(const RankView& rank) {
   const ExitRecord* exit_record = rank.trainer_exit();
-  if (exit_record == nullptr || exit_record->is_failure() || rank.lost_a_peer())
+  if (exit_record == nullptr || exit_record->is_failure() || rank.lost_a_peer()) {
     return std::nullopt;
+  }
   if (rank.exit_start) return rank.exit_start->time;
   return exit_record->exit.status.code == 0 && !exit_record->excused
              ? std::optional(exit_record->time)

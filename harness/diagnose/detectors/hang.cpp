@@ -110,8 +110,10 @@ void detect_hang(const DetectorContext& context) {
   const JobView& job = context.job();
   const auto standstill = standstill_of(job);
   // Once a rank has exited, the job is shutting down, and the remaining ranks block nobody.
-  if (!standstill || (standstill->awaited.empty() && standstill->ranks.size() < job.ranks().size()))
+  if (!standstill ||
+      (standstill->awaited.empty() && standstill->ranks.size() < job.ranks().size())) {
     return;
+  }
   const auto hung = [&](int number) {
     const RankView& rank = job.of(number);
     return is_idle(rank) && (!excuse_of(rank) || stopped_process(rank));
@@ -146,8 +148,9 @@ class StallDetector {
     if (!standstill || already_found({}, context)) return;
     const bool overdue =
         standstill->length >= context.settings().stall_timeout.value_or(Duration::max());
-    for (const int number : standstill->awaited)
+    for (const int number : standstill->awaited) {
       judge(number, number, overdue, *standstill, context);
+    }
     if (!standstill->awaited.empty()) return;
 
     const int first = standstill->ranks.front();

@@ -27,8 +27,9 @@ class MismatchDetector {
                            " after its rank printed " + quote(error->line));
     } else if (!raised_ && time_to_look(context)) {
       const auto standstill = standstill_of(context.job());
-      if (standstill && least_ && (standstill->all_wait || !standstill->awaited.empty()))
+      if (standstill && least_ && (standstill->all_wait || !standstill->awaited.empty())) {
         raise_suspect(context);
+      }
       if (standstill && standstill->all_wait) compare_waits(*standstill, context);
     }
   }
