@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <functional>
+
 #include "core/error.h"
 #include "core/spawn.h"
 #include "core/text.h"
@@ -19,18 +21,25 @@ struct Cost {
   double peak_mib;
 };
 
-inline Cost cost_of(const std::vector<std::string>& argv, const fs::path& output) {
-  const Fd file = open_file(output, O_WRONLY | O_CREAT | O_TRUNC);
+/// `start` returns the child's pid.
+inline Cost cost_of_child(const std::string& name, const std::function<pid_t()>& start) {
   const Duration began = monotonic_now();
   int status = 0;
   rusage usage{};
-  wait4(spawn({.argv = argv, .env = {{"LC_ALL", "C"}}, .output = file.get()}), &status, 0, &usage);
-  if (status != 0) throw Error("{} failed", join(argv, " "));
+  wait4(start(), &status, 0, &usage);
+  if (status != 0) throw Error("{} failed", name);
   const auto spent = [](timeval time) {
     return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
   };
   return {seconds_of(monotonic_now() - began), spent(usage.ru_utime) + spent(usage.ru_stime),
           static_cast<double>(usage.ru_maxrss) / 1024};
+}
+
+inline Cost cost_of(const std::vector<std::string>& argv, const fs::path& output) {
+  const Fd file = open_file(output, O_WRONLY | O_CREAT | O_TRUNC);
+  return cost_of_child(join(argv, " "), [&] {
+    return spawn({.argv = argv, .env = {{"LC_ALL", "C"}}, .output = file.get()});
+  });
 }
 
 }  // namespace stressrig

@@ -104,12 +104,16 @@ class Contestant {
   Duration cpu_at_start_{};
 };
 
+Words python_job(const char* script) {
+  const char* stack = std::getenv("STRESSRIG_TEST_STACK_TORCH");
+  return {stack != nullptr ? fs::path(stack) / "bin/python3" : "python3",
+          test::source_dir() / "benchmarks" / script};
+}
+
 /// A machine's speed drifts by more than is to be measured, so the two jobs take short turns.
 void training_under_watch(benchmark::State& state) {
   constexpr int kTurns = 20;
-  const char* stack = std::getenv("STRESSRIG_TEST_STACK_TORCH");
-  const Words job{stack != nullptr ? fs::path(stack) / "bin/python3" : "python3",
-                  test::source_dir() / "benchmarks/train.py"};
+  const Words job = python_job("train.py");
   while (state.KeepRunning()) {
     // In case going first matters, the two swap from one repetition to the next.
     static bool swapped = false;
@@ -124,6 +128,18 @@ void training_under_watch(benchmark::State& state) {
     const Contestant& watched = swapped ? second : first;
     state.counters["bare_step_us"] = 1e6 * bare.cpu_seconds_per_step();
     state.counters["ratio"] = watched.cpu_seconds_per_step() / bare.cpu_seconds_per_step();
+  }
+}
+
+void tracked_collective(benchmark::State& state) {
+  const test::Scratch folder;
+  const Words job = python_job("collectives.py");
+  while (state.KeepRunning()) {
+    const double bare = result_of({}, job, folder);
+    const double watched = result_of(watch(), job, folder);
+    state.counters["bare_us"] = bare;
+    state.counters["added_us"] = watched - bare;
+    state.counters["ratio"] = watched / bare;
   }
 }
 
@@ -146,6 +162,11 @@ void hooked_read(benchmark::State& state) {
 BENCHMARK(training_under_watch)
     ->Iterations(1)
     ->Repetitions(8)
+    ->DisplayAggregatesOnly()
+    ->Unit(benchmark::kSecond);
+BENCHMARK(tracked_collective)
+    ->Iterations(1)
+    ->Repetitions(7)
     ->DisplayAggregatesOnly()
     ->Unit(benchmark::kSecond);
 BENCHMARK(hooked_read)

@@ -9,8 +9,8 @@ std::unique_ptr<Fault> inject_hang(const Injection& injection) {
   return injection.param("how") == "spin"
              ? request_in_process_fault(
                    injection, {InProcessFault::spin, "the trainer went into an endless loop"})
-             : request_in_process_fault(injection,
-                                        {InProcessFault::block, "the trainer blocked on a lock"});
+             : request_in_process_fault(
+                   injection, {InProcessFault::block, "the trainer locked a mutex twice"});
 }
 
 }  // namespace

@@ -22,6 +22,10 @@ InProcessInjector::InProcessInjector(const Injection& injection, Order order)
   rule.seed = injection.seed;
   rule.delay_us = order.delay.count();
   rule.factor = order.factor;
+  pthread_mutexattr_t shared;
+  pthread_mutexattr_init(&shared);
+  pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+  pthread_mutex_init(&rule.mutex, &shared);
   rule.hits.clear();
   rule.refused = false;
   page_->armed_faults |= 1U << index_;
@@ -29,7 +33,11 @@ InProcessInjector::InProcessInjector(const Injection& injection, Order order)
 
 InProcessInjector::~InProcessInjector() {
   page_->armed_faults &= ~(1U << index_);
-  syscall(SYS_futex, &page_->armed_faults, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+  // The job can write to the page, so glibc must not interpret the mutex here.
+  auto& mutex = page_->in_process_faults.at(index_).mutex.__data;
+  mutex.__owner = 0;
+  std::atomic_ref(mutex.__lock) = 0;
+  syscall(SYS_futex, &mutex.__lock, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
 
 Effect InProcessInjector::poll() {

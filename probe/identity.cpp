@@ -97,7 +97,12 @@ void claim(int rank, bool replace_trainer) {
   int32_t holder = wanted->trainer;
   const bool held = holder != 0 && holder != self && syscall(SYS_kill, holder, 0) == 0;
   if ((held && !replace_trainer) || !wanted->trainer.compare_exchange_strong(holder, self)) return;
-  if (holder != self) wanted->step = wanted->epoch = wanted->planned_steps = wanted->phase = 0;
+  if (holder != self) {
+    wanted->step = wanted->epoch = wanted->planned_steps = wanted->phase = wanted->training_tid = 0;
+    wanted->training_thread = 0;
+    wanted->writes_dumps = false;
+    memset(static_cast<void*>(&wanted->operations), 0, sizeof wanted->operations);
+  }
   if (rank != own_rank) {
     // The variable already exists, so setenv does not reallocate `environ` under another thread.
     std::array<char, 16> text;
@@ -125,6 +130,10 @@ bool is_trainer() {
 
 bool has_become_trainer() {
   return process_role == ProcessRole::trainer;
+}
+
+bool is_python() {
+  return own_program.python_runtime != 0;
 }
 
 void claim_rank(int rank) {

@@ -12,6 +12,8 @@ bool is_trainer();
 /// Like is_trainer, but never claims the role.
 bool has_become_trainer();
 
+bool is_python();
+
 /// Makes this process the trainer of `rank`, replacing any previous trainer.
 void claim_rank(int rank);
 

@@ -29,10 +29,9 @@ void for_each_armed(Visit visit) {
 void hang(InProcessRule& rule, uint32_t bit) {
   const KeepErrno keep;
   count_hit(rule.hits, INT64_MAX, "");
-  for (uint32_t armed = 0; ((armed = page->armed_faults) & bit) != 0;) {
-    if (rule.fault_type == InProcessFault::block) {
-      syscall(SYS_futex, &page->armed_faults, FUTEX_WAIT, armed, nullptr, nullptr, 0);
-    }
+  while ((page->armed_faults & bit) != 0) {
+    if (rule.fault_type != InProcessFault::block) continue;
+    pthread_mutex_lock(&rule.mutex);
   }
 }
 

@@ -2,10 +2,11 @@
 
 // The memory that a job's processes share with their agent. It is the only interface between the
 // probe and the rest of stressrig. There is one NodePage, and one Page for each rank. A page starts
-// zero-filled. It holds no pointers and no locks, because any process that uses it may be killed at
-// any instruction.
+// zero-filled. It holds no pointers, and no lock guards it, because any process that uses it may be
+// killed at any instruction.
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,10 +17,13 @@
 #include <cstring>
 #include <ctime>
 
+#include "probe/operation_log.h"
+#include "probe/page_text.h"
+
 namespace stressrig::probe {
 
 /// Change it whenever the layout changes. A probe does not attach to a NodePage of another version.
-inline constexpr uint32_t kPageVersion = 0x53520007;
+inline constexpr uint32_t kPageVersion = 0x53520008;
 
 /// Names the folder that holds the pages and the doorbell, a FIFO that wakes the agent.
 inline constexpr const char* kFolderVariable = "STRESSRIG_PROBE_FOLDER";
@@ -28,6 +32,9 @@ inline constexpr const char* kRankPagePrefix = "rank-";
 inline constexpr const char* kDoorbellFile = "bell";
 /// This prefix and a rank number name the file to which the rank's trainer writes its native stack.
 inline constexpr const char* kStacksPrefix = "stacks-";
+/// Likewise for its flight-recorder dump.
+inline constexpr const char* kDumpPrefix = "dump-";
+inline constexpr const char* kDumpThreadName = "stressrig_dump";
 
 /// Passes the rank to programs that the trainer starts, if no launcher variable provides it.
 inline constexpr const char* kRankVariable = "STRESSRIG_PROBE_RANK";
@@ -42,21 +49,6 @@ inline int64_t now_us(clockid_t clock = CLOCK_MONOTONIC) {
   clock_gettime(clock, &now);
   return (now.tv_sec * 1'000'000) + (now.tv_nsec / 1'000);
 }
-
-/// Text in a fixed buffer. Longer text is truncated.
-template <size_t Capacity>
-struct Text {
-  static constexpr size_t kMaxLength = Capacity - 1;
-  std::array<char, Capacity> bytes;
-
-  void assign(const char* text) {
-    const size_t count = strnlen(text, kMaxLength);
-    memcpy(bytes.data(), text, count);
-    bytes[count] = 0;
-  }
-  const char* data() const { return bytes.data(); }
-  size_t size() const { return strnlen(bytes.data(), kMaxLength); }
-};
 
 /// A trainer's final weights are a file with this prefix and its rank. Each tensor in it is a
 /// TensorHead and then its values, in the machine's own byte order.
@@ -165,6 +157,8 @@ struct InProcessRule {
   /// `gpu_spin`, the kernel spins for `delay_us`.
   int64_t delay_us;
   double factor;
+  /// For `block`: the trainer locks it twice, and the agent unlocks it to undo the fault.
+  pthread_mutex_t mutex;
   Hits hits;
   /// Why the trainer could not apply the fault. It is written before `refused` is set.
   Text<128> refusal;
@@ -196,9 +190,16 @@ struct StepTimes {
   int64_t waiting_us;
   int64_t data_us;
   int64_t reading_us;
+  /// The part of `waiting_us` that the host spent waiting for the device.
+  int64_t device_us;
   int64_t collectives;
+  /// The collectives issued in each slot of OperationLog::groups.
+  std::array<uint16_t, OperationLog::kGroups> in_group;
+  /// As in StepReport.
+  uint32_t stage;
   double loss;
   uint64_t digest;
+  bool enqueued;
   bool has_loss;
   bool has_digest;
   bool bad_gradient;
@@ -357,8 +358,17 @@ struct Page {
   std::atomic<int64_t> epoch;
   std::atomic<int64_t> planned_steps;
   std::atomic<int32_t> phase;
+  /// The thread that updates the weights: its id and its pthread_t. 0 before the first step.
+  std::atomic<int32_t> training_tid;
+  std::atomic<uint64_t> training_thread;
 
   StepTiming timing;
+  OperationLog operations;
+  /// If `writes_dumps` is set, a thread of the trainer sleeps on `dumps_wanted` as a futex. It
+  /// writes a flight-recorder dump when that changes, and then copies the value to `dumps_written`.
+  std::atomic<bool> writes_dumps;
+  std::atomic<uint32_t> dumps_wanted;
+  std::atomic<uint32_t> dumps_written;
   /// The UUID of the trainer's GPU, set before the trainer waits at a gate. Empty if it has no GPU.
   Text<48> gpu;
   /// Opening one of these files for writing starts the checkpoint phase. The root is empty if no
@@ -385,7 +395,6 @@ struct Page {
   /// Bit N is set while the rule of fault N is armed.
   std::atomic<uint32_t> armed_files;
   std::atomic<uint32_t> armed_leaks;
-  /// A blocked trainer sleeps on this as a futex.
   std::atomic<uint32_t> armed_faults;
   std::array<FileRule, kMaxFaults> files;
   std::array<LeakRule, kMaxFaults> leaks;

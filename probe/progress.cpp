@@ -3,19 +3,23 @@
 #include "probe/progress.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <bit>
 #include <cinttypes>
 #include <cstdio>
 #include <ctime>
+#include <string_view>
 #include <utility>
 
 #include "probe/cuda.h"
 #include "probe/cut_connections.h"
+#include "probe/dumps.h"
 #include "probe/identity.h"
 #include "probe/in_process_faults.h"
 #include "probe/leak.h"
+#include "probe/operations.h"
 #include "probe/own_usage.h"
 #include "probe/runtime.h"
 #include "probe/step_timing.h"
@@ -39,10 +43,15 @@ int64_t step_offset = 0;
 std::atomic<pthread_t> training_thread{};
 /// Set while a background thread writes a checkpoint, so that a fault with a checkpoint trigger can
 /// fire during that thread's writes.
-__attribute__((tls_model("initial-exec"))) thread_local bool saves_in_background = false;
+STRESSRIG_THREAD_LOCAL bool saves_in_background = false;
+STRESSRIG_THREAD_LOCAL std::array<char, 16> thread_name{};
 
 void become_training_thread() {
   training_thread.store(pthread_self(), std::memory_order_relaxed);
+  if (page->training_thread.load(std::memory_order_relaxed) != pthread_self()) {
+    page->training_thread = pthread_self();
+    page->training_tid = static_cast<int32_t>(syscall(SYS_gettid));
+  }
   saves_in_background = false;
 }
 
@@ -200,6 +209,13 @@ int no_stack_file(int* /*signal*/) {
 
 }  // namespace
 
+bool is_foreground_thread() {
+  if (is_training_thread()) return true;
+  if (thread_name[0] == 0) prctl(PR_GET_NAME, thread_name.data());
+  const std::string_view name(thread_name.data());
+  return name.starts_with("pt_autograd") || name.starts_with("pt_gloo");
+}
+
 void enter_checkpoint() {
   enter(STRESSRIG_CHECKPOINT);
 }
@@ -242,4 +258,8 @@ STRESSRIG_EXPORT const stressrig_probe_calls stressrig_probe_v1 = {
     .mitigated = stressrig::probe::on_mitigated,
     .hook_error = stressrig::probe::report_error,
     .hook_options = stressrig::probe::on_hook_options,
+    .begin_join = stressrig::probe::begin_join,
+    .end_join = stressrig::probe::end_join,
+    .await_dump_request = stressrig::probe::await_dump_request,
+    .write_dump = stressrig::probe::write_dump,
 };

@@ -99,4 +99,6 @@ void look_up(Nexts&... nexts) {
 
 }  // namespace stressrig::probe
 
+/// This model never allocates, and so is safe in any hook.
+#define STRESSRIG_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) thread_local
 #define STRESSRIG_EXPORT extern "C" __attribute__((visibility("default")))

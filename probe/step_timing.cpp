@@ -1,12 +1,14 @@
 // A rank counts as waiting for the others from the start of its latest collective until that
 // collective ends. Earlier collectives overlap with the rank's own work, as DDP's buckets do. If
 // the backend does not report completion, the wait is assumed to last until the end of the step.
+// Time in Tensor.item() then counts too, because the host learns there that a collective has ended.
 
 #include "probe/step_timing.h"
 
 #include <algorithm>
 
 #include "probe/identity.h"
+#include "probe/progress.h"
 #include "probe/runtime.h"
 #include "probe/stressrig_probe.h"
 
@@ -34,13 +36,18 @@ std::atomic<bool> any_ended{false};
 std::atomic<bool> backend_reports_ends{false};
 std::atomic<int64_t> waiting_since_us{0};
 std::atomic<int64_t> waited_us{0};
-std::atomic<bool> awaits_transfer{false};
+/// 0 unless the rank waits in a send or a receive.
+std::atomic<int64_t> transfer_since_us{0};
+std::atomic<bool> backend_enqueues{false};
+std::atomic<int64_t> device_us{0};
+std::array<std::atomic<uint16_t>, OperationLog::kGroups> in_group{};
+std::atomic<uint32_t> stage{0};
 
 void publish_waiting() {
-  const bool waits = awaits_transfer || unfinished > always_unfinished;
-  page->timing.waiting = !backend_reports_ends ? StepTiming::Waiting::unknown
-                         : waits               ? StepTiming::Waiting::yes
-                                               : StepTiming::Waiting::no;
+  const bool waits = transfer_since_us != 0 || unfinished > always_unfinished;
+  page->timing.waiting = !backend_reports_ends || backend_enqueues ? StepTiming::Waiting::unknown
+                         : waits                                   ? StepTiming::Waiting::yes
+                                                                   : StepTiming::Waiting::no;
 }
 
 void end_wait() {
@@ -52,7 +59,7 @@ void end_wait() {
 void start_step_clock() {
   current = {};
   began_us = phase_began_us = now_us();
-  own_hold_us = waited_us = waiting_since_us = page->timing.collectives = 0;
+  own_hold_us = waited_us = waiting_since_us = page->timing.collectives = device_us = stage = 0;
   node_hold_before_us = node->held_us;
   reading_before_us = page->timing.reading_us;
   publish_waiting();
@@ -62,10 +69,10 @@ void time_phase(int next) {
   const int64_t now = now_us();
   if (page->phase == STRESSRIG_DATA) current.data_us += now - phase_began_us;
   phase_began_us = now;
-  if (awaits_transfer) transfer_wait_ended();  // an exception ended the wait
+  if (transfer_since_us != 0) transfer_wait_ended();  // an exception ended the wait
   // Gloo wakes the trainer before it finishes the collective, and Gloo's thread may be scheduled
   // much later.
-  if (next == STRESSRIG_OPTIMIZER && backend_reports_ends) end_wait();
+  if (next == STRESSRIG_OPTIMIZER && backend_reports_ends && !backend_enqueues) end_wait();
   ++page->timing.moves;
 }
 
@@ -79,7 +86,14 @@ void finish_step_clock() {
   current.total_us = std::max<int64_t>(now_us() - began_us - own_hold_us - peers_hold, 0);
   current.waiting_us = std::min(waited_us - peers_hold, current.total_us);
   current.reading_us = page->timing.reading_us - reading_before_us;
+  current.device_us = std::min(device_us.load(), current.waiting_us);
   current.collectives = page->timing.collectives;
+  for (size_t slot = 0; slot < in_group.size(); ++slot) {
+    current.in_group[slot] = in_group[slot].load(std::memory_order_relaxed);
+    in_group[slot].store(0, std::memory_order_relaxed);
+  }
+  current.stage = stage;
+  current.enqueued = backend_enqueues;
   own_time_us = current.total_us - current.waiting_us;
   page->timing.steps[page->timing.written % StepTiming::kSlots] = current;
   ++page->timing.written;
@@ -105,7 +119,7 @@ int64_t last_own_time_us() {
 
 void collective_began(int type) {
   ++unfinished;
-  if (!has_become_trainer()) return;
+  if (!has_become_trainer() || !is_foreground_thread()) return;
   waiting_since_us = now_us();
   page->timing.last_collective = type;
   ++page->timing.collectives;
@@ -129,17 +143,51 @@ void collective_ended() {
   publish_waiting();
 }
 
+void operation_enqueued(bool is_collective) {
+  if (!has_become_trainer() || !is_foreground_thread()) return;
+  backend_enqueues = true;
+  ++page->timing.moves;
+  publish_waiting();
+  if (!is_collective) return;
+  waiting_since_us = now_us();
+  page->timing.last_collective = -1;
+  ++page->timing.collectives;
+}
+
+int64_t device_wait_began() {
+  return backend_enqueues && has_become_trainer() && is_foreground_thread() ? now_us() : 0;
+}
+
+void device_wait_ended(int64_t began_at_us) {
+  if (began_at_us == 0) return;
+  const int64_t now = now_us();
+  device_us += now - began_at_us;
+  waited_us += now - began_at_us;
+  waiting_since_us = 0;
+}
+
 void transfer_wait_began(int type) {
-  if (!has_become_trainer()) return;
+  if (!has_become_trainer() || !is_foreground_thread()) return;
   if (!any_ended.exchange(true)) backend_reports_ends = true;
-  awaits_transfer = true;
+  waiting_since_us = 0;
+  transfer_since_us = now_us();
   page->timing.last_collective = type;
   ++page->timing.moves;
   publish_waiting();
 }
 
 void transfer_wait_ended() {
-  if (awaits_transfer.exchange(false)) publish_waiting();
+  if (!has_become_trainer() || !is_foreground_thread()) return;
+  if (const int64_t since = transfer_since_us.exchange(0)) waited_us += now_us() - since;
+  publish_waiting();
+}
+
+void note_group(size_t slot) {
+  in_group[slot].fetch_add(1, std::memory_order_relaxed);
+}
+
+void note_stage(int rank_in_group) {
+  stage = std::max(stage.load(), static_cast<uint32_t>(rank_in_group) + 1);
 }
 
 void note_loss(double loss) {

@@ -52,6 +52,10 @@ struct stressrig_probe_calls {
   /* Only for the Python hook. */
   void (*hook_error)(const char* what);
   int (*hook_options)(void);
+  void (*begin_join)(const char* name, const char* members);
+  void (*end_join)(const char* name, const char* description, const char* members);
+  void (*await_dump_request)(void);
+  void (*write_dump)(const char* json);
 };
 
 static __inline__ const struct stressrig_probe_calls* stressrig_probe(void) {

@@ -23,6 +23,12 @@ function(stand_in name source)
 endfunction()
 stand_in(cuda cuda.cpp)
 stand_in(nvidia-ml nvml.cpp)
+# Unlike those, it must let the probe override its methods.
+add_library(stand_in_nccl_backend MODULE stand_in/nccl_backend.cpp)
+target_link_options(stand_in_nccl_backend PRIVATE -static-libstdc++ -Wl,--exclude-libs,ALL)
+set_target_properties(stand_in_nccl_backend PROPERTIES
+  OUTPUT_NAME nccl_backend CXX_VISIBILITY_PRESET default SANITIZE ""
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stand_in")
 
 stressrig_library(test_support
   SOURCES support/bare_and_watched.cpp support/ordinary_user.cpp support/recordings.cpp
@@ -54,7 +60,9 @@ stressrig_tests(unit-tests
           unit/scenario_test.cpp unit/score_test.cpp
           unit/signatures_test.cpp unit/timeline_test.cpp unit/workload_test.cpp
           unit/checks_test.cpp unit/fleet_test.cpp unit/gpu_detect_test.cpp unit/replay_test.cpp
-  LINKS stressrig_agent stressrig_baseline stressrig_watch stressrig_run stressrig_score
+          unit/pickle_test.cpp unit/waits_test.cpp unit/standstill_test.cpp
+  LINKS stressrig_dumps stressrig_waits
+        stressrig_agent stressrig_baseline stressrig_watch stressrig_run stressrig_score
         stressrig_validate stressrig_workload_parts)
 
 if(STRESSRIG_WORKLOAD)
@@ -72,8 +80,10 @@ if(STRESSRIG_WORKLOAD)
             cluster/validate_test.cpp cluster/launchers_test.cpp cluster/slurm_test.cpp
             system/lint_test.cpp system/merge_test.cpp system/stored_results_test.cpp
             system/counting_test.cpp system/hang_stacks_test.cpp system/unchanged_test.cpp
+            system/dumps_test.cpp system/waits_test.cpp
     LINKS stressrig_network stressrig_workload_parts pugixml::pugixml)
-  add_dependencies(system-tests programs victim bad_unwind_tables stand_in_cuda stand_in_nvidia-ml)
+  add_dependencies(system-tests programs victim bad_unwind_tables stand_in_cuda stand_in_nvidia-ml
+    stand_in_nccl_backend)
 endif()
 
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_SOURCE_DIR}/suites.cmake")

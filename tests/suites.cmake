@@ -63,8 +63,15 @@ suite(extended 1800
   OnSpeed/StackScenarios.*
   Recovery.KilledAtTwentyRandomPlacesFourRanksResumeToTheSameBits
   Shipped/StackScenarios.Pass/ddp_*
+  Shipped/StackScenarios.Pass/pipeline_3d_deadlock
+  StackDumps.Of*
   StackNatural.*
   StackRecovery.*
+  StackWaits.ADeadlock*
+  StackWaits.AR*
+  StackWaits.OnNcclA*
+  StackWaits.OnNcclCrossed*
+  Shipped/StackScenarios.Pass/tensor_parallel_deadlock
   StackTorch.AKillAtStepNFindsNStepsDoneTwentyTimesInTwenty)
 
 suite(stacks 1800 Stack* */Stack*)
@@ -108,6 +115,7 @@ find_tests(tests
   StackNatural.CpuOverload
   StackNatural.SlowRank
   StackNatural.SlowStorage
+  StackWaits.OnNcclASlowRank*
   Validate.NamesANodeWhoseLinksAreAllSlow
   Validate.TheSelfTestCatchesEachDefect)
 foreach(test IN LISTS tests)
@@ -128,6 +136,7 @@ add_label(records
 add_label(sanitized
   By/Abuse.*
   Catalogue.PassesAndShowsEveryFault
+  Dumps.*
   Explain.*
   GpuFaults.AF*
   GpuFaults.AH*

@@ -25,7 +25,10 @@ bool is_final_standstill(const Finding& finding, const JobView& view) {
 /// observation.
 bool began_before(const Finding& standstill, const Finding& later, const JobView& view) {
   if (standstill.kind != FindingKind::silent_node || !standstill.node) {
-    return standstill.time <= later.time;
+    // A trainer may raise an exception long before it exits, and hang the job meanwhile.
+    const auto& exit_start = view.of(later.rank).exit_start;
+    const bool has_raised = later.rank && exit_start && exit_start->error;
+    return standstill.time <= (has_raised ? exit_start->time : later.time);
   }
   return view.nodes().all().at(*standstill.node).fell_silent_at < later.time;
 }
@@ -40,16 +43,18 @@ bool brings_about(const Finding& earlier, const Finding& later, const JobView& v
   const bool own_error = later.explains_exit && is_among(later.cause, {app_error, process_crash});
   switch (earlier.cause) {
     case collective_mismatch:
-      return is_among(later.cause, {collective_mismatch, silent_corruption, hang}) ||
-             (own_error && earlier.time <= later.time);
+      return is_among(later.cause, {collective_mismatch, silent_corruption}) ||
+             later.kind == FindingKind::no_progress || (own_error && earlier.time <= later.time);
     // Touching new pages takes time, so the slowdown is often detected before the leak is.
     case memory_leak:
       return later.cause == straggler && earlier.rank == later.rank &&
              !outlived(earlier, view.of(earlier.rank));
     case gpu_hardware:
+      // With a dead GPU, all ranks may wait in the same collective.
+      if (later.kind == FindingKind::no_progress) return earlier.time <= later.time;
       return earlier.rank == later.rank &&
-             is_among(later.cause, {gpu_hardware, device_error, process_crash, app_error, hang,
-                                    numeric, silent_corruption});
+             is_among(later.cause, {gpu_hardware, device_error, process_crash, app_error, numeric,
+                                    silent_corruption});
     case silent_corruption: return later.cause == numeric;
     case numeric: return later.explains_exit && later.cause == app_error;
     case shm_exhaustion:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/diagnose/chain.h"
 #include "harness/diagnose/rank_failure.h"
@@ -13,6 +14,7 @@ namespace {
 
 /// "Rank 1's trainer", "Node n1", "The ranks".
 std::string subject_of(const Diagnosis& diagnosis) {
+  if (diagnosis.ranks.size() > 1) return "Each of " + list_ranks(diagnosis.ranks);
   if (!diagnosis.process) {
     return diagnosis.node ? "Node " + printable(*diagnosis.node) : "The ranks";
   }
@@ -29,6 +31,18 @@ std::string later_subject(const Finding& finding, const Finding& first,
   return finding.process != first.process ? fmt::format("its {} ", name_of(finding.process)) : "";
 }
 
+std::vector<int> culprits_of(const Finding& finding, std::optional<int> first) {
+  if (!first) return {};
+  return finding.ranks.empty() ? std::vector{*first} : finding.ranks;
+}
+
+std::vector<WaitLink> waits_of(const Chain& chain) {
+  for (const Finding* finding : chain) {
+    if (!finding->waits.empty()) return finding->waits;
+  }
+  return {};
+}
+
 Diagnosis from_chain(const Chain& chain, const JobView& view) {
   const Finding& first = *chain.front();
   // The rank that reports a collective mismatch is not necessarily the one that caused it.
@@ -39,10 +53,12 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
       (only_noticed || !first.explains_exit || first.kind == FindingKind::scheduler_end);
   Diagnosis diagnosis{.cause = first.cause,
                       .rank = rank,
+                      .ranks = culprits_of(first, rank),
                       .node = only_noticed ? std::nullopt : first.node,
                       .process = whole_job ? std::nullopt : std::optional(first.process),
                       .candidates = first.candidates,
                       .advice = advice_for(first).what_to_do,
+                      .waits = waits_of(chain),
                       .found_at = first.time,
                       .attempt = first.attempt};
   if (!whole_job && !diagnosis.node) diagnosis.node = view.of(rank).node;
@@ -60,7 +76,7 @@ Diagnosis from_chain(const Chain& chain, const JobView& view) {
     }
     std::string subject;
     if (clauses.empty()) {
-      const bool says_where = diagnosis.process && first.node;
+      const bool says_where = diagnosis.process && first.node && diagnosis.ranks.size() < 2;
       subject = subject_of(diagnosis) +
                 (says_where ? fmt::format(" on {} ", printable(first.node.value_or(""))) : " ");
     } else {
@@ -83,11 +99,11 @@ void mention_others(Diagnosis& diagnosis, const std::vector<RankFailure>& failur
                     const JobView& view) {
   std::vector<std::string> independent;
   std::vector<std::string> complaining;
+  std::set<std::optional<int>> failed;
+  for (const RankFailure& failure : failures) failed.insert(failure.fatal->rank);
   for (const auto& [number, rank] : view.ranks()) {
     if (number == diagnosis.rank) continue;
-    if (std::ranges::any_of(failures, [n = number](const RankFailure& failure) {
-          return failure.fatal->rank == n;
-        })) {
+    if (failed.contains(number)) {
       independent.push_back(std::to_string(number));
     } else if (rank.lost_a_peer() || died_of_sigpipe(rank)) {
       complaining.push_back(std::to_string(number));
@@ -99,6 +115,17 @@ void mention_others(Diagnosis& diagnosis, const std::vector<RankFailure>& failur
   if (!complaining.empty()) {
     diagnosis.summary += fmt::format(" {} only lost a peer.", name_ranks(complaining));
   }
+}
+
+/// Adds the ranks that have the same first cause, each for a reason of its own.
+void add_culprits(Diagnosis& diagnosis, const std::vector<const Finding*>& findings) {
+  if (!diagnosis.rank) return;
+  std::set<int> others;
+  for (const Finding* finding : findings) {
+    if (finding->cause == diagnosis.cause && finding->rank) others.insert(*finding->rank);
+  }
+  for (const int known : diagnosis.ranks) others.erase(known);
+  diagnosis.ranks.insert(diagnosis.ranks.end(), others.begin(), others.end());
 }
 
 bool has_failed(const JobView& view) {
@@ -148,12 +175,23 @@ std::optional<Diagnosis> diagnose(const Analysis& analysis) {
     });
     Diagnosis diagnosis = from_chain(chain, analysis.view());
     mention_others(diagnosis, failures, analysis.view());
+    std::vector<const Finding*> firsts;
+    firsts.reserve(failures.size());
+    for (const RankFailure& failure : failures) firsts.push_back(failure.chain.front());
+    if (!is_standstill(chain.front()->kind)) add_culprits(diagnosis, firsts);
     return diagnosis;
   }
   const bool failed = has_failed(analysis.view());
   const Chain chain = chain_without_a_death(analysis, failed);
   if (chain.empty()) return failed ? std::optional(undetermined(analysis)) : std::nullopt;
   Diagnosis diagnosis = from_chain(chain, analysis.view());
+  std::vector<const Finding*> alike;
+  for (const Finding& finding : analysis.findings()) {
+    const bool has_ended = is_standstill(finding.kind) && finding.rank &&
+                           analysis.view().of(finding.rank).progress.step > finding.step;
+    if (finding.detector == chain.front()->detector && !has_ended) alike.push_back(&finding);
+  }
+  add_culprits(diagnosis, alike);
   if (diagnosis.cause == Cause::node_lost) mention_others(diagnosis, {}, analysis.view());
   return diagnosis;
 }

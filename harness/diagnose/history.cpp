@@ -159,6 +159,11 @@ const Analysis& History::observe(const Observation& observation) {
     ++standstills;
   } else if (moves_on(event, attempt.view().of(observation.rank))) {
     stuck_since.reset();
+  } else if (const auto& notices = attempt.notices();
+             !notices.empty() && notices.back().lasting &&
+             std::exchange(lasting_notice_at, notices.back().time) != notices.back().time) {
+    // The job may be ended at any time, and then there are no stacks left to take.
+    ++standstills;
   }
   if (later_attempts.size() > kMaxAttempts) {
     const auto middle = std::next(later_attempts.begin(), kMaxAttempts / 2);

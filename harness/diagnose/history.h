@@ -46,6 +46,8 @@ struct History {
   std::vector<DetectorReport> external_reports;
   /// When the current standstill was detected. nullopt once the job makes progress again.
   std::optional<Duration> stuck_since;
+  /// The time of the latest notice of a lasting standstill.
+  std::optional<Duration> lasting_notice_at;
   int64_t standstills = 0;
   int64_t standstills_taken = 0;
 

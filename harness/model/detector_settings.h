@@ -14,7 +14,7 @@ namespace stressrig {
 inline constexpr const char* kWholeDiagnosis = "diagnosis";
 
 struct DetectorSettings {
-  /// How long a busy rank may go without finishing a step before it counts as hung.
+  /// How long a standstill may last before it counts as a hang, without proof that it cannot end.
   std::optional<Duration> stall_timeout = std::chrono::seconds(60);
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/units.h"
 #include "harness/model/vocabulary.h"
+#include "harness/model/wait_link.h"
 
 namespace stressrig {
 
@@ -13,6 +14,8 @@ struct Diagnosis {
   /// The first of `chain`.
   Cause cause = Cause::undetermined;
   std::optional<int> rank;
+  /// All culprits. `rank` is the first.
+  std::vector<int> ranks;
   std::optional<std::string> node;
   std::optional<Role> process;
   std::optional<std::string> gpu_uuid;
@@ -26,12 +29,16 @@ struct Diagnosis {
   std::string advice;
   /// One for each finding in the chain.
   std::vector<std::string> evidence;
+  /// As in Finding.
+  std::vector<WaitLink> waits;
   std::optional<Duration> found_at;
   int attempt = 1;
 
   static void fields(auto& self, auto& field) {
     field("cause", self.cause);
     field("rank", self.rank);
+    // A result from before `ranks` has only `rank`, and is written back as it was.
+    self.rank ? field.unless("ranks", self.ranks, {}) : field("ranks", self.ranks);
     field("node", self.node);
     field("process", self.process);
     field("gpu_uuid", self.gpu_uuid);
@@ -41,6 +48,7 @@ struct Diagnosis {
     field("summary", self.summary);
     field("advice", self.advice);
     field("evidence", self.evidence);
+    field.unless("waits", self.waits, {});
     field("time_s", self.found_at);
     field.unless("attempt", self.attempt, 1);
   }

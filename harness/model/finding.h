@@ -2,10 +2,13 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "core/rank_list.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "harness/model/vocabulary.h"
+#include "harness/model/wait_link.h"
 
 namespace stressrig {
 
@@ -39,6 +42,8 @@ enum class FindingKind : uint8_t {
   scheduler_end,
   /// Ranks are blocked or spinning, and finish no steps.
   no_progress,
+  /// Ranks wait for a rank that has not joined their process group.
+  not_joined,
   silent_node,
   dead_link,
   lossy_link,
@@ -50,8 +55,8 @@ enum class FindingKind : uint8_t {
 
 /// A finding of this kind says that the job has stopped making progress.
 inline bool is_standstill(FindingKind kind) {
-  return kind == FindingKind::no_progress || kind == FindingKind::silent_node ||
-         kind == FindingKind::dead_link;
+  return kind == FindingKind::no_progress || kind == FindingKind::not_joined ||
+         kind == FindingKind::silent_node || kind == FindingKind::dead_link;
 }
 
 struct Finding {
@@ -72,6 +77,12 @@ struct Finding {
   /// Set in a multi-node job: the node of the rank or launcher, or the node that the finding is
   /// about.
   std::optional<std::string> node;
+  /// All culprits, if there are several. `rank` is the first.
+  std::vector<int> ranks;
+  /// Who waits for whom, from the ranks furthest from the culprits to the nearest.
+  std::vector<WaitLink> waits;
+  /// Not stored. Set on the notice of a standstill that has lasted long enough to tell the user.
+  bool lasting = false;
   /// Not stored. StoredRun restores it from the detector's name.
   FindingKind kind = FindingKind::ordinary;
 
@@ -88,11 +99,14 @@ struct Finding {
     field.unless("attempt", self.attempt, 1);
     field.unless("candidates", self.candidates, {});
     field.unless("node", self.node, std::nullopt);
+    field.unless("ranks", self.ranks, {});
+    field.unless("waits", self.waits, {});
   }
 };
 
-/// "rank 1", "launcher", "node n1" or "the job".
+/// "rank 1", "ranks 1, 5", "launcher", "node n1" or "the job".
 inline std::string name_subject(const Finding& finding) {
+  if (!finding.ranks.empty()) return list_ranks(finding.ranks);
   if (finding.rank || finding.process == Role::launcher) return name_rank(finding.rank);
   return finding.node ? "node " + printable(*finding.node) : "the job";
 }

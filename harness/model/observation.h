@@ -4,6 +4,7 @@
 // none may reveal whether a fault was injected. docs/record.md describes the stored form. `fields`
 // names the members for core/json.h.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,6 +14,7 @@
 #include "core/units.h"
 #include "gpu/health/gpu_events.h"
 #include "harness/model/node_events.h"
+#include "harness/model/operation_history.h"
 #include "harness/model/vocabulary.h"
 
 namespace stressrig {
@@ -105,8 +107,10 @@ struct StepReport {
   static constexpr std::string_view kType = "step";
   int64_t step = 0;
   Duration total{};
-  /// Time spent in collectives, waiting for the other ranks.
+  /// Time spent in collectives, sends and receives, waiting for the other ranks.
   Duration waiting{};
+  /// The part of `waiting` that the host spent in Tensor.item(), on a backend that only enqueues.
+  Duration device{};
   /// Time spent in the data phase.
   Duration data{};
   /// Time that all of the rank's processes spent opening and reading files during the step.
@@ -114,6 +118,13 @@ struct StepReport {
   /// Time that the trainer's main thread was runnable but waiting for a CPU.
   Duration queued{};
   int64_t collectives = 0;
+  /// The collectives in each process group that the rank used in this step or the one before.
+  std::map<std::string, int64_t> groups;
+  /// One more than the rank's number in the group in which it sent or received, so the replicas of
+  /// a pipeline stage have the same. 0 if the rank did neither.
+  int64_t stage = 0;
+  /// The backend only enqueues operations, as NCCL does, so `waiting` is an estimate.
+  bool enqueued = false;
   std::optional<double> loss;
   /// Which value was NaN or infinite: the loss, or else this rank's local gradient if gradients are
   /// checked.
@@ -131,6 +142,10 @@ struct StepReport {
     field("reading_s", self.reading);
     field("queued_s", self.queued);
     field("collectives", self.collectives);
+    field.unless("device_s", self.device, Duration{});
+    field.unless("groups", self.groups, {});
+    field.unless("stage", self.stage, 0);
+    field.unless("enqueued", self.enqueued, false);
     field.unless("loss", self.loss, std::nullopt);
     field.unless("non_finite", self.non_finite, std::nullopt);
     field.unless("digest", self.digest, std::nullopt);
@@ -149,6 +164,28 @@ struct CpuUse {
     field("interval_s", self.interval);
     field("running_s", self.running);
     field("queued_s", self.queued);
+  }
+};
+
+/// `locked` is any wait in a futex, which includes Gloo's waits. `deadlocked` is such a wait that
+/// nothing can end. `blocked` is any other system call.
+STRESSRIG_NAMED_ENUM(ThreadState, running, sleeping, blocked, locked, deadlocked)
+
+/// What the thread that updates the weights is doing at one moment. Before the first step, that is
+/// the main thread.
+struct TrainingThread {
+  ThreadState state = ThreadState::running;
+  /// "in flock() on /data/cache.lock". Empty while the thread runs.
+  std::string call;
+  /// The innermost line of the job's own Python code: "train.py:42 in load".
+  std::string line;
+
+  friend bool operator==(const TrainingThread&, const TrainingThread&) = default;
+
+  static void fields(auto& self, auto& field) {
+    field("state", self.state);
+    field.unless("call", self.call, "");
+    field.unless("line", self.line, "");
   }
 };
 
@@ -178,6 +215,10 @@ struct Activity {
   bool moved = false;
   /// nullopt without a GPU.
   std::optional<bool> gpu_busy;
+  /// nullopt early in a pause, and if the host does not let stressrig see the thread.
+  std::optional<TrainingThread> thread;
+  /// False if the rank's program has shown no sign of training, nor joined a process group.
+  bool trains = true;
 
   static void fields(auto& self, auto& field) {
     field("step", self.step);
@@ -193,6 +234,8 @@ struct Activity {
     field("io_bytes", self.io_bytes);
     field("moved", self.moved);
     field("gpu_busy", self.gpu_busy);
+    field.unless("thread", self.thread, std::nullopt);
+    field.unless("trains", self.trains, true);
   }
 };
 
@@ -371,7 +414,7 @@ struct Tick {
 using Event = std::variant<ProcessStart, ProcessExit, Progress, Sample, ResourceLimits, LogLine,
                            FailedCall, OomKill, JobNote, Dropped, Tick, Quit, StepReport, CpuUse,
                            Activity, SignalCaught, Action, NodeAddresses, LinkUse, ClockOffset,
-                           NodeSilent, SchedulerEnd, GpuState, Xid>;
+                           NodeSilent, SchedulerEnd, GpuState, Xid, OperationHistory>;
 
 /// Whether the node itself sent the event, which proves that it is alive. The other events are
 /// about a node but originate elsewhere.

@@ -11,11 +11,14 @@ struct Stacks {
   int rank = 0;
   int attempt = 1;
   std::string text;
+  /// PyTorch's flight-recorder dump, as JSON. Empty if the trainer wrote none.
+  std::string dump;
 
   static void fields(auto& self, auto& field) {
     field("rank", self.rank);
     field("attempt", self.attempt);
     field("text", self.text);
+    field.unless("dump", self.dump, "");
   }
 };
 

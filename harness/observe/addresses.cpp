@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kMaxAddresses = 32;
 
-std::string text_of(const sockaddr& endpoint) {
+std::string endpoint_text(const sockaddr& endpoint) {
   return endpoint.sa_family == AF_INET
              ? address_text(AF_INET, &reinterpret_cast<const sockaddr_in&>(endpoint).sin_addr)
              : address_text(AF_INET6, &reinterpret_cast<const sockaddr_in6&>(endpoint).sin6_addr);
@@ -35,7 +35,7 @@ std::vector<std::string> addresses_of_interfaces() {
           (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP) {
         continue;
       }
-      const std::string text = text_of(*each->ifa_addr);
+      const std::string text = endpoint_text(*each->ifa_addr);
       if (!text.starts_with("fe80:") && !text.starts_with("169.254.")) found.push_back(text);
     }
   }
@@ -47,7 +47,7 @@ std::vector<std::string> preferred_addresses() {
   const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
   if (addrinfo* first = nullptr; getaddrinfo(host_name().c_str(), nullptr, &wanted, &first) == 0) {
     for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
-      preferred.push_back(text_of(*each->ai_addr));
+      preferred.push_back(endpoint_text(*each->ai_addr));
     }
     freeaddrinfo(first);
   }

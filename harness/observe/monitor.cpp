@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/rank_label.h"
 #include "core/secrets/secrets.h"
+#include "harness/observe/dumps.h"
 
 namespace stressrig {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 constexpr Duration kTickEvery = std::chrono::seconds(1);
 /// Half of the silence timeout after which the controller gives up on an agent.
 constexpr Duration kStacksTimeout = std::chrono::milliseconds(7500);
+/// A trainer that is stopped or holds the GIL never answers.
+constexpr Duration kDumpsTimeout = std::chrono::milliseconds(500);
 
 using namespace std::chrono_literals;
 
@@ -229,7 +232,8 @@ void Monitor::observe(bool last) {
       std::ranges::any_of(seen_ranks_, [&](int number) { return rank(number).held(); });
   for (const int number : seen_ranks_) {
     rank(number).observe_gpu(table_.members(), false);
-    rank(number).observe_activity(table_.members(), held, seen_ranks_.size() == 1);
+    rank(number).observe_activity(table_.members(), held, seen_ranks_.size() == 1 && !links_,
+                                  *access_);
   }
 
   if (monotonic_now() < next_tick_ && !last) return;
@@ -287,6 +291,7 @@ void Monitor::report_end(const JobProcess& member) {
   // The GPU's current state may explain the trainer's exit.
   if (member.role == Role::trainer && has_rank) {
     rank(*member.rank).observe_gpu(table_.members(), true);
+    rank(*member.rank).report_operations();
   }
   // Scripts start any number of children, and most of their exits are of no interest.
   if (member.role != Role::child || (exit.status.signal && !exit.ended_by_harness)) {
@@ -331,14 +336,19 @@ void Monitor::read_progress(std::optional<int> number, const std::string& line) 
   }
 }
 
-std::vector<Stacks> Monitor::take_stacks(const MemoryOpener& open) {
+std::vector<Stacks> Monitor::take_stacks() {
   const Duration deadline = monotonic_now() + kStacksTimeout;
   std::vector<Stacks> all;
   for (const int number : seen_ranks_) {
     if (monotonic_now() > deadline) break;
-    std::string text = stacks_of(number, table_.members(), rank(number).page(), *folder_, open);
+    std::string text = stacks_of(number, table_.members(), rank(number).page(), *folder_, *access_);
     secrets().hide(text);
     if (!trim(text).empty()) all.push_back({number, rank(number).attempt(), text});
+  }
+  for (const Stacks& stacks : all) request_dump(rank(stacks.rank).page());
+  const Duration dumps_deadline = monotonic_now() + kDumpsTimeout;
+  for (Stacks& stacks : all) {
+    stacks.dump = await_dump(stacks.rank, rank(stacks.rank).page(), *folder_, dumps_deadline);
   }
   return all;
 }

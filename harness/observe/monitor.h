@@ -34,6 +34,8 @@ class Monitor : private RoleResolver::Listener {
   /// Called for every line of the job's output.
   std::function<void(const std::string&)> on_line;
 
+  /// For a monitor that is not an ancestor of the job. `access` must outlive the monitor.
+  void use_access(const ProcessAccess& access) { access_ = &access; }
   void use_progress_pattern(const std::string& pattern) { pattern_.emplace(pattern); }
   /// See RoleResolver::use_default_rank.
   void use_default_rank(int rank) { roles_.use_default_rank(rank); }
@@ -68,8 +70,8 @@ class Monitor : private RoleResolver::Listener {
   uint64_t reports_read() const { return folder_->node().ring.tail; }
   /// Releases the processes that are waiting for this many reports to be handled.
   void admit(uint64_t reports) { folder_->node().admitted = reports; }
-  /// Returns the stacks of every rank that is still running.
-  std::vector<Stacks> take_stacks(const MemoryOpener& open = open_memory);
+  /// Returns the stacks and flight-recorder dumps of every rank that is still running.
+  std::vector<Stacks> take_stacks();
 
   /// Whether a launched process or a trainer is still running.
   bool running() const;
@@ -96,6 +98,8 @@ class Monitor : private RoleResolver::Listener {
 
   const ProbeFolder* folder_;
   Reporter* reporter_;
+  ProcessAccess own_access_;
+  const ProcessAccess* access_ = &own_access_;
   RingReader reports_;
   static constexpr int64_t kReportsAtOnce = 20'000;
   int64_t reports_allowed_ = kReportsAtOnce;

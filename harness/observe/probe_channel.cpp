@@ -86,6 +86,10 @@ fs::path ProbeFolder::stacks_file(int rank) const {
   return folder_.path() / fmt::format("{}{}", probe::kStacksPrefix, rank);
 }
 
+fs::path ProbeFolder::dump_file(int rank) const {
+  return folder_.path() / fmt::format("{}{}", probe::kDumpPrefix, rank);
+}
+
 void ProbeFolder::ask_for_native_stacks() {
   node_->native_stacks = native_stacks_ = true;
 }
@@ -108,6 +112,13 @@ void ProbeFolder::add_variables(std::map<std::string, std::string>& env) const {
   prepend(env, "PYTHONPATH", text_of(node_->python_hook));
   // A program built with AddressSanitizer would refuse to start with another library preloaded.
   prepend(env, "ASAN_OPTIONS", "verify_asan_link_order=0");
+  // PyTorch's flight recorder is off by default before 2.11. It reads either variable.
+  const auto is_chosen = [&](const char* name) {
+    return env.contains(name) || std::getenv(name) != nullptr;
+  };
+  if (!is_chosen("TORCH_FR_BUFFER_SIZE") && !is_chosen("TORCH_NCCL_TRACE_BUFFER_SIZE")) {
+    env["TORCH_FR_BUFFER_SIZE"] = "2000";
+  }
 }
 
 std::vector<probe::Report> RingReader::take(bool last) {

@@ -46,6 +46,7 @@ class ProbeFolder {
   Mapped<probe::Page> map_rank(int rank) const;
 
   fs::path stacks_file(int rank) const;
+  fs::path dump_file(int rank) const;
   bool offers_native_stacks() const { return native_stacks_; }
   // Call these before the job starts.
   // Native stacks are always enabled in MonitorMode::own.
@@ -68,6 +69,11 @@ class ProbeFolder {
 /// Clamps a count read from a page, so that sums of counts cannot overflow.
 inline int64_t count_from_page(int64_t value) {
   return std::clamp<int64_t>(value, 0, int64_t{1} << 48);
+}
+
+/// Reads a bool or an atomic bool from a page, where it may hold any byte value.
+bool is_set(const auto& flag) {
+  return *reinterpret_cast<const unsigned char*>(&flag) != 0;
 }
 
 class RingReader {

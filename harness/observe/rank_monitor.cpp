@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/observe/training_thread.h"
 #include "harness/observe/usage.h"
 
 namespace stressrig {
@@ -15,6 +16,8 @@ using namespace std::chrono_literals;
 constexpr int64_t kMaxReports = 200'000;
 /// A trainer that reports no steps is sampled on a timer.
 constexpr Duration kMinIntervalWithoutSteps = 40ms;
+/// A shorter pause cannot be a standstill yet, so its thread and operations are not worth reading.
+constexpr Duration kMinInspectedPause = 500ms;
 
 }  // namespace
 
@@ -32,6 +35,7 @@ void RankMonitor::follow(const JobProcess* trainer) {
   trainer_ = trainer;
   next_limits_ = {};
   activity_ = {};
+  operations_.forget();
 }
 
 void RankMonitor::begin_attempt(int attempt) {
@@ -107,9 +111,10 @@ void RankMonitor::report_steps() {
   // The page may already belong to a new trainer, whose steps are part of the next attempt.
   if (trainer_ == nullptr || page_->trainer != trainer_->pid || reporter_->congested()) return;
   const auto& process = trainer_->process;
-  std::vector<StepReport> steps = steps_.take(page_->timing, process ? &*process : nullptr);
+  std::vector<StepReport> steps = steps_.take(*page_, process ? &*process : nullptr);
   for (StepReport& step : steps) report(std::move(step));
   if (steps.empty() || !process) return;
+  operations_.forget();
   if (const auto use = cpu_.measure(*process, reporter_->since_launch())) report(*use);
 }
 
@@ -121,18 +126,24 @@ bool RankMonitor::held() const {
          (reached(page_->before_count) || std::ranges::any_of(page_->gates, reached));
 }
 
-void RankMonitor::observe_activity(const std::list<JobProcess>& members, bool held, bool alone) {
+void RankMonitor::observe_activity(const std::list<JobProcess>& members, bool held, bool alone,
+                                   const ProcessAccess& access) {
   if (trainer_ == nullptr || trainer_->end) return;
-  // If a program has shown no sign of training, inactivity matters only when it is stopped.
+  // If a program has shown no sign of training, inactivity matters only if others wait for it.
   const bool trains = trainer_->claimed || printed_;
   if (std::exchange(trains_, trains) != trains) activity_ = {};
   if (!trains && alone) return;
   activity_.follow(current_.step, printed_, held);
   auto activity = activity_.measure(number_, members, page_->timing);
-  if (!activity || trainer_->dying() || (!trains && activity->stopped != Role::trainer)) return;
+  if (!activity || trainer_->dying()) return;
+  activity->trains = trains;
   activity->phase = current_.phase;
   if (gpu_) activity->gpu_busy = gpu_->busy();
   report_step();
+  if (activity->still >= kMinInspectedPause) {
+    activity->thread = inspect_training_thread(*trainer_, *page_, access);
+    report_operations();
+  }
   report(std::move(*activity));
 }
 
@@ -157,6 +168,13 @@ void RankMonitor::report_step() {
   if (current_.step != reported_.step || current_.epoch != reported_.epoch) {
     report(reported_ = current_);
   }
+}
+
+void RankMonitor::report_operations() {
+  if (trainer_ == nullptr || page_->trainer != trainer_->pid) return;
+  report_step();
+  if (std::exchange(operations_step_, current_.step) != current_.step) operations_.forget();
+  if (auto history = operations_.take(page_->operations)) report(std::move(*history));
 }
 
 void RankMonitor::sample() {

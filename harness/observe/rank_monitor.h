@@ -7,8 +7,10 @@
 #include "harness/observe/activity_meter.h"
 #include "harness/observe/cpu_meter.h"
 #include "harness/observe/gpu_meter.h"
+#include "harness/observe/operation_reader.h"
 #include "harness/observe/outer_cgroups.h"
 #include "harness/observe/probe_channel.h"
+#include "harness/observe/process_access.h"
 #include "harness/observe/progress_pattern.h"
 #include "harness/observe/reporter.h"
 #include "harness/observe/step_reader.h"
@@ -41,8 +43,11 @@ class RankMonitor {
   void take(const PrintedProgress& printed);
   /// Reports new events. `last` means that all of the rank's processes are gone.
   void observe(bool last);
-  /// See ActivityMeter. `alone` means that the job has no other rank on this node.
-  void observe_activity(const std::list<JobProcess>& members, bool held, bool alone);
+  /// See ActivityMeter. `alone` means that the job has no other rank.
+  void observe_activity(const std::list<JobProcess>& members, bool held, bool alone,
+                        const ProcessAccess& access);
+  /// Reports the trainer's operations, if they have changed.
+  void report_operations();
   void observe_gpu(const std::list<JobProcess>& members, bool at_once);
   /// Whether the trainer is waiting for the agent at a gate.
   bool held() const;
@@ -70,6 +75,9 @@ class RankMonitor {
   std::optional<int64_t> first_printed_;
   bool trains_ = false;
   StepReader steps_;
+  OperationReader operations_;
+  /// Detectors drop a rank's operations at its next step.
+  int64_t operations_step_ = 0;
   CpuMeter cpu_;
   ActivityMeter activity_;
   std::optional<GpuMeter> gpu_;

@@ -1,7 +1,7 @@
 #include "harness/observe/stacks.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cstring>
 
@@ -17,7 +17,10 @@ constexpr int kMaxLoadersRead = 8;
 
 /// Removes stressrig's frames, so that the stack looks as it would without stressrig.
 std::string without_own_frames(const std::string& stacks) {
-  std::vector<std::string> lines = split(stacks, '\n');
+  static const RE2 kDumpThread(R"(Thread \w+ .*\n.* in _serve_dumps\n\n?)");
+  std::string rest = stacks;
+  RE2::Replace(&rest, kDumpThread, "");
+  std::vector<std::string> lines = split(rest, '\n');
   std::erase_if(lines, [](const std::string& line) {
     return line.find("/_stressrig_hook/") != std::string::npos ||
            line.ends_with(" libstressrig_probe.so");
@@ -25,9 +28,9 @@ std::string without_own_frames(const std::string& stacks) {
   return join(lines, "\n");
 }
 
-std::string python_stacks_of(const JobProcess& member, const MemoryOpener& open) {
+std::string python_stacks_of(const JobProcess& member, const ProcessAccess& access) {
   if (!member.is_python()) return "";
-  const Fd memory = open(member.pid);
+  const Fd memory = access.open_memory(member.pid);
   if (!memory) {
     return fmt::format("No Python stacks: this host does not let stressrig read pid {}: {}.\n\n",
                        member.pid, std::strerror(errno));
@@ -37,12 +40,8 @@ std::string python_stacks_of(const JobProcess& member, const MemoryOpener& open)
 
 }  // namespace
 
-Fd open_memory(pid_t pid) {
-  return Fd(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
-}
-
 std::string stacks_of(int rank, const std::list<JobProcess>& members, probe::Page& page,
-                      const ProbeFolder& folder, const MemoryOpener& open) {
+                      const ProbeFolder& folder, const ProcessAccess& access) {
   std::string states;
   std::string of_trainer;
   std::string of_loaders;
@@ -56,11 +55,11 @@ std::string stacks_of(int rank, const std::list<JobProcess>& members, probe::Pag
     const bool is_loader =
         member.role == Role::loader_worker || member.role == Role::loader_manager;
     if (member.role == Role::trainer) {
-      of_trainer = python_stacks_of(member, open);
+      of_trainer = python_stacks_of(member, access);
       of_trainer += take_native_stack(process, rank, page, folder);
     } else if (is_loader && member.is_python() && ++loaders <= kMaxLoadersRead) {
       of_loaders += fmt::format("\nIn the {} (pid {}):\n{}", name_of(*member.role), member.pid,
-                                python_stacks_of(member, open));
+                                python_stacks_of(member, access));
     }
   }
   if (states.empty()) return states;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/text.h"
 #include "harness/observe/probe_channel.h"
 
 namespace stressrig {
@@ -18,18 +19,16 @@ Duration time_of(int64_t microseconds) {
   return Duration{count_from_page(microseconds)};
 }
 
-/// A bool in the page may hold any byte value.
-bool is_set(const bool& flag) {
-  return *reinterpret_cast<const unsigned char*>(&flag) != 0;
-}
-
 StepReport report_of(const probe::StepTimes& times) {
   StepReport report{.step = count_from_page(times.step),
                     .total = time_of(times.total_us),
                     .waiting = time_of(times.waiting_us),
+                    .device = time_of(times.device_us),
                     .data = time_of(times.data_us),
                     .reading = time_of(times.reading_us),
-                    .collectives = count_from_page(times.collectives)};
+                    .collectives = count_from_page(times.collectives),
+                    .stage = times.stage,
+                    .enqueued = is_set(times.enqueued)};
   if (is_set(times.bad_gradient)) report.non_finite = NonFinite::gradient;
   if (is_set(times.has_loss) && std::isfinite(times.loss)) {
     report.loss = std::round(times.loss * 1e6) / 1e6;
@@ -50,7 +49,8 @@ Duration StepReader::queued_since_last(const Process* trainer) {
                                                                : Duration{};
 }
 
-std::vector<StepReport> StepReader::take(const probe::StepTiming& timing, const Process* trainer) {
+std::vector<StepReport> StepReader::take(const probe::Page& page, const Process* trainer) {
+  const probe::StepTiming& timing = page.timing;
   const uint64_t written = timing.written;
   if (written <= read_) return {};
   // Skip the oldest slots, which are about to be overwritten.
@@ -68,6 +68,12 @@ std::vector<StepReport> StepReader::take(const probe::StepTiming& timing, const 
     if (trainer != nullptr && times.trainer != trainer->pid()) continue;
     StepReport report = report_of(times);
     report.queued = queued;
+    for (size_t slot = 0; slot < in_group_.size(); ++slot) {
+      const uint16_t count = times.in_group.at(slot);
+      if (std::exchange(in_group_.at(slot), count) == 0 && count == 0) continue;
+      const std::string name = printable(text_of(page.operations.groups.at(slot).name));
+      if (!name.empty()) report.groups[name] = count;
+    }
     const bool stands_out = std::exchange(collectives_, report.collectives) != report.collectives ||
                             report.digest || report.non_finite;
     // A step that stands out may overdraw the allowance, up to a limit.

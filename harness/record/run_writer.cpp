@@ -109,6 +109,13 @@ void RunWriter::append(const FaultEntry& entry) {
 void RunWriter::append(const Stacks& stacks, Duration time) {
   stacks_.append(stacks.rank, stacks.attempt,
                  fmt::format("=== At {}\n{}\n", rounded_text(time), stacks.text));
+  // An earlier hang's dump must not be read beside the other ranks' new ones.
+  const fs::path dump = dir_ / kDumpsFolder / fmt::format("rank-{}.json", stacks.rank);
+  std::error_code ignored;
+  fs::remove(dump, ignored);
+  if (stacks.dump.empty()) return;
+  make_folder(dump.parent_path());
+  replace_file(dump, stacks.dump);
 }
 
 void RunWriter::add(CappedFile& file, std::string_view lines) {

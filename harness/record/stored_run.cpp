@@ -74,6 +74,11 @@ RunResult StoredRun::result_so_far() const {
   for (std::vector<Finding>* list : {&result.findings, &result.notices}) {
     for (Finding& finding : *list) finding.kind = finding_kind_of(finding.detector);
   }
+  // Earlier releases stored only `rank`.
+  if (auto& diagnosis = result.diagnosis;
+      diagnosis && diagnosis->rank && diagnosis->ranks.empty()) {
+    diagnosis->ranks = {*diagnosis->rank};
+  }
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/rank_list.h"
 #include "core/secrets/secrets.h"
 #include "core/text.h"
 
@@ -22,6 +23,11 @@ std::string title_of(const std::string& scenario,
 std::string cause_and_rank(const RunResult& result) {
   const auto& diagnosis = result.diagnosis;
   if (!diagnosis) return "no finding";
+  if (diagnosis->ranks.size() > 1) {
+    std::vector<int> ranks = diagnosis->ranks;
+    std::ranges::sort(ranks);
+    return fmt::format("{} on {}", name_of(diagnosis->cause), list_ranks(ranks));
+  }
   if (diagnosis->rank) {
     return fmt::format("{} on rank {}", name_of(diagnosis->cause), *diagnosis->rank);
   }

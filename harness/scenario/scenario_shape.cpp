@@ -336,7 +336,7 @@ const Shape& scenario_shape() {
                  .words = {"never"}}),
           value({.name = "stall_timeout",
                  .type = duration,
-                 .help = "A busy rank that keeps the job waiting this long counts as hung.",
+                 .help = "A standstill that might still end counts as a hang after this long.",
                  .fallback = "60s",
                  .words = {"never"},
                  .min = 0.001}),

@@ -6,7 +6,7 @@ import os
 import socket
 import subprocess
 import sys
-import time
+import threading
 
 import torch
 import torch.distributed as dist
@@ -50,11 +50,10 @@ def crowd_own_cpu():
 
 
 def at_step_12():
-    if trouble == "sleeps":
-        time.sleep(4)
+    if trouble == "blocks":
+        threading.Event().wait()
     elif trouble == "spins":
-        end = time.monotonic() + 5
-        while time.monotonic() < end:
+        while True:
             pass
     elif trouble == "drifts":
         layer.bias.data[0] += 1e-3

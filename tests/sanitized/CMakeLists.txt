@@ -10,7 +10,7 @@ target_link_libraries(property-tests PRIVATE stressrig_judge rapidcheck GTest::g
 add_test(NAME properties COMMAND property-tests)
 set_tests_properties(properties PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 
-foreach(name scenario journal protocol log)
+foreach(name scenario journal protocol log dump)
   add_executable(fuzz-${name} fuzz_${name}.cpp)
   target_link_libraries(fuzz-${name} PRIVATE stressrig_explain stressrig_protocol stressrig_observe stressrig_judge)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)

@@ -109,14 +109,18 @@ TEST_F(GpuFaults, AHungKernelIsNamedAndEndsByItself) {
                      0));
 }
 
-TEST_F(GpuFaults, ARankWhoseGpuIsBusyIsNotIdle) {
+TEST_F(GpuFaults, ADeadlockOnTheHostIsFoundWhateverTheGpuDoes) {
   for (const int use : {0, 90}) {
     turn("utilisation", use);
-    const Document result =
-        run_scenario(job(5000) +
-                     "stall_timeout: 3s\nhang_grace: 0s\nfaults: [{kind: hang, at: {step: 3}}]")
-            .result();
-    EXPECT_EQ(result["findings"][0]["detector"], use == 0 ? "hang" : "stall");
+    Running run =
+        start_scenario(job(5000) + "hang_grace: 0s\nfaults: [{kind: hang, at: {step: 3}}]");
+    EXPECT_EQ(run.finish().result()["findings"][0]["detector"], "hang");
+    const std::vector<Document> seen = run.observations();
+    const auto last =
+        std::ranges::find(seen.rbegin(), seen.rend(), "activity",
+                          [](const Document& each) { return each["type"].get<std::string>(); });
+    ASSERT_NE(last, seen.rend());
+    EXPECT_EQ((*last)["gpu_busy"], use > 0);
   }
 }
 

@@ -92,7 +92,7 @@ TEST_F(HangTraces, AStoppedJobIsReadAndStaysStopped) {
 
 TEST_F(HangTraces, TheLatestHangsAreKept) {
   // Each pause lasts until its stack is in the record.
-  Running job = start_watch(job_that(R"(
+  const Words command = job_that(R"(
 import glob
 def saved(name):
     return any(name in open(file).read() for file in glob.glob("results/*/*/*/stacks/*/*.txt"))
@@ -102,7 +102,8 @@ for number in range(10):
         globals()[f"pause_{number}"]()
         train()
         if saved(f"pause_{number}"): break
-)"));
+)");
+  Running job = start({"watch", "--stall-timeout", "1s", command[0], command[1]});
   EXPECT_TRUE(exited(job.finish(), 0));
   EXPECT_THAT(stacks_in(job), HasSubstr("pause_9"));
   EXPECT_THAT(stacks_in(job), HasSubstr("pause_2"));

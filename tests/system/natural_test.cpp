@@ -30,6 +30,12 @@ class StackNatural : public Rig {
                   job_file("ddp_trouble.py"), trouble});
   }
 
+  static void end_once_hung(const Running& job) {
+    EXPECT_TRUE(
+        eventually([&] { return job.errors().find("warning: hang") != std::string::npos; }));
+    kill(job.pid(), SIGTERM);
+  }
+
   void expect_as_in(const std::string& scenario, Running& job) {
     job.finish();
     SCOPED_TRACE(job.errors());
@@ -47,11 +53,15 @@ class StackNatural : public Rig {
 };
 
 TEST_F(StackNatural, Deadlock) {
-  expect_as_in("ddp_deadlock", "sleeps");
+  Running job = watch("blocks");
+  end_once_hung(job);
+  expect_as_in("ddp_deadlock", job);
 }
 
 TEST_F(StackNatural, EndlessLoop) {
-  expect_as_in("ddp_endless_loop", "spins");
+  Running job = watch("spins");
+  end_once_hung(job);
+  expect_as_in("ddp_endless_loop", job);
 }
 
 TEST_F(StackNatural, SlowRank) {

@@ -42,18 +42,16 @@ std::vector<Shipped> shipped() {
        {"ddp_bit_flip", "ddp_connection_reset", "ddp_deadlock", "ddp_endless_loop",
         "ddp_killed_while_saving", "ddp_nan_gradient", "ddp_own_command", "ddp_partition",
         "ddp_lossy_link", "ddp_paused", "ddp_preempted", "ddp_skipped_all_reduce",
-        "ddp_terminal_closed", "explore_ddp"}) {
+        "ddp_terminal_closed", "explore_ddp", "pipeline_3d_deadlock", "tensor_parallel_deadlock"}) {
     all.push_back({name, "torch", ""});
   }
   return all;
 }
 
 std::vector<Shipped> on_speed() {
-  return {{"ddp_cpu_overload", "torch"},
-          {"ddp_slow_rank", "torch"},
-          {"ddp_slow_storage", "torch"},
-          {"ddp_slow_link", "torch"},
-          {"ddp_narrow_link", "torch"}};
+  return {{"ddp_cpu_overload", "torch"}, {"ddp_slow_rank", "torch"},
+          {"ddp_slow_storage", "torch"}, {"ddp_slow_link", "torch"},
+          {"ddp_narrow_link", "torch"},  {"pipeline_slow_stage", "torch"}};
 }
 
 class StackScenarios : public Rig, public testing::WithParamInterface<Shipped> {
@@ -178,8 +176,8 @@ TEST_F(StackTorch, AKillAtStepNFindsNStepsDoneTwentyTimesInTwenty) {
     EXPECT_EQ(reply.result()["ranks"][1]["steps"], step);
     // The script's own count, which it prints just before each update.
     const std::string log = read_file(list_folder(job.run_folder() / "logs/attempt-1").at(0));
-    EXPECT_THAT(log, HasSubstr(fmt::format("rank 1 takes step {},", step)));
-    EXPECT_THAT(log, Not(HasSubstr(fmt::format("rank 1 takes step {},", step + 1))));
+    EXPECT_THAT(log, HasSubstr(fmt::format("rank 1 takes step {}\n", step)));
+    EXPECT_THAT(log, Not(HasSubstr(fmt::format("rank 1 takes step {}\n", step + 1))));
   }
 }
 

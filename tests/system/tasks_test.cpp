@@ -70,8 +70,10 @@ TEST_F(Tasks, GetOneDiagnosisThatNamesTheCulprit) {
 TEST_F(Tasks, ThatAreAllKilledAreGatheredByExplain) {
   const std::vector<Process> trainers = start_tasks(2, "10000");
   trainers.at(1).send_signal(SIGSTOP);
-  EXPECT_TRUE(
-      eventually([&] { return tasks[1].errors().find("warning: hang") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] {
+    return (tasks[0].errors() + tasks[1].errors()).find("warning: hang on rank 1") !=
+           std::string::npos;
+  }));
   // Until the other has recorded that it waits too, and the observations behind the warning are on
   // the disk.
   for (const fs::path& part : list_folder(run() / "parts")) {

@@ -156,7 +156,8 @@ TEST_F(Timing, AHangLeavesEachRanksStacksAndAStoppedRankStaysWhereItIs) {
 
 TEST_F(Timing, WatchWarnsOfAHangAndSavesThePythonStack) {
   env["PYTHONPATH"] = source_dir() / "probe/python";
-  Running job = start_watch({"python3", job_file("counted.py"), "waits"});
+  Running job =
+      start({"watch", "--stall-timeout", "1s", "python3", job_file("counted.py"), "waits"});
   const fs::path stacks = "stacks/attempt-1/rank-0.txt";
   job.await({{"type", "activity"}});
   ASSERT_TRUE(eventually([&] {

@@ -307,12 +307,12 @@ TEST_F(Watch, TakesNoLineForItsRanksWhereAnotherWatchedJobSharesItsFile) {
 TEST_F(Watch, AWarningGetsALineOfItsOwnAndIsNoOutputOfTheJobs) {
   env["PYTHONPATH"] = source_dir() / "probe/python";
   Running job = start_watch({"python3", "-c", R"(
-import sys, time, stressrig
+import sys, threading, time, stressrig
 for step in range(20):
     print(f"\r{step}/99", end="", file=sys.stderr, flush=True)
     time.sleep(0.005)
     stressrig.step()
-time.sleep(100))"});
+threading.Event().wait())"});
   ASSERT_TRUE(eventually([&] { return job.errors().find("warning") != std::string::npos; }));
   job.await_process(0).send_signal(SIGKILL);
   EXPECT_THAT(job.finish().errors, HasSubstr("19/99\nstressrig: warning: hang"));

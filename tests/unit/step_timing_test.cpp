@@ -13,7 +13,6 @@ namespace stressrig::test {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::ElementsAre;
 
 class StepTiming : public testing::Test {
  protected:
@@ -38,33 +37,6 @@ class StepTiming : public testing::Test {
     }
   }
 
-  /// The others wait in an all-reduce, and rank 1 does what `change` says.
-  void stall(Duration length, const std::function<void(Activity&)>& change,
-             std::optional<bool> told = true) {
-    for (Duration still = 400ms; still <= length; still += 200ms) {
-      for (int rank = 0; rank < ranks; ++rank) {
-        Activity activity{.step = step,
-                          .phase = Phase::backward,
-                          .still = still,
-                          .usual_step = 100ms,
-                          .collectives = 1,
-                          .collective = "all_reduce",
-                          .waiting = told,
-                          .interval = 200ms};
-        // NCCL's waiters spin.
-        if (!told && rank != 1) activity.cpu = 200ms;
-        if (rank == 1) change(activity);
-        job.add(rank, activity);
-      }
-    }
-  }
-
-  static void outside(Activity& activity) {
-    activity.phase = Phase::forward;
-    activity.collectives = 0;
-    if (activity.waiting) activity.waiting = false;
-  }
-
   std::string verdict() const {
     const auto diagnosis = diagnose(analysis);
     if (!diagnosis) return "none";
@@ -78,103 +50,94 @@ class StepTiming : public testing::Test {
   int64_t step = 0;
 };
 
-TEST_F(StepTiming, TheIdleRankOutsideTheCollectiveIsHung) {
-  for (const std::optional<bool> told : {std::optional(true), std::optional<bool>()}) {
-    analysis = {};
-    start(3);
-    train(5);
-    stall(1s, outside, told);
-    EXPECT_EQ(verdict(), "none");
-    stall(2s, outside, told);
-    EXPECT_EQ(verdict(), "hang on 1");
-    EXPECT_EQ(analysis.findings().size(), 1U);
-  }
-}
-
-TEST_F(StepTiming, AnySignOfLifeOrAnExcuseMakesItANoticeUntilTheTimeout) {
-  const std::vector<std::function<void(Activity&)>> signs{
-      [](Activity& rank) { rank.cpu = 100ms; }, [](Activity& rank) { rank.io_bytes = 20; },
-      [](Activity& rank) { rank.gpu_busy = true; },
-      [](Activity& rank) { rank.phase = Phase::checkpoint; },
-      [](Activity& rank) { rank.usual_step.reset(); }};
-  for (const auto& sign : signs) {
-    for (const Duration length : {59s, 61s}) {
-      analysis = {};
-      start(2);
-      train(5);
-      stall(length, [&](Activity& rank) {
-        outside(rank);
-        sign(rank);
-      });
-      EXPECT_EQ(verdict(), length < 60s ? "none" : "hang on 1");
-      EXPECT_EQ(analysis.notices().size(), 1U);
-    }
-  }
-}
-
-TEST_F(StepTiming, LongStepsGetLongerPatience) {
+TEST_F(StepTiming, ASlowRankDoesNotExplainALaterError) {
   start(2);
-  train(5);
-  const auto slow = [](Activity& rank) {
-    outside(rank);
-    rank.usual_step = 1s;
-  };
-  stall(5s, slow);
-  EXPECT_EQ(verdict(), "none");
-  stall(10s, slow);
-  EXPECT_EQ(verdict(), "hang on 1");
-}
-
-TEST_F(StepTiming, AStoppedRankIsTheCulpritInsideACollectiveToo) {
-  start(3);
-  train(5);
-  stall(2s, [](Activity& rank) { rank.stopped = Role::trainer; });
-  EXPECT_EQ(verdict(), "hang on 1");
-}
-
-TEST_F(StepTiming, WhereAllWaitAlikeTheCandidatesAreListed) {
-  start(3);
-  train(5);
-  stall(2s, [](Activity&) {});
-  EXPECT_EQ(verdict(), "undetermined");
-  EXPECT_THAT(diagnose(analysis).value().candidates,
-              ElementsAre(Cause::collective_mismatch, Cause::network));
-}
-
-TEST_F(StepTiming, TheRankInAnotherCollectiveIsNamed) {
-  start(3);
-  train(5);
-  stall(2s, [](Activity& rank) { rank.collective = "barrier"; });
-  EXPECT_EQ(verdict(), "collective_mismatch > hang on 1");
-}
-
-TEST_F(StepTiming, AHangComesBeforeTheTimeoutsAndKillsThatEndIt) {
-  start(2);
-  train(5);
-  stall(2s, outside);
-  job.says(0, "Timed out waiting 1800000ms for recv operation to complete");
-  job.exits(0, 1);
-  EXPECT_EQ(verdict(), "hang on 1");
-  job.dies(1, SIGKILL);
-  EXPECT_EQ(verdict(), "hang > process_killed on 1");
-}
-
-TEST_F(StepTiming, AHangThatPassedAndASlowRankDoNotExplainALaterError) {
-  start(2);
-  train(5);
-  stall(2s, outside);
   train(18, [](int rank, StepReport& report) { report.waiting -= rank * 20ms; });
-  ASSERT_EQ(analysis.findings().size(), 2U);
+  ASSERT_EQ(verdict(), "straggler on 1");
   job.exits(1, 1);
   EXPECT_EQ(verdict(), "app_error on 1");
 }
 
-TEST_F(StepTiming, SurvivorsThatAreStuckAreNotHung) {
+TEST_F(StepTiming, RanksThatNobodyWaitsForAreNoStragglers) {
+  start(4);
+  train(40, [](int rank, StepReport& report) {
+    report.total = rank < 2 ? 50ms : 100ms;
+    report.waiting = 2ms;
+  });
+  EXPECT_EQ(verdict(), "none");
+}
+
+TEST_F(StepTiming, AStageIsComparedWithItsOwnPast) {
+  start(3);
+  const auto pipeline = [](Duration middle) {
+    return [=](int rank, StepReport& report) {
+      report.collectives = 0;
+      report.stage = rank + 1;
+      report.waiting -= rank == 2 ? 30ms : rank == 1 ? middle : 0ms;
+    };
+  };
+  train(60, pipeline(0ms));
+  EXPECT_EQ(verdict(), "none") << "the last stage has more work by design";
+  train(60, pipeline(20ms));
+  EXPECT_EQ(verdict(), "none") << "the middle stage is not yet the slowest";
+  train(20, pipeline(60ms));
+  EXPECT_EQ(verdict(), "straggler on 1");
+}
+
+TEST_F(StepTiming, PausesCountOnlyIfTheyStayOnOneRank) {
+  for (const bool moves : {true, false}) {
+    analysis = {};
+    start(3);
+    train(96, [&](int rank, StepReport& report) {
+      if (report.step % 4 != 0) return;
+      report.total += 300ms;
+      if (rank != (moves ? report.step / 4 % 3 : 2)) report.waiting += 300ms;
+    });
+    EXPECT_EQ(verdict(), moves ? "none" : "straggler on 2");
+  }
+}
+
+TEST_F(StepTiming, OnNcclOnlyADelayThatOutlastsTheDeviceCounts) {
+  for (const Duration delay : {15ms, 60ms}) {
+    analysis = {};
+    start(2);
+    train(30, [&](int rank, StepReport& report) {
+      report.enqueued = true;
+      report.device = report.waiting -= rank * delay;
+    });
+    EXPECT_EQ(verdict(), delay < 20ms ? "none" : "straggler on 1");
+  }
+}
+
+TEST_F(StepTiming, OnNcclARankThatAloneReadsItsLossMakesNoOtherLookSlow) {
   start(2);
-  train(5);
-  job.dies(0, SIGKILL);
-  stall(3s, outside);
-  EXPECT_EQ(analysis.findings().size(), 1U);
+  train(40, [](int rank, StepReport& report) {
+    report.enqueued = true;
+    report.device = report.waiting = rank == 0 ? 80ms : 0ms;
+  });
+  EXPECT_EQ(verdict(), "none");
+}
+
+TEST_F(StepTiming, AGroupWhoseMembersAllIssueFewerCollectivesIsHealthy) {
+  start(4);
+  const auto rows = [](int64_t upper, int64_t last) {
+    return [=](int rank, StepReport& report) {
+      report.collectives = rank < 2 ? upper : rank == 3 ? last : 2;
+      report.groups = {{rank < 2 ? "upper" : "lower", report.collectives}};
+    };
+  };
+  train(5, rows(2, 2));
+  train(5, rows(1, 2));
+  EXPECT_EQ(verdict(), "none");
+  train(1, rows(1, 1));
+  EXPECT_EQ(verdict(), "collective_mismatch on 3");
+}
+
+TEST_F(StepTiming, ReplicasOfOneDdpGroupMustAgreeFromTheStart) {
+  start(2);
+  for (const int rank : {0, 1}) job.add(rank, JobNote{"ddp_group", "0"});
+  train(1, [](int rank, StepReport& report) { report.digest = std::to_string(rank); });
+  EXPECT_EQ(verdict(), "silent_corruption");
 }
 
 TEST_F(StepTiming, ARankAtOneAndAHalfTimesIsFoundWithinTwentySteps) {
@@ -203,6 +166,21 @@ TEST_F(StepTiming, ALeakGoesBeforeTheSlownessThatItCauses) {
   });
   job.exits(1, 0);
   EXPECT_EQ(verdict(), "memory_leak > straggler on 1");
+}
+
+TEST_F(StepTiming, MemoryThatAllRanksFillFarBelowTheLimitIsACache) {
+  for (const int growing : {2, 1}) {
+    analysis = {};
+    step = 0;
+    start(2);
+    for (const int rank : {0, 1}) job.add(rank, ResourceLimits{.memory = kMiB * 16'000});
+    train(40, [&](int rank, StepReport& report) {
+      const int64_t kept = rank < growing ? 4 * report.step : 0;
+      job.add(rank, Sample{.step = report.step, .memory = kMiB * (100 + kept)});
+    });
+    job.exits(0, 0);
+    EXPECT_EQ(verdict(), growing == 2 ? "none" : "memory_leak on 0");
+  }
 }
 
 TEST_F(StepTiming, AMomentOfSlownessIsTakenBackAndOnABusyMachineNeverRaised) {

@@ -29,6 +29,7 @@ seed_corpus() {
     scenario) cp -- "$root"/scenarios/*.yaml "$root"/scenarios/*/*.yaml "$2" ;;
     journal) find "$data" -name observations.jsonl -exec cat {} + | split -C 4000 - "$2/" ;;
     protocol) find "$data" -name observations.jsonl -exec sed 's/^{/SR1 0 B. {"message":"observation",/' {} + | split -C 1000 - "$2/" ;;
+    dump) cp -- "$data"/dumps/* "$2" ;;
     log) { find "$data" -name '*.log' -exec cat {} + && sed -n 's/^ *- pattern: //p' "$root/harness/diagnose/signatures/signatures.yaml"; } | split -C 500 - "$2/" ;;
   esac
 }
@@ -37,7 +38,7 @@ seed_corpus() {
 fuzz() {
   local name corpus
   build_sanitized
-  for name in scenario journal protocol log; do
+  for name in scenario journal protocol log dump; do
     corpus=$cache/corpus/$name
     mkdir -p -- "$corpus"
     seed_corpus "$name" "$corpus"

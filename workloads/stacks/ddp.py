@@ -81,8 +81,9 @@ def main() -> None:
             optimizer.zero_grad()
             loss.backward()
             step += 1
-            print(f"rank {dist.get_rank()} takes step {step}, loss {loss.item():.4f}\n", end="")
+            print(f"rank {dist.get_rank()} takes step {step}\n", end="")
             optimizer.step()
+            print(f"rank {dist.get_rank()} has loss {loss.item():.4f}\n", end="")
         if args.checkpoints and dist.get_rank() == 0:
             args.checkpoints.mkdir(exist_ok=True)
             torch.save(layers.state_dict(), args.checkpoints / f"epoch-{epoch}.pt")

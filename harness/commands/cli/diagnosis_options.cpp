@@ -35,12 +35,14 @@ void add_watch(CLI::App& app, Request& given) {
   watch
       .add_option(
           "--stall-timeout", given.stall_timeout,
-          "Time until a busy rank that blocks the job counts as hung, or never (default: 60s)")
+          "Time until a standstill that might still end counts as a hang, or never (default: 60s)")
       ->type_name("TIME");
   watch
       .add_option("--run-id", given.watch.run_id,
                   "Tasks with the same id and --out share a run (default: Slurm's job and step)")
       ->type_name("ID");
+  watch.add_flag("--end-on-hang", given.watch.end_on_hang,
+                 "End a job that is found hung, and exit with 124, so that it can be requeued");
   watch.add_flag("--native-stacks", given.watch.native_stacks,
                  "At a hang, also take each trainer's native stack, by sending it a signal");
   watch.add_flag("--check-gradients", given.watch.observe_options.gradients,
@@ -54,11 +56,12 @@ void add_watch(CLI::App& app, Request& given) {
 
 void add_explain(CLI::App& app, Request& given) {
   CLI::App& explain =
-      add_command(app, given, "explain", "Rank the likely causes of a failure, from logs alone",
+      add_command(app, given, "explain",
+                  "Rank the likely causes of a failure, from logs or flight-recorder dumps",
                   "stressrig explain slurm-4711.out",
                   [&given] { return explain_command(given.explain, given.flags.json); });
   explain.add_option("LOG", given.explain.logs,
-                     "Files, folders, - for standard input, or one run's folder");
+                     "Logs, dumps, folders of them, - for standard input, or one run's folder");
   add_repeatable(explain, "--signatures", "FILE", given.explain.signature_files,
                  "Load more error signatures from this file");
   explain

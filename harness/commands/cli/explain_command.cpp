@@ -7,6 +7,7 @@
 #include "harness/commands/cli/commands.h"
 #include "harness/commands/cli/gathering.h"
 #include "harness/commands/cli/output.h"
+#include "harness/commands/explain/dump_explanation.h"
 #include "harness/commands/explain/text_report.h"
 #include "harness/diagnose/logs/log_source.h"
 #include "harness/observe/slurm/job_facts.h"
@@ -22,9 +23,11 @@ bool is_run(const fs::path& path) {
          fs::exists(folder / kObservationsFile, ignored);
 }
 
-class LogReading {
+/// Reads the logs and flight-recorder dumps that the arguments name.
+class InputReading {
  public:
-  explicit LogReading(const Signatures& signatures) : scanner_(signatures) {}
+  explicit InputReading(const Signatures& signatures)
+      : signatures_(&signatures), scanner_(signatures) {}
 
   void add(const std::string& argument) {
     std::error_code ignored;
@@ -33,10 +36,11 @@ class LogReading {
     } else if (!fs::is_directory(argument, ignored)) {
       read_file(argument, true);
     } else {
-      const size_t before = texts_;
+      const size_t before = usable_files_;
       add_folder(argument);
-      if (texts_ == before) {
-        throw InputError("{}: this folder contains no logs", printable(argument));
+      if (usable_files_ == before) {
+        throw InputError("{}: this folder contains no logs or flight-recorder dumps",
+                         printable(argument));
       }
     }
   }
@@ -45,11 +49,29 @@ class LogReading {
     for (const std::string& log : facts.logs) read_file(log, false);
     scanner_.begin_file("Slurm");
     for (int64_t number = 0; const SlurmStep& step : facts.steps) {
+      has_log_lines_ = true;
       scanner_.take(step.line(), ++number);
     }
   }
 
-  Scan finish() { return scanner_.finish(); }
+  Explanation explanation() {
+    if (const auto& problem = dumps_.problem()) {
+      if (!has_log_lines_) throw InputError("{}", *problem);
+      print_warning(*problem + ". The dumps are ignored");
+    }
+    Explanation of_logs = explain(scanner_.finish(), *signatures_);
+    const auto dumps = dumps_.finish();
+    if (!dumps) {
+      if (!damaged_dumps_.empty()) throw InputError("{}", damaged_dumps_.front());
+      return of_logs;
+    }
+    for (const auto& [rank, unusable] : dumps->unusable) {
+      print_warning(fmt::format("the dump {} cannot be used: {}",
+                                printable(unusable.first.string()), unusable.second));
+    }
+    Explanation of_dumps = explain(*dumps, *signatures_);
+    return has_log_lines_ ? combine(std::move(of_logs), std::move(of_dumps)) : of_dumps;
+  }
 
  private:
   /// In a stored run's folder, only the logs subfolder is read.
@@ -66,7 +88,17 @@ class LogReading {
     std::error_code ignored;
     if (const fs::path real = fs::canonical(path, ignored);
         !real.empty() && !seen_.insert(real).second) {
-      ++texts_;
+      ++usable_files_;
+      return;
+    }
+    if (dumps_.offer(path)) {
+      ++usable_files_;
+      return;
+    }
+    if (const auto flaw = dumps_.flaw_of(path); flaw && !fs::is_empty(path, ignored)) {
+      if (!named) return;
+      damaged_dumps_.push_back(fmt::format("{} is not a usable flight-recorder dump: {}",
+                                           printable(path.string()), *flaw));
       return;
     }
     Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -80,20 +112,26 @@ class LogReading {
   void read(const std::string& name, Fd file, bool named) {
     scanner_.begin_file(name);
     const LogRead read = read_log(std::move(file), [this](std::string_view line, int64_t number) {
+      has_log_lines_ = true;
       scanner_.take(line, number);
     });
     if (read.binary && named) {
       throw InputError("{} is not text; gzip is the only supported compression", printable(name));
     }
-    if (!read.binary) ++texts_;
+    if (!read.binary) ++usable_files_;
     if (read.problem) {
       print_warning(fmt::format("{} was not read to its end: {}", printable(name), *read.problem));
     }
   }
 
+  const Signatures* signatures_;
   Scanner scanner_;
+  DumpFiles dumps_;
+  /// Errors for named files, which count only if no other dump can be used.
+  std::vector<std::string> damaged_dumps_;
+  bool has_log_lines_ = false;
   std::set<fs::path> seen_;
-  size_t texts_ = 0;
+  size_t usable_files_ = 0;
 };
 
 Explanation explanation_of(std::vector<std::string> logs, const std::optional<SlurmFacts>& slurm,
@@ -109,10 +147,10 @@ Explanation explanation_of(std::vector<std::string> logs, const std::optional<Sl
     }
     logs.emplace_back("-");
   }
-  LogReading reading(signatures);
+  InputReading reading(signatures);
   for (const std::string& log : logs) reading.add(log);
   if (slurm) reading.add(*slurm);
-  return explain(reading.finish(), signatures);
+  return reading.explanation();
 }
 
 std::string slurm_text(const SlurmFacts& facts, const Terminal& terminal) {

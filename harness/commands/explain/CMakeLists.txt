@@ -1,4 +1,4 @@
 stressrig_library(explain
-  SOURCES explanation.cpp text_report.cpp
-  LINKS stressrig_core stressrig_diagnose stressrig_logs stressrig_record stressrig_report
-        stressrig_secrets stressrig_signatures)
+  SOURCES dump_explanation.cpp explanation.cpp text_report.cpp
+  LINKS stressrig_core stressrig_diagnose stressrig_dumps stressrig_logs stressrig_record
+        stressrig_report stressrig_secrets stressrig_signatures stressrig_waits)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/rank_list.h"
 #include "core/secrets/secrets.h"
 #include "core/text.h"
 #include "harness/diagnose/replay.h"
@@ -15,7 +16,6 @@ namespace stressrig {
 namespace {
 
 constexpr size_t kMaxEvidence = 4;
-constexpr size_t kMaxRangesListed = 12;
 
 bool names_a_cause(const Match& match) {
   return match.signature->shows <= Shows::hint && !match.survived && !match.reaction;
@@ -219,6 +219,14 @@ class Explainer {
   std::map<Cause, RankSource> rank_sources_;
 };
 
+/// Logs and runs name at most one culprit for each cause.
+Explanation with_rank_lists(Explanation explanation) {
+  for (CandidateCause& candidate : explanation.causes) {
+    if (const auto rank = candidate.rank) candidate.ranks = {*rank};
+  }
+  return explanation;
+}
+
 RunResult result_of(const StoredRun& run) {
   if (auto stored = run.result()) return *stored;
   History history = replay(run.journal());
@@ -228,19 +236,8 @@ RunResult result_of(const StoredRun& run) {
 
 }  // namespace
 
-std::string list_ranks(const std::vector<int>& ranks) {
-  std::vector<std::string> ranges;
-  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
-    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
-    ranges.push_back(last == first ? std::to_string(ranks[first])
-                                   : fmt::format("{}-{}", ranks[first], ranks[last]));
-  }
-  if (ranges.size() > kMaxRangesListed) return fmt::format("{} ranks", ranks.size());
-  return (ranks.size() == 1 ? "rank " : "ranks ") + join(ranges, ", ");
-}
-
 Explanation explain(const Scan& scan, const Signatures& signatures) {
-  return Explainer(scan, signatures).explain();
+  return with_rank_lists(Explainer(scan, signatures).explain());
 }
 
 Explanation explain(const StoredRun& run, const Signatures& signatures) {
@@ -257,6 +254,7 @@ Explanation explain(const StoredRun& run, const Signatures& signatures) {
   CandidateCause& first = explanation.causes.emplace_back(
       CandidateCause{.cause = diagnosis.cause,
                      .rank = diagnosis.rank,
+                     .ranks = diagnosis.ranks,
                      .node = diagnosis.node,
                      .why = diagnosis.summary,
                      .confirm = diagnosis.advice,
@@ -272,7 +270,7 @@ Explanation explain(const StoredRun& run, const Signatures& signatures) {
                                   .confirm = notes.confirm,
                                   .scenario = notes.scenario});
   }
-  return explanation;
+  return with_rank_lists(std::move(explanation));
 }
 
 }  // namespace stressrig

@@ -9,16 +9,22 @@ namespace stressrig {
 
 struct CandidateCause {
   Cause cause = Cause::undetermined;
+  /// The first of `ranks`.
   std::optional<int> rank;
+  /// All culprits, sorted.
+  std::vector<int> ranks;
   std::optional<std::string> node;
   std::string why;
   std::vector<LogEvidence> evidence;
   std::string confirm;
   std::optional<std::string> scenario;
+  /// Its `why` is its evidence, so it is printed in full even without lines to cite.
+  bool from_dumps = false;
 
   static void fields(auto& self, auto& field) {
     field("cause", self.cause);
     field("rank", self.rank);
+    field("ranks", self.ranks);
     field("node", self.node);
     field("why", self.why);
     field("evidence", self.evidence);
@@ -67,8 +73,5 @@ struct Explanation {
 
 Explanation explain(const Scan& scan, const Signatures& signatures);
 Explanation explain(const StoredRun& run, const Signatures& signatures);
-
-/// "rank 1", "ranks 0-3, 7".
-std::string list_ranks(const std::vector<int>& ranks);
 
 }  // namespace stressrig

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/rank_list.h"
 #include "core/text.h"
 
 namespace stressrig {
@@ -17,7 +18,7 @@ std::string cite(const LogEvidence& evidence) {
 
 std::string title_of(const CandidateCause& suspect) {
   std::string title = name_of(suspect.cause);
-  if (suspect.rank) title += fmt::format(" on rank {}", *suspect.rank);
+  if (!suspect.ranks.empty()) title += " on " + list_ranks(suspect.ranks);
   if (suspect.node) title += fmt::format(", node {}", printable(*suspect.node));
   return title;
 }
@@ -72,7 +73,7 @@ std::string explanation_text(const Explanation& explanation, const Terminal& ter
     }
     if (text.empty()) {
       text = block_of(suspect, certainty_of(explanation), lines, terminal);
-    } else if (lines.empty()) {
+    } else if (lines.empty() && !suspect.from_dumps) {
       text += row("Or", fmt::format("{}. {}", name_of(suspect.cause), printable(suspect.confirm)),
                   terminal);
     } else {

@@ -32,9 +32,7 @@ std::string stamp_of(const fs::path& run, const std::vector<Part>& parts) {
 std::vector<Observation> observations_in(const std::vector<Part>& parts) {
   std::vector<PartJournal> journals;
   for (const Part& part : parts) {
-    PartJournal& journal = journals.emplace_back(PartJournal{part.label.node, part.label.task,
-                                                             part.label.origin - part.clock_offset,
-                                                             part.clock_offset, part.done});
+    PartJournal& journal = journals.emplace_back(journal_of(part));
     StoredRun(part.dir).read_observations(
         [&](const Observation& observation) { journal.observations.push_back(observation); });
   }
@@ -68,8 +66,8 @@ std::optional<std::string> what_is_missing(const std::vector<Part>& parts) {
 
 /// The result is moved last, so that it never refers to files that are not there yet.
 void move_into_place(const fs::path& draft, const fs::path& run) {
-  for (const char* name : {kLogsFolder, kStacksFolder, kPlanFile, kEnvironmentFile, kFaultsFile,
-                           kObservationsFile, kResultFile}) {
+  for (const char* name : {kLogsFolder, kStacksFolder, kDumpsFolder, kPlanFile, kEnvironmentFile,
+                           kFaultsFile, kObservationsFile, kResultFile}) {
     if (!fs::exists(draft / name)) continue;
     if (fs::is_directory(draft / name)) fs::remove_all(run / name);
     fs::rename(draft / name, run / name);
@@ -130,8 +128,10 @@ WatchResult gather(const fs::path& run) {
   writer.write_result(watched.result);
   for (const Part& part : parts) {
     std::error_code none;
-    fs::copy(part.dir / kStacksFolder, draft / kStacksFolder,
-             fs::copy_options::recursive | fs::copy_options::overwrite_existing, none);
+    for (const char* folder : {kStacksFolder, kDumpsFolder}) {
+      fs::copy(part.dir / folder, draft / folder,
+               fs::copy_options::recursive | fs::copy_options::overwrite_existing, none);
+    }
   }
   move_into_place(draft, run);
   replace_file(run / kStampFile, stamp);

@@ -58,15 +58,14 @@ PartSummary summarize_part(PartJournal& part) {
   return summary;
 }
 
-/// Whether `later` replaces `earlier`, as when a pod restarts or a script watches one command after
-/// another.
-bool follows(const PartSummary& later, const PartSummary& earlier) {
-  const bool same_place = later.part->task
-                              ? later.part->task == earlier.part->task
-                              : std::ranges::any_of(later.ranks, [&](const auto& rank) {
-                                  return earlier.ranks.contains(rank.first);
-                                });
-  return same_place && earlier.part->origin + earlier.end < later.part->origin;
+/// The part's task, or else its ranks. A later part in one of these places replaces it, as when a
+/// pod restarts or a script watches one command after another.
+std::vector<int64_t> places_of(const PartSummary& summary) {
+  if (summary.part->task) return {*summary.part->task};
+  std::vector<int64_t> places;
+  places.reserve(summary.ranks.size());
+  for (const auto& [rank, is_sure] : summary.ranks) places.push_back(rank);
+  return places;
 }
 
 /// Ranks that share collectives end each step together, so step times reveal clock offsets. This
@@ -176,15 +175,30 @@ void add_silences(const std::vector<PartSummary>& summaries, Duration start, Pla
 
 }  // namespace
 
+PartJournal journal_of(const Part& part) {
+  return {part.label.node, part.label.task, part.label.origin - part.clock_offset,
+          part.clock_offset, part.done};
+}
+
 std::vector<Observation> merge(std::vector<PartJournal> parts) {
   if (parts.empty()) return {};
   std::vector<PartSummary> summaries;
   summaries.reserve(parts.size());
   for (PartJournal& part : parts) summaries.push_back(summarize_part(part));
   std::map<int, int> attempts_in;
+  std::multimap<int64_t, const PartSummary*> by_place;
+  for (const PartSummary& summary : summaries) {
+    for (const int64_t place : places_of(summary)) by_place.emplace(place, &summary);
+  }
   for (PartSummary& summary : summaries) {
-    summary.generation = static_cast<int>(std::ranges::count_if(
-        summaries, [&](const PartSummary& other) { return follows(summary, other); }));
+    std::set<const PartSummary*> earlier;
+    for (const int64_t place : places_of(summary)) {
+      for (auto [other, end] = by_place.equal_range(place); other != end; ++other) {
+        const PartSummary& before = *other->second;
+        if (before.part->origin + before.end < summary.part->origin) earlier.insert(&before);
+      }
+    }
+    summary.generation = static_cast<int>(earlier.size());
     attempts_in[summary.generation] = std::max(attempts_in[summary.generation], summary.attempts);
   }
   correct_clocks(summaries);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/commands/watch/shared_run.h"
 #include "harness/model/observation.h"
 
 namespace stressrig {
@@ -18,6 +19,9 @@ struct PartJournal {
   bool done = false;
   std::vector<Observation> observations;
 };
+
+/// The journal has no observations yet.
+PartJournal journal_of(const Part& part);
 
 /// Merges the parts into one numbered stream, as if one monitor had seen all nodes. Times are
 /// relative to the start of the first task.

@@ -11,6 +11,8 @@
 #include "core/text.h"
 #include "core/variables.h"
 #include "core/yaml/yaml.h"
+#include "harness/commands/watch/job_ender.h"
+#include "harness/commands/watch/shared_standstill.h"
 #include "harness/commands/watch/task.h"
 #include "harness/commands/watch/warnings.h"
 #include "harness/diagnose/history.h"
@@ -69,14 +71,17 @@ class Recorder : private ObservationSink {
         events_(std::move(inputs.events)),
         files_(std::move(inputs.files)),
         errors_number_(inputs.errors_number),
-        memory_(inputs.memory),
         reporter_(host_name(), *this),
         monitor_(folder, pids.parent, reporter_) {
     history_.settings = request.detection;
     store([&] { begin_record(); });
+    monitor_.use_access(*inputs.access);
     monitor_.fetch_output = [this] { fetch_output(); };
     monitor_.await_output = [this](bool of_job) { await_output(of_job); };
-    if (task_) monitor_.follow_links(own_addresses());
+    if (task_) {
+      shared_.emplace(*task_, request.detection);
+      monitor_.follow_links(own_addresses());
+    }
     // Assume that the command is this rank until there is evidence to the contrary.
     const int64_t rank =
         number_in_variable("RANK").value_or(number_in_variable("SLURM_PROCID").value_or(0));
@@ -84,7 +89,8 @@ class Recorder : private ObservationSink {
                           task_ ? static_cast<int>(std::clamp<int64_t>(rank, 0, INT_MAX)) : 0, {});
   }
 
-  void run() {
+  /// Returns whether it has ended the job.
+  bool run() {
     while (!done_ && events_) {
       wait_for_any({{.fd = events_.get(), .events = POLLIN}}, kRest);
       wait_for_any(
@@ -93,18 +99,68 @@ class Recorder : private ObservationSink {
                            : std::clamp(reporter_.since_launch() / 50, kMinTick, kMaxTick));
       fetch_events();
       if (!done_) monitor_.observe();
-      if (history_.wants_stacks()) {
-        for (const Stacks& stacks :
-             monitor_.take_stacks([&](pid_t pid) { return memory_->open(pid); })) {
-          store([&] { writer_->append(stacks, reporter_.since_launch()); });
-        }
-      }
+      if (!done_) follow_standstill();
       store([&] { writer_->flush(); });
     }
+    ender_.finish();
     if (done_) conclude();
+    return ender_.has_begun();
   }
 
  private:
+  /// Null unless the other tasks' ranks are needed to tell who waits for whom.
+  SharedStandstill* other_tasks() {
+    const bool is_alone = unwritable_ || history_.attempts().back()->view().sees_all_ranks();
+    return shared_ && !is_alone ? &*shared_ : nullptr;
+  }
+
+  void follow_standstill() {
+    bool wants_stacks = history_.wants_stacks();
+    if (SharedStandstill* shared = other_tasks()) {
+      const bool was_hung = shared->is_hung();
+      try {
+        for (const Warning& warning : shared->exchange()) warn(warning);
+      } catch (const std::exception& error) {
+        shared_.reset();
+        warn(fmt::format("stressrig: warning: cannot read the other tasks' state: {}\n",
+                         error.what()));
+      }
+      const bool is_hung = shared_ && shared_->is_hung();
+      wants_stacks = wants_stacks || (is_hung && !was_hung);
+      was_found_hung_ = was_found_hung_ || is_hung;
+    }
+    if (wants_stacks) {
+      for (const Stacks& stacks : monitor_.take_stacks()) {
+        store([&] { writer_->append(stacks, reporter_.since_launch()); });
+      }
+    }
+    if (was_found_hung_ && request_->end_on_hang && !ender_.has_begun()) {
+      // A task that only waits has no finding of its own.
+      const Finding hang =
+          hang_.value_or(Finding{.detector = kStallDetector, .cause = Cause::hang});
+      if (hang_) warn("stressrig: ending the job, as --end-on-hang asks\n");
+      monitor_.note_action(
+          {kWatchdog, "ended the job, which was hung",
+           FindingRef{hang.detector, hang.cause, hang.rank, reporter_.since_launch()}});
+      // The other tasks must learn of the hang and take their stacks before they lose a peer.
+      const SharedStandstill* shared = other_tasks();
+      ender_.begin(shared != nullptr ? shared->time_to_spread() : Duration{});
+    }
+    ender_.advance();
+  }
+
+  void warn(const Warning& warning) {
+    const Finding& finding = warning.finding;
+    warn(warning.is_notice
+             ? fmt::format("stressrig: notice: {}\n", finding.evidence)
+             : fmt::format("stressrig: {} {} on {}: {}\n",
+                           errors_.paint(Style::doubtful, "warning:"), name_of(finding.cause),
+                           name_subject(finding), finding.evidence));
+    if (!warning.is_hang()) return;
+    hang_ = finding;
+    was_found_hung_ = true;
+  }
+
   void begin_record() {
     const std::string plan = plan_for(*request_);
     RecordLayout layout{.shared_output = true, .capped = true};
@@ -199,8 +255,19 @@ class Recorder : private ObservationSink {
   void take(Observation observation) override {
     observation.seq = next_seq_++;
     if (writer_) writer_->append(observation);
-    for (const std::string& text : warnings_.follow(observation, history_.observe(observation))) {
-      warn(text);
+    if (shared_) shared_->observe(observation);
+    for (const Warning& warning : warnings_.follow(observation, history_.observe(observation))) {
+      const SharedStandstill* shared = other_tasks();
+      const bool is_shared = shared != nullptr;
+      // A stall has no proof, so its culprit may be on any task. Other tasks may find the same
+      // hang.
+      if (is_shared && warning.finding.detector == kStallDetector) continue;
+      const bool is_common =
+          warning.is_hang() || warning.finding.cause == Cause::collective_mismatch;
+      bool is_first = true;
+      if (is_shared && is_common) store([&] { is_first = task_->takes(warning.key()); });
+      if (is_shared && warning.is_hang()) store([&] { shared->announce_hang(); });
+      if (is_first) warn(warning);
     }
   }
 
@@ -271,7 +338,6 @@ class Recorder : private ObservationSink {
   Fd events_;
   std::vector<OutputFile> files_;
   int errors_number_;
-  const MemoryAccess* memory_;
   Terminal errors_{STDERR_FILENO};
   History history_;
   std::optional<Task> task_;
@@ -279,7 +345,12 @@ class Recorder : private ObservationSink {
   std::optional<std::string> dir_;
   Reporter reporter_;
   Monitor monitor_;
-  Warnings warnings_{errors_};
+  Warnings warnings_;
+  std::optional<SharedStandstill> shared_;
+  JobEnder ender_{monitor_.table()};
+  /// The latest hang that this task has warned of.
+  std::optional<Finding> hang_;
+  bool was_found_hung_ = false;
   int requests_to_end_ = 0;
   bool knows_of_end_ = false;
   int64_t next_seq_ = 0;
@@ -297,7 +368,7 @@ void warn_of_no_record(const std::string& why) {
       .write(fmt::format("stressrig: warning: the job goes on without a record: {}\n", why));
 }
 
-void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+bool record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
             RecorderInputs inputs) {
   prctl(PR_SET_NAME, "stressrig-rec");
   // Leave the terminal's session so that Ctrl-C does not reach the recorder, and give the job
@@ -307,9 +378,10 @@ void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids 
   try {
     Recorder recorder(request, folder, pids, std::move(inputs));
     remove_stale_pages();
-    recorder.run();
+    return recorder.run();
   } catch (const std::exception& error) {
     warn_of_no_record(error.what());
+    return false;
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "harness/commands/watch/feed.h"
-#include "harness/commands/watch/memory_access.h"
 #include "harness/commands/watch/output_file.h"
+#include "harness/commands/watch/parent_access.h"
 #include "harness/commands/watch/watch.h"
 #include "harness/observe/probe_channel.h"
 
@@ -21,12 +21,13 @@ struct RecorderInputs {
   std::vector<OutputFile> files;
   /// The stream number under which the job's stderr arrives.
   int errors_number;
-  const MemoryAccess* memory;
+  const ParentAccess* access;
 };
 
 /// The body of the recorder process. Observes the job and prints warnings while it runs. When the
 /// job ends, stores the result and explains any failure.
-void record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
+/// Returns true if it has ended a hung job.
+bool record(const WatchRequest& request, const ProbeFolder& folder, WatchedPids pids,
             RecorderInputs inputs);
 
 void warn_of_no_record(const std::string& why);

@@ -66,6 +66,11 @@ bool claim(const fs::path& run, const std::string& duty) {
   return make_folder(run / kClaimsFolder / duty);
 }
 
+void release_claim(const fs::path& run, const std::string& duty) {
+  std::error_code ignored;
+  fs::remove(run / kClaimsFolder / duty, ignored);
+}
+
 bool is_claimed(const fs::path& run, const std::string& duty) {
   std::error_code ignored;
   return fs::exists(run / kClaimsFolder / duty, ignored);

@@ -60,5 +60,6 @@ bool all_done(const fs::path& run, std::optional<int64_t> tasks);
 /// Returns true only for the first task that claims `duty`. Needs no file system locks.
 bool claim(const fs::path& run, const std::string& duty);
 bool is_claimed(const fs::path& run, const std::string& duty);
+void release_claim(const fs::path& run, const std::string& duty);
 
 }  // namespace stressrig

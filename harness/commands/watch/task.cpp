@@ -59,8 +59,7 @@ Task::Task(const fs::path& run, const std::string& plan_yaml, Duration origin)
 }
 
 Bytes Task::journal_cap() const {
-  return std::clamp(kAllJournals / std::max<int64_t>(label_.tasks.value_or(1), 1), kMiB,
-                    RecordLayout().journal_cap);
+  return std::clamp(kAllJournals / count(), kMiB, RecordLayout().journal_cap);
 }
 
 void Task::join() {
@@ -71,7 +70,7 @@ void Task::join() {
 
 std::string Task::named(const std::string& duty) const {
   const int64_t parts = std::ssize(list_folder(run_ / kPartsFolder));
-  return fmt::format("{}-{}", duty, (parts - 1) / std::max<int64_t>(label_.tasks.value_or(1), 1));
+  return fmt::format("{}-{}", duty, (parts - 1) / count());
 }
 
 void Task::finish(bool failed, const std::function<void()>& still_here,

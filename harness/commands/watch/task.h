@@ -34,6 +34,8 @@ class Task {
 
   /// Claims `duty`, and returns true if this task is the one to perform it.
   bool takes(const std::string& duty) const { return claim(run_, named(duty)); }
+  /// The number of tasks, or 1 if no launcher provides it.
+  int64_t count() const { return std::max<int64_t>(label_.tasks.value_or(1), 1); }
 
   /// The first task to fail waits briefly for the others and gathers the existing parts, since srun
   /// may kill all tasks once that one has exited. The last task to finish gathers again.
@@ -42,11 +44,11 @@ class Task {
   void finish(bool failed, const std::function<void()>& still_here,
               const std::function<void(const WatchResult&, bool)>& on_gathered) const;
 
- private:
   /// Adds a generation number, so that tasks restarted under the same run id can claim each duty
-  /// again.
+  /// again. It lists the parts.
   std::string named(const std::string& duty) const;
 
+ private:
   fs::path run_;
   PartLabel label_;
   fs::path part_;

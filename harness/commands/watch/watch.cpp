@@ -25,6 +25,9 @@ using namespace std::chrono_literals;
 
 /// How long the recorder has to store and print its result.
 constexpr Duration kShutdownTimeout = 5s;
+/// The exit code of the recorder and of `watch` if the job was ended as hung. `timeout` uses it
+/// too.
+constexpr int kEndedOnHang = 124;
 
 /// The signals that another process may intend for the job.
 std::vector<int> passed_signals() {
@@ -110,22 +113,24 @@ class Watcher {
       turn(50ms);
     }
     if (recorder_ > 0) kill(recorder_, SIGKILL);
-    return status_.value_or(0);
+    // The job may have handled SIGTERM and exited with 0, which a scheduler would take for success.
+    return was_hung_ ? W_EXITCODE(kEndedOnHang, 0) : status_.value_or(0);
   }
 
  private:
   void start_recorder(const WatchRequest& request) {
     const pid_t parent = getpid();
     std::vector<int> keep{output_.reader.get(), events_.reader.get(), folder_.doorbell(),
-                          memory_.recorder_end()};
+                          access_.recorder_end()};
     for (const OutputFile& file : job_output_.files) keep.push_back(file.fd());
     try {
       recorder_ = fork_into(
           [&] {
-            record(request, folder_, {parent, job_},
-                   {std::move(output_.reader), std::move(events_.reader),
-                    std::move(job_output_.files), job_output_.errors_number, &memory_});
-            return 0;
+            return record(request, folder_, {parent, job_},
+                          {std::move(output_.reader), std::move(events_.reader),
+                           std::move(job_output_.files), job_output_.errors_number, &access_})
+                       ? kEndedOnHang
+                       : 0;
           },
           keep);
     } catch (const Error& error) {
@@ -139,12 +144,12 @@ class Watcher {
     keep_relay();
     wait_for_any({{.fd = signals_.fd(), .events = POLLIN},
                   {.fd = relay_.fd(), .events = POLLIN},
-                  {.fd = memory_.parent_end(), .events = POLLIN},
+                  {.fd = access_.parent_end(), .events = POLLIN},
                   {.fd = to_recorder_.waiting_fd(), .events = POLLOUT}},
                  longest);
     relay_.listen();
     to_recorder_.flush();
-    memory_.serve();
+    access_.serve();
     for (int signal = signals_.take(); signal != 0; signal = signals_.take()) {
       if (signal != SIGCHLD) pass_on(signal);
     }
@@ -178,6 +183,7 @@ class Watcher {
         if (relay_.ended(status)) cause_is_plain_ = true;
       } else if (pid == recorder_) {
         recorder_ = 0;
+        was_hung_ = WIFEXITED(status) && WEXITSTATUS(status) == kEndedOnHang;
       } else {
         to_recorder_.send({.kind = FeedItem::Kind::ended, .number = pid, .value = status});
         if (pid == job_) status_ = status;
@@ -189,13 +195,14 @@ class Watcher {
   ProbeFolder folder_;
   Feed output_;
   Feed events_;
-  MemoryAccess memory_;
+  ParentAccess access_;
   JobOutput job_output_;
   Relay relay_;
   FeedWriter to_recorder_;
   pid_t job_ = 0;
   pid_t recorder_ = 0;
   std::optional<int> status_;
+  bool was_hung_ = false;
   int requests_to_end_ = 0;
   /// The user pressed Ctrl-C, or stopped reading the output.
   bool cause_is_plain_ = false;

@@ -21,6 +21,7 @@ struct WatchRequest {
   ObserveOptions observe_options;
   /// Allows sending a signal to a hung trainer, which makes it write its native stack.
   bool native_stacks = false;
+  bool end_on_hang = false;
   /// The standard streams that the caller had closed, and that stressrig reopened for its own use.
   std::vector<int> closed_streams;
   /// Signals whose disposition stressrig has changed, each with true if the caller ignored it.

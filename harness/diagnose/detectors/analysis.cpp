@@ -42,7 +42,9 @@ void Analysis::observe(const Observation& observation, const DetectorSettings& s
   // A pool whose workers keep dying produces findings without end. Keep the first and the latest.
   constexpr std::ptrdiff_t kMaxFindings = 1000;
   for (std::vector<Finding>* list : {&findings_, &notices_}) {
-    if (std::ssize(*list) > kMaxFindings) list->erase(list->begin() + (kMaxFindings / 2));
+    if (std::ssize(*list) <= kMaxFindings) continue;
+    const auto middle = list->begin() + (kMaxFindings / 2);
+    list->erase(middle, middle + (kMaxFindings / 10));
   }
 }
 

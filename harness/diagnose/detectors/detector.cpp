@@ -48,7 +48,7 @@ const LogMatch* DetectorContext::fatal_error() const {
   return leads && exit_record->is_error_exit() ? rank_->last_error() : nullptr;
 }
 
-Finding DetectorContext::make(std::optional<int> rank, Cause cause, std::string evidence) const {
+Finding DetectorContext::draft(std::optional<int> rank, Cause cause, std::string evidence) const {
   return {
       .detector = detector_->name,
       .cause = cause,
@@ -66,7 +66,7 @@ Finding& DetectorContext::raise(Cause cause, std::string evidence) const {
 }
 
 Finding& DetectorContext::raise(std::optional<int> rank, Cause cause, std::string evidence) const {
-  return findings_->emplace_back(make(rank, cause, std::move(evidence)));
+  return findings_->emplace_back(draft(rank, cause, std::move(evidence)));
 }
 
 void DetectorContext::explain_exit(Cause cause, const std::string& why) const {
@@ -88,7 +88,13 @@ Finding& DetectorContext::notice(Cause cause, std::string evidence) const {
 }
 
 Finding& DetectorContext::notice(std::optional<int> rank, Cause cause, std::string evidence) const {
-  return notices_->emplace_back(make(rank, cause, std::move(evidence)));
+  return notices_->emplace_back(draft(rank, cause, std::move(evidence)));
+}
+
+Finding* DetectorContext::latest_notice() const {
+  const auto found =
+      std::ranges::find(notices_->rbegin(), notices_->rend(), detector_->name, &Finding::detector);
+  return found != notices_->rend() ? &*found : nullptr;
 }
 
 std::string quote(const std::string& line) {

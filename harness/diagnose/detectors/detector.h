@@ -38,6 +38,7 @@ class DetectorContext {
   const DetectorSettings& settings() const { return *settings_; }
   Duration time() const { return observation_->time; }
   const std::vector<Finding>& findings() const { return *findings_; }
+  const std::vector<Finding>& notices() const { return *notices_; }
 
   template <class T>
   const T* event() const {
@@ -63,14 +64,16 @@ class DetectorContext {
   /// Reports a notice, which is shown to the user but is not an alarm.
   Finding& notice(Cause cause, std::string evidence) const;
   Finding& notice(std::optional<int> rank, Cause cause, std::string evidence) const;
+  /// The latest notice of this detector, for an update. Null if there is none.
+  Finding* latest_notice() const;
   /// Removes findings that later evidence has superseded.
   void withdraw(const std::function<bool(const Finding&)>& which) const {
     std::erase_if(*findings_, which);
   }
+  /// Makes a finding without reporting it.
+  Finding draft(std::optional<int> rank, Cause cause, std::string evidence) const;
 
  private:
-  Finding make(std::optional<int> rank, Cause cause, std::string evidence) const;
-
   const DetectorSpec* detector_;
   const Observation* observation_;
   const JobView* job_;
@@ -92,6 +95,9 @@ struct DetectorSpec {
   bool whole_job = false;
   FindingKind kind = FindingKind::ordinary;
 };
+
+/// The detector of standstills that might still end.
+inline constexpr const char* kStallDetector = "stall";
 
 /// A straggler finding is withdrawn if the rank is slow for less than this.
 inline constexpr Duration kMinStraggling = std::chrono::seconds(1);

@@ -1,5 +1,5 @@
 // Ranks whose weights once had the same digest are replicas, and their digests must stay equal.
-// Shards never have equal digests, so they are not compared.
+// So are the ranks of one DDP group. Shards never have equal digests, so they are not compared.
 
 #include <fmt/format.h>
 
@@ -38,7 +38,9 @@ class DivergenceDetector {
       Group all;
       for (const auto& [rank, report] : round) all.push_back(rank);
       replicas_ = split_by_digest(all, round);
-      if (replicas_.size() == all.size()) {
+      if (compare_ddp_groups(round, context)) {
+        replicas_.clear();
+      } else if (replicas_.size() == all.size()) {
         context.notice(std::nullopt, Cause::silent_corruption,
                        "no two ranks have the same weights, as with sharding, so digests cannot "
                        "detect corruption");
@@ -57,9 +59,30 @@ class DivergenceDetector {
   }
 
  private:
+  /// Returns whether the replicas of some DDP group differ from the start.
+  bool compare_ddp_groups(const StepReports& round, const DetectorContext& context) const {
+    std::map<std::string, Group> groups;
+    for (const auto& [rank, report] : round) {
+      const auto known = context.job().ranks().find(rank);
+      if (known == context.job().ranks().end() || !known->second.notes.contains("ddp_group")) {
+        continue;
+      }
+      groups[known->second.notes.at("ddp_group")].push_back(rank);
+    }
+    bool differ = false;
+    for (const auto& [name, group] : groups) {
+      const std::vector<Group> parts = split_by_digest(group, round);
+      if (parts.size() < 2) continue;
+      raise(parts, round.begin()->second.step, context);
+      differ = true;
+    }
+    return differ;
+  }
+
   void raise(const std::vector<Group>& parts, int64_t step, const DetectorContext& context) const {
-    const std::string before =
-        agreed_at_ ? fmt::format(", though they agreed after step {}", *agreed_at_) : "";
+    const std::string before = agreed_at_
+                                   ? fmt::format(", though they agreed after step {}", *agreed_at_)
+                                   : ", the first with a digest";
     if (parts[0].size() == parts[1].size()) {
       context.raise(
           std::nullopt, Cause::silent_corruption,

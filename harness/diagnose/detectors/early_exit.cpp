@@ -28,6 +28,7 @@ std::optional<Duration> left_at(const RankView& rank) {
 void detect_early_exit(const DetectorContext& context) {
   const auto* exit = context.event<ProcessExit>();
   if (exit == nullptr || exit->process != Role::trainer || !context.job().has_complaints() ||
+      context.job().finished_ranks().empty() ||
       std::ranges::any_of(context.findings(), &Finding::explains_exit)) {
     return;
   }

@@ -1,12 +1,13 @@
 // Detects steady growth in a trainer's resource usage. From outside, a leak and a cache that is
 // still filling look the same. So growth starts as a notice, and becomes a finding when
 // - it has covered a quarter of the way to a limit that it will reach before the job's planned end,
-// - or the trainer exits and the growth has not levelled off.
+// - or the trainer exits and the growth has not levelled off, unless it looks like a cache.
 // A trainer that reports no steps may just be loading its data. Its memory is tracked against time,
 // and growth stays a notice unless the trainer runs out of memory.
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -27,6 +28,9 @@ constexpr double kUnlevelledShare = 0.5;
 /// It must also reach this fraction of the starting value, because a short job ends while its
 /// allocator is still warming up.
 constexpr double kUnlevelledGrowth = 0.25;
+/// Memory that most ranks fill alike is taken for a cache, up to this share of the way to the
+/// limit.
+constexpr double kCacheShare = 0.1;
 /// Without steps, growth counts only if it lasts this long and covers this fraction of the way to
 /// the limit.
 constexpr double kMinSeconds = 0.3;
@@ -180,10 +184,23 @@ class GrowthDetector {
     }
   }
 
+  static bool is_like_a_cache(const Quantity& quantity, const GrowthSpan& rise,
+                              const DetectorContext& context) {
+    const auto ceiling =
+        static_cast<double>(quantity.ceiling(context.rank().resource_limits).value_or(0));
+    if (!quantity.in_bytes || rise.amount() >= (ceiling - rise.first.value) * kCacheShare) {
+      return false;
+    }
+    // A large job keeps only some of its notices.
+    constexpr std::ptrdiff_t kEnough = 100;
+    const auto growing = std::ranges::count(context.notices(), quantity.cause, &Finding::cause);
+    return growing > std::clamp(std::ssize(context.job().ranks()) / 2, std::ptrdiff_t{1}, kEnough);
+  }
+
   void judge_at_end(const Series& series, const DetectorContext& context) {
     const Quantity& quantity = *series.quantity;
     const auto rise = series.rise(static_cast<double>(quantity.least) * kUnlevelledTimes);
-    if (rise && !raised_[quantity.cause] &&
+    if (rise && !raised_[quantity.cause] && !is_like_a_cache(quantity, *rise, context) &&
         rise->amount() >= rise->first.value * kUnlevelledGrowth &&
         rise->last.step - rise->first.step >= rise->last.step * kUnlevelledShare) {
       raise(quantity, *rise, context);

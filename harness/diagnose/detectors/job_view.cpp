@@ -6,6 +6,7 @@
 
 #include "core/secrets/secrets.h"
 #include "harness/diagnose/signatures/symptoms.h"
+#include "harness/diagnose/waits/histories.h"
 
 namespace stressrig {
 namespace {
@@ -24,6 +25,8 @@ constexpr size_t kMaxActivity = 32;
 /// More steps than a rank reports in one batch. A rank this far behind is not taking steps, so its
 /// reports are no longer awaited.
 constexpr size_t kMaxOpenRounds = 600;
+constexpr size_t kAlwaysLookUpTo = 16;
+constexpr size_t kLooksPerRound = 2;
 
 void add_match(RankView& rank, const LogMatch& match) {
   const auto alike = [&](const LogMatch& old) { return old.symptom == match.symptom; };
@@ -115,6 +118,7 @@ void JobView::see_start(const Observation& observation, const ProcessStart& star
     const auto old = ranks_.find(known.mapped());
     if (old != ranks_.end() && old->first != number && old->second.trainer_pid == start.pid) {
       ranks_.erase(old);
+      index_rank(known.mapped());
     }
   }
   if (!number || start.process != Role::trainer) return;
@@ -125,7 +129,7 @@ void JobView::see_start(const Observation& observation, const ProcessStart& star
     return old.exit.process == Role::trainer || old.exit.process == Role::launcher;
   });
   rank.exit_start.reset();
-  rank.activity.clear();
+  see_new_step(rank);
   if (rank.trainer_pid) trainers_.erase({rank.node, *rank.trainer_pid});
   rank.trainer_pid = start.pid;
   trainers_[{observation.node, start.pid}] = *number;
@@ -140,17 +144,14 @@ bool JobView::is_excused(const RankView& rank, const ExitRecord& exit_record) co
   }
   if (!exit.signalled_by && (exit.process == Role::trainer || !exit.status.failed())) return false;
   const bool stopping = told_to_stop(launcher_) || told_to_stop(rank);
-  const bool trouble =
-      launcher_.in_trouble() || nodes_.any_silent() ||
-      std::ranges::any_of(ranks_, [](const auto& each) { return each.second.in_trouble(); });
+  const bool trouble = launcher_.in_trouble() || nodes_.any_silent() || !troubled_.empty();
   if (exit.process == Role::trainer) {
     // Peers notice a SIGKILL at once, often before the exit is observed. So a lost-peer error from
     // a rank that is still running does not make the kill part of a cleanup.
     const bool only_missed =
         exit.status.signal == Signal{SIGKILL} && !launcher_.in_trouble() &&
-        std::ranges::all_of(ranks_, [](const auto& each) {
-          const RankView& other = each.second;
-          return !other.in_trouble() || (other.lost_a_peer() && other.trainer_exit() == nullptr);
+        std::ranges::all_of(troubled_, [&](int number) {
+          return of(number).lost_a_peer() && of(number).trainer_exit() == nullptr;
         });
     return stopping || (trouble && (!only_missed || nodes_.any_silent()));
   }
@@ -160,14 +161,21 @@ bool JobView::is_excused(const RankView& rank, const ExitRecord& exit_record) co
 /// When ranks share an output stream, most lines have no known rank. A rank that fails without an
 /// error line of its own is assigned a recent shared one. That is a lost-peer error if another rank
 /// exited before it, and any other error otherwise.
-void JobView::borrow_words(RankView& rank, Duration time) {
-  const bool follows = std::ranges::any_of(ranks_, [&](const auto& each) {
-    return &each.second != &rank && (each.second.trainer_exit() || each.second.exit_start);
+void JobView::borrow_words(RankView& rank, const ExitRecord& exit_record) {
+  const auto is_recent = [&](const LogMatch& match) {
+    return exit_record.time - match.time <= kMaxBorrowing;
+  };
+  const auto is_complaint = [&](const LogMatch& match) {
+    return is_recent(match) && blames_a_peer(match.symptom);
+  };
+  // An abort always prints its reason, even if the peers have noticed it before it is seen.
+  const bool has_own_reason = exit_record.exit.status.signal == Signal{SIGABRT} &&
+                              std::ranges::none_of(launcher_.recent, is_complaint);
+  const bool follows = !has_own_reason && std::ranges::any_of(leaving_, [&](int other) {
+    return &of(other) != &rank;
   });
   for (LogMatch match : std::views::reverse(launcher_.recent)) {
-    if (time - match.time > kMaxBorrowing || blames_a_peer(match.symptom) != follows) {
-      continue;
-    }
+    if (!is_recent(match) || blames_a_peer(match.symptom) != follows) continue;
     match.step = rank.progress.step;
     return add_match(rank, match);
   }
@@ -190,7 +198,9 @@ void JobView::see_exit(RankView& rank, const ProcessExit& exit, const Observatio
   if (is_trainer && !exit_record.raised) {
     std::erase_if(rank.recent,
                   [&](const LogMatch& old) { return time - old.time > kMaxErrorToExit; });
-    if (exit_record.is_error_exit() && rank.last_error() == nullptr) borrow_words(rank, time);
+    if (exit_record.is_error_exit() && rank.last_error() == nullptr) {
+      borrow_words(rank, exit_record);
+    }
   }
   if (rank.exits.size() >= kMaxExits) {
     const auto oldest = std::ranges::find_if(
@@ -217,24 +227,69 @@ bool JobView::sees_all_ranks() const {
   return note("world_size") == std::to_string(ranks_.size());
 }
 
+void JobView::see_new_step(RankView& rank) {
+  rank.activity.clear();
+  rank.operations.reset();
+  waits_.reset();
+}
+
+void JobView::see_activity(RankView& rank, const Activity& activity, Duration time) {
+  if (rank.activity.size() == kMaxActivity) rank.activity.pop_front();
+  rank.activity.push_back(activity);
+  rank.reported_at = time;
+  rank.moved_at = activity.moved ? time : std::max(rank.moved_at, time - activity.still);
+  const size_t running = ranks_.size() - exited_.size();
+  is_time_to_look_ =
+      running <= kAlwaysLookUpTo || ++reports_since_look_ >= running / kLooksPerRound;
+  if (is_time_to_look_) reports_since_look_ = 0;
+}
+
+void JobView::index_rank(int number) {
+  const auto found = ranks_.find(number);
+  const RankView* rank = found != ranks_.end() ? &found->second : nullptr;
+  const ExitRecord* exit_record = rank != nullptr ? rank->trainer_exit() : nullptr;
+  const auto set = [&](std::set<int>& index, bool belongs) {
+    belongs ? void(index.insert(number)) : void(index.erase(number));
+  };
+  set(troubled_, rank != nullptr && rank->in_trouble());
+  set(leaving_, exit_record != nullptr || (rank != nullptr && rank->exit_start));
+  set(exited_, exit_record != nullptr);
+  set(finished_, exit_record != nullptr && !exit_record->is_failure() &&
+                     (rank->exit_start || exit_record->exit.status.code == 0));
+}
+
+const JobView::Waits& JobView::waits() const {
+  if (!waits_) {
+    std::map<int, const OperationHistory*> histories;
+    for (const auto& [number, rank] : ranks_) histories[number] = rank.operations.get();
+    Waits waits{merge_histories(histories)};
+    waits.analysis = analyse_waits(waits.operations);
+    waits_ = std::make_shared<const Waits>(std::move(waits));
+  }
+  return *waits_;
+}
+
 void JobView::update(const Observation& observation) {
   round_.clear();
+  is_time_to_look_ = false;
   const Event& event = observation.event;
   if (const auto* start = std::get_if<ProcessStart>(&event)) see_start(observation, *start);
   nodes_.update(observation);
   RankView& rank = observation.rank ? ranks_[*observation.rank] : launcher_;
   rank.node = observation.node;
   if (const auto* progress = std::get_if<Progress>(&event)) {
-    if (progress->step != rank.progress.step) rank.activity.clear();
+    if (progress->step != rank.progress.step) see_new_step(rank);
     rank.progress = *progress;
   } else if (const auto* step = std::get_if<StepReport>(&event);
              step != nullptr && observation.rank) {
-    rank.activity.clear();
+    see_new_step(rank);
     rank.progress.step = std::max(rank.progress.step, step->step);
     see_step(*observation.rank, *step);
   } else if (const auto* activity = std::get_if<Activity>(&event)) {
-    if (rank.activity.size() == kMaxActivity) rank.activity.pop_front();
-    rank.activity.push_back(*activity);
+    see_activity(rank, *activity, observation.time);
+  } else if (const auto* operations = std::get_if<OperationHistory>(&event)) {
+    rank.operations = std::make_shared<const OperationHistory>(*operations);
+    waits_.reset();
   } else if (std::holds_alternative<SignalCaught>(event)) {
     rank.told_to_end = rank.told_to_end.value_or(observation.time);
   } else if (const auto* resource_limits = std::get_if<ResourceLimits>(&event)) {
@@ -252,6 +307,7 @@ void JobView::update(const Observation& observation) {
   } else if (const auto* exit = std::get_if<ProcessExit>(&event)) {
     see_exit(rank, *exit, observation);
   }
+  if (observation.rank) index_rank(*observation.rank);
   has_complaints_ =
       has_complaints_ || (!rank.recent.empty() && blames_a_peer(rank.recent.back().symptom));
 }

@@ -2,11 +2,14 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "harness/diagnose/detectors/node_views.h"
+#include "harness/diagnose/waits/wait_graph.h"
 #include "harness/model/observation.h"
 
 namespace stressrig {
@@ -67,6 +70,11 @@ struct RankView {
   std::optional<Duration> told_to_end;
   /// The latest Activity reports since the rank's last step.
   std::deque<Activity> activity;
+  /// When the latest of them came, and when the rank last finished a step or moved within one.
+  Duration reported_at{};
+  Duration moved_at{};
+  /// Null if the rank has reported none since its last step.
+  std::shared_ptr<const OperationHistory> operations;
 
   const ExitRecord* trainer_exit() const;
 
@@ -121,18 +129,49 @@ class JobView {
   /// All ranks' reports of one step, if the latest observation completed that set. Otherwise empty.
   const StepReports& round() const { return round_; }
 
+  /// Whether the latest observation is an Activity at which to check for a standstill. A check
+  /// visits every rank, so a large job has only a few for each round of reports.
+  bool is_time_to_look() const { return is_time_to_look_; }
+  /// The ranks that are `in_trouble`.
+  const std::set<int>& troubled_ranks() const { return troubled_; }
+  /// The ranks whose trainer has exited without having failed, and the count of all that have
+  /// exited.
+  const std::set<int>& finished_ranks() const { return finished_; }
+  size_t exited_ranks() const { return exited_.size(); }
+
+  /// The ranks' latest operations, and who waits for whom in them. Both are cached.
+  const JobOperations& operations() const { return waits().operations; }
+  const WaitAnalysis& wait_analysis() const { return waits().analysis; }
+
  private:
+  struct Waits {
+    JobOperations operations;
+    WaitAnalysis analysis;
+  };
+
+  const Waits& waits() const;
+  void see_activity(RankView& rank, const Activity& activity, Duration time);
+  void see_new_step(RankView& rank);
+  void index_rank(int number);
   void see_step(int rank, const StepReport& report);
   void see_start(const Observation& observation, const ProcessStart& start);
   void see_exit(RankView& rank, const ProcessExit& exit, const Observation& observation);
   bool is_excused(const RankView& rank, const ExitRecord& exit_record) const;
-  void borrow_words(RankView& rank, Duration time);
+  void borrow_words(RankView& rank, const ExitRecord& exit_record);
 
   std::map<int, RankView> ranks_;
   RankView launcher_;
   NodeViews nodes_;
   /// The rank of each trainer, by node and pid.
   std::map<std::pair<std::string, int>, int> trainers_;
+  /// Indexes of `ranks_`, so that no observation has to visit every rank.
+  std::set<int> troubled_;
+  std::set<int> leaving_;
+  std::set<int> exited_;
+  std::set<int> finished_;
+  mutable std::shared_ptr<const Waits> waits_;
+  size_t reports_since_look_ = 0;
+  bool is_time_to_look_ = false;
   bool has_complaints_ = false;
   std::map<int64_t, StepReports> open_rounds_;
   StepReports round_;

@@ -1,96 +1,124 @@
-// Ranks match their collectives by order alone. A rank that skips one continues a step ahead of the
-// others, and the job fails or hangs much later.
+// The members of a process group match their collectives by order alone. If one issues another kind
+// or size, the wait graph shows that. If one skips a collective that looks like the next, nothing
+// blocks: the rank continues a step ahead of the others, and the job fails or hangs much later.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "harness/diagnose/detectors/detector.h"
-#include "harness/diagnose/detectors/standstill.h"
+#include "harness/diagnose/detectors/standstill_finding.h"
 
 namespace stressrig {
 namespace {
 
+/// Without tracked groups, all of a rank's collectives count as one group's.
+std::map<std::string, int64_t> counts_of(const StepReport& report) {
+  if (!report.groups.empty()) return report.groups;
+  return {{"", report.collectives}};
+}
+
 class MismatchDetector {
  public:
   void operator()(const DetectorContext& context) {
-    if (const auto* report = context.event<StepReport>(); report != nullptr && !raised_) {
-      if (!suspect_ && report->collectives < least_.value_or(1)) {
-        suspect_ = {context.number(), *report};
-      }
-      if (!context.job().round().empty()) compare(context.job().round(), context);
-    } else if (const LogMatch* error = context.fatal_error();
-               error != nullptr && error->symptom == Symptom::mismatched_collective) {
-      raise_suspect(context);
+    const JobView& job = context.job();
+    if (const LogMatch* error = context.fatal_error();
+        error != nullptr && error->symptom == Symptom::mismatched_collective) {
+      has_failed_ = true;
       context.explain_exit(Cause::collective_mismatch,
                            " after its rank printed " + quote(error->line));
-    } else if (!raised_ && time_to_look(context)) {
-      const auto standstill = standstill_of(context.job());
-      if (standstill && least_ && (standstill->all_wait || !standstill->awaited.empty())) {
-        raise_suspect(context);
+    }
+    if (raised_) return;
+    if (const auto* report = context.event<StepReport>()) {
+      see_step(*report, context);
+    } else if (job.is_time_to_look()) {
+      const auto standstill = standstill_of(job);
+      if (standstill && standstill->is_proven) {
+        raise(*standstill, context);
+      } else if (standstill && standstill->kind == RootKind::all_present && suspect_) {
+        raise(*suspect_, context);
       }
-      if (standstill && standstill->all_wait) compare_waits(*standstill, context);
+    } else if (has_failed_ && context.event<ProcessExit>() != nullptr &&
+               job.exited_ranks() == job.ranks().size()) {
+      has_failed_ = false;
+      explain_failure(context);
     }
   }
 
  private:
+  /// A rank that has issued fewer collectives in a group than its members ever did together.
   struct Suspect {
-    std::optional<int> rank;
-    StepReport report;
+    int rank;
+    int64_t step;
+    int64_t count;
+    int64_t usual;
   };
 
-  void compare(const StepReports& round, const DetectorContext& context) {
-    const auto count = [](const auto& entry) { return entry.second.collectives; };
-    const auto [fewest, most] = std::ranges::minmax_element(round, {}, count);
-    if (count(*fewest) == count(*most)) {
-      least_ = std::min(least_.value_or(INT64_MAX), count(*most));
-    } else if (least_ && count(*fewest) < *least_ && count(*most) >= *least_) {
-      // Extra collectives may belong to a separate process group. Only a count below the usual
-      // minimum shows a skipped one.
-      suspect_ = {fewest->first, fewest->second};
-      raise_suspect(context);
-    } else if (!least_) {
+  void see_step(const StepReport& report, const DetectorContext& context) {
+    for (const auto& [group, count] : counts_of(report)) {
+      const auto usual = fewest_.find(group);
+      if (!suspect_ && usual != fewest_.end() && count < usual->second) {
+        suspect_ = {context.number().value_or(0), report.step, count, usual->second};
+      }
+    }
+    const StepReports& round = context.job().round();
+    if (round.empty()) return;
+    std::map<std::string, std::vector<std::pair<int64_t, int>>> by_group;
+    for (const auto& [rank, each] : round) {
+      for (const auto& [group, count] : counts_of(each)) by_group[group].emplace_back(count, rank);
+    }
+    const int64_t step = round.begin()->second.step;
+    if (suspect_ && suspect_->step <= step) suspect_.reset();
+    for (const auto& [group, counts] : by_group) {
+      const auto [fewest, most] = std::ranges::minmax(counts);
+      const auto usual = fewest_.find(group);
+      if (fewest.first == most.first) {
+        fewest_[group] = std::min(usual != fewest_.end() ? usual->second : INT64_MAX, most.first);
+      } else if (usual != fewest_.end() && fewest.first < usual->second &&
+                 most.first >= usual->second) {
+        // An extra collective may only have come just before the end of the step, not just after.
+        return raise(Suspect{fewest.second, step, fewest.first, usual->second}, context);
+      }
+    }
+  }
+
+  void raise(const Suspect& suspect, const DetectorContext& context) {
+    if (!context.job().ranks().contains(suspect.rank)) return;
+    raised_ = true;
+    context.raise(
+        suspect.rank, Cause::collective_mismatch,
+        fmt::format("the rank started {} collective{} in step {}; in earlier steps every "
+                    "member of the group started at least {}",
+                    suspect.count, suspect.count == 1 ? "" : "s", suspect.step, suspect.usual));
+  }
+
+  void raise(const Standstill& standstill, const DetectorContext& context) {
+    if (standstill.culprits.empty() && suspect_) return raise(*suspect_, context);
+    raised_ = true;
+    describe(standstill, context.job(),
+             context.raise(subject_of(standstill), Cause::collective_mismatch, ""));
+  }
+
+  /// Gloo aborts on a size that does not fit. Each rank reports its operations as it exits.
+  void explain_failure(const DetectorContext& context) {
+    const std::vector<WaitRoot>& roots = context.job().wait_analysis().roots;
+    if (roots.empty() || roots.front().kind != RootKind::mismatch ||
+        roots.front().culprits.empty()) {
+      if (suspect_) raise(*suspect_, context);
       return;
     }
-    if (suspect_ && suspect_->report.step <= fewest->second.step) suspect_.reset();
-  }
-
-  void raise_suspect(const DetectorContext& context) {
-    if (!suspect_ || std::exchange(raised_, true)) return;
-    const int64_t count = suspect_->report.collectives;
-    context.raise(
-        suspect_->rank, Cause::collective_mismatch,
-        fmt::format("the rank started {} collective{} in step {}{}", count, count == 1 ? "" : "s",
-                    suspect_->report.step,
-                    least_
-                        ? fmt::format("; in earlier steps every rank started at least {}", *least_)
-                        : ""));
-  }
-
-  void compare_waits(const Standstill& standstill, const DetectorContext& context) {
-    std::map<std::string, std::vector<int>> by_kind;
-    for (const int number : standstill.ranks) {
-      const RankView& rank = context.job().of(number);
-      if (raised_ || !is_idle(rank) || rank.activity.back().stopped) return;
-      by_kind[rank.activity.back().collective.value_or("")].push_back(number);
-    }
-    // Ranks that are not observed may still join either collective.
-    if (by_kind.size() < 2 || !context.job().sees_all_ranks()) return;
-    const auto size = [](const auto& entry) { return entry.second.size(); };
-    const auto [odd, usual] = std::ranges::minmax_element(by_kind, {}, size);
+    const WaitRoot& root = roots.front();
     raised_ = true;
-    context.raise(size(*odd) < size(*usual) ? std::optional(odd->second.front()) : std::nullopt,
-                  Cause::collective_mismatch,
-                  fmt::format("rank {} waits in {}, and rank {} in {}", odd->second.front(),
-                              odd->first, usual->second.front(), usual->first));
+    Finding& finding = context.raise(root.culprits.front(), Cause::collective_mismatch,
+                                     as_clause(root.description));
+    if (root.culprits.size() > 1) finding.ranks = root.culprits;
   }
 
-  /// The fewest collectives in a step on which all ranks agreed.
-  std::optional<int64_t> least_;
-  /// A rank that started fewer collectives than `least_`, in a step that the others have not
-  /// finished.
+  /// For each group, the fewest collectives in a step on which all members agreed.
+  std::map<std::string, int64_t> fewest_;
+  /// From a step that the other ranks have not finished.
   std::optional<Suspect> suspect_;
+  bool has_failed_ = false;
   bool raised_ = false;
 };
 
@@ -98,7 +126,8 @@ class MismatchDetector {
 
 DetectorSpec mismatch_detector() {
   return {"mismatch",
-          "A rank that skips a collective, or ranks that wait in different collectives.",
+          "Ranks that issue different operations, wait for each other in a cycle, or skip a "
+          "collective.",
           {Cause::collective_mismatch},
           MismatchDetector(),
           true};

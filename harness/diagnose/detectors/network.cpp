@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "harness/diagnose/detectors/detector.h"
-#include "harness/diagnose/detectors/standstill.h"
 
 namespace stressrig {
 namespace {
 
 /// A dying process closes its sockets before its exit is seen.
 constexpr Duration kWaitForADeath = std::chrono::seconds(1);
+constexpr size_t kMaxExitsChecked = 64;
 
 /// Whether the rank is still waiting in a collective. Gloo may never notice a connection reset, so
 /// a rank can wait long after its peers have failed.
@@ -23,12 +23,16 @@ void detect_broken_network(const DetectorContext& context) {
   const bool has_ended = exit != nullptr && exit->process == Role::trainer;
   const auto accounts_for_it = [](const Finding& finding) {
     return finding.explains_exit || finding.cause == Cause::network ||
-           finding.cause == Cause::node_lost || finding.cause == Cause::collective_mismatch;
+           finding.cause == Cause::node_lost || finding.cause == Cause::collective_mismatch ||
+           (finding.kind == FindingKind::no_progress && finding.rank);
   };
-  if ((!has_ended && !time_to_look(context)) || !context.job().has_complaints() ||
+  if ((!has_ended && !context.job().is_time_to_look()) || !context.job().has_complaints() ||
       !context.job().sees_all_ranks() || std::ranges::any_of(context.findings(), accounts_for_it)) {
     return;
   }
+  // In a large job, most exits are not worth a visit to every rank.
+  const size_t exited = context.job().exited_ranks();
+  if (has_ended && exited > kMaxExitsChecked && exited < context.job().ranks().size()) return;
   int complaining = 0;
   int unheard = 0;
   bool any_ended = false;

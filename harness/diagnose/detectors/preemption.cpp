@@ -1,10 +1,9 @@
 // A scheduler sends SIGTERM to all of a task's processes, whereas a person's `kill` reaches one. So
 // one death by SIGTERM counts as a kill, and a second turns it into a preemption.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "harness/diagnose/detectors/detector.h"
 
@@ -14,50 +13,52 @@ namespace {
 constexpr Duration kSamePreemption = std::chrono::seconds(2);
 
 bool terminated_from_outside(const ProcessExit& exit) {
-  return exit.status.signal == Signal{SIGTERM} && !exit.signalled_by &&
+  return exit.status.signal == Signal{SIGTERM} && !exit.signalled_by && !exit.ended_by_harness &&
          exit.process != Role::launcher;
 }
 
-void detect_preemption(const DetectorContext& context) {
-  const auto* exit = context.event<ProcessExit>();
-  if (context.event<SignalCaught>() == nullptr &&
-      (exit == nullptr || !terminated_from_outside(*exit))) {
-    return;
+class PreemptionDetector {
+ public:
+  void operator()(const DetectorContext& context) {
+    const auto* exit = context.event<ProcessExit>();
+    const bool caught = context.event<SignalCaught>() != nullptr;
+    const std::optional<int> rank = context.number();
+    if (!rank || (!caught && (exit == nullptr || !terminated_from_outside(*exit)))) return;
+    const auto previous = std::exchange(latest_, Termination{*rank, context.time(), false});
+    const bool follows = previous && context.time() - previous->time < kSamePreemption;
+    if (!caught && !follows) return;
+    latest_ = Termination{*rank, context.time(), true};
+    if (follows && !previous->raised) raise(previous->rank, context);
+    raise(*rank, context);
   }
-  const auto recent = [&](Duration time) { return context.time() - time < kSamePreemption; };
-  std::map<int, int64_t> reached;
-  int64_t total = 0;
-  bool caught = false;
-  for (const auto& [number, rank] : context.job().ranks()) {
-    const bool catches = rank.told_to_end && recent(*rank.told_to_end);
-    const int64_t deaths = std::ranges::count_if(rank.exits, [&](const ExitRecord& exit_record) {
-      return recent(exit_record.time) && terminated_from_outside(exit_record.exit);
+
+ private:
+  struct Termination {
+    int rank;
+    Duration time;
+    bool raised;
+  };
+
+  /// Replaces the rank's finding of a kill.
+  static void raise(int rank, const DetectorContext& context) {
+    if (!context.job().ranks().contains(rank)) return;
+    Duration found_at = context.time();
+    context.withdraw([&](const Finding& finding) {
+      if (finding.rank != rank || context.time() - finding.time >= kSamePreemption) return false;
+      if (finding.cause == Cause::preemption) found_at = std::min(found_at, finding.time);
+      return finding.cause == Cause::process_killed || finding.cause == Cause::preemption;
     });
-    if (catches || deaths > 0) reached[number] = deaths;
-    total += deaths;
-    caught = caught || catches;
-  }
-  if (!caught && total < 2) return;
-  for (const auto& [number, deaths] : reached) {
-    const auto is_own = [&, rank = number](const Finding& finding) {
-      return finding.rank == rank && recent(finding.time) &&
-             (finding.cause == Cause::process_killed || finding.cause == Cause::preemption);
-    };
-    const auto earlier = std::ranges::find_if(context.findings(), [&](const Finding& finding) {
-      return is_own(finding) && finding.cause == Cause::preemption;
-    });
-    const Duration found_at = earlier != context.findings().end() ? earlier->time : context.time();
-    context.withdraw(is_own);
     Finding& finding = context.raise(
-        number, Cause::preemption,
-        context.job().of(number).told_to_end
+        rank, Cause::preemption,
+        context.job().of(rank).told_to_end
             ? "the trainer's handler caught SIGTERM from outside the job"
-            : fmt::format("SIGTERM from outside the job killed {} of the job's processes at once",
-                          total));
+            : "SIGTERM from outside the job killed several of the job's processes at once");
     finding.time = found_at;
     finding.explains_exit = true;
   }
-}
+
+  std::optional<Termination> latest_;
+};
 
 void detect_scheduler(const DetectorContext& context) {
   const auto* end = context.event<SchedulerEnd>();
@@ -86,7 +87,7 @@ DetectorSpec preemption_detector() {
   return {"preemption",
           "SIGTERM from outside that reaches several processes, or a trainer's handler.",
           {Cause::preemption},
-          detect_preemption,
+          PreemptionDetector(),
           true};
 }
 

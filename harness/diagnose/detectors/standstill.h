@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/detectors/job_view.h"
 
 namespace stressrig {
 
@@ -12,31 +12,36 @@ namespace stressrig {
 /// all ranks stall together, so what matters is which of them the others are waiting for.
 struct Standstill {
   Duration length{};
-  /// The ranks that others are waiting for. Empty if no observed rank is waiting for another, or if
-  /// all are waiting.
-  std::vector<int> awaited;
   /// All ranks that are still running.
   std::vector<int> ranks;
-  /// Every running rank is in a collective.
-  bool all_wait = false;
-};
+  /// Where the waits end. nullopt if no rank is known to wait for another.
+  std::optional<RootKind> kind;
+  /// Observed ranks only.
+  std::vector<int> culprits;
+  /// The wait graph's sentence about the root.
+  std::string description;
+  std::vector<WaitLink> waits;
+  /// The other ranks wait for the culprits to join a process group.
+  bool at_join = false;
+  /// The ranks' operations show that it cannot end.
+  bool is_proven = false;
 
-/// Whether to check for a standstill now. A check visits every rank, so in a large job only the
-/// Activity reports of about 16 ranks trigger one.
-bool time_to_look(const DetectorContext& context);
+  bool is_mismatch() const { return kind == RootKind::mismatch || kind == RootKind::cycle; }
+};
 
 std::optional<Standstill> standstill_of(const JobView& job);
 
 /// How long the rank must go without finishing a step before it can count as hung.
 Duration hang_threshold_of(const RankView& rank);
 
-/// Whether the rank has shown no CPU, I/O, GPU or output activity for the last half of that
-/// threshold.
-bool is_idle(const RankView& rank);
-/// The role of a process of the rank that was stopped throughout the same period, if any.
-std::optional<Role> stopped_process(const RankView& rank);
+// These describe the last half of that threshold.
 
-/// "in the forward phase after step 12".
-std::string place_of(const RankView& rank);
+/// No process of the rank has shown CPU, I/O, GPU or output activity.
+bool is_idle(const RankView& rank);
+/// The training thread has not been seen running, whatever other threads do.
+bool is_blocked(const RankView& rank);
+bool is_deadlocked(const RankView& rank);
+/// The role of a process of the rank that was stopped throughout, if any.
+std::optional<Role> stopped_process(const RankView& rank);
 
 }  // namespace stressrig

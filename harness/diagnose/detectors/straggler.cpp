@@ -1,14 +1,16 @@
-// A step takes equally long on all ranks, because they wait for each other. So this detector
-// compares each rank's own time: the step time minus the wait in collectives.
+// A step takes equally long on all ranks, because they wait for each other. The rank that arrives
+// last is the one that waits least, so this detector compares each rank's own time: the step time
+// minus the waits in collectives, sends and receives.
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
+#include <span>
 #include <utility>
 
 #include "core/statistics.h"
 #include "harness/diagnose/detectors/detector.h"
+#include "harness/diagnose/detectors/step_comparison.h"
 
 namespace stressrig {
 namespace {
@@ -25,6 +27,14 @@ constexpr Duration kMinDelay = 1ms;
 /// virtual machine can be 1.3 times slower than the next for a while, and a rank that is 1.5 times
 /// slower measures as little as 1.4 when ranks share cores.
 constexpr double kSlow = 1.35;
+/// A rank's fastest period is faster than its usual one, so that comparison needs more.
+constexpr double kSlowerThanBefore = 1.5;
+
+/// Or the rank pauses in kMinPauses of the last kPauseWindow steps, which makes the job kSlow times
+/// slower, and does so kPausesOverOthers times as often as all other ranks together.
+constexpr size_t kPauseWindow = 48;
+constexpr size_t kMinPauses = 6;
+constexpr size_t kPausesOverOthers = 4;
 
 /// Cores briefly differ by even more, above all on a busy machine. This many consecutive steps on
 /// time end a slow period. If it was shorter than kMinStraggling, its finding is withdrawn.
@@ -32,69 +42,132 @@ constexpr int kStepsOnTime = 4;
 /// Ranks that wait for a CPU for this share of their own time are on a busy machine.
 constexpr double kBusyShare = 0.2;
 
-/// A rank's report of one step, and the median rank's report of the same step.
-struct Pair {
-  StepReport own;
-  StepReport typical;
-};
+using Window = std::span<const ComparedStep>;
+using Side = OwnTime ComparedStep::*;
+constexpr Side kActual = &ComparedStep::actual;
+constexpr Side kExpected = &ComparedStep::expected;
 
-using Window = std::deque<Pair>;
-
-template <class Measure>
-double median_of(const Window& window, StepReport Pair::* side, Measure measure) {
+double median_of(Window window, Side side, auto measure) {
   std::vector<double> values;
   values.reserve(window.size());
-  for (const Pair& pair : window) values.push_back(seconds_of(std::invoke(measure, pair.*side)));
+  for (const ComparedStep& step : window) {
+    values.push_back(seconds_of(std::invoke(measure, step.*side)));
+  }
   return median(std::move(values));
 }
 
-template <class Measure>
-double mean_of(const Window& window, StepReport Pair::* side, Measure measure) {
+double mean_of(Window window, Side side, auto measure) {
   double sum = 0;
-  for (const Pair& pair : window) sum += seconds_of(std::invoke(measure, pair.*side));
+  for (const ComparedStep& step : window) sum += seconds_of(std::invoke(measure, step.*side));
   return sum / static_cast<double>(window.size());
+}
+
+double excess_of(Window window, auto measure) {
+  return mean_of(window, kActual, measure) - mean_of(window, kExpected, measure);
 }
 
 std::string milliseconds(double seconds) {
   return fmt::format("{:.3g} ms", seconds * 1e3);
 }
 
-bool is_late(const Pair& pair) {
-  return seconds_of(pair.own.own()) >= seconds_of(pair.typical.own()) * kLate &&
-         pair.own.own() - pair.typical.own() >= kMinDelay;
+bool is_late(const ComparedStep& step) {
+  return seconds_of(step.actual.own) >= seconds_of(step.expected.own) * kLate &&
+         step.actual.own - step.expected.own >= std::max(kMinDelay, step.slack);
 }
 
-Duration working_time(const StepReport& report) {
-  return std::max(report.own() - report.queued, Duration{});
+/// The delay makes the step at least half as long again.
+bool is_pause(const ComparedStep& step) {
+  return is_late(step) && step.delay() >= std::max(kMinDelay, step.total / 3);
 }
 
-bool is_busy(const Window& window) {
+bool is_busy(Window window) {
   const auto of_both = [&](auto measure) {
-    return mean_of(window, &Pair::own, measure) + mean_of(window, &Pair::typical, measure);
+    return mean_of(window, kActual, measure) + mean_of(window, kExpected, measure);
   };
-  return of_both(&StepReport::queued) > of_both(&StepReport::own) * kBusyShare;
+  return of_both(&OwnTime::queued) > of_both(&OwnTime::own) * kBusyShare;
+}
+
+/// Appends where the extra time goes. Returns nullopt where another detector knows better.
+std::optional<std::string> with_reason(const std::string& evidence, Window window) {
+  const double lost = excess_of(window, &OwnTime::own);
+  // The contention detector handles waits for a CPU.
+  if (excess_of(window, &OwnTime::queued) > lost / 2) return std::nullopt;
+  const double for_data = excess_of(window, &OwnTime::data);
+  if (for_data < lost / 2) return evidence + "; the extra time is not spent waiting for data";
+  // The slow_storage detector handles slow reads.
+  if (excess_of(window, &OwnTime::reading) > for_data / 2) return std::nullopt;
+  return evidence +
+         "; the extra time is spent waiting for its loader, and storage is not the bottleneck";
+}
+
+std::optional<std::string> judge_steady(Window window) {
+  if (std::ranges::count_if(window, is_late) < kLateSteps) return std::nullopt;
+  const double own = median_of(window, kActual, &OwnTime::own);
+  const double expected = median_of(window, kExpected, &OwnTime::own);
+  const bool against_past = window.back().against_past;
+  if (own < expected * (against_past ? kSlowerThanBefore : kSlow) ||
+      median_of(window, kActual, &OwnTime::working) <
+          median_of(window, kExpected, &OwnTime::working) * kLate) {
+    return std::nullopt;
+  }
+  // Ranks that train apart, as in local SGD, take their steps at a pace of their own.
+  if (!against_past && median_of(window, kExpected, &OwnTime::waiting) < (own - expected) / 2) {
+    return std::nullopt;
+  }
+  return with_reason(
+      fmt::format(
+          "over {} steps the rank took {} per step outside collectives, compared with {} {}",
+          kWindow, milliseconds(own), milliseconds(expected),
+          against_past ? "earlier, and the other ranks wait for it"
+                       : "on the other ranks, which wait for it"),
+      window);
+}
+
+/// `all_pauses` counts the steps of the window in which any rank paused.
+std::optional<std::string> judge_pauses(Window window, size_t all_pauses) {
+  std::vector<ComparedStep> pauses;
+  std::ranges::copy_if(window, std::back_inserter(pauses), is_pause);
+  const size_t count = pauses.size();
+  // A rank that is late in most steps is judged as steadily slow.
+  if (count < kMinPauses || count * 3 > window.size() * 2 || window.size() < kWindow ||
+      all_pauses > count + (count / kPausesOverOthers)) {
+    return std::nullopt;
+  }
+  // Medians, so that one long evaluation does not count for many pauses.
+  std::vector<Duration> delays;
+  std::vector<Duration> totals;
+  for (const ComparedStep& step : window) {
+    is_pause(step) ? delays.push_back(step.delay()) : totals.push_back(step.total);
+  }
+  const Duration delay = lower_median(delays);
+  const Duration lost = delay * std::ssize(delays);
+  const Duration undisturbed = lower_median(totals) * std::ssize(window);
+  if (lost < kMinStraggling || seconds_of(lost) < seconds_of(undisturbed) * (kSlow - 1)) {
+    return std::nullopt;
+  }
+  return with_reason(fmt::format("in {} of {} steps the rank kept the other ranks waiting for {}",
+                                 count, window.size(), milliseconds(seconds_of(delay))),
+                     pauses);
 }
 
 class StragglerDetector {
  public:
   void operator()(const DetectorContext& context) {
-    const StepReports& round = context.job().round();
-    // Ranks that run no collectives do not delay each other.
-    if (round.size() < 2 || round.begin()->second.collectives == 0) return;
-    std::vector<const StepReport*> sorted;
-    for (const auto& [rank, report] : round) sorted.push_back(&report);
-    std::ranges::sort(sorted, {}, &StepReport::own);
-    for (const auto& [rank, report] : round) {
-      State& state = ranks_[rank];
-      state.window.push_back({report, *sorted[(sorted.size() - 1) / 2]});
-      if (state.window.size() > kWindow) state.window.pop_front();
-      follow(rank, state, context);
+    if (context.job().round().size() < 2) return;
+    const std::vector<ComparedStep> steps = comparison_.compare(context.job().round());
+    if (steps.empty()) return;
+    append(any_paused_, std::ranges::any_of(steps, is_pause));
+    for (const ComparedStep& step : steps) {
+      State& state = ranks_[step.rank];
+      append(state.steps, step);
+      if (!state.certain) follow_steady(step.rank, state, context);
+      if (!state.raised_at && is_pause(step)) follow_pauses(step.rank, state, context);
     }
   }
 
  private:
   struct State {
-    Window window;
+    std::vector<ComparedStep> steps;
     Duration late_for{};
     int on_time = 0;
     /// The time of the rank's finding, which identifies it if it has to be withdrawn.
@@ -102,11 +175,16 @@ class StragglerDetector {
     bool certain = false;
   };
 
-  static void follow(int rank, State& state, const DetectorContext& context) {
-    if (state.certain) return;
-    const bool late = is_late(state.window.back());
+  template <class T>
+  static void append(std::vector<T>& window, const T& value) {
+    if (window.size() == kPauseWindow) window.erase(window.begin());
+    window.push_back(value);
+  }
+
+  static void follow_steady(int rank, State& state, const DetectorContext& context) {
+    const bool late = is_late(state.steps.back());
     state.on_time = late ? 0 : state.on_time + 1;
-    if (late) state.late_for += state.window.back().own.total;
+    if (late) state.late_for += state.steps.back().total;
     if (state.on_time >= kStepsOnTime) {
       state.late_for = {};
       if (const auto raised_at = std::exchange(state.raised_at, std::nullopt)) {
@@ -119,48 +197,34 @@ class StragglerDetector {
       return;
     }
     const bool lasts = state.late_for >= kMinStraggling;
-    if (!state.raised_at && state.window.size() == kWindow && (lasts || !is_busy(state.window))) {
-      if (const auto evidence = judge(state.window)) {
+    if (!state.raised_at && state.steps.size() >= kWindow) {
+      const Window window = Window(state.steps).last(kWindow);
+      if (const auto evidence = lasts || !is_busy(window) ? judge_steady(window) : std::nullopt) {
         state.raised_at = context.raise(rank, Cause::straggler, *evidence).time;
       }
     }
     state.certain = state.raised_at && lasts;
   }
 
-  static std::optional<std::string> judge(const Window& window) {
-    if (std::ranges::count_if(window, is_late) < kLateSteps) return std::nullopt;
-    const auto excess = [&](auto measure) {
-      return mean_of(window, &Pair::own, measure) - mean_of(window, &Pair::typical, measure);
-    };
-    const double own = median_of(window, &Pair::own, &StepReport::own);
-    const double typical = median_of(window, &Pair::typical, &StepReport::own);
-    const std::string slower = fmt::format(
-        "over {} steps the rank took {} per step outside collectives, compared with {} on the "
-        "other ranks, which wait for it",
-        kWindow, milliseconds(own), milliseconds(typical));
-    const double lost = excess(&StepReport::own);
-    // The contention detector handles waits for a CPU.
-    if (excess(&StepReport::queued) > lost / 2) return std::nullopt;
-    if (own < typical * kSlow || median_of(window, &Pair::own, working_time) <
-                                     median_of(window, &Pair::typical, working_time) * kLate) {
-      return std::nullopt;
+  void follow_pauses(int rank, State& state, const DetectorContext& context) const {
+    const auto all_pauses = static_cast<size_t>(
+        std::count(any_paused_.end() - std::ssize(state.steps), any_paused_.end(), true));
+    if (const auto evidence = judge_pauses(state.steps, all_pauses)) {
+      state.raised_at = context.raise(rank, Cause::straggler, *evidence).time;
+      state.certain = true;
     }
-    const double for_data = excess(&StepReport::data);
-    if (for_data < lost / 2) return slower + "; the extra time is spent computing";
-    // The slow_storage detector handles slow reads.
-    if (excess(&StepReport::reading) > for_data / 2) return std::nullopt;
-    return slower +
-           "; the extra time is spent waiting for its loader, and storage is not the bottleneck";
   }
 
+  StepComparison comparison_;
   std::map<int, State> ranks_;
+  std::vector<bool> any_paused_;
 };
 
 }  // namespace
 
 DetectorSpec straggler_detector() {
   return {"straggler",
-          "A rank whose step time, excluding waits in collectives, stays above that of the others.",
+          "A rank that the others keep waiting for, in every step or every few steps.",
           {Cause::straggler},
           StragglerDetector(),
           true};

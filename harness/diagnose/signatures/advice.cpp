@@ -193,6 +193,11 @@ constexpr auto kAdvice = std::to_array<Advice>({
      .how_to_confirm = "Look at the node's Reason in `scontrol show node`.",
      .scenario = "node_killed"},
     {.cause = Cause::rendezvous,
+     .kind = FindingKind::not_joined,
+     .what_happened = "did not join the process group",
+     .what_to_do = "Read this rank's stack traces, in the run's folder under stacks/. The other "
+                   "ranks are waiting for it in init_process_group or new_group."},
+    {.cause = Cause::rendezvous,
      .what_happened = "could not bind the job's port",
      .what_to_do = "Run ss -ltnp to find the process that listens on the port, which is often a "
                    "stale job. Or choose another MASTER_PORT.",

@@ -29,6 +29,13 @@ Observation redacted(Observation observation) {
     if (quit->error) redact_text(*quit->error, quit->before_hiding);
   } else if (auto* call = std::get_if<FailedCall>(&event)) {
     call->path = hidden_path(call->path);
+  } else if (auto* activity = std::get_if<Activity>(&event)) {
+    if (auto& thread = activity->thread) {
+      secrets().hide(thread->call);
+      secrets().hide(thread->line);
+    }
+  } else if (auto* operations = std::get_if<OperationHistory>(&event)) {
+    for (OperationHistory::Group& group : operations->groups) secrets().hide(group.description);
   } else if (auto* exit = std::get_if<ProcessExit>(&event)) {
     secrets().hide(exit->program);
   } else if (auto* note = std::get_if<JobNote>(&event)) {

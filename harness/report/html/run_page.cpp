@@ -1,6 +1,10 @@
 #include "harness/report/html/run_page.h"
 
+#include <algorithm>
+#include <set>
+
 #include "core/error.h"
+#include "core/rank_list.h"
 #include "core/text.h"
 #include "harness/record/file_names.h"
 #include "harness/report/html/lanes.h"
@@ -34,6 +38,21 @@ void add_facts(Element list, const RunResult& result) {
   if (result.verdict && result.outcome) fact("Verdict", {verdict_reason_of(result)});
   for (const Check& check : result.checks) {
     if (!check.ok) list.add("dd", "fail").text(check_text(check));
+  }
+}
+
+/// Each link is drawn as two boxes of ranks, with the operation on the arrow between them.
+void add_waits(Element body, const Diagnosis& diagnosis) {
+  if (diagnosis.waits.empty()) return;
+  body.add("h2").text("Who waits for whom");
+  const std::set<int> culprits(diagnosis.ranks.begin(), diagnosis.ranks.end());
+  for (const WaitLink& link : diagnosis.waits) {
+    const bool is_root =
+        std::ranges::all_of(link.awaited, [&](int rank) { return culprits.contains(rank); });
+    const Element row = body.add("div", "wait");
+    row.add("span").text(list_ranks(link.waiting));
+    row.add("span", "arrow soft").text(link.operation);
+    row.add("span", is_root ? "fail" : "").text(list_ranks(link.awaited));
   }
 }
 
@@ -109,6 +128,7 @@ void write_run_page(const StoredRun& run, const RunResult& result) {
   top.add("span", "soft").text(title);
   body.add("h1").text(headline_of(result));
   add_facts(body.add("dl"), result);
+  if (result.diagnosis) add_waits(body, *result.diagnosis);
   body.add("h2").text("Ranks");
   lanes.add_to(body);
   add_timeline(body, result, view);

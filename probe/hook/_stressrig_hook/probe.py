@@ -44,6 +44,11 @@ class _Calls(ctypes.Structure):
         ("mitigated", _pointer),
         ("hook_error", ctypes.PYFUNCTYPE(None, ctypes.c_char_p)),
         ("hook_options", ctypes.PYFUNCTYPE(_int)),
+        ("begin_join", ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)),
+        ("end_join", ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)),
+        # This one sleeps, so it releases the GIL.
+        ("await_dump_request", ctypes.CFUNCTYPE(None)),
+        ("write_dump", ctypes.PYFUNCTYPE(None, ctypes.c_char_p)),
     )
 
 

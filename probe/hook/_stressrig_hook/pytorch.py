@@ -1,4 +1,4 @@
-"""Attaches to PyTorch's optimizers, DataLoaders, autograd and process group."""
+"""Attaches to PyTorch's optimizers, DataLoaders and autograd."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from typing import Any
 
-from . import final_weights, graphs, keras_fit, probe, tensor_checks, tensor_faults
+from . import final_weights, graphs, keras_fit, probe, process_groups, tensor_checks, tensor_faults
 from .epochs import Epochs
 from .guard import guarded
 from .importlib_bootstrap_frames import surround
@@ -58,16 +58,6 @@ def _enter(phase: int) -> None:
 
 _epochs = Epochs()
 _steps = Steps(partial(_enter, probe.OPTIMIZER), _epochs.count_step)
-
-
-def _joined(_result: None, group: Any) -> None:
-    # Calling the methods of a subclass would run the job's code.
-    if type(group) is not _torch.distributed.ProcessGroup:
-        return
-    if group.size() > 1:
-        calls.rank(group.rank())
-        probe.note("world_size", group.size())
-    probe.note("backend", group.name())
 
 
 def _begin_pass(_result: None, iterator: Any, loader: Any = None, *_: Any) -> None:
@@ -217,10 +207,9 @@ def attach(torch: Any) -> None:
     )
     surround(torch.serialization, "_save", before=_before_saving)
     atexit.register(guarded(_at_exit))
-    # A build without torch.distributed has neither of these two modules.
+    process_groups.attach()
+    # A build without torch.distributed does not have this module.
     join = stored(sys.modules.get("torch.distributed.algorithms.join"), "Join")
     if join is not None and probe.CHECKS_TENSORS:
         surround(join, "__init__", after=tensor_checks.stop_digests)
-    c10d = sys.modules.get("torch.distributed.distributed_c10d")
-    if c10d is not None:
-        surround(c10d, "_update_default_pg", after=_joined)
+        surround(torch.nn.parallel.DistributedDataParallel, "__init__", after=tensor_checks.wrapped)

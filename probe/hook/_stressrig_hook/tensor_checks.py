@@ -17,6 +17,9 @@ from .probe import calls
 _torch = sys.modules["torch"]
 _unwatched: list[ref[Any]] = []
 _steps_match = True
+# For each DDP module until the first digest: its process group, and the ids of its weights.
+_replicated: list[tuple[str, set[int]]] = []
+_optimizers: list[ref[Any]] = []
 
 
 def unobserved() -> Any:
@@ -53,6 +56,7 @@ def bits_of(weight: Any) -> Any:
 
 def made(optimizer: Any) -> None:
     _unwatched.append(ref(optimizer))
+    _optimizers.append(ref(optimizer))
 
 
 def _check_gradient(gradient: Any) -> None:
@@ -92,9 +96,28 @@ def stop_digests(*_: Any) -> None:
     _steps_match = False
 
 
+def wrapped(_result: None, ddp: Any, *_: Any) -> None:
+    group = stored(ddp, "process_group")
+    if type(group) is _torch.distributed.ProcessGroup:
+        _replicated.append((group.group_name, set(map(id, stored(ddp, "_module_parameters", ())))))
+
+
+def _note_replicas(optimizer: Any) -> None:
+    """Digests must agree in a DDP group if they cover only weights that DDP keeps equal."""
+    own = {id(each) for group in parameter_groups(optimizer) for each in group["params"]}
+    # With a second optimizer, as inside ZeRO's, a rank may update only its own shard.
+    if len({id(each()) for each in _optimizers if each() is not None}) == 1:
+        for name, weights in _replicated:
+            if own <= weights:
+                probe.note("ddp_group", name)
+    _replicated.clear()
+
+
 def after_update(optimizer: Any) -> None:
     if not _steps_match or not calls.wants(probe.DIGEST):
         return
+    if _replicated:
+        _note_replicas(optimizer)
     # Integer sums of the bit patterns are exact, and are computed on the weights' device.
     with unobserved():
         sums = [bits_of(weight).sum(dtype=_torch.int64).item() for weight in weights_of(optimizer)]
