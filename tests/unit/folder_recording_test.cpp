@@ -55,29 +55,82 @@ FileOperation change_at_random(const fs::path& folder, Rng& rng) {
   return call;
 }
 
-TEST(FolderRecording, RebuildsEveryState) {
-  for (const uint64_t seed : {1U, 2U, 3U}) {
-    const test::Scratch scratch;
-    const fs::path folder = scratch.path() / "work";
-    const fs::path copy = scratch.path() / "copy";
+struct Recording {
+  explicit Recording(int other_files = 0) {
     make_folder(folder);
     make_folder(copy);
-    FolderRecorder recorder(folder, scratch.path() / "data");
-    FolderState state;
+    for (int file = 0; file < other_files; ++file) write(fmt::format("other{}", file), "");
+    apply(recorder.look());
+    apply(recorder.look());
+  }
+
+  void write(const std::string& path, const std::string& text) const {
+    std::ofstream(folder / path) << text;
+  }
+  void apply(const std::vector<FolderChange>& changes) {
+    for (const FolderChange& change : changes) state.apply(change);
+  }
+  int64_t size_of(const std::string& path) const {
+    return state.names().contains(path) ? state.size_of(state.names().at(path).file) : -1;
+  }
+  std::map<std::string, std::string> rebuild() const {
+    state.write_to(copy, scratch.path() / "data");
+    return content_below(copy);
+  }
+
+  test::Scratch scratch;
+  fs::path folder = scratch.path() / "work";
+  fs::path copy = scratch.path() / "copy";
+  FolderRecorder recorder{folder, scratch.path() / "data"};
+  FolderState state;
+};
+
+constexpr int kLargeFolder = 300;
+
+TEST(FolderRecording, RebuildsEveryState) {
+  for (const uint64_t seed : {1U, 2U, 3U, 4U, 5U, 6U}) {
+    Recording recording(seed > 3 ? kLargeFolder : 0);
     Rng rng(seed);
     for (int round = 0; round < 300; ++round) {
-      const FileOperation call = change_at_random(folder, rng);
+      const FileOperation call = change_at_random(recording.folder, rng);
       const bool is_hooked = call.call != FileCall::rename || rng.between(0, 1) == 0;
-      for (const FolderChange& change :
-           is_hooked ? recorder.look_after(call, false) : recorder.look()) {
-        state.apply(change);
-      }
+      recording.apply(is_hooked ? recording.recorder.look_after(call, false)
+                                : recording.recorder.look());
       if (round % 10 != 9) continue;
-      state.write_to(copy, scratch.path() / "data");
-      ASSERT_EQ(content_below(copy), content_below(folder))
+      ASSERT_EQ(recording.rebuild(), content_below(recording.folder))
           << "seed " << seed << ", round " << round;
     }
   }
+}
+
+TEST(FolderRecording, InALargeFolderFindsUnhookedWritesToAnOpenFileBeforeTheNextCall) {
+  Recording recording(kLargeFolder);
+  recording.write("mapped", "");
+  recording.apply(recording.recorder.look_after({.path = "mapped"}, false));
+  recording.write("mapped", "weights");
+  recording.apply(recording.recorder.look_before({.path = "done"}));
+  EXPECT_EQ(recording.size_of("mapped"), 7);
+}
+
+TEST(FolderRecording, InALargeFolderFindsTheContentOfAFolderBeforeItIsRenamed) {
+  Recording recording(kLargeFolder);
+  make_folder(recording.folder / "new");
+  recording.apply(recording.recorder.look_after({.call = FileCall::mkdir, .path = "new"}, false));
+  recording.write("new/shard", "weights");
+  recording.apply(
+      recording.recorder.look_before({.call = FileCall::rename, .path = "last", .from = "new"}));
+  EXPECT_EQ(recording.size_of("new/shard"), 7);
+}
+
+TEST(FolderRecording, InALargeFolderLeavesOtherUnhookedFilesUntilTheStepHasEnded) {
+  Recording recording(kLargeFolder);
+  recording.write("hooked", "");
+  recording.apply(recording.recorder.look_after({.step = 5, .path = "hooked"}, false));
+  recording.write("unhooked", "weights");
+  recording.apply(recording.recorder.look_before({.step = 5, .path = "next"}));
+  EXPECT_EQ(recording.size_of("unhooked"), -1);
+  recording.apply(recording.recorder.look_before({.step = 6, .path = "log"}));
+  EXPECT_EQ(recording.size_of("unhooked"), 7);
 }
 
 }  // namespace

@@ -149,9 +149,9 @@ void FileCallGate::add(FileOperation operation) {
   if (operations_) operations_->push_back(std::move(operation));
 }
 
-void FileCallGate::find_unhooked_changes() {
+void FileCallGate::find_unhooked_changes(const FileOperation* next) {
   if (!recorder_ || !has_stepped_) return;
-  for (FolderChange& change : recorder_->look()) {
+  for (FolderChange& change : next != nullptr ? recorder_->look_before(*next) : recorder_->look()) {
     const FileCall call = call_behind(change.kind);
     add({.rank = previous_.rank,
          .step = previous_.step,
@@ -171,7 +171,7 @@ void FileCallGate::begin(Slot& slot) {
   has_stepped_ = has_stepped_ || operation.step > 0;
   const bool writes_on = operation.call == FileCall::write && previous_.call == FileCall::write &&
                          operation.path == previous_.path && operation.step == previous_.step;
-  if (!writes_on) find_unhooked_changes();
+  if (!writes_on) find_unhooked_changes(&operation);
   operation.refused = would_harm_a_users_file(operation);
   slot.error = operation.refused ? EROFS : 0;
   slot.halves = scheduler_->see_file_call(operation);
@@ -185,9 +185,7 @@ void FileCallGate::finish(Turn& turn) {
   operation.written = count_from_page(turn.slot->written);
   if (!operation.is_outside()) previous_ = operation;
   if (recorder_ && has_stepped_) {
-    operation.changes = operation.is_outside()
-                            ? recorder_->look()
-                            : recorder_->look_after(operation, is_set(turn.slot->syncs));
+    operation.changes = recorder_->look_after(operation, is_set(turn.slot->syncs));
   }
   // A file may be written elsewhere, and only moved into the work folder.
   if (operation.from.starts_with('/') && !operation.is_outside()) {

@@ -56,7 +56,8 @@ class FileCallGate {
   /// False if the turn has to wait.
   bool go_on(Turn& turn);
   void finish(Turn& turn);
-  void find_unhooked_changes();
+  /// `next` is the call that is about to run, if any.
+  void find_unhooked_changes(const FileOperation* next = nullptr);
   void add(FileOperation operation);
 
   probe::FileCallSlots* slots_;
