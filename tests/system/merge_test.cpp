@@ -177,6 +177,43 @@ TEST_F(MergedResults, AStaleResultIsNoPassAndItsFailureStays) {
   EXPECT_THAT(troubles_in(merge()), ElementsAre("b storage fail: as measured"));
 }
 
+TEST_F(MergedResults, APartThatWasToBeReplacedIsMonitoredUntilItIsSwapped) {
+  const auto leave_gpu = [&](const char* file, double hours, const char* uuid, bool fails) {
+    Document result = result_of({"a"}, hours, fails ? "fail" : "pass", "device_memory");
+    Document& figure = result["nodes"][0]["checks"][0];
+    figure["gpu_uuid"] = uuid;
+    if (fails) figure["action"] = "replace";
+    leave(file, result);
+  };
+  leave_gpu("first.json", 3, "GPU-1", true);
+  EXPECT_EQ(merge().json()["nodes"][0]["checks"].size(), 1U);
+  leave_gpu("second.json", 2, "GPU-1", false);
+  const Reply reply = merge();
+  EXPECT_TRUE(exited(reply, 0));
+  const Document note = reply.json()["nodes"][0]["checks"].back();
+  EXPECT_EQ(note["name"], "earlier_failure");
+  EXPECT_EQ(note["action"], "monitor");
+  EXPECT_THAT(note["detail"], HasSubstr("first.json"));
+  leave_gpu("third.json", 1, "GPU-2", false);
+  EXPECT_EQ(merge().json()["nodes"][0]["checks"].size(), 1U);
+}
+
+TEST_F(MergedResults, ThePageHasTheDatesTheWholeUuidAndTheUnitsOfABurnIn) {
+  Document result = result_of({"a", "b"}, 0, "fail", "burn_in");
+  result["nodes"][0]["checked_at_s"] = 1'700'000'000;
+  result["nodes"][1]["checked_at_s"] = 1'700'086'400;
+  Document& figure = result["nodes"][0]["checks"][0];
+  figure["gpu_uuid"] = "GPU-8f6e1c2a-0000-1111-2222-333344445555";
+  figure["unit"] = "TFLOP/s";
+  figure["readings"] = {{"highest_temperature_c", 81}, {"worst_interval", 400}};
+  leave("a.json", result);
+  const Reply reply = merge({"--out", scratch.path() / "out"});
+  EXPECT_THAT(read_file(fs::path(reply.json()["dir"].get<std::string>()) / "report.html"),
+              AllOf(HasSubstr("checked 2023-11-14 22:13 UTC to 2023-11-15 22:13 UTC"),
+                    HasSubstr(">GPU-8f6e1c2a-0000-1111-2222-333344445555<"),
+                    HasSubstr("highest temperature 81 °C, worst interval 400 TFLOP/s")));
+}
+
 TEST_F(MergedResults, AnArchiveMergesWithAWarningUnlessALimitIsGiven) {
   leave("a.json", result_of({"a"}, 30.5 * 24));
   const Reply reply = merge();

@@ -40,9 +40,9 @@ struct AnnouncedGpus {
   }
 
   std::string part_meant_by(const std::string& line) const {
-    return line.find("NVRM: fallen off the bus") != std::string::npos && part_in(line).empty()
-               ? latest
-               : part_in(line);
+    const std::string part = part_in(line);
+    return part.empty() && line.find("NVRM: fallen off the bus") != std::string::npos ? latest
+                                                                                      : part;
   }
 };
 

@@ -15,6 +15,7 @@ constexpr Duration kDefaultMaxAge = std::chrono::days(7);
 // Figures that a merge adds.
 constexpr const char* kAge = "age";
 constexpr const char* kNodeName = "node_name";
+constexpr const char* kEarlierFailure = "earlier_failure";
 
 /// A node's result, and the stored validation that contains it.
 struct NodeEntry {
@@ -88,6 +89,33 @@ CheckedNode latest_checks(const std::vector<NodeEntry>& entries, const AgeLimit&
     for (const Figure& figure : entry.node->checks) known.insert(figure.check);
   }
   return merged;
+}
+
+/// A reboot clears the kernel's log and many counters, so a bad part can pass its next check. A
+/// merge cannot know whether the part was serviced in between, so it asks to monitor the part.
+void note_earlier_failures(CheckedNode& node, const std::vector<NodeEntry>& entries,
+                           const AgeLimit& limit) {
+  for (const NodeEntry& entry : entries) {
+    if (is_stale(entry.node->checked_at, limit)) continue;
+    for (const Figure& figure : entry.node->checks) {
+      if (figure.verdict != Verdict::fail || figure.action != Remedy::replace) continue;
+      const Figure* now = node.find(figure);
+      const bool is_swapped = (figure.gpu_uuid && std::ranges::count(node.checks, figure.gpu_uuid,
+                                                                     &Figure::gpu_uuid) == 0) ||
+                              (now != nullptr && now->serial != figure.serial);
+      const Figure note{
+          .name = kEarlierFailure,
+          .gpu_uuid = figure.gpu_uuid,
+          .part = figure.name + (figure.part ? ", " + *figure.part : ""),
+          .detail = fmt::format("it failed in {}, and a later run has not found that again: {}",
+                                entry.source->file.string(), figure.detail),
+          .check = figure.check,
+          .action = Remedy::monitor,
+          .serial = figure.serial};
+      const bool still_fails = now != nullptr && now->verdict == Verdict::fail;
+      if (!is_swapped && !still_fails && node.find(note) == nullptr) node.checks.push_back(note);
+    }
+  }
 }
 
 /// The `--out` folder that a result was written to, or else the folder that contains the file.
@@ -228,6 +256,7 @@ Validation merge_validations(const StoredValidations& stored,
   std::set<const StoredValidation*> used;
   for (const auto& [name, entries] : histories) {
     flag_shared_name(merged.nodes.emplace_back(latest_checks(entries, limit)), entries);
+    note_earlier_failures(merged.nodes.back(), entries, limit);
     used.insert(entries.front().source);
   }
   for (const LinkEntry& entry : current_links(stored.results, histories, limit)) {

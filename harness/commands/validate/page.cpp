@@ -1,3 +1,4 @@
+#include <fmt/chrono.h>
 #include <re2/re2.h>
 
 #include <set>
@@ -9,6 +10,45 @@
 namespace stressrig {
 namespace {
 
+/// The key of a burn-in's reading ends in its unit, unless that is the figure's own.
+std::string burn_in_reading(const Figure& figure, std::string key, double value) {
+  std::string unit = figure.unit;
+  for (const auto& [suffix, symbol] :
+       {std::pair<std::string_view, const char*>("_gb_per_s", "GB/s"),
+        {"_s", "s"},
+        {"_percent", "%"},
+        {"_c", "°C"},
+        {"_w", "W"},
+        {"_mhz", "MHz"}}) {
+    if (!key.ends_with(suffix)) continue;
+    key.resize(key.size() - suffix.size());
+    unit = symbol;
+    break;
+  }
+  std::ranges::replace(key, '_', ' ');
+  return key + " " + reading_of({.value = value, .unit = unit});
+}
+
+/// When the nodes were checked, as one time or as the first and the last.
+std::string dates_of(const Validation& validation) {
+  std::set<std::string> dates;
+  for (const CheckedNode& node : validation.nodes) {
+    if (node.checked_at == Duration{}) continue;
+    const std::time_t time = node.checked_at / std::chrono::seconds(1);
+    dates.insert(fmt::format("{:%F %R} UTC", fmt::gmtime(time)));
+  }
+  if (dates.empty()) return "";
+  return ", checked " + *dates.begin() + (dates.size() > 1 ? " to " + *dates.rbegin() : "");
+}
+
+/// The whole UUID of a GPU, since a vendor will ask for it.
+std::string part_of(const Figure& figure) {
+  std::vector<std::string> names;
+  if (figure.gpu_uuid) names.push_back(*figure.gpu_uuid);
+  if (figure.part) names.push_back(*figure.part);
+  return printable(join(names, ", "));
+}
+
 void add_figure(Element row, const std::string& label, const Figure& figure) {
   add_verdict(row.add("td", "short"), figure.verdict);
   row.add("td").text(label);
@@ -18,7 +58,8 @@ void add_figure(Element row, const std::string& label, const Figure& figure) {
   std::vector<std::string> readings;
   readings.reserve(figure.readings.size());
   for (const auto& [name, value] : figure.readings) {
-    readings.push_back(name + " " + reading_of({.value = value}));
+    readings.push_back(figure.check == kBurnIn ? burn_in_reading(figure, name, value)
+                                               : name + " " + reading_of({.value = value}));
   }
   std::string all = join(readings, ", ");
   RE2::GlobalReplace(&all, R"(us_for_0*(\d+)_bytes ([^,]*))", R"(\1 B in \2 µs)");
@@ -40,20 +81,19 @@ const char* meaning_of(Remedy action) {
 void add_findings(Element body, const Validation& validation) {
   struct Row {
     std::string where;
-    std::string part;
     const Figure* figure;
   };
   std::vector<Row> rows;
   rows.reserve(validation.fabric.size());
   for (const CheckedPart& part : validation.fabric) {
     rows.push_back(
-        {label_of(part), "above " + printable(join(part.nodes, ", "), 200), &part.figure});
+        {printable(part.where + ", above " + join(part.nodes, ", "), 200), &part.figure});
   }
   for (const CheckedNode& node : validation.nodes) {
-    for (const Figure& figure : node.checks) rows.push_back({node.node, label_of(figure), &figure});
+    for (const Figure& figure : node.checks) rows.push_back({node.node, &figure});
   }
   for (const auto& [ends, figure] : validation.links) {
-    rows.push_back({join(ends, " to "), label_of(figure), &figure});
+    rows.push_back({join(ends, " to "), &figure});
   }
   std::erase_if(rows, [](const Row& row) {
     return !row.figure->action &&
@@ -64,13 +104,14 @@ void add_findings(Element body, const Validation& validation) {
     return std::pair(row.figure->verdict != Verdict::fail, row.figure->verdict == Verdict::pass);
   });
   const Element table =
-      add_table(body, {"Verdict", "Where", "Part", "Serial number", "Evidence", "Action"});
+      add_table(body, {"Verdict", "Where", "Check", "Part", "Serial number", "Evidence", "Action"});
   std::set<Remedy> actions;
-  for (const auto& [where, part, figure] : rows) {
+  for (const auto& [where, figure] : rows) {
     const Element row = table.add("tr");
     add_verdict(row.add("td", "short"), figure->verdict);
-    row.add("td", "short").text(where);
-    row.add("td").text(part);
+    row.add("td").text(where);
+    row.add("td", "short").text(printable(figure->name));
+    row.add("td").text(part_of(*figure));
     row.add("td", "short")
         .text(figure->serial.value_or(figure->verdict == Verdict::fail ? "not known" : ""));
     row.add("td", "long").text(figure->detail);
@@ -119,10 +160,10 @@ std::string validation_page(const Validation& validation) {
   const Element body = document.body();
   const Element top = body.add("p", "soft");
   add_verdict(top, validation.verdict);
-  top.text(fmt::format("stressrig {} validate, {}", validation.stressrig,
-                       validation.level
-                           ? *validation.level + ", in " + rounded_text(validation.duration)
-                           : "merged"));
+  top.text(fmt::format(
+      "stressrig {} validate, {}{}", validation.stressrig,
+      validation.level ? *validation.level + ", in " + rounded_text(validation.duration) : "merged",
+      dates_of(validation)));
   body.add("h1").text(headline_of(validation));
   const auto nodes =
       by_verdict(validation.nodes, [](const CheckedNode& node) { return node.verdict; });
