@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <csignal>
 #include <functional>
@@ -180,6 +180,16 @@ TEST_F(Detect, ALeakDoesNotExplainACrashLongBeforeItsForecast) {
   ASSERT_EQ(analysis.findings().size(), 1U);
   job.dies(0, SIGSEGV);
   EXPECT_EQ(verdict(), "process_crash on 0");
+}
+
+TEST_F(Detect, ALeakWithoutStepsCountsThoughItStallsAtTheLimit) {
+  job.add(0, ResourceLimits{.memory = kGiB});
+  for (int64_t sample = 0; sample < 2000; ++sample) {
+    job.add(0, Sample{.memory = std::min(kMiB * (200 + sample), kGiB)});
+  }
+  job.add(0, Quit{.error = "MemoryError"});
+  job.exits(0, 1);
+  EXPECT_THAT(verdict(), testing::StartsWith("memory_leak > "));
 }
 
 TEST_F(Detect, AForecastThatIsOutlivedStaysAnAlarmButIsNoDiagnosis) {
