@@ -1,8 +1,9 @@
-"""checkpoints.py STRESSRIG DIR [table|sweep|large]: audits how real libraries save.
+"""checkpoints.py STRESSRIG DIR [table|sweep|large|sound]: audits how real libraries save.
 
 `table` writes results/checkpoints.md, and exits 1 if a failure does not reproduce.
 `sweep` compares the audit of Trainer's crash points with a plain sweep.
 `large` measures stressrig's memory and disk use on a checkpoint of 2 GB.
+`sound` audits three sound jobs ten times each, and exits 1 unless all pass.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -45,9 +46,11 @@ TRAINER = Stack(
 )
 DCP = JOBS / "distributed_checkpoint.py"
 LIGHTNING = JOBS / "lightning_saves.py"
+SAFETENSORS = Stack("safetensors", "safetensors", JOBS / "safetensors_file.py")
+EXAMPLE = Stack("The shipped example", "torch", ROOT / "examples/audit/safe_save.py")
 STACKS = (
     Stack("`torch.save`", "torch", JOBS / "torch_save.py"),
-    Stack("safetensors", "safetensors", JOBS / "safetensors_file.py"),
+    SAFETENSORS,
     TRAINER,
     Stack("Lightning", "lightning", LIGHTNING),
     Stack("Lightning, `TMPDIR` on another file system", "lightning", LIGHTNING, moves_across=True),
@@ -55,7 +58,7 @@ STACKS = (
     Stack("DeepSpeed ZeRO 2, 2 ranks", "deepspeed", JOBS / "deepspeed_saves.py", flags=TWO_RANKS),
     Stack("`dcp.save`, 2 ranks", "torch", DCP, flags=TWO_RANKS),
     Stack("`dcp.async_save`, 2 ranks", "torch", DCP, ("--async-save",), TWO_RANKS),
-    Stack("The shipped example", "torch", ROOT / "examples/audit/safe_save.py"),
+    EXAMPLE,
 )
 
 
@@ -176,8 +179,26 @@ def measure_large(auditor: Auditor) -> int:
     return 0 if process.returncode == 1 else 1
 
 
+def repeat_sound_jobs(auditor: Auditor) -> int:
+    times, misses = 10, 0
+    for stack in (
+        SAFETENSORS,
+        Stack("Lightning", "lightning", LIGHTNING),
+        replace(EXAMPLE, flags=("--ranks", "4", "--require-power-loss")),
+    ):
+        passes = sum(auditor.audit(stack)["verdict"] == "pass" for _ in range(times))
+        print(stack.title, *stack.flags, f"passed {passes} of {times} audits", flush=True)
+        misses += times - passes
+    return 1 if misses else 0
+
+
 def main() -> int:
-    parts = {"table": write_table, "sweep": compare_with_sweep, "large": measure_large}
+    parts = {
+        "table": write_table,
+        "sweep": compare_with_sweep,
+        "large": measure_large,
+        "sound": repeat_sound_jobs,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stressrig")
     parser.add_argument("folder", type=Path)

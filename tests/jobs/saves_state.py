@@ -83,6 +83,12 @@ for epoch in range(first_epoch, EPOCHS):
                 mean.lerp_(weight, 0.1)
             shadow = [old.lerp(new, 0.1) for old, new in zip(shadow, model.parameters())]
         step += 1
+        if mistake == "fills_cache" and step == 1:
+            (path.parent / "cache").mkdir(exist_ok=True)
+            for sample in range(1000):
+                (path.parent / f"cache/{sample}.bin").write_bytes(bytes(100))
+        if mistake == "writes_status":
+            (path.parent / "status").write_text(str(step))
         if step % EVERY == 0:
             save()
     done = 0

@@ -102,6 +102,21 @@ TEST_F(StackAudit, EndsALongJobAfterTheSavesThatItNeeds) {
   EXPECT_THAT(reply.json()["notes"].dump(), HasSubstr("The job was ended after"));
 }
 
+TEST_F(StackAudit, ACacheThatPrecedesTheFirstCheckpointIsNotTakenForOne) {
+  EXPECT_TRUE(exited(audit_state("fills_cache", {"--only", "resume"}), 0));
+}
+
+TEST_F(StackAudit, AStatusFileDoesNotEndTheJobBeforeItsFirstCheckpoint) {
+  const std::string slow = fmt::format(
+      "import time; exec(open('{}').read().replace('step += 1', 'step += 1; time.sleep(0.1)')"
+      ".replace('= 3, 6, 4', '= 5, 6, 8'))",
+      job_file("saves_state.py"));
+  const Reply reply =
+      audit({"--saves", "2", "--only", "resume"}, {"python3", "-c", slow, kWork, "writes_status"});
+  EXPECT_TRUE(exited(reply, 0));
+  EXPECT_EQ(reply.json()["save_steps"].dump(), "[8,16]");
+}
+
 TEST_F(StackAudit, TheExamplePassesOnFourRanksDespiteRounding) {
   const Reply reply = audit({"--ranks", "4", "--require-power-loss"},
                             {"python3", source_dir() / "examples/audit/safe_save.py", kWork});

@@ -159,6 +159,21 @@ TEST_F(Audit, WhatTheBudgetLeavesOutIsNoPass) {
   EXPECT_THAT(check["summary"], HasSubstr("budget"));
 }
 
+TEST_F(Audit, ABudgetThatSufficesChangesNoPoint) {
+  const auto points_with = [&](const char* flag) {
+    std::string points;
+    const Reply reply = audit_files("two_files", {"--only", "crash_points", flag});
+    for (const Document check = check_named("crash_points", reply);
+         const Document& point : check["points"]) {
+      points += point["what"].dump() + point["effect"].dump();
+    }
+    return points;
+  };
+  const std::string points = points_with("--budget=10m");
+  EXPECT_THAT(points, HasSubstr("silently_wrong"));
+  EXPECT_EQ(points, points_with("--ranks=1"));
+}
+
 TEST_F(Audit, SaysThatAJobSavesNothingOrFails) {
   const Reply nothing = audit_files("never");
   EXPECT_TRUE(exited(nothing, 3));

@@ -1,7 +1,9 @@
 #include "harness/commands/audit/audit.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 
 #include "core/secrets/secrets.h"
 #include "core/text.h"
@@ -80,6 +82,16 @@ struct CleanResume {
   /// Set if it fails even there.
   std::optional<AuditPoint> failure;
 };
+
+/// The last index, then every 2^n-th before it, for ever smaller n. So the points that fit a budget
+/// are spread over the whole save.
+std::vector<size_t> coarse_to_fine(size_t count) {
+  std::vector<size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](size_t index) { return std::countr_zero(count - 1 - index); });
+  return order;
+}
 
 class Auditor {
  public:
@@ -163,16 +175,24 @@ class Auditor {
           .name = name,
           .required = name != AuditCheckName::power_loss || settings_->requires_power_loss,
           .emulated = name == AuditCheckName::power_loss};
-      // The first trial shows how the job numbers its steps after a restart, which later ones need.
-      for (size_t index = 0, count = list_trials(name).size(); index < count; ++index) {
-        if (index <= 1) trials_ = list_trials(name);
-        listener_->on_progress(name, static_cast<int64_t>(index), static_cast<int64_t>(count),
-                               time_left());
-        check.points.push_back(try_point(name, trials_[index], index));
-      }
+      check.points = try_points(name);
       sum_up(check, recording.has_changes && allows_emulation_);
       result_.checks.push_back(std::move(check));
     }
+  }
+
+  std::vector<AuditPoint> try_points(AuditCheckName check) {
+    std::vector<AuditTrial> trials = list_trials(check);
+    const std::vector<size_t> spread = coarse_to_fine(trials.size());
+    std::vector<AuditPoint> points(trials.size());
+    for (size_t done = 0; done < points.size(); ++done) {
+      // The first trial shows how the job numbers its steps after a restart, which later ones need.
+      if (done == 1 && check == AuditCheckName::resume) trials = list_trials(check);
+      listener_->on_progress(check, static_cast<int64_t>(done), std::ssize(points), time_left());
+      const size_t index = deadline_ && trials[done].save ? spread[done] : done;
+      points[index] = try_point(check, trials[index], index);
+    }
+    return points;
   }
 
   static int64_t starts_of(const AuditTrial& trial) { return trial.state ? 1 : trial.deaths + 1; }
@@ -279,7 +299,6 @@ class Auditor {
   fs::path dir_;
   AuditedJob job_;
   AuditResult result_;
-  std::vector<AuditTrial> trials_;
   std::map<size_t, ResumeCache> caches_;
   std::map<size_t, CleanResume> clean_;
   std::set<fs::path> kept_records_;

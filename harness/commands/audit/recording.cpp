@@ -26,8 +26,9 @@ std::set<std::string> files_left(std::span<const FileOperation> operations, cons
   for (const FileOperation& operation : operations) {
     const bool was_listed = files.erase(operation.from) > 0;
     if (operation.call == FileCall::rename) {
-      for (const std::string& file : std::set(files)) {
-        if (!file.starts_with(operation.from + '/')) continue;
+      // '0' is the character after '/'.
+      for (const std::string& file : std::vector(files.lower_bound(operation.from + '/'),
+                                                 files.lower_bound(operation.from + '0'))) {
         files.erase(file);
         files.insert(operation.path + file.substr(operation.from.size()));
       }

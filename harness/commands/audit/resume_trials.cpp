@@ -66,18 +66,39 @@ class ResumeLister {
     if (last != usual && !ends_an_epoch(last)) {
       trials.push_back(kill_after(last, "after the last save"));
     }
-    // The second kill follows a save of the resumed job, which may store a wrong count.
-    AuditTrial& twice = trials.emplace_back(kill_after(0, ""));
-    twice.point.what = fmt::format("two kills in a row, the first at step {}", twice.point.step);
-    const bool saves_again = job_->saves.size() > 1 && !job_->saves[1].in_background;
-    const int64_t first = job_->saves.front().step;
-    const int64_t second = saves_again ? job_->saves[1].step + 1 : first + 1;
-    twice.faults.push_back(
-        fault_on_all("kill", {{"step", second - (counts_on ? 0 : first)}, {"attempt", 2}}));
-    twice.crash_step = job_->steps;
-    twice.deaths = 2;
-    if (saves_again) twice.oldest_resume = job_->oldest_resume_after(2);
+    trials.push_back(two_kills(counts_on));
     return trials;
+  }
+
+  /// The earliest saves may be no checkpoints, but a cache or a copy of the settings.
+  size_t first_checkpoint() const {
+    for (size_t save = 0; save + 1 < job_->saves.size(); ++save) {
+      if (job_->oldest_resume_after(save + 1) > 0) return save;
+    }
+    return 0;
+  }
+
+  /// The second kill follows a save of the resumed job, which may store a wrong count.
+  AuditTrial two_kills(bool counts_on) const {
+    const std::vector<Save>& saves = job_->saves;
+    const size_t save = first_checkpoint();
+    AuditTrial trial = kill_after(save, "");
+    trial.point.what = fmt::format("two kills in a row, the first at step {}", trial.point.step);
+    const bool saves_again = save + 1 < saves.size() && !saves[save + 1].in_background;
+    const int64_t second = saves[saves_again ? save + 1 : save].step + 1;
+    const int64_t count = second - (counts_on ? 0 : saves[save].step);
+    trial.faults.push_back(fault_on_all("kill", {{"step", count}, {"attempt", 2}}));
+    trial.crash_step = job_->steps;
+    trial.deaths = 2;
+    if (saves_again) {
+      // A job that counts from 0 again gets less far if it has resumed from an earlier save.
+      const int64_t reached = count + (counts_on ? 0 : trial.oldest_resume);
+      const auto done =
+          std::ranges::count_if(saves, [&](const Save& each) { return each.step < reached; });
+      trial.oldest_resume =
+          std::max(trial.oldest_resume, job_->oldest_resume_after(static_cast<size_t>(done)));
+    }
+    return trial;
   }
 
   std::vector<AuditTrial> preemptions() const {

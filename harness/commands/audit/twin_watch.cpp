@@ -24,7 +24,7 @@ bool TwinWatch::has_seen_enough(const History& history) {
   if (monotonic_now() > limits_.deadline.value_or(Duration::max())) {
     problem_ = "the budget ran out during the undisturbed run";
   }
-  look_at_saves();
+  look_at_saves(view);
   listener_->on_twin(view.common_step(), saves_);
   if (problem_ || (ranks_ > plan_->ranks && view.common_step() > 0)) return true;
   // Without digests, only the job's final result can be compared.
@@ -33,19 +33,23 @@ bool TwinWatch::has_seen_enough(const History& history) {
   return may_stop && is_long && stop_at_ && view.common_step() >= *stop_at_;
 }
 
-void TwinWatch::look_at_saves() {
+void TwinWatch::look_at_saves(const JobView& view) {
   const std::vector<FileOperation>& operations = recording_->operations;
   if (operations.size() == seen_ || monotonic_now() < next_look_) return;
   const Duration began = monotonic_now();
   seen_ = operations.size();
   if (const auto refusal = recording_->refusal()) problem_ = refusal;
-  const std::vector<Save> saves = saves_in(operations);
+  std::vector<Save> saves = saves_in(operations);
   // A look takes longer as the operations add up.
   next_look_ = began + (monotonic_now() - began) * 10;
-  if (saves.empty()) return;
-  saves_ = std::ssize(saves);
   written_ = {};
   for (const Save& save : saves) written_ = written_ + save.written;
+  // Until the first checkpoint, samples or a status file pass for saves. They cannot hold the
+  // model.
+  const Bytes least{parse_integer(view.note("trained_parameters").value_or("0"))};
+  std::erase_if(saves, [&](const Save& save) { return save.written < least; });
+  if (saves.empty()) return;
+  saves_ = std::ssize(saves);
   const int64_t wanted = limits_.saves.value_or(kUsualSaves) + (saves.back().in_background ? 1 : 0);
   if (saves_ >= wanted) stop_at_ = saves[static_cast<size_t>(wanted - 1)].step + kStepsAfterSaves;
   if (disk_ && (saves.size() > 1 || operations.back().step > saves.front().step)) {

@@ -36,7 +36,7 @@ class TwinWatch {
   int ranks() const { return ranks_; }
 
  private:
-  void look_at_saves();
+  void look_at_saves(const JobView& view);
   void state_disk_use(const fs::path& disk, Bytes save, int64_t count);
 
   const Plan* plan_;

@@ -19,7 +19,7 @@ from .guard import guarded
 from .importlib_bootstrap_frames import surround
 from .models import own_parameters
 from .passive import parameter_groups, stored
-from .probe import calls
+from .probe import calls, note
 from .tensor_checks import bits_of, has_values, local_part, unobserved
 
 _torch = sys.modules["torch"]
@@ -46,6 +46,7 @@ _window = _Window()
 # What each optimizer held at the start of its call, by its id.
 _unfinished: dict[int, dict[str, Any]] = {}
 _forward_hook: Any = None
+_has_noted_size = False
 
 
 def _is_tensor(value: Any) -> bool:
@@ -201,7 +202,7 @@ def before_update(optimizer: Any) -> None:
 
 
 def finish_update(optimizer: Any) -> None:
-    global _window
+    global _window, _has_noted_size
     record, survey = _unfinished.pop(id(optimizer), None), final_weights.survey()
     # torch.distributed.checkpoint makes an optimizer allocate its state with a step at a rate of 0.
     if record is None or survey is None or not (any(record["rates"]) or _window.has_backward):
@@ -211,6 +212,9 @@ def finish_update(optimizer: Any) -> None:
         # Loading may give a state to parameters that are never updated.
         states = zip(record["optimizer"], all_gradients)
         gradients = _plain(all_gradients)
+        if not _has_noted_size:
+            _has_noted_size = True
+            note("trained_parameters", sum(each.numel() for each in gradients))
         norms = [_torch.linalg.vector_norm(each).item() for each in gradients]
         record.update(
             optimizer=_combine([state for state, gradient in states if gradient is not None]),
