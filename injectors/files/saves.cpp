@@ -40,7 +40,12 @@ class SaveFinder {
   explicit SaveFinder(std::span<const FileOperation> operations)
       : operations_(operations), logs_(logs_in(operations)) {}
 
-  std::vector<Save> find() {
+  struct Writes {
+    std::vector<Save> saves;
+    std::vector<Save> side_writes;
+  };
+
+  Writes find() {
     for (size_t index = 0; index < operations_.size(); ++index) {
       const FileOperation& operation = operations_[index];
       if (operation.step > 0 && !operation.is_outside() && !logs_.contains(operation.path)) {
@@ -55,14 +60,17 @@ class SaveFinder {
     for (size_t index = 0; index < std::max<size_t>(found_.size() - 1, 1); ++index) {
       if (found_[index].likeness == best) largest = std::max(largest, found_[index].save.written);
     }
-    std::vector<Save> saves;
+    Writes writes;
     for (auto& [save, likeness] : found_) {
-      const bool is_large = save.written * kSmallSaveRatio >= largest;
-      if (save.written.count > 0 && (likeness == Likeness::by_file || is_large)) {
-        saves.push_back(std::move(save));
+      if (save.written.count == 0) continue;
+      save.looks_like_checkpoint = likeness != Likeness::none;
+      if (likeness == Likeness::by_file || save.written * kSmallSaveRatio >= largest) {
+        writes.saves.push_back(std::move(save));
+      } else if (!save.in_background) {
+        writes.side_writes.push_back(std::move(save));
       }
     }
-    return saves;
+    return writes;
   }
 
  private:
@@ -165,6 +173,9 @@ std::set<std::string> logs_in(std::span<const FileOperation> operations) {
                          (operation.hooked && !operation.appends && operation.offset < use.end);
       use.end = operation.appends ? 0 : operation.offset + operation.written;
     }
+    // A log may be written twice while the job starts, and the recorder's first look finds it
+    // again.
+    if (operation.step == 0) use.is_rewritten = false;
   }
   std::set<std::string> logs;
   for (const auto& [path, use] : uses) {
@@ -174,7 +185,11 @@ std::set<std::string> logs_in(std::span<const FileOperation> operations) {
 }
 
 std::vector<Save> saves_in(std::span<const FileOperation> operations) {
-  return SaveFinder(operations).find();
+  return SaveFinder(operations).find().saves;
+}
+
+std::vector<Save> side_writes_in(std::span<const FileOperation> operations) {
+  return SaveFinder(operations).find().side_writes;
 }
 
 bool is_named_like_a_checkpoint(const std::string& path) {

@@ -18,6 +18,8 @@ struct Save {
   std::vector<size_t> operations;
   Bytes written;
   bool in_background = false;
+  /// The job has made it in its checkpoint phase, or has named a file of it like a checkpoint.
+  bool looks_like_checkpoint = false;
   /// Each call with its rank and its file, without the numbers in the name and with a temporary
   /// file under its final name. Saves that do the same have the same shape.
   std::set<std::string> shape;
@@ -34,6 +36,9 @@ std::set<std::string> logs_in(std::span<const FileOperation> operations);
 /// until they start over. Writing to logs is no save. Nor is a write of under a tenth of the usual
 /// checkpoint's size, such as that of a status file, unless it is named like a checkpoint.
 std::vector<Save> saves_in(std::span<const FileOperation> operations);
+
+/// What the training threads write between two steps, and is too small for a save.
+std::vector<Save> side_writes_in(std::span<const FileOperation> operations);
 
 /// By its name, such as `model.safetensors` or `checkpoint-500/state.json`.
 bool is_named_like_a_checkpoint(const std::string& path);

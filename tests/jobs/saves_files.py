@@ -14,6 +14,7 @@ from pathlib import Path
 import stressrig
 
 STEPS, EVERY = 14, 4
+WRITES_ASIDE = ("reads_status", "ignores_status", "tears_cache", "logs_in_thread")
 folder, way = Path(sys.argv[1]), sys.argv[2]
 rank = int(os.environ.get("RANK", "0"))
 state_file = folder / f"state{rank}.ckpt"
@@ -65,8 +66,28 @@ def save_folder(state):
         shutil.rmtree(folder / "trash")
 
 
+def write_aside(step):
+    """Files that are no checkpoints."""
+    entry = folder / f"cache{step}"
+    if way in ("reads_status", "ignores_status") and step % EVERY == 2:
+        write(folder / "status", 0)
+    elif way == "tears_cache" and step < EVERY:
+        if not entry.exists():
+            write(entry, 0)
+        json.loads(entry.read_text())
+    elif way == "logs_in_thread":
+        thread = threading.Thread(target=append_to_log)
+        thread.start()
+        thread.join()
+
+
+def append_to_log():
+    with open(own_log, "a") as log:
+        log.write("a step\n")
+
+
 def save(state):
-    if way in ("safe", "forgets_total", "ignores_it", "needs_flag", "logs"):
+    if way in WRITES_ASIDE or way in ("safe", "forgets_total", "ignores_it", "needs_flag", "logs"):
         replace(state_file, state)
     elif way == "unsynced":
         replace(state_file, state, sync=False)
@@ -111,6 +132,11 @@ def load():
 if way == "dislikes_rank":
     assert "RANK" not in os.environ
     way = "safe"
+if way == "reads_status" and (folder / "status").exists():
+    json.loads((folder / "status").read_text())
+own_log = folder / f"events.{time.time_ns()}"
+if way == "logs_in_thread":
+    own_log.write_text("a header\n")
 state = load()
 stressrig.begin()
 while state["step"] < STEPS:
@@ -120,6 +146,7 @@ while state["step"] < STEPS:
     if way in ("logs", "never"):
         with open(folder / "train.log", "a") as log:
             print(time.time(), state, file=log)
+    write_aside(state["step"])
     if state["step"] % EVERY == 0:
         save(state)
 if way != "never":

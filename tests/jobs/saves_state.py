@@ -89,6 +89,8 @@ for epoch in range(first_epoch, EPOCHS):
                 (path.parent / f"cache/{sample}.bin").write_bytes(bytes(100))
         if mistake == "writes_status":
             (path.parent / "status").write_text(str(step))
+        if mistake == "writes_samples" and step % 2:
+            (path.parent / f"sample{step}.npy").write_bytes(bytes(50_000))
         if step % EVERY == 0:
             save()
     done = 0

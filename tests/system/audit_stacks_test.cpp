@@ -91,6 +91,12 @@ TEST_F(StackAudit, AFlawOfEveryResumeIsNotBlamedOnTheCrashPoints) {
   EXPECT_EQ(check_named("crash_points", reply)["verdict"], "pass");
 }
 
+TEST_F(StackAudit, AFlawThatOnlyResumeWouldReportIsNoted) {
+  const Reply reply = audit_state("optimizer", {"--only", "crash_points"});
+  EXPECT_TRUE(exited(reply, 0));
+  EXPECT_THAT(reply.errors, HasSubstr("parts from its twin even after a whole save"));
+}
+
 TEST_F(StackAudit, EndsALongJobAfterTheSavesThatItNeeds) {
   const std::string endless = fmt::format(
       "exec(open('{}').read().replace('EPOCHS, BATCHES, EVERY = 3', 'EPOCHS, BATCHES, EVERY = "
@@ -106,15 +112,18 @@ TEST_F(StackAudit, ACacheThatPrecedesTheFirstCheckpointIsNotTakenForOne) {
   EXPECT_TRUE(exited(audit_state("fills_cache", {"--only", "resume"}), 0));
 }
 
-TEST_F(StackAudit, AStatusFileDoesNotEndTheJobBeforeItsFirstCheckpoint) {
+TEST_F(StackAudit, OtherFilesDoNotEndTheJobBeforeItsFirstCheckpoint) {
   const std::string slow = fmt::format(
       "import time; exec(open('{}').read().replace('step += 1', 'step += 1; time.sleep(0.1)')"
       ".replace('= 3, 6, 4', '= 5, 6, 8'))",
       job_file("saves_state.py"));
-  const Reply reply =
-      audit({"--saves", "2", "--only", "resume"}, {"python3", "-c", slow, kWork, "writes_status"});
-  EXPECT_TRUE(exited(reply, 0));
-  EXPECT_EQ(reply.json()["save_steps"].dump(), "[8,16]");
+  for (const char* way : {"writes_status", "writes_samples"}) {
+    const Reply reply =
+        audit({"--saves", "2", "--only", "resume"}, {"python3", "-c", slow, kWork, way});
+    EXPECT_TRUE(exited(reply, 0)) << way;
+    EXPECT_THAT(reply.json()["save_steps"].get<std::vector<int>>(), testing::IsSupersetOf({8, 16}));
+    EXPECT_LT(reply.json()["steps"], 30) << way;
+  }
 }
 
 TEST_F(StackAudit, TheExamplePassesOnFourRanksDespiteRounding) {

@@ -22,7 +22,7 @@ class Audit : public AuditRig {
 };
 
 TEST_F(Audit, ASoundSavePassesEveryCheck) {
-  for (const char* way : {"safe", "folders", "logs"}) {
+  for (const char* way : {"safe", "folders", "logs", "logs_in_thread", "ignores_status"}) {
     const Reply reply = audit_files(way, {"--require-power-loss"});
     ASSERT_TRUE(exited(reply, 0)) << way;
     EXPECT_EQ(reply.json()["save_steps"].dump(), "[4,8,12]") << way;
@@ -70,6 +70,8 @@ INSTANTIATE_TEST_SUITE_P(
         SeededSave{"two_files", "crash_points", "silently_wrong rename state0.ckpt"},
         SeededSave{"stale_draft", "crash_points", "cannot_resume mkdir draft"},
         SeededSave{"removes_first", "crash_points", "lost_checkpoint unlink ckpt-4/state"},
+        SeededSave{"reads_status", "crash_points", "cannot_resume open status"},
+        SeededSave{"tears_cache", "crash_points", "cannot_resume open cache1"},
         SeededSave{"swallows_errors", "disk_full", "cannot_resume write state0.ckpt.tmp"},
         SeededSave{"unsynced", "power_loss", "cannot_resume write state0.ckpt"},
         SeededSave{"runs_mv", "power_loss", "cannot_resume write state0.ckpt"},
@@ -157,6 +159,7 @@ TEST_F(Audit, WhatTheBudgetLeavesOutIsNoPass) {
   EXPECT_EQ(check["tried"], 0);
   EXPECT_GT(check["total"], 0);
   EXPECT_THAT(check["summary"], HasSubstr("budget"));
+  EXPECT_THAT(reply.json()["notes"].dump(), HasSubstr("left out would take up to"));
 }
 
 TEST_F(Audit, ABudgetThatSufficesChangesNoPoint) {

@@ -4,76 +4,20 @@
 #include <bit>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 #include "core/secrets/secrets.h"
 #include "core/text.h"
 #include "harness/commands/audit/audit_reports.h"
 #include "harness/commands/audit/audit_verdict.h"
 #include "harness/commands/audit/audited_job.h"
+#include "harness/commands/audit/resume_cache.h"
 #include "harness/record/file_names.h"
 #include "harness/record/run_writer.h"
 #include "harness/report/phrases.h"
 
 namespace stressrig {
 namespace {
-
-/// The resumes from the states of one save.
-///
-/// Two states give the same resume if they have the same names, and the same content in the files
-/// that the job reads. A job may also judge a file by its size without reading it, so the others
-/// must be alike in whether they are empty, partly written or whole.
-class ResumeCache {
- public:
-  ResumeCache(const JobRecording& job, const Save& save)
-      : before_(std::span(job.operations).first(save.operations.front())),
-        after_(std::span(job.operations).first(save.operations.back() + 1)) {}
-
-  Resumption resume(AuditedJob& job, const AuditTrial& trial) {
-    const FolderState state = trial.state();
-    for (const Known& known : known_) {
-      if (known.key == key_of(state, known.read)) {
-        Resumption same = known.resumption;
-        same.faults = trial.faults;
-        return same;
-      }
-    }
-    std::set<std::string> read;
-    for (const auto& [path, name] : state.names()) {
-      if (name.kind == FolderChangeKind::make_file && is_changed(name.file)) read.insert(path);
-    }
-    const Resumption resumption = job.run_state(trial, state, read);
-    if (!resumption.unknown) known_.push_back({key_of(state, read), read, resumption});
-    return resumption;
-  }
-
- private:
-  struct Known {
-    std::string key;
-    std::set<std::string> read;
-    Resumption resumption;
-  };
-
-  bool is_changed(int64_t file) const {
-    return before_.version_of(file) != after_.version_of(file);
-  }
-
-  std::string key_of(const FolderState& state, const std::set<std::string>& read) const {
-    std::string key;
-    for (const auto& [path, name] : state.names()) {
-      const uint64_t version = state.version_of(name.file);
-      const bool is_partial = state.size_of(name.file) > 0 &&
-                              version != before_.version_of(name.file) &&
-                              version != after_.version_of(name.file);
-      key += fmt::format("{}/ {} {}\n", path, name.file,
-                         is_partial && !read.contains(path) ? "partial" : std::to_string(version));
-    }
-    return key;
-  }
-
-  FolderState before_;
-  FolderState after_;
-  std::vector<Known> known_;
-};
 
 /// How the job resumes beside a save, where nothing is torn.
 struct CleanResume {
@@ -122,10 +66,11 @@ class Auditor {
     result_.steps = job_.recording().steps;
     for (const Save& save : job_.recording().saves) result_.save_steps.push_back(save.step);
     result_.runs = job_.runs();
-    result_.notes.assign(job_.notes().begin(), job_.notes().end());
+    notes_.insert(job_.notes().begin(), job_.notes().end());
+    result_.notes.assign(notes_.begin(), notes_.end());
     result_.duration = monotonic_now() - began_;
     remove_safe_records();
-    give_verdict(result_, !left_out_.empty());
+    give_verdict(result_, starts_left_out_ > 0);
     store();
     return result_;
   }
@@ -179,10 +124,51 @@ class Auditor {
       sum_up(check, recording.has_changes && allows_emulation_);
       result_.checks.push_back(std::move(check));
     }
+    add_notes();
+  }
+
+  void add_notes() {
+    const bool has_excused = std::ranges::any_of(std::views::values(clean_), &CleanResume::differs);
+    if (has_excused && std::ranges::none_of(result_.checks, [](const AuditCheck& check) {
+          return check.name == AuditCheckName::resume && check.verdict == Verdict::fail;
+        })) {
+      notes_.insert(
+          "The job parts from its twin even after a whole save. That was not counted against the "
+          "points of a save, and is for the check `resume` to report.");
+    }
+    if (const auto& files = job_.recording().unswept_files; !files.empty()) {
+      notes_.insert(fmt::format("The job also writes {}. No kill was tried there.",
+                                printable(hidden(join({files.begin(), files.end()}, ", ")), 400)));
+    }
+    if (starts_left_out_ > 0 && !interruption_->reason()) {
+      notes_.insert(fmt::format("The points that the budget left out would take up to {} more.",
+                                rounded_text(time_per_start() * starts_left_out_)));
+    }
+  }
+
+  std::optional<std::string> reason_to_stop() const {
+    if (const auto reason = interruption_->reason()) return reason;
+    if (monotonic_now() > deadline_.value_or(Duration::max())) return "the budget ran out";
+    return std::nullopt;
+  }
+
+  /// Some jobs cannot be restarted before their first checkpoint, whatever a side write has left.
+  bool shows_nothing(const AuditTrial& trial) {
+    const JobRecording& recording = job_.recording();
+    if (!trial.save || !recording.is_side_write(*trial.save) || trial.oldest_resume > 0 ||
+        reason_to_stop() || !clean_resume_of(*trial.save).failure) {
+      return false;
+    }
+    notes_.insert(
+        "The job fails if it is restarted before its first checkpoint, so no kill was tried in "
+        "what it writes until then.");
+    starts_left_ -= starts_of(trial);
+    return true;
   }
 
   std::vector<AuditPoint> try_points(AuditCheckName check) {
     std::vector<AuditTrial> trials = list_trials(check);
+    std::erase_if(trials, [&](const AuditTrial& trial) { return shows_nothing(trial); });
     const std::vector<size_t> spread = coarse_to_fine(trials.size());
     std::vector<AuditPoint> points(trials.size());
     for (size_t done = 0; done < points.size(); ++done) {
@@ -197,19 +183,27 @@ class Auditor {
 
   static int64_t starts_of(const AuditTrial& trial) { return trial.state ? 1 : trial.deaths + 1; }
 
+  Duration time_per_start() const {
+    return starts_done_ == 0 ? job_.twin().duration
+                             : (monotonic_now() - trials_began_) / starts_done_;
+  }
+
   Duration time_left() const {
-    const Duration each =
-        starts_done_ == 0 ? job_.twin().duration : (monotonic_now() - trials_began_) / starts_done_;
-    return std::min(each * starts_left_, deadline_
-                                             ? std::max(*deadline_ - monotonic_now(), Duration{})
-                                             : Duration::max());
+    return std::min(
+        time_per_start() * starts_left_,
+        deadline_ ? std::max(*deadline_ - monotonic_now(), Duration{}) : Duration::max());
   }
 
   Resumption resume(const AuditTrial& trial) {
     if (!trial.state || !trial.save || settings_->always_kills) return job_.run_faults(trial);
     const JobRecording& recording = job_.recording();
-    return caches_.try_emplace(*trial.save, recording, recording.saves[*trial.save])
+    return caches_.try_emplace(*trial.save, recording, recording.write_at(*trial.save))
         .first->second.resume(job_, trial);
+  }
+
+  bool may_lack_checkpoint() const {
+    return job_.recording().is_cut_short &&
+           std::ranges::none_of(job_.recording().saves, &Save::looks_like_checkpoint);
   }
 
   /// Gives the point its effect. What is wrong in a clean resume too is no effect of the point.
@@ -224,6 +218,12 @@ class Auditor {
     } else if (resumption.failure) {
       point.effect = CrashEffect::cannot_resume;
       point.detail = *resumption.failure;
+    } else if (resumption.resumed_from == 0 && trial.oldest_resume > 0 && may_lack_checkpoint()) {
+      point.tried = false;
+      point.not_restored.clear();
+      point.detail =
+          "the job starts from the beginning, and may have been ended before its first "
+          "checkpoint; raise --saves";
     } else if (resumption.resumed_from == 0 && trial.oldest_resume > 0) {
       point.effect = CrashEffect::lost_checkpoint;
       point.not_restored.clear();
@@ -254,7 +254,8 @@ class Auditor {
     const auto [known, is_new] = clean_.try_emplace(save);
     CleanResume& clean = known->second;
     for (const bool is_after : {false, true}) {
-      if (!is_new || clean.failure || (save == 0 && !is_after)) continue;
+      const bool has_before = save > 0 && !job_.recording().is_side_write(save);
+      if (!is_new || clean.failure || (!is_after && !has_before)) continue;
       const AuditTrial trial = trial_beside(job_.recording(), save, is_after);
       const Resumption resumption = resume(trial);
       if (resumption.unknown) continue;
@@ -270,9 +271,9 @@ class Auditor {
   AuditPoint try_point(AuditCheckName check, const AuditTrial& trial, size_t index) {
     AuditPoint left_out = trial.point;
     starts_left_ -= starts_of(trial);
-    if (const auto reason = interruption_->reason();
-        reason || monotonic_now() > deadline_.value_or(Duration::max())) {
-      left_out.detail = *left_out_.insert(reason.value_or("the budget ran out")).first;
+    if (const auto reason = reason_to_stop()) {
+      left_out.detail = *reason;
+      starts_left_out_ += starts_of(trial);
       return left_out;
     }
     const CleanResume clean = trial.save ? clean_resume_of(*trial.save) : CleanResume{};
@@ -302,10 +303,11 @@ class Auditor {
   std::map<size_t, ResumeCache> caches_;
   std::map<size_t, CleanResume> clean_;
   std::set<fs::path> kept_records_;
-  std::set<std::string> left_out_;
+  std::set<std::string> notes_;
   Duration trials_began_{};
   int64_t starts_done_ = 0;
   int64_t starts_left_ = 0;
+  int64_t starts_left_out_ = 0;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace stressrig {
 namespace {
 
 constexpr size_t kMaxSweptSaves = 3;
+constexpr size_t kMaxSweptSideWrites = 4;
 constexpr const char* kUseWorkFolder =
     "Give the job '${STRESSRIG_WORK_DIR}' as the folder for its checkpoints, in single quotes";
 
@@ -78,7 +79,10 @@ std::optional<std::string> JobRecording::find_saves() {
   const bool has_saved = !saves.empty();
   if (is_cut_short && has_saved && saves.back().in_background) saves.pop_back();
   std::erase_if(saves, [&](const Save& save) { return save.step >= steps; });
-  if (!saves.empty()) return std::nullopt;
+  if (!saves.empty()) {
+    choose_side_writes();
+    return std::nullopt;
+  }
   const std::set<std::string> outside =
       has_saved ? checkpoints_outside() : written_outside(operations, false);
   if (!outside.empty()) {
@@ -95,6 +99,30 @@ std::optional<std::string> JobRecording::find_saves() {
   return fmt::format("the job saved nothing in its {} steps{}. Make it save every few steps. {}",
                      steps, logs.empty() ? "" : "; it only appended to " + list_paths(logs),
                      kUseWorkFolder);
+}
+
+void JobRecording::choose_side_writes() {
+  std::vector<Save> all = side_writes_in(operations);
+  std::erase_if(all, [&](const Save& write) { return write.step >= steps; });
+  // Those that follow a checkpoint come first, since a job may read them only when it resumes.
+  std::ranges::stable_partition(
+      all, [&](const Save& write) { return oldest_resume_after(saves_before(write.step)) > 0; });
+  std::set<std::string> swept;
+  for (Save& write : all) {
+    if (std::ranges::includes(swept, write.files)) continue;
+    if (side_writes.size() < kMaxSweptSideWrites) {
+      swept.insert(write.files.begin(), write.files.end());
+      side_writes.push_back(std::move(write));
+    } else {
+      std::ranges::set_difference(write.files, swept,
+                                  std::inserter(unswept_files, unswept_files.end()));
+    }
+  }
+}
+
+size_t JobRecording::saves_before(int64_t step) const {
+  return static_cast<size_t>(
+      std::ranges::count_if(saves, [&](const Save& save) { return save.step < step; }));
 }
 
 std::vector<std::string> JobRecording::last_outputs() const {
@@ -142,9 +170,12 @@ int64_t JobRecording::oldest_resume_after(size_t count) const {
   for (size_t index = 0; index < saves.size(); ++index) {
     for (const std::string& file : saves[index].files) by_file[file].push_back(index);
   }
+  const bool has_one_checkpoint =
+      std::ranges::count(saves, true, &Save::looks_like_checkpoint) == 1;
   std::optional<size_t> oldest;
   for (const std::vector<size_t>& uses : std::views::values(by_file)) {
-    if (uses.size() == 1 && saves.size() > 1) continue;
+    const bool is_the_checkpoint = has_one_checkpoint && saves[uses.front()].looks_like_checkpoint;
+    if (uses.size() == 1 && saves.size() > 1 && !is_the_checkpoint) continue;
     const auto next = std::ranges::lower_bound(uses, count);
     if (next == uses.begin()) return 0;
     oldest = std::min(*std::prev(next), oldest.value_or(SIZE_MAX));

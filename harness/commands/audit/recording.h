@@ -14,6 +14,11 @@ struct JobRecording {
   std::vector<FileOperation> operations;
   /// The saves after which the job took another step.
   std::vector<Save> saves;
+  /// One of each kind of smaller write, such as of a status file or a cache. The job may read
+  /// those too when it resumes. Their indices follow those of `saves`.
+  std::vector<Save> side_writes;
+  /// There were too many kinds for `side_writes`.
+  std::set<std::string> unswept_files;
   int64_t steps = 0;
   /// The steps at which an epoch ended.
   std::set<int64_t> epoch_ends;
@@ -24,14 +29,22 @@ struct JobRecording {
   /// The operations have their changes, so any state of the work folder can be rebuilt.
   bool has_changes = false;
 
-  /// Fills in `saves`. Returns why the job cannot be audited, if it cannot.
+  /// Fills in `saves` and `side_writes`. Returns why the job cannot be audited, if it cannot.
   std::optional<std::string> find_saves();
+  void choose_side_writes();
   /// Set if the job has tried to replace a checkpoint of the user's.
   std::optional<std::string> refusal() const;
   /// The checkpoints that the job has left outside its work folder.
   std::set<std::string> checkpoints_outside() const;
   /// Globs of the files that the job has left from its last save on, without its logs.
   std::vector<std::string> last_outputs() const;
+
+  bool is_side_write(size_t index) const { return index >= saves.size(); }
+  const Save& write_at(size_t index) const {
+    return is_side_write(index) ? side_writes[index - saves.size()] : saves[index];
+  }
+  /// How many saves have begun before this step.
+  size_t saves_before(int64_t step) const;
 
   /// The saves to take apart: one for each way in which the job saves. The first save of a file
   /// counts only if there is no other, since no checkpoint precedes it.

@@ -53,12 +53,10 @@ class ResumeLister {
       trials.push_back(kill_after(*at_end, "after the save at an epoch's end"));
     } else if (const auto end = job_->epoch_ends.upper_bound(job_->saves.front().step);
                end != job_->epoch_ends.end() && !job_->saves.front().in_background) {
-      const auto done =
-          std::ranges::count_if(job_->saves, [&](const Save& save) { return save.step < *end; });
       trials.push_back({.point = {.what = fmt::format("a kill at an epoch's end, at step {}", *end),
                                   .step = *end},
                         .faults = Json::array({fault_on_all("kill", {{"step", *end}})}),
-                        .oldest_resume = job_->oldest_resume_after(static_cast<size_t>(done)),
+                        .oldest_resume = job_->oldest_resume_after(job_->saves_before(*end)),
                         .crash_step = *end});
     }
     // A job that sorts its checkpoints by name goes wrong only once their numbers get longer.
@@ -93,10 +91,8 @@ class ResumeLister {
     if (saves_again) {
       // A job that counts from 0 again gets less far if it has resumed from an earlier save.
       const int64_t reached = count + (counts_on ? 0 : trial.oldest_resume);
-      const auto done =
-          std::ranges::count_if(saves, [&](const Save& each) { return each.step < reached; });
       trial.oldest_resume =
-          std::max(trial.oldest_resume, job_->oldest_resume_after(static_cast<size_t>(done)));
+          std::max(trial.oldest_resume, job_->oldest_resume_after(job_->saves_before(reached)));
     }
     return trial;
   }

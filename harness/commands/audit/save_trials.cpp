@@ -20,7 +20,21 @@ class SaveSweeper {
  public:
   explicit SaveSweeper(const JobRecording& job) : job_(&job) {}
 
+  AuditTrial within_side_write(size_t index) const {
+    const int64_t step = job_->write_at(index).step;
+    size_t done = job_->saves_before(step);
+    const int64_t next = done > 0 ? job_->step_after(done - 1) : job_->saves.front().step;
+    if (done > 0 && job_->saves[done - 1].in_background) --done;
+    const int64_t oldest = job_->oldest_resume_after(done);
+    return {.point = {.step = step},
+            .save = index,
+            .oldest_resume = oldest,
+            .crash_step = step,
+            .enough_steps = next - oldest + 2};
+  }
+
   AuditTrial within(size_t save) const {
+    if (job_->is_side_write(save)) return within_side_write(save);
     const Save& own = job_->saves[save];
     const int64_t before = save > 0 ? job_->saves[save - 1].step : 0;
     const int64_t interval = std::max(own.step - before, job_->step_after(save) - own.step);
@@ -75,7 +89,7 @@ class SaveSweeper {
 
   AuditTrial kill_at(size_t save, size_t index, CallMoment when) const {
     AuditTrial trial = at_call(save, index, when, "a kill");
-    const bool is_last = index == job_->saves[save].operations.back();
+    const bool is_last = index == job_->write_at(save).operations.back();
     trial.faults = Json::array({fault_on_all(
         "kill", job_->operations[index].hooked ? trigger_at(*job_, index, when)
                 : is_last ? trigger_after(*job_, save)
@@ -96,7 +110,7 @@ class SaveSweeper {
   }
 
   size_t next_hooked(size_t save, size_t index) const {
-    const std::vector<size_t>& all = job_->saves[save].operations;
+    const std::vector<size_t>& all = job_->write_at(save).operations;
     const auto next = std::ranges::find_if(
         all, [&](size_t each) { return each > index && job_->operations[each].hooked; });
     return next != all.end() ? *next : index + 1;
@@ -104,12 +118,12 @@ class SaveSweeper {
 
   void add_crash_points(size_t save, std::vector<AuditTrial>& trials) const {
     std::set<size_t> chosen_writes;
-    for (const std::vector<size_t>& writes : writes_in(job_->saves[save])) {
+    for (const std::vector<size_t>& writes : writes_in(job_->write_at(save))) {
       for (size_t pick = 0; pick < kMaxWritesPerFile; ++pick) {
         chosen_writes.insert(writes[pick * (writes.size() - 1) / (kMaxWritesPerFile - 1)]);
       }
     }
-    for (const size_t index : job_->saves[save].operations) {
+    for (const size_t index : job_->write_at(save).operations) {
       const FileOperation& operation = job_->operations[index];
       const bool is_write = operation.call == FileCall::write && operation.hooked;
       if (!changes_the_folder(index) || (is_write && !chosen_writes.contains(index))) continue;
@@ -214,24 +228,28 @@ std::vector<AuditTrial> save_trials(AuditCheckName check, const JobRecording& jo
       sweeper.add_power_losses(save, trials);
     }
   }
+  for (size_t side = 0; check == AuditCheckName::crash_points && side < job.side_writes.size();
+       ++side) {
+    sweeper.add_crash_points(job.saves.size() + side, trials);
+  }
   return trials;
 }
 
 AuditTrial trial_beside(const JobRecording& job, size_t save, bool is_after) {
   AuditTrial trial = SaveSweeper(job).within(save);
-  const std::vector<size_t>& operations = job.saves[save].operations;
-  trial.point.what = fmt::format("a kill {} the save at step {}", is_after ? "after" : "before",
-                                 job.saves[save].step);
+  const Save& own = job.write_at(save);
+  const std::vector<size_t>& operations = own.operations;
+  trial.point.what =
+      fmt::format("a kill {} the save at step {}", is_after ? "after" : "before", own.step);
   Json at =
       is_after ? trigger_after(job, save) : trigger_at(job, operations.front(), CallMoment::before);
   // A rank that is held at its first call does not keep another node's ranks from saving.
-  if (const int64_t step = job.saves[save].step - 1; !is_after && !job.has_changes &&
-                                                     !job.saves[save].in_background && save > 0 &&
-                                                     step > job.saves[save - 1].step) {
+  if (const int64_t step = own.step - 1; !is_after && !job.has_changes && !own.in_background &&
+                                         save > 0 && step > job.saves[save - 1].step) {
     at = {{"step", step}};
   }
   trial.faults = Json::array({fault_on_all("kill", at)});
-  if (is_after && !job.saves[save].in_background) ++trial.crash_step;
+  if (is_after && !own.in_background) ++trial.crash_step;
   if (job.has_changes) {
     trial.state = [&job, end = is_after ? operations.back() + 1 : operations.front()] {
       return FolderState(std::span(job.operations).first(end));

@@ -19,7 +19,7 @@ struct AuditTrial {
   /// Builds the work folder that those faults leave. If it is set, the job is only started on that
   /// folder, which saves running it up to the fault.
   std::function<FolderState()> state;
-  /// The save that the point is in.
+  /// The save or the side write that the point is in.
   std::optional<size_t> save;
   /// The job has lost a checkpoint if it resumes from an earlier step.
   int64_t oldest_resume = 0;
@@ -38,6 +38,7 @@ std::vector<AuditTrial> preempt_trials(const JobRecording& job);
 std::vector<AuditTrial> save_trials(AuditCheckName check, const JobRecording& job);
 
 /// A kill just before the save, or after it. They show how the job resumes when nothing is torn.
+/// A side write has only the one after it.
 AuditTrial trial_beside(const JobRecording& job, size_t save, bool is_after);
 
 }  // namespace stressrig

@@ -1,5 +1,7 @@
 #include "harness/commands/audit/triggers.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "core/glob.h"
@@ -8,13 +10,18 @@
 namespace stressrig {
 namespace {
 
-/// A glob that finds the operation's file in any run. A temporary name may be random.
+/// A glob that finds the operation's file in any run. A temporary name may be random, and any name
+/// may hold a date or a pid.
 std::string pattern_for(const JobRecording& job, size_t index) {
   const std::string& path = job.operations[index].path;
   const std::string last = final_name_of(job.operations, index);
-  if (last == path) return escape_glob(path);
   const auto common = static_cast<size_t>(std::ranges::mismatch(path, last).in1 - path.begin());
-  return escape_glob(path.substr(0, path.substr(0, common).rfind('/') + 1)) + "*";
+  std::string glob = last == path
+                         ? escape_glob(path)
+                         : escape_glob(path.substr(0, path.substr(0, common).rfind('/') + 1)) + "*";
+  static const RE2 long_number(R"(\d{3,}([-_.:T]\d+)*)");
+  RE2::GlobalReplace(&glob, long_number, "*");
+  return glob;
 }
 
 }  // namespace
@@ -47,6 +54,7 @@ Json trigger_at(const JobRecording& job, size_t index, CallMoment when) {
 }
 
 Json trigger_after(const JobRecording& job, size_t save, int64_t delay) {
+  if (job.is_side_write(save)) return {{"step", job.write_at(save).step + 1}};
   if (!job.saves[save].in_background) {
     return {{"step", std::max(std::min(job.saves[save].step + 1 + delay, job.step_after(save)),
                               job.saves[save].step + 1)}};

@@ -11,6 +11,8 @@ namespace {
 
 /// Enough to see the oldest of three kept checkpoints removed.
 constexpr int64_t kUsualSaves = 4;
+/// Until a save looks like a checkpoint, so many small ones count as one.
+constexpr int64_t kDoubtfulSaves = 10;
 constexpr int64_t kStepsAfterSaves = 3;
 /// A job that takes less than this, and writes less, runs to its end.
 constexpr Duration kShortJob = std::chrono::seconds(30);
@@ -48,13 +50,21 @@ void TwinWatch::look_at_saves(const JobView& view) {
   // model.
   const Bytes least{parse_integer(view.note("trained_parameters").value_or("0"))};
   std::erase_if(saves, [&](const Save& save) { return save.written < least; });
+  const bool is_sure = std::ranges::any_of(saves, &Save::looks_like_checkpoint);
+  if (is_sure) std::erase_if(saves, [](const Save& save) { return !save.looks_like_checkpoint; });
   if (saves.empty()) return;
   saves_ = std::ssize(saves);
-  const int64_t wanted = limits_.saves.value_or(kUsualSaves) + (saves.back().in_background ? 1 : 0);
+  int64_t wanted = limits_.saves.value_or(kUsualSaves);
+  if (!is_sure && saves.front().written * wanted * kDoubtfulSaves <= kSmallRecording) {
+    wanted *= kDoubtfulSaves;
+  }
+  if (saves.back().in_background) ++wanted;
+  stop_at_.reset();
   if (saves_ >= wanted) stop_at_ = saves[static_cast<size_t>(wanted - 1)].step + kStepsAfterSaves;
-  if (disk_ && (saves.size() > 1 || operations.back().step > saves.front().step)) {
+  if (disk_ && stated_for_ != is_sure &&
+      (saves.size() > 1 || operations.back().step > saves.front().step)) {
     state_disk_use(*disk_, saves.front().written, wanted);
-    disk_.reset();
+    stated_for_ = is_sure;
   }
 }
 

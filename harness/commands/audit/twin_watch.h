@@ -51,6 +51,8 @@ class TwinWatch {
   int64_t saves_ = 0;
   Bytes written_;
   std::optional<int64_t> stop_at_;
+  /// Set once the disk use has been stated, and true if that was for a save like a checkpoint.
+  std::optional<bool> stated_for_;
 };
 
 }  // namespace stressrig
