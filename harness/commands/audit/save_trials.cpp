@@ -15,6 +15,8 @@ namespace {
 
 /// A large file is written in thousands of calls, and all but the last leave it cut short.
 constexpr size_t kMaxWritesPerFile = 8;
+/// A cache may get hundreds of entries in a step, each written in the same way.
+constexpr size_t kMaxLikeSideFiles = 4;
 
 class SaveSweeper {
  public:
@@ -123,7 +125,15 @@ class SaveSweeper {
         chosen_writes.insert(writes[pick * (writes.size() - 1) / (kMaxWritesPerFile - 1)]);
       }
     }
+    std::map<fs::path, std::set<fs::path>> like_files;
+    const auto is_one_too_many = [&](size_t index) {
+      const fs::path file = final_name_of(job_->operations, index);
+      std::set<fs::path>& files = like_files[file.parent_path() / file.extension()];
+      if (files.size() < kMaxLikeSideFiles) files.insert(file);
+      return !files.contains(file);
+    };
     for (const size_t index : job_->write_at(save).operations) {
+      if (job_->is_side_write(save) && is_one_too_many(index)) continue;
       const FileOperation& operation = job_->operations[index];
       const bool is_write = operation.call == FileCall::write && operation.hooked;
       if (!changes_the_folder(index) || (is_write && !chosen_writes.contains(index))) continue;
