@@ -169,8 +169,10 @@ std::set<std::string> logs_in(std::span<const FileOperation> operations) {
       const bool is_kept_open =
           operation.step > use.opened_at && (!operation.in_background || use.opened_at == 0);
       use.grows = use.grows || operation.appends || is_kept_open;
-      use.is_rewritten = use.is_rewritten ||
-                         (operation.hooked && !operation.appends && operation.offset < use.end);
+      // An unhooked write, as through a mapping, is recorded as one of the whole file.
+      const bool overwrites = operation.hooked ? !operation.appends && operation.offset < use.end
+                                               : operation.written <= use.end;
+      use.is_rewritten = use.is_rewritten || overwrites;
       use.end = operation.appends ? 0 : operation.offset + operation.written;
     }
     // A log may be written twice while the job starts, and the recorder's first look finds it

@@ -7,6 +7,7 @@
 #include "core/rng.h"
 #include "injectors/files/folder_recorder.h"
 #include "injectors/files/folder_state.h"
+#include "injectors/files/saves.h"
 #include "tests/support/scratch.h"
 
 namespace stressrig {
@@ -131,6 +132,20 @@ TEST(FolderRecording, InALargeFolderLeavesOtherUnhookedFilesUntilTheStepHasEnded
   EXPECT_EQ(recording.size_of("unhooked"), -1);
   recording.apply(recording.recorder.look_before({.step = 6, .path = "log"}));
   EXPECT_EQ(recording.size_of("unhooked"), 7);
+}
+
+TEST(FolderRecording, AFileThatGrowsUnhookedIsALogAndAMappedOneIsNot) {
+  std::vector<FileOperation> operations;
+  for (const int64_t step : {0, 4, 8}) {
+    for (const auto& [path, growth] : {std::pair("mapped", 0), std::pair("log", 1)}) {
+      operations.push_back({.step = step,
+                            .call = FileCall::write,
+                            .path = path,
+                            .written = 100 + (step * growth),
+                            .hooked = false});
+    }
+  }
+  EXPECT_EQ(logs_in(operations), std::set<std::string>{"log"});
 }
 
 }  // namespace
