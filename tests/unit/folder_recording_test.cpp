@@ -1,5 +1,6 @@
 // A recording of a folder must rebuild each of its states, whether or not the calls were hooked.
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <fstream>
